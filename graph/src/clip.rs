@@ -1,0 +1,184 @@
+//! Decoded audio, shared between everything that plays it.
+
+use std::fmt;
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Layout, MAX_CHANNELS, NodeError, random};
+
+/// The sample rates that an engine or a clip can have.
+pub const SAMPLE_RATES: RangeInclusive<u32> = 1_000..=768_000;
+
+/// A playhead has 31 bits for whole frames, which leaves one for the overshoot at a clip's end.
+const MAX_FRAMES: usize = i32::MAX as usize;
+
+/// Audio in memory. Cloning it shares the samples.
+#[derive(Clone)]
+pub struct Clip(Arc<Data>);
+
+#[derive(Clone)]
+struct Data {
+    channels: Arc<[Box<[f32]>]>,
+    sample_rate: u32,
+    layout: Layout,
+    name: Arc<str>,
+    loop_points: Option<Range<usize>>,
+}
+
+/// Why samples can't be a clip.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum ClipError {
+    #[error("a clip needs 1 to {MAX_CHANNELS} channels, not {channels}")]
+    ChannelCount { channels: usize },
+    #[error("a clip's sample rate must be from {} to {} Hz, not {sample_rate}", SAMPLE_RATES.start(), SAMPLE_RATES.end())]
+    SampleRate { sample_rate: u32 },
+    #[error("a clip's channels must be of one length")]
+    UnevenChannels,
+    #[error("a clip can have at most {MAX_FRAMES} frames")]
+    TooLong,
+    #[error("frame {frame} of channel {channel} is NaN or infinite")]
+    NotFinite { channel: usize, frame: usize },
+}
+
+impl Clip {
+    /// A clip with one `Vec` for each channel, in WAV order.
+    pub fn new(sample_rate: u32, channels: Vec<Vec<f32>>) -> Result<Self, ClipError> {
+        let layout =
+            Layout::with_channels(channels.len()).ok_or(ClipError::ChannelCount { channels: channels.len() })?;
+        if !SAMPLE_RATES.contains(&sample_rate) {
+            return Err(ClipError::SampleRate { sample_rate });
+        }
+        for (channel, samples) in channels.iter().enumerate() {
+            if samples.len() != channels[0].len() {
+                return Err(ClipError::UnevenChannels);
+            } else if samples.len() > MAX_FRAMES {
+                return Err(ClipError::TooLong);
+            } else if let Some(frame) = samples.iter().position(|sample| !sample.is_finite()) {
+                return Err(ClipError::NotFinite { channel, frame });
+            }
+        }
+        let channels = channels.into_iter().map(Vec::into_boxed_slice).collect();
+        Ok(Self(Arc::new(Data { channels, sample_rate, layout, name: "".into(), loop_points: None })))
+    }
+
+    /// Gives it the name by which events and dumps refer to it.
+    pub fn named(mut self, name: &str) -> Self {
+        Arc::make_mut(&mut self.0).name = name.into();
+        self
+    }
+
+    /// Sets the frames that repeat when it is played as a loop.
+    pub fn with_loop_points(mut self, frames: Range<usize>) -> Self {
+        Arc::make_mut(&mut self.0).loop_points = Some(frames);
+        self
+    }
+
+    /// Its name, which is the path as written if it came from a file.
+    pub fn name(&self) -> &Arc<str> {
+        &self.0.name
+    }
+
+    /// The frames that repeat when it is played as a loop: its loop points, or all.
+    pub fn loop_frames(&self) -> Range<usize> {
+        self.0.loop_points.clone().unwrap_or(0..self.frames())
+    }
+
+    /// Frames a second.
+    #[inline]
+    pub fn sample_rate(&self) -> u32 {
+        self.0.sample_rate
+    }
+
+    /// What its channels mean.
+    #[inline]
+    pub fn layout(&self) -> Layout {
+        self.0.layout
+    }
+
+    /// Its length in frames.
+    #[inline]
+    pub fn frames(&self) -> usize {
+        self.channel(0).len()
+    }
+
+    /// Its length in seconds.
+    pub fn duration_s(&self) -> f64 {
+        self.frames() as f64 / f64::from(self.sample_rate())
+    }
+
+    /// One channel's samples, or none if it has no such channel.
+    #[inline]
+    pub fn channel(&self, index: usize) -> &[f32] {
+        self.0.channels.get(index).map_or(&[], |samples| samples)
+    }
+}
+
+impl fmt::Debug for Clip {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            formatter,
+            "Clip({:?}, {} frames, {}, {} Hz)",
+            self.name(),
+            self.frames(),
+            self.layout(),
+            self.sample_rate()
+        )
+    }
+}
+
+/// Finds a clip by the name that a configuration gives it. `()` finds none.
+pub trait ClipLoader {
+    /// The clip of that name.
+    fn load(&self, name: &str) -> Result<Clip, NodeError>;
+}
+
+impl ClipLoader for () {
+    fn load(&self, name: &str) -> Result<Clip, NodeError> {
+        Err(format!("there is no loader for the clip `{name}`").into())
+    }
+}
+
+impl<F: Fn(&str) -> Result<Clip, NodeError>> ClipLoader for F {
+    fn load(&self, name: &str) -> Result<Clip, NodeError> {
+        self(name)
+    }
+}
+
+/// A clip in a node's configuration. It serialises as its name, and [`load`](Self::load) finds it again.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct ClipRef {
+    name: Arc<str>,
+    #[serde(skip)]
+    clip: Option<Clip>,
+}
+
+impl ClipRef {
+    /// Fetches the clip by its name.
+    pub fn load(&mut self, clips: &dyn ClipLoader) -> Result<(), NodeError> {
+        self.clip = Some(clips.load(&self.name)?);
+        Ok(())
+    }
+
+    /// The clip, if it has been given or loaded.
+    pub fn clip(&self) -> Result<&Clip, NodeError> {
+        self.clip.as_ref().ok_or_else(|| format!("the clip `{}` is not loaded", self.name).into())
+    }
+
+    /// A hash of the samples, for [`Node::fingerprint`](crate::Node::fingerprint).
+    pub fn fingerprint(&self) -> u64 {
+        let Some(clip) = &self.clip else { return 0 };
+        let samples = clip.0.channels.iter().flat_map(|channel| channel.iter());
+        samples.fold(clip.sample_rate().into(), |hash, sample| random::nth(hash, sample.to_bits().into()))
+    }
+}
+
+impl From<&Clip> for ClipRef {
+    fn from(clip: &Clip) -> Self {
+        Self { name: clip.name().clone(), clip: Some(clip.clone()) }
+    }
+}

@@ -1,0 +1,171 @@
+//! A node of any kind, as a graph stores it.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::suggest::hint;
+use crate::{Config, GraphError, MAX_AUDIO_PORTS, Node, NodeError, Param, Port, Ports, Processor, Role, Setup, Signal};
+
+/// A checked [`Node`] of any kind, with its current parameter values. Cloning it is cheap.
+#[derive(Clone)]
+pub struct Description {
+    structure: Arc<Structure>,
+    values: Arc<[f32]>,
+}
+
+/// Everything that a running processor cannot change.
+struct Structure {
+    node: Box<dyn AnyNode>,
+    kind: String,
+    config: Config,
+    ports: Ports,
+    params: Vec<Param>,
+    fingerprint: u64,
+    role: Role,
+}
+
+trait AnyNode: Send + Sync {
+    fn build(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError>;
+    fn latency(&self, sample_rate: u32) -> u32;
+}
+
+impl<N: Node> AnyNode for N {
+    fn build(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
+        self.prepare(setup)
+    }
+
+    fn latency(&self, sample_rate: u32) -> u32 {
+        self.latency_frames(sample_rate)
+    }
+}
+
+impl Description {
+    /// Checks `node`. Errors call it `name`.
+    pub fn new(name: &str, node: impl Node) -> Result<Self, GraphError> {
+        let invalid = |cause: String| GraphError::InvalidNode { node: name.into(), cause };
+        let (ports, params) = (node.ports(), node.params());
+        let mut config = Config::of(&node).map_err(invalid)?;
+        for param in &params {
+            param.check(name, param.value())?;
+            config.remove(param.name());
+        }
+        if let Some(key) = config.keys().find(|key| ["name", "kind"].contains(key)) {
+            return Err(invalid(format!("its configuration can't have the reserved key `{key}`")));
+        }
+        for side in [&ports.inputs, &ports.outputs] {
+            if side.iter().filter(|port| port.signal() == Signal::Audio).count() > MAX_AUDIO_PORTS {
+                return Err(invalid(format!("it has more than {MAX_AUDIO_PORTS} audio ports on one side")));
+            }
+        }
+        let values = params.iter().map(Param::value).collect();
+        let (kind, fingerprint, role) = (node.kind().into(), node.fingerprint(), node.role());
+        let structure = Structure { node: Box::new(node), kind, config, ports, params, fingerprint, role };
+        Ok(Self { structure: Arc::new(structure), values })
+    }
+
+    /// See [`Node::kind`].
+    pub fn kind(&self) -> &str {
+        &self.structure.kind
+    }
+
+    /// Its inputs. In an [`Edge`](crate::Edge), the parameters are numbered on from these.
+    pub fn inputs(&self) -> &[Port] {
+        &self.structure.ports.inputs
+    }
+
+    /// Its outputs.
+    pub fn outputs(&self) -> &[Port] {
+        &self.structure.ports.outputs
+    }
+
+    /// Its parameters, as declared.
+    pub fn params(&self) -> &[Param] {
+        &self.structure.params
+    }
+
+    /// Each parameter's current value.
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    /// Its whole configuration, with the current values.
+    pub fn config(&self) -> Config {
+        let mut config = self.structure.config.clone();
+        for (param, &value) in self.params().iter().zip(self.values()) {
+            config.set_number(param.name(), value);
+        }
+        config
+    }
+
+    /// Changes a parameter, and returns its index. Errors call the node `name`.
+    pub fn set(&mut self, name: &str, param: &str, value: f32) -> Result<usize, GraphError> {
+        let names = || self.params().iter().map(Param::name);
+        let index = names().position(|known| known.eq_ignore_ascii_case(param)).ok_or_else(|| {
+            GraphError::UnknownParam { node: name.into(), param: param.into(), hint: hint(param, names()) }
+        })?;
+        self.params()[index].check(name, value)?;
+        Arc::make_mut(&mut self.values)[index] = value;
+        Ok(index)
+    }
+
+    /// The name and signal of an input or parameter.
+    pub fn input(&self, index: usize) -> Option<(&'static str, Signal)> {
+        match self.inputs().get(index) {
+            Some(port) => Some((port.name(), port.signal())),
+            None => self.params().get(index - self.inputs().len()).map(|param| (param.name(), Signal::Control)),
+        }
+    }
+
+    /// How an edge writes an input of this node if it is called `name`. The main input goes unnamed.
+    pub fn input_label(&self, name: &str, index: usize) -> String {
+        match self.input(index) {
+            Some((port, _)) if index > 0 || self.inputs().is_empty() => format!("{name}:{port}"),
+            _ => name.into(),
+        }
+    }
+
+    /// How an edge writes an output of this node if it is called `name`. The main output goes unnamed.
+    pub fn output_label(&self, name: &str, index: usize) -> String {
+        match self.outputs().get(index) {
+            Some(port) if index > 0 => format!("{name}:{}", port.name()),
+            _ => name.into(),
+        }
+    }
+
+    /// Whether a processor built from one can carry on as the other.
+    pub fn same_structure(&self, other: &Self) -> bool {
+        let (a, b) = (&self.structure, &other.structure);
+        Arc::ptr_eq(a, b)
+            || (&a.kind, &a.config, &a.ports, a.fingerprint) == (&b.kind, &b.config, &b.ports, b.fingerprint)
+                && a.params.len() == b.params.len()
+                && a.params.iter().zip(&b.params).all(|(a, b)| a.same_but_for_value(b))
+    }
+
+    /// See [`Node::prepare`].
+    pub fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
+        self.structure.node.build(setup)
+    }
+
+    /// See [`Node::latency_frames`].
+    pub fn latency_frames(&self, sample_rate: u32) -> u32 {
+        self.structure.node.latency(sample_rate)
+    }
+
+    #[doc(hidden)]
+    pub fn role(&self) -> Role {
+        self.structure.role
+    }
+}
+
+/// The kind, then the configuration.
+impl fmt::Display for Description {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(format!("{} {}", self.kind(), self.config()).trim_end())
+    }
+}
+
+impl fmt::Debug for Description {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}

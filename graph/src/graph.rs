@@ -1,0 +1,295 @@
+//! The editable description of a graph.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use slotmap::{KeyData, SecondaryMap, SlotMap};
+
+use crate::endpoint::{NodeRef, check_name};
+use crate::order::{Lists, depth_first};
+use crate::suggest::hint;
+use crate::{Description, Endpoint, GraphError, Node, Role, Signal, Sum, fold_name};
+
+slotmap::new_key_type! {
+    /// A handle to a node of one [`Graph`]. Once the node is removed, using the handle is an error.
+    pub struct NodeId;
+}
+
+/// A connection from an output to an input or parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Edge {
+    /// The node that receives.
+    pub to: NodeId,
+    /// An index for [`Description::input`].
+    pub to_port: usize,
+    /// The node that sends.
+    pub from: NodeId,
+    /// An index into [`Description::outputs`].
+    pub from_port: usize,
+}
+
+/// Named nodes and the edges between them. It always has a node named `out`.
+///
+/// Names are compared without case. Printing a graph gives a stable text that is made for snapshot tests.
+#[derive(Clone, Debug)]
+pub struct Graph {
+    nodes: SlotMap<NodeId, (Arc<str>, Description)>,
+    names: BTreeMap<Arc<str>, NodeId>,
+    edges: BTreeSet<Edge>,
+    /// Each edge's two nodes again, sender first, so that removing a node needs no scan.
+    receivers: BTreeSet<(NodeId, NodeId)>,
+    output: NodeId,
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Graph {
+    /// The name of the node that every graph has.
+    pub const OUT: &'static str = "out";
+
+    /// A graph with only `out`.
+    pub fn new() -> Self {
+        let description = Description::new(Self::OUT, Sum::output()).expect("a sum is a valid node");
+        let mut nodes = SlotMap::with_key();
+        let output = nodes.insert((Self::OUT.into(), description));
+        let names = BTreeMap::from([(Self::OUT.into(), output)]);
+        Self { nodes, names, edges: BTreeSet::new(), receivers: BTreeSet::new(), output }
+    }
+
+    /// Adds a node under a name that is not yet taken.
+    pub fn add(&mut self, name: &str, node: impl Node) -> Result<NodeId, GraphError> {
+        self.add_description(name, Description::new(name, node)?)
+    }
+
+    /// [`add`](Self::add) for a node that came from a [`Registry`](crate::Registry) or another graph.
+    pub fn add_description(&mut self, name: &str, description: Description) -> Result<NodeId, GraphError> {
+        check_name(name)?;
+        let name: Arc<str> = fold_name(name).into();
+        if self.names.contains_key(&name) {
+            return Err(GraphError::DuplicateName { node: name.to_string() });
+        }
+        let id = self.nodes.insert((name.clone(), description));
+        self.names.insert(name, id);
+        Ok(id)
+    }
+
+    /// Removes a node, or a whole sub-graph, with its edges. Returns the names that went.
+    pub fn remove<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<Vec<Arc<str>>, GraphError> {
+        let node = node.into();
+        let mut doomed = match node.node {
+            NodeRef::Name(name) if !self.contains(name) => self.below(name).collect(),
+            _ => Vec::new(),
+        };
+        if doomed.is_empty() {
+            doomed.push(self.id(node)?);
+        }
+        if let Some(&id) = doomed.iter().find(|&&id| id == self.output || **self.name_of(id) == *Self::OUT) {
+            return Err(GraphError::OutputRemoved { node: self.name_of(id).to_string() });
+        }
+        Ok(doomed.into_iter().filter_map(|id| self.remove_one(id)).collect())
+    }
+
+    /// Connects an output to an input of the same signal. Audio layouts are converted as needed.
+    pub fn connect<'a>(
+        &mut self,
+        from: impl Into<Endpoint<'a>>,
+        to: impl Into<Endpoint<'a>>,
+    ) -> Result<(), GraphError> {
+        let edge = self.edge(from.into(), to.into())?;
+        let from_signal = self.nodes[edge.from].1.outputs()[edge.from_port].signal();
+        let to_signal = self.nodes[edge.to].1.input(edge.to_port).map_or(from_signal, |(_, signal)| signal);
+        if from_signal != to_signal {
+            let (from, to) = self.edge_names(edge);
+            return Err(GraphError::SignalMismatch { from, from_signal, to, to_signal });
+        }
+        if !self.insert_edge(edge) {
+            let (from, to) = self.edge_names(edge);
+            return Err(GraphError::AlreadyConnected { from, to });
+        }
+        Ok(())
+    }
+
+    /// Connects each to the next.
+    pub fn chain<'a, E: Into<Endpoint<'a>>>(&mut self, nodes: impl IntoIterator<Item = E>) -> Result<(), GraphError> {
+        let nodes: Vec<Endpoint<'a>> = nodes.into_iter().map(Into::into).collect();
+        nodes.windows(2).try_for_each(|pair| self.connect(pair[0], pair[1]))
+    }
+
+    /// Removes an edge.
+    pub fn disconnect<'a>(
+        &mut self,
+        from: impl Into<Endpoint<'a>>,
+        to: impl Into<Endpoint<'a>>,
+    ) -> Result<(), GraphError> {
+        let edge = self.edge(from.into(), to.into())?;
+        if !self.edges.remove(&edge) {
+            let (from, to) = self.edge_names(edge);
+            return Err(GraphError::NotConnected { from, to });
+        }
+        Ok(())
+    }
+
+    /// Changes a parameter.
+    pub fn set<'a>(&mut self, node: impl Into<Endpoint<'a>>, param: &str, value: f32) -> Result<(), GraphError> {
+        let id = self.id(node)?;
+        let (name, description) = &mut self.nodes[id];
+        description.set(name, param, value).map(drop)
+    }
+
+    /// Makes several changes as one. If any step fails, or the result has a cycle, the graph stays as it was.
+    pub fn edit<T>(&mut self, steps: impl FnOnce(&mut Self) -> Result<T, GraphError>) -> Result<T, GraphError> {
+        let mut draft = self.clone();
+        let result = steps(&mut draft)?;
+        draft.validate()?;
+        *self = draft;
+        Ok(result)
+    }
+
+    /// Checks what single steps can't: that every cycle passes through a [`Feedback`](crate::Feedback) node.
+    pub fn validate(&self) -> Result<(), GraphError> {
+        let ids: Vec<NodeId> = self.names.values().copied().collect();
+        let ranks: SecondaryMap<NodeId, usize> = ids.iter().copied().zip(0..).collect();
+        let immediate = self.edges.iter().filter(|edge| self.nodes[edge.to].1.role() != Role::Feedback);
+        let sources = Lists::new(ids.len(), immediate.map(|edge| (ranks[edge.to], ranks[edge.from])));
+        depth_first(&sources, ranks[self.output]).map(drop).map_err(|cycle| GraphError::Cycle {
+            nodes: cycle.into_iter().map(|rank| self.name_of(ids[rank]).to_string()).collect(),
+        })
+    }
+
+    /// The node that is heard: `out`, unless an output stage follows it.
+    pub fn output(&self) -> NodeId {
+        self.output
+    }
+
+    /// Chooses the node that is heard. Its main output must be audio.
+    pub fn set_output<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<(), GraphError> {
+        let id = self.id(node)?;
+        let (name, description) = &self.nodes[id];
+        if description.outputs().first().is_none_or(|port| port.signal() != Signal::Audio) {
+            return Err(GraphError::NoPort { node: name.to_string(), direction: "main audio output" });
+        }
+        self.output = id;
+        Ok(())
+    }
+
+    /// Whether a node has this name.
+    pub fn contains(&self, name: &str) -> bool {
+        self.names.contains_key(&*fold_name(name))
+    }
+
+    /// Looks up a node by name, or checks a handle.
+    pub fn id<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<NodeId, GraphError> {
+        match node.into().node {
+            NodeRef::Id(id) if self.nodes.contains_key(id) => Ok(id),
+            NodeRef::Id(_) => Err(GraphError::StaleHandle),
+            NodeRef::Name(name) => self.names.get(&*fold_name(name)).copied().ok_or_else(|| GraphError::UnknownNode {
+                node: name.into(),
+                hint: hint(name, self.names.keys().map(|name| &**name)),
+            }),
+        }
+    }
+
+    /// A node's name and description.
+    pub fn get(&self, id: NodeId) -> Option<(&Arc<str>, &Description)> {
+        self.nodes.get(id).map(|(name, description)| (name, description))
+    }
+
+    /// Every node, in order of name.
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &Arc<str>, &Description)> {
+        self.names.iter().map(|(name, &id)| (id, name, &self.nodes[id].1))
+    }
+
+    /// Every edge, in no stable order.
+    pub fn edges(&self) -> impl ExactSizeIterator<Item = Edge> + '_ {
+        self.edges.iter().copied()
+    }
+
+    /// Finds an input or parameter. A sub-graph's name stands for its `in`, and its port for the node of that name.
+    pub fn find_input<'a>(&self, input: impl Into<Endpoint<'a>>) -> Result<(NodeId, usize), GraphError> {
+        let (id, port) = self.enter(input.into(), "in")?;
+        let (name, description) = &self.nodes[id];
+        let named = if port.is_some() { description.params().len() } else { 0 };
+        let ports = (0..description.inputs().len() + named).filter_map(|index| description.input(index));
+        Ok((id, find_port(name, "input", ports.map(|(name, _)| name), port)?))
+    }
+
+    fn edge(&self, from: Endpoint<'_>, to: Endpoint<'_>) -> Result<Edge, GraphError> {
+        let (from, port) = self.enter(from, Self::OUT)?;
+        let (name, description) = &self.nodes[from];
+        let from_port = find_port(name, "output", description.outputs().iter().map(|port| port.name()), port)?;
+        let (to, to_port) = self.find_input(to)?;
+        Ok(Edge { to, to_port, from, from_port })
+    }
+
+    fn enter<'a>(&self, endpoint: Endpoint<'a>, main: &str) -> Result<(NodeId, Option<&'a str>), GraphError> {
+        if let NodeRef::Name(name) = endpoint.node
+            && !self.contains(name)
+            && let Some(&id) = self.names.get(&*fold_name(&format!("{name}/{}", endpoint.port.unwrap_or(main))))
+        {
+            return Ok((id, None));
+        }
+        Ok((self.id(endpoint)?, endpoint.port))
+    }
+
+    pub(crate) fn insert_edge(&mut self, edge: Edge) -> bool {
+        self.receivers.insert((edge.from, edge.to));
+        self.edges.insert(edge)
+    }
+
+    /// Both ends as they are written, where a main port goes unnamed.
+    pub(crate) fn edge_names(&self, edge: Edge) -> (String, String) {
+        let ((from, sender), (to, receiver)) = (&self.nodes[edge.from], &self.nodes[edge.to]);
+        (sender.output_label(from, edge.from_port), receiver.input_label(to, edge.to_port))
+    }
+
+    pub(crate) fn name_of(&self, id: NodeId) -> &Arc<str> {
+        &self.nodes[id].0
+    }
+
+    fn below(&self, name: &str) -> impl Iterator<Item = NodeId> {
+        let prefix: Arc<str> = format!("{}/", fold_name(name)).into();
+        self.names.range(prefix.clone()..).take_while(move |(name, _)| name.starts_with(&*prefix)).map(|(_, &id)| id)
+    }
+
+    fn remove_one(&mut self, id: NodeId) -> Option<Arc<str>> {
+        let lowest = NodeId::from(KeyData::from_ffi(0));
+        let receivers = self.receivers.range((id, lowest)..).take_while(|(from, _)| *from == id).map(|&(_, to)| to);
+        let mut doomed: Vec<Edge> = Vec::new();
+        for to in receivers.collect::<Vec<_>>() {
+            self.receivers.remove(&(id, to));
+            let ports = self.nodes.get(to).map_or(0, |(_, node)| node.inputs().len() + node.params().len());
+            for to_port in 0..ports {
+                let first = Edge { to, to_port, from: id, from_port: 0 };
+                doomed.extend(self.edges.range(first..=Edge { from_port: usize::MAX, ..first }));
+            }
+        }
+        let first = Edge { to: id, to_port: 0, from: lowest, from_port: 0 };
+        doomed.extend(self.edges.range(first..).take_while(|edge| edge.to == id));
+        for edge in doomed {
+            self.edges.remove(&edge);
+            self.receivers.remove(&(edge.from, edge.to));
+        }
+        let (name, _) = self.nodes.remove(id)?;
+        self.names.remove(&name);
+        Some(name)
+    }
+}
+
+fn find_port(
+    node: &str,
+    direction: &'static str,
+    names: impl Iterator<Item = &'static str> + Clone,
+    wanted: Option<&str>,
+) -> Result<usize, GraphError> {
+    match wanted {
+        None => names.clone().next().map(|_| 0).ok_or_else(|| GraphError::NoPort { node: node.into(), direction }),
+        Some(port) => names.clone().position(|name| name.eq_ignore_ascii_case(port)).ok_or_else(|| {
+            GraphError::UnknownPort { node: node.into(), port: port.into(), direction, hint: hint(port, names) }
+        }),
+    }
+}

@@ -1,0 +1,57 @@
+//! Describes audio graphs: names, typed ports, the node traits, validation, serde and dumps.
+//!
+//! Nothing here runs a graph. Most programs use these types through the `tonegraph` crate.
+//!
+//! ```
+//! use tonegraph_graph::{Graph, Sum};
+//!
+//! let mut graph = Graph::new();
+//! graph.add("group", Sum::new())?;
+//! graph.connect("group", "out")?;
+//! assert!(graph.to_string().contains("group -> out"));
+//! # Ok::<(), tonegraph_graph::GraphError>(())
+//! ```
+
+mod block;
+mod clip;
+mod config;
+mod description;
+mod diagram;
+mod document;
+mod endpoint;
+mod error;
+mod graph;
+mod io;
+mod layout;
+mod node;
+pub mod order;
+mod param;
+mod playhead;
+mod port;
+pub mod random;
+mod registry;
+mod structural;
+mod subgraph;
+pub mod suggest;
+mod trigger;
+pub mod units;
+pub mod voice;
+
+pub use block::{BLOCK_FRAMES, Block, Ramp};
+pub use clip::{Clip, ClipError, ClipLoader, ClipRef, SAMPLE_RATES};
+pub use config::Config;
+pub use description::Description;
+pub use diagram::Diagram;
+pub use document::{EdgeSpec, GraphSpec, NodeSpec};
+pub use endpoint::{Endpoint, fold_name};
+pub use error::GraphError;
+pub use graph::{Edge, Graph, NodeId};
+pub use io::{Io, IoParts, Reading};
+pub use layout::{Layout, MAX_CHANNELS, Route, Side};
+pub use node::{Node, NodeError, Processor, Role, Setup, Simd, Tail};
+pub use param::Param;
+pub use playhead::Playhead;
+pub use port::{MAX_AUDIO_PORTS, Port, Ports, Signal, Width};
+pub use registry::Registry;
+pub use structural::{Feedback, Sum, VoiceInput};
+pub use trigger::{Trigger, Triggers};

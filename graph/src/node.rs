@@ -1,0 +1,120 @@
+//! The two halves of a node: a description on the control side, and a processor on the render side.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ClipLoader, Io, Layout, Param, Ports};
+
+/// Why a node could not be built. Any error or string converts to it with `?` or `.into()`.
+pub type NodeError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A node's description. Its serde form is its configuration in files and dumps.
+///
+/// It lives on the control side, where it may allocate and fail.
+pub trait Node: Serialize + Send + Sync + 'static {
+    /// The name of this kind of node, such as `lowpass`.
+    fn kind(&self) -> &str;
+
+    /// Its inputs and outputs.
+    fn ports(&self) -> Ports;
+
+    /// The keys of its configuration that can change while it plays. Changing any other builds a new processor.
+    fn params(&self) -> Vec<Param> {
+        Vec::new()
+    }
+
+    /// Builds the processor, with all the memory that it will ever need.
+    fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError>;
+
+    /// By how many frames it delays its signal as a side effect. A delay that is meant to be heard is not latency.
+    fn latency_frames(&self, _sample_rate: u32) -> u32 {
+        0
+    }
+
+    /// Fetches the clips that its configuration names, after it is read from a file.
+    fn load(&mut self, _clips: &dyn ClipLoader) -> Result<(), NodeError> {
+        Ok(())
+    }
+
+    /// Tells apart two nodes that differ in something their configuration doesn't show, such as a clip's samples.
+    fn fingerprint(&self) -> u64 {
+        0
+    }
+
+    /// What the compiler does with it, beyond running its processor.
+    #[doc(hidden)]
+    fn role(&self) -> Role {
+        Role::Process
+    }
+}
+
+/// A node's signal processing. It runs on the render thread, so it must not allocate, lock or wait.
+pub trait Processor: Send + 'static {
+    /// Renders one block. The outputs start out silent.
+    fn process(&mut self, io: &mut Io<'_>);
+
+    /// For how long it goes on after its inputs fall silent. Once that has passed, it is skipped until they return.
+    fn tail(&self) -> Tail;
+
+    /// Forgets all past input. It is called when the node has put out NaN or infinity.
+    fn reset(&mut self) {}
+}
+
+/// For how long a processor needs to run without input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tail {
+    /// This many frames.
+    Frames(u64),
+    /// For ever: it makes sound, or keeps time, on its own.
+    Endless,
+}
+
+impl Tail {
+    /// Silence in gives silence out at once.
+    pub const NONE: Self = Self::Frames(0);
+}
+
+/// The structural nodes, which the compiler and renderer treat specially.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Process,
+    AlignInputs,
+    Feedback,
+    VoiceInput,
+}
+
+/// Which vector instructions to use. The choice never changes the output.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Simd {
+    /// The best that this CPU has.
+    #[default]
+    Best,
+    /// Only those that every CPU of this architecture has.
+    Baseline,
+}
+
+/// What a node is told when it builds its processor.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Setup {
+    /// Frames a second.
+    pub sample_rate: u32,
+    /// The layout of ports with [`Width::Input`](crate::Width::Input).
+    pub layout: Layout,
+    /// The engine's output layout.
+    pub engine_layout: Layout,
+    /// A seed made from the engine's seed and the node's name.
+    pub seed: u64,
+    /// The vector instructions to use.
+    pub simd: Simd,
+}
+
+impl Setup {
+    /// A set-up with one layout throughout and a seed of 0.
+    pub fn new(sample_rate: u32, layout: Layout) -> Self {
+        Self { sample_rate, layout, engine_layout: layout, seed: 0, simd: Simd::Best }
+    }
+}

@@ -1,0 +1,116 @@
+//! A position in a clip, in fixed point so that it never drifts and is the same on every CPU.
+
+use std::ops::Range;
+
+/// Where a clip is being read, how fast, and what repeats. Positions and steps are frames in 32.32 fixed point.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Playhead {
+    position: u64,
+    step: u64,
+    /// The loop's end, or the clip's.
+    end: u32,
+    /// 0 if nothing repeats.
+    loop_frames: u32,
+    has_wrapped: bool,
+}
+
+impl Playhead {
+    /// One frame.
+    pub const ONE: u64 = 1 << 32;
+    /// The most clip frames that one output frame can advance. Faster playback is clamped to it.
+    pub const MAX_SPEED: u64 = 32;
+
+    /// A playhead at the start of a clip of `frames`. A loop is clamped to the clip, and an empty one is ignored.
+    pub fn new(frames: usize, repeat: Option<Range<usize>>) -> Self {
+        let repeat = repeat.map(|range| range.start..range.end.min(frames)).filter(|range| !range.is_empty());
+        let (end, loop_frames) = repeat.map_or((frames, 0), |range| (range.end, range.len()));
+        Self { position: 0, step: Self::ONE, end: end as u32, loop_frames: loop_frames as u32, has_wrapped: false }
+    }
+
+    /// Sets the speed from a pitch ratio and the two sample rates.
+    pub fn set_pitch(&mut self, pitch: f32, clip_rate: u32, engine_rate: u32) {
+        let speed = f64::from(pitch) * f64::from(clip_rate) / f64::from(engine_rate);
+        self.step = ((speed * Self::ONE as f64).round() as u64).clamp(1, Self::MAX_SPEED * Self::ONE);
+    }
+
+    /// Jumps to a frame. Past the end, a loop wraps and anything else is finished.
+    pub fn seek(&mut self, frame: u64) {
+        let (end, length) = (u64::from(self.end), u64::from(self.loop_frames));
+        self.has_wrapped = frame >= end && length > 0;
+        let frame = if self.has_wrapped { end - length + (frame - end) % length } else { frame.min(end) };
+        self.position = frame << 32;
+    }
+
+    /// Moves on by a number of output frames, up to a block.
+    #[inline]
+    pub fn advance(&mut self, frames: usize) {
+        let (end, length) = (u64::from(self.end) << 32, u64::from(self.loop_frames) << 32);
+        self.position += self.step * frames as u64;
+        if self.position >= end {
+            self.has_wrapped = length > 0;
+            self.position = if length > 0 { end - length + (self.position - end) % length } else { end };
+        }
+    }
+
+    /// How many output frames are left, if they are `horizon` or fewer.
+    #[inline]
+    pub fn ends_within(&self, horizon: usize) -> Option<usize> {
+        let left = (u64::from(self.end) << 32) - self.position;
+        (self.loop_frames == 0 && left <= self.step * horizon as u64).then(|| left.div_ceil(self.step.max(1)) as usize)
+    }
+
+    /// The position.
+    #[inline]
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// How far each output frame moves it.
+    #[inline]
+    pub fn step(&self) -> u64 {
+        self.step
+    }
+
+    /// Whether part of the clip repeats.
+    #[inline]
+    pub fn is_looping(&self) -> bool {
+        self.loop_frames > 0
+    }
+
+    /// `length` samples as they are heard, starting `before` frames behind the playhead.
+    ///
+    /// It borrows from `samples` where it can. At a loop's seam or the clip's edge it pieces them together in `scratch`.
+    #[inline]
+    pub fn window<'a>(&self, samples: &'a [f32], before: usize, length: usize, scratch: &'a mut [f32]) -> &'a [f32] {
+        let first = (self.position >> 32) as i64 - before as i64;
+        let lowest = if self.has_wrapped { self.end - self.loop_frames } else { 0 };
+        if first >= lowest.into() && first + length as i64 <= self.end.into() {
+            return &samples[first as usize..][..length];
+        }
+        self.piece_together(samples, first, &mut scratch[..length]);
+        &scratch[..length]
+    }
+
+    #[cold]
+    fn piece_together(&self, samples: &[f32], mut frame: i64, mut rest: &mut [f32]) {
+        let (end, length) = (i64::from(self.end), i64::from(self.loop_frames));
+        while !rest.is_empty() {
+            if length > 0 && (frame >= end || self.has_wrapped) {
+                frame = end - length + (frame - end).rem_euclid(length);
+            }
+            let available = match frame {
+                ..0 => -frame as usize,
+                _ if frame < end => (end - frame) as usize,
+                _ => rest.len(),
+            };
+            let (piece, later) = rest.split_at_mut(available.min(rest.len()));
+            if (0..end).contains(&frame) {
+                piece.copy_from_slice(&samples[frame as usize..][..piece.len()]);
+            } else {
+                piece.fill(0.0);
+            }
+            frame += piece.len() as i64;
+            rest = later;
+        }
+    }
+}

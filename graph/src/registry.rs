@@ -1,0 +1,129 @@
+//! Node kinds by name, which lets a file or a command build them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+
+use crate::suggest::hint;
+use crate::{ClipLoader, Config, Description, Feedback, GraphError, Node, Sum, VoiceInput, fold_name};
+
+type Build = dyn Fn(&str, &Config, &dyn ClipLoader) -> Result<Description, GraphError> + Send + Sync;
+
+/// The kinds of node that can be built from a [`Config`].
+#[derive(Clone)]
+pub struct Registry {
+    kinds: BTreeMap<String, Arc<Build>>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Registry {
+    /// The structural kinds: `sum`, `output`, `feedback` and `voice_input`.
+    pub fn new() -> Self {
+        let mut registry = Self { kinds: BTreeMap::new() };
+        registry.register::<Sum>("sum");
+        registry.register_with("output", Sum::into_output);
+        registry.register::<Feedback>("feedback");
+        registry.register::<VoiceInput>("voice_input");
+        registry
+    }
+
+    /// Adds a kind, or replaces the one of that name. `kind` should be what the node's [`Node::kind`] returns.
+    pub fn register<N: Node + DeserializeOwned>(&mut self, kind: &str) {
+        self.register_with(kind, |node: N| node);
+    }
+
+    /// Adds a kind whose keys are read as a `C`, from which `make` builds the node.
+    pub fn register_with<C, N>(&mut self, kind: &str, make: impl Fn(C) -> N + Send + Sync + 'static)
+    where
+        C: DeserializeOwned,
+        N: Node,
+    {
+        let build = move |name: &str, config: &Config, clips: &dyn ClipLoader| {
+            let invalid_key = |key: String, cause: String| GraphError::InvalidKey { node: name.into(), key, cause };
+            let invalid_node = |cause: String| GraphError::InvalidNode { node: name.into(), cause };
+            let mut node = make(config.read().map_err(|(key, cause)| match key.as_str() {
+                "." => invalid_node(cause),
+                _ => invalid_key(key, cause),
+            })?);
+            node.load(clips).map_err(|cause| invalid_node(cause.to_string()))?;
+            let description = Description::new(name, node)?;
+            // Serde skips unknown keys unless the type forbids them. A misspelt one must never pass in silence.
+            let known = description.config();
+            let is_ignored = |key: &&str| !known.keys().any(|known| known == *key) && !declares::<C>(key);
+            match config.keys().find(is_ignored) {
+                Some(key) => Err(invalid_key(key.into(), format!("unknown key `{key}`{}", hint(key, known.keys())))),
+                None => Ok(description),
+            }
+        };
+        self.kinds.insert(fold_name(kind).into(), Arc::new(build));
+    }
+
+    /// Builds a node. Errors call it `name`.
+    pub fn build(
+        &self,
+        name: &str,
+        kind: &str,
+        config: &Config,
+        clips: &dyn ClipLoader,
+    ) -> Result<Description, GraphError> {
+        match self.kinds.get(&*fold_name(kind)) {
+            Some(build) => build(name, config, clips),
+            None => {
+                Err(GraphError::UnknownKind { node: name.into(), kind: kind.into(), hint: hint(kind, self.kinds()) })
+            }
+        }
+    }
+
+    /// The names of the kinds, in alphabetical order.
+    pub fn kinds(&self) -> impl Iterator<Item = &str> {
+        self.kinds.keys().map(String::as_str)
+    }
+}
+
+impl fmt::Debug for Registry {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_set().entries(self.kinds()).finish()
+    }
+}
+
+/// Whether the struct `C` has a field of this name. Serde tells a deserializer the fields before it asks for them.
+fn declares<C: DeserializeOwned>(key: &str) -> bool {
+    use serde::de::value::Error;
+    use serde::de::{Deserializer, Error as _, Visitor};
+
+    struct Probe<'a>(&'a mut &'static [&'static str]);
+
+    impl<'de> Deserializer<'de> for Probe<'_> {
+        type Error = Error;
+
+        fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Error> {
+            Err(Error::custom("only the field names are wanted"))
+        }
+
+        fn deserialize_struct<V: Visitor<'de>>(
+            self,
+            _: &str,
+            fields: &'static [&'static str],
+            visitor: V,
+        ) -> Result<V::Value, Error> {
+            *self.0 = fields;
+            self.deserialize_any(visitor)
+        }
+
+        serde::forward_to_deserialize_any! {
+            bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
+            newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+        }
+    }
+
+    let mut fields: &[&str] = &[];
+    let _ = C::deserialize(Probe(&mut fields));
+    fields.contains(&key)
+}

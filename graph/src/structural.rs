@@ -1,0 +1,152 @@
+//! The nodes that shape a graph and leave its sound alone.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Io, Layout, Node, NodeError, Port, Ports, Processor, Role, Setup, Tail, Width};
+
+/// Adds its inputs, as every audio input does. It names a meeting point, converts a layout, or aligns latencies.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sum {
+    layout: Option<Layout>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    align: bool,
+    #[serde(skip)]
+    is_output: bool,
+}
+
+impl Sum {
+    /// A sum that is as wide as its widest input.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A sum that is as wide as the engine's output, like `out`.
+    pub fn output() -> Self {
+        Self { is_output: true, ..Self::default() }
+    }
+
+    /// Mixes its inputs up or down to `layout`.
+    pub fn layout(self, layout: Layout) -> Self {
+        Self { layout: Some(layout), ..self }
+    }
+
+    /// Delays each input to match the one with the most latency.
+    pub fn aligned(self) -> Self {
+        Self { align: true, ..self }
+    }
+
+    pub(crate) fn into_output(self) -> Self {
+        Self { is_output: true, ..self }
+    }
+}
+
+impl Node for Sum {
+    fn kind(&self) -> &str {
+        if self.is_output { "output" } else { "sum" }
+    }
+
+    fn ports(&self) -> Ports {
+        let width = self.layout.map_or(if self.is_output { Width::Engine } else { Width::Input }, Width::Fixed);
+        Ports::converter(width, width)
+    }
+
+    fn prepare(&self, _: &Setup) -> Result<Box<dyn Processor>, NodeError> {
+        Ok(Box::new(PassThrough))
+    }
+
+    fn role(&self) -> Role {
+        if self.align { Role::AlignInputs } else { Role::Process }
+    }
+}
+
+/// Puts out what it received one block earlier. A cycle is allowed if it passes through one.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Feedback {
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    control: bool,
+}
+
+impl Feedback {
+    /// Carries audio.
+    pub fn audio() -> Self {
+        Self { control: false }
+    }
+
+    /// Carries a control value.
+    pub fn control() -> Self {
+        Self { control: true }
+    }
+}
+
+impl Node for Feedback {
+    fn kind(&self) -> &str {
+        "feedback"
+    }
+
+    fn ports(&self) -> Ports {
+        if self.control {
+            Ports::new().input(Port::control("in", 0.0)).output(Port::control("out", 0.0))
+        } else {
+            Ports::effect()
+        }
+    }
+
+    fn prepare(&self, _: &Setup) -> Result<Box<dyn Processor>, NodeError> {
+        Ok(Box::new(PassThrough))
+    }
+
+    fn role(&self) -> Role {
+        Role::Feedback
+    }
+}
+
+/// Where voices enter the graph: it puts out the mix of those that are played into it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct VoiceInput {
+    layout: Option<Layout>,
+}
+
+impl VoiceInput {
+    /// An input that is as wide as the engine's output.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Pans its voices into `layout`.
+    pub fn layout(self, layout: Layout) -> Self {
+        Self { layout: Some(layout) }
+    }
+}
+
+impl Node for VoiceInput {
+    fn kind(&self) -> &str {
+        "voice_input"
+    }
+
+    fn ports(&self) -> Ports {
+        Ports::source(self.layout.map_or(Width::Engine, Width::Fixed))
+    }
+
+    fn prepare(&self, _: &Setup) -> Result<Box<dyn Processor>, NodeError> {
+        Ok(Box::new(PassThrough))
+    }
+
+    fn role(&self) -> Role {
+        Role::VoiceInput
+    }
+}
+
+struct PassThrough;
+
+impl Processor for PassThrough {
+    fn process(&mut self, io: &mut Io<'_>) {
+        io.channels().for_each(|(input, output)| *output = *input);
+    }
+
+    fn tail(&self) -> Tail {
+        Tail::NONE
+    }
+}

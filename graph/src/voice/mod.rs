@@ -1,0 +1,12 @@
+//! Voice templates: the small chain of stages that every playing sound runs through.
+//!
+//! A template is compiled once and run on packets of 16 lanes, where a lane is one channel of one voice. To add
+//! processing of your own, implement [`VoiceEffect`]. [`VoiceStage`] is the lower level, which sees a whole packet.
+
+mod effect;
+mod packet;
+mod template;
+
+pub use effect::VoiceEffect;
+pub use packet::{Destinations, LANES, Lane, LaneSet, MAX_VOICE_PARAMS, Packet};
+pub use template::{PacketProcessor, VoiceStage, VoiceTemplate};

@@ -1,0 +1,196 @@
+//! The data that a template's stages work on.
+
+use crate::{Block, Clip, Layout, Playhead, Ramp};
+
+/// The lanes in a packet. Their samples take 8 KiB, which stays in the first-level cache from stage to stage.
+pub const LANES: usize = 16;
+
+/// The most parameters that a template's stages can declare between them.
+pub const MAX_VOICE_PARAMS: usize = 8;
+
+/// Some of a packet's lanes. It iterates over their indices, lowest first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LaneSet(pub u16);
+
+impl LaneSet {
+    /// Adds a lane.
+    #[inline(always)]
+    pub fn insert(&mut self, lane: usize) {
+        self.0 |= 1 << lane;
+    }
+
+    /// Takes out a lane.
+    #[inline(always)]
+    pub fn remove(&mut self, lane: usize) {
+        self.0 &= !(1 << lane);
+    }
+
+    /// Whether it has no lanes.
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl Iterator for LaneSet {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.0 == 0 {
+            return None;
+        }
+        let lane = self.0.trailing_zeros() as usize % LANES;
+        self.0 &= self.0 - 1;
+        Some(lane)
+    }
+}
+
+/// One channel of one voice, for one block.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Lane {
+    /// What plays. The voice holds the clip too, so dropping this one never frees it.
+    pub clip: Option<Clip>,
+    /// Where it plays. The source stage advances it.
+    pub playhead: Playhead,
+    /// Which of the clip's channels this lane carries.
+    pub channel: u8,
+    /// The frames of silence before the sound starts in this block.
+    pub start_offset: u8,
+    /// The slot in [`Destinations`] that it is mixed into.
+    pub destination: u32,
+    /// The fade around a pause or a seek, which the source applies. At a steady 0 the playhead stands still.
+    pub transport: Ramp,
+    /// The voice's gain, with any fade in or out.
+    pub gain: Ramp,
+    /// From −1, left, to 1, right, at the end of this block.
+    pub pan: f32,
+}
+
+/// Up to 16 lanes on their way through a template.
+#[non_exhaustive]
+pub struct Packet<'a> {
+    /// Which packet this is. A stage keeps its own state for lane `n` at `index * LANES + n`.
+    pub index: usize,
+    /// The lanes in use. The others hold stale data.
+    pub active: LaneSet,
+    /// What each lane plays.
+    pub lanes: &'a mut [Lane; LANES],
+    /// Each lane's samples.
+    pub wire: &'a mut [Block; LANES],
+    /// A gain that is owed to each lane's samples. The last stage applies it as it mixes, which saves a pass.
+    pub owed_gain: [Ramp; LANES],
+    /// Each lane's values for the template's parameters.
+    pub params: &'a [[Ramp; MAX_VOICE_PARAMS]; LANES],
+    /// Where the running stage's own parameters start in `params`.
+    pub first_param: usize,
+    /// Where the last stage mixes to.
+    pub destinations: &'a mut Destinations,
+    /// The source sets these lanes, whose clip ends within this block, with each one's frame in `end_offsets`.
+    pub ended: LaneSet,
+    /// See `ended`.
+    pub end_offsets: [u8; LANES],
+    /// A stage sets these lanes if it found NaN or infinity in them, which it must silence.
+    pub faulty: LaneSet,
+}
+
+impl<'a> Packet<'a> {
+    /// A packet ahead of its first stage.
+    #[inline]
+    pub fn new(
+        index: usize,
+        active: LaneSet,
+        lanes: &'a mut [Lane; LANES],
+        params: &'a [[Ramp; MAX_VOICE_PARAMS]; LANES],
+        wire: &'a mut [Block; LANES],
+        destinations: &'a mut Destinations,
+    ) -> Self {
+        let (owed_gain, none) = ([Ramp::UNITY; LANES], LaneSet::default());
+        let end_offsets = [0; LANES];
+        Self {
+            index,
+            active,
+            lanes,
+            wire,
+            owed_gain,
+            params,
+            first_param: 0,
+            destinations,
+            ended: none,
+            end_offsets,
+            faulty: none,
+        }
+    }
+}
+
+/// The mix buffers of a graph's voice inputs, by slot.
+#[derive(Debug, Default)]
+pub struct Destinations {
+    slots: Vec<Destination>,
+    written: Vec<u32>,
+}
+
+#[derive(Debug, Default)]
+struct Destination {
+    layout: Option<Layout>,
+    channels: Vec<Block>,
+    is_written: bool,
+}
+
+impl Destinations {
+    /// Room for `slots` buffers.
+    pub fn with_capacity(slots: usize) -> Self {
+        Self {
+            slots: std::iter::repeat_with(Destination::default).take(slots).collect(),
+            written: Vec::with_capacity(slots),
+        }
+    }
+
+    /// Takes over the buffers of a smaller set, without allocating.
+    pub fn adopt(&mut self, smaller: &mut Self) {
+        self.slots[..smaller.slots.len()].swap_with_slice(&mut smaller.slots);
+    }
+
+    /// Exchanges a slot's buffer for `channels`.
+    pub fn exchange(&mut self, slot: u32, layout: Layout, channels: &mut Vec<Block>) {
+        let destination = &mut self.slots[slot as usize];
+        destination.layout = Some(layout);
+        std::mem::swap(&mut destination.channels, channels);
+    }
+
+    /// A slot's layout.
+    #[inline]
+    pub fn layout(&self, slot: u32) -> Layout {
+        self.slots[slot as usize].layout.unwrap_or(Layout::Mono)
+    }
+
+    /// A slot's channels, to add to. They start each block silent.
+    #[inline]
+    pub fn mix_into(&mut self, slot: u32) -> &mut [Block] {
+        let destination = &mut self.slots[slot as usize];
+        if !std::mem::replace(&mut destination.is_written, true) {
+            destination.channels.fill(Block::SILENT);
+            self.written.push(slot);
+        }
+        &mut destination.channels
+    }
+
+    /// The slots that were mixed into during this block.
+    pub fn written(&self) -> &[u32] {
+        &self.written
+    }
+
+    /// A slot's mix, if it has one in this block.
+    pub fn mix(&self, slot: u32) -> Option<&[Block]> {
+        let destination = &self.slots[slot as usize];
+        destination.is_written.then_some(&destination.channels)
+    }
+
+    /// Ends the block.
+    pub fn clear(&mut self) {
+        for slot in self.written.drain(..) {
+            self.slots[slot as usize].is_written = false;
+        }
+    }
+}
