@@ -1,0 +1,72 @@
+//! The last pass: writes the flat plan.
+
+use tonegraph_graph::order::Lists;
+use tonegraph_graph::{Block, Layout, Role, Signal};
+
+use super::schedule::{Turn, assign_buffers};
+use super::topology::{Link, Topology};
+use crate::plan::{Bits, Op, Plan, PlanLink, Step, Workspace};
+
+pub(super) fn plan(topology: &Topology, order: &[Turn], engine: Layout, node_slots: usize) -> Plan {
+    let Topology { instances, links, .. } = topology;
+    let buffers = assign_buffers(topology, order, engine);
+    let (mut sending_op, mut receiving_op) = (vec![0; instances.len()], vec![0; instances.len()]);
+    let mut op_of_slot = vec![None; node_slots];
+    let mut ops = Vec::with_capacity(order.len());
+    for (index, &Turn { instance, sends, receives }) in order.iter().enumerate() {
+        let slot = instances[instance].key.slot;
+        let step = match instances[instance].placed.description.role() {
+            Role::Feedback if sends => Step::Recall,
+            Role::Feedback => Step::Remember,
+            Role::VoiceInput => Step::TakeVoices,
+            Role::Process | Role::AlignInputs => Step::Process,
+        };
+        let mut op = Op { slot, step, buffers: 0..0, links: 0..0 };
+        if sends {
+            sending_op[instance] = index;
+            op_of_slot[slot as usize] = Some(index as u32);
+            op.buffers = buffers.of_instance[instance].clone();
+        }
+        if receives {
+            receiving_op[instance] = index;
+            op.links = buffers.links[instance].clone();
+        }
+        ops.push(op);
+    }
+
+    let flatten = |link: &Link| {
+        let (wire, sender) = (link.wire, &instances[link.wire.from]);
+        let first_buffer =
+            buffers.of_instance[wire.from].start + sender.placed.output_channels_before(wire.from_port, engine);
+        PlanLink {
+            slot: link.slot.expect("links have slots before a plan is emitted"),
+            to_op: receiving_op[wire.to] as u32,
+            to_port: wire.to_port as u16,
+            from_slot: sender.key.slot,
+            from_port: wire.from_port as u16,
+            first_buffer: first_buffer as u32,
+            layout: sender.placed.output_layout(wire.from_port, engine),
+        }
+    };
+    let wires = links.iter().map(|link| link.wire).enumerate();
+    let control =
+        wires.clone().filter(|(_, wire)| instances[wire.from].placed.signal(wire.from_port) == Signal::Control);
+    let widest_inputs = instances.iter().map(|instance| instance.placed.input_channels(engine)).max().unwrap_or(0);
+    Plan {
+        links: links.iter().map(flatten).collect(),
+        feeds: Lists::new(ops.len(), wires.map(|(index, wire)| (sending_op[wire.from], index))),
+        control_links: Lists::new(ops.len(), control.map(|(index, wire)| (receiving_op[wire.to], index))),
+        op_of_slot,
+        output_op: sending_op[0],
+        work: Workspace {
+            buffers: vec![Block::SILENT; buffers.count],
+            sums: vec![Block::SILENT; widest_inputs],
+            // Visiting an idle op or a settled link changes nothing, so a new plan starts by visiting them all.
+            awake: Bits::full(ops.len()),
+            awake_next: Bits::empty(ops.len()),
+            carrying: Bits::empty(links.len()),
+            fading: Bits::full(links.len()),
+        },
+        ops,
+    }
+}

@@ -1,0 +1,148 @@
+//! Decides which processors carry on, which are new, and how the others leave.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use tonegraph_graph::Role;
+
+use super::target::Target;
+use super::topology::{Expiry, Instance, Placed, Topology};
+use crate::Settings;
+use crate::message::NodeKey;
+
+/// For how long a superseded processor may play out its tail. It is skipped once the tail has ended.
+const SUPERSEDED_SECONDS: f64 = 20.0;
+
+pub(super) struct Request<'a> {
+    pub target: &'a Target,
+    pub ring_outs: &'a BTreeMap<Arc<str>, u32>,
+    pub settings: &'a Settings,
+    pub commit: u64,
+    /// The commit lands in this block or later.
+    pub block: u64,
+}
+
+impl Request<'_> {
+    /// The expiry of something whose last fade starts `delay` blocks after this commit lands.
+    pub fn expiry(&self, delay: u32) -> Expiry {
+        Expiry { commit: self.commit, blocks: delay.saturating_add(self.settings.ramp_blocks()), landed: None }
+    }
+}
+
+/// What this commit does to an instance.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Fate {
+    Stays,
+    /// New, and faded in.
+    Arrives,
+    /// New, and takes over the input of an old self that rings out. For a linear effect the two add up to exactly
+    /// what one would have made, so neither's output needs a fade.
+    Succeeds,
+    /// Removed, and faded out.
+    Fades,
+    /// Removed or superseded. Its input is faded out now, and its output after this many blocks.
+    RingsOut(u32),
+    /// It left in an earlier commit.
+    Lingers,
+}
+
+/// The next topology, before any slot or processor is spent on it.
+#[derive(Default)]
+pub(super) struct Draft {
+    pub topology: Topology,
+    pub fates: Vec<Fate>,
+    /// For each of the target's nodes, its instance.
+    pub instance_of: Vec<usize>,
+    /// For each running instance, its new number, unless it is dropped.
+    pub renumbered: Vec<Option<usize>>,
+    pub born: Vec<usize>,
+    pub pruned_nodes: Vec<u32>,
+    pub pruned_links: Vec<u32>,
+    pub changed_params: Vec<(NodeKey, usize, f32)>,
+    pub closed_inputs: Vec<u32>,
+}
+
+impl Draft {
+    /// `renew` marks the target's nodes that get a new processor even though their old one would do.
+    pub fn new(running: &Topology, request: &Request<'_>, renew: &[bool]) -> Self {
+        let mut draft = Self::default();
+        draft.topology.instances.reserve(running.instances.len() + 1);
+        let mut old = running.instances.iter().enumerate().peekable();
+        let nodes = &request.target.nodes;
+        for ((node, matched), &renew) in nodes.iter().zip(running.matches(nodes)).zip(renew) {
+            let is_ahead = |&(index, old): &(usize, &Instance)| Some(index) != matched && old.placed.path <= node.path;
+            while let Some((_, instance)) = old.next_if(is_ahead) {
+                draft.see_off(instance, request);
+            }
+            match old.next_if(|&(index, _)| Some(index) == matched) {
+                Some((_, instance)) if !renew && instance.placed.layout == node.layout => draft.keep(instance, node),
+                // What makes sound on its own would be heard twice, so it can only be crossfaded.
+                Some((_, instance)) if !instance.is_endless => {
+                    let cap = request.settings.blocks(SUPERSEDED_SECONDS);
+                    draft.retire(Instance { is_superseded: true, ..instance.clone() }, Fate::RingsOut(cap), request);
+                    draft.create(node, Fate::Succeeds);
+                }
+                replaced => {
+                    replaced.into_iter().for_each(|(_, instance)| draft.see_off(instance, request));
+                    draft.create(node, Fate::Arrives);
+                }
+            }
+        }
+        old.for_each(|(_, instance)| draft.see_off(instance, request));
+        draft.add_transitions(running, request);
+        draft
+    }
+
+    fn keep(&mut self, instance: &Instance, node: &Placed) {
+        let values = node.description.values().iter().zip(instance.placed.description.values());
+        for (index, (&value, _)) in values.enumerate().filter(|(_, (new, old))| new != old) {
+            self.changed_params.push((instance.key, index, node.description.params()[index].to_rendered(value)));
+        }
+        let Instance { key, is_endless, .. } = *instance;
+        let number = self
+            .push(Instance { key, placed: node.clone(), is_endless, expiry: None, is_superseded: false }, Fate::Stays);
+        self.renumbered.push(Some(number));
+        self.instance_of.push(number);
+    }
+
+    fn create(&mut self, node: &Placed, fate: Fate) {
+        let key = NodeKey { slot: u32::MAX, serial: u64::MAX };
+        let number = self
+            .push(Instance { key, placed: node.clone(), is_endless: false, expiry: None, is_superseded: false }, fate);
+        self.born.push(number);
+        self.instance_of.push(number);
+    }
+
+    fn see_off(&mut self, instance: &Instance, request: &Request<'_>) {
+        match instance.expiry {
+            Some(expiry) if expiry.has_passed(request.block) => {
+                self.pruned_nodes.push(instance.key.slot);
+                self.renumbered.push(None);
+            }
+            Some(_) => {
+                let number = self.push(instance.clone(), Fate::Lingers);
+                self.renumbered.push(Some(number));
+            }
+            None => {
+                let fate = request.ring_outs.get(&instance.placed.path).map_or(Fate::Fades, |&cap| Fate::RingsOut(cap));
+                self.retire(instance.clone(), fate, request);
+            }
+        }
+    }
+
+    fn retire(&mut self, mut instance: Instance, fate: Fate, request: &Request<'_>) {
+        if instance.placed.description.role() == Role::VoiceInput {
+            self.closed_inputs.push(instance.key.slot);
+        }
+        let cap = if let Fate::RingsOut(cap) = fate { cap } else { 0 };
+        instance.expiry = Some(request.expiry(cap.saturating_add(request.settings.ramp_blocks())));
+        let number = self.push(instance, fate);
+        self.renumbered.push(Some(number));
+    }
+
+    fn push(&mut self, instance: Instance, fate: Fate) -> usize {
+        self.topology.instances.push(instance);
+        self.fates.push(fate);
+        self.fates.len() - 1
+    }
+}

@@ -1,0 +1,111 @@
+//! Puts a topology in running order, and shares buffers between nodes whose outputs are never needed at once.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use tonegraph_graph::order::{Lists, depth_first};
+use tonegraph_graph::{Layout, Role, Signal};
+
+use super::topology::Topology;
+
+/// One turn in the running order. A feedback node has two: it sends in the first and receives in the second.
+#[derive(Clone, Copy)]
+pub(super) struct Turn {
+    pub instance: usize,
+    pub sends: bool,
+    pub receives: bool,
+}
+
+/// Depth first from the sink, with ties broken by name. Fails by marking each instance that is on a cycle or between two.
+pub(super) fn order(topology: &Topology) -> Result<Vec<Turn>, Vec<bool>> {
+    let count = topology.instances.len();
+    let is_feedback = |instance: usize| topology.instances[instance].placed.description.role() == Role::Feedback;
+    // The receiving half of feedback node `feedback[k]` is vertex `count + k`.
+    let feedback: Vec<usize> = (0..count).filter(|&instance| is_feedback(instance)).collect();
+    let receiver = |instance: usize| feedback.binary_search(&instance).map_or(instance, |half| count + half);
+    let links = topology.links.iter().map(|link| (receiver(link.wire.to), link.wire.from));
+    let edges = links.chain(feedback.iter().map(|&instance| (receiver(instance), instance)));
+    let vertices = count + feedback.len();
+    let turn = |vertex: usize| match vertex.checked_sub(count) {
+        Some(half) => Turn { instance: feedback[half], sends: false, receives: true },
+        None => Turn { instance: vertex, sends: true, receives: !is_feedback(vertex) },
+    };
+    match depth_first(&Lists::new(vertices, edges.clone()), 0) {
+        Ok(order) => Ok(order.into_iter().map(turn).collect()),
+        Err(_) => {
+            let after_a_cycle = unsortable(vertices, edges.clone().map(|(to, from)| (from, to)));
+            let before_a_cycle = unsortable(vertices, edges);
+            Err(after_a_cycle.into_iter().zip(before_a_cycle).map(|(after, before)| after && before).collect())
+        }
+    }
+}
+
+/// What is left once every vertex that no edge leads to has been peeled off, again and again.
+fn unsortable(vertices: usize, edges: impl Iterator<Item = (usize, usize)> + Clone) -> Vec<bool> {
+    let onward = Lists::new(vertices, edges.clone());
+    let mut waiting = vec![0_usize; vertices];
+    edges.for_each(|(_, to)| waiting[to] += 1);
+    let mut ready: Vec<usize> = (0..vertices).filter(|&vertex| waiting[vertex] == 0).collect();
+    while let Some(vertex) = ready.pop() {
+        for next in onward.of(vertex) {
+            waiting[next] -= 1;
+            if waiting[next] == 0 {
+                ready.push(next);
+            }
+        }
+    }
+    waiting.into_iter().map(|edges| edges > 0).collect()
+}
+
+pub(super) struct Buffers {
+    /// Each instance's audio outputs, end to end.
+    pub of_instance: Vec<Range<usize>>,
+    /// The links that enter each instance.
+    pub links: Vec<Range<usize>>,
+    pub count: usize,
+}
+
+pub(super) fn assign_buffers(topology: &Topology, order: &[Turn], engine: Layout) -> Buffers {
+    let instances = &topology.instances;
+    let mut buffers =
+        Buffers { of_instance: vec![0..0; instances.len()], links: vec![0..0; instances.len()], count: 0 };
+    let is_audio = |link: usize| {
+        let wire = topology.links[link].wire;
+        instances[wire.from].placed.signal(wire.from_port) == Signal::Audio
+    };
+    let mut readers = vec![0_usize; instances.len()];
+    // The renderer reads the sink after the last op.
+    readers[0] = 1;
+    for (index, link) in topology.links.iter().enumerate() {
+        readers[link.wire.from] += usize::from(is_audio(index));
+        let range = &mut buffers.links[link.wire.to];
+        *range = if range.end == index { range.start } else { index }..index + 1;
+    }
+    let mut free_by_width: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for turn in order {
+        if turn.sends {
+            let placed = &instances[turn.instance].placed;
+            let width = placed.output_channels_before(placed.description.outputs().len(), engine);
+            let start = free_by_width.get_mut(&width).and_then(Vec::pop).unwrap_or_else(|| {
+                buffers.count += width;
+                buffers.count - width
+            });
+            buffers.of_instance[turn.instance] = start..start + width;
+        }
+        let mut release = |instance: usize| {
+            let range = &buffers.of_instance[instance];
+            free_by_width.entry(range.len()).or_default().push(range.start);
+        };
+        if turn.sends && readers[turn.instance] == 0 {
+            release(turn.instance);
+        }
+        for link in buffers.links[turn.instance].clone().filter(|&link| turn.receives && is_audio(link)) {
+            let sender = topology.links[link].wire.from;
+            readers[sender] -= 1;
+            if readers[sender] == 0 {
+                release(sender);
+            }
+        }
+    }
+    buffers
+}

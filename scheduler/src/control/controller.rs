@@ -1,0 +1,283 @@
+//! The program's half of an engine.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rtrb::{Consumer, RingBuffer};
+use slotmap::SlotMap;
+use tonegraph_graph::voice::VoiceTemplate;
+use tonegraph_graph::{BLOCK_FRAMES, Diagram, Endpoint, Graph, GraphError, Reading, Role, Signal};
+
+use super::collector::Garbage;
+use super::inbox::Inbox;
+use super::outbox::{Outbox, QUEUE_BATCHES};
+use super::play::VoiceKey;
+use super::playback::Playing;
+use super::templates::Templates;
+use crate::compile::Compiler;
+use crate::message::{Action, Command, News, NodeKey, Report};
+use crate::render::RenderEnds;
+use crate::{ControlError, Edit, Event, EventKind, Renderer, Settings, Tween};
+
+const QUEUE_REPORTS: usize = 4096;
+
+/// Owns the graph's description, compiles its edits, and sends them to a [`Renderer`] in order with all other commands.
+pub struct Controller {
+    pub(super) settings: Settings,
+    pub(super) graph: Graph,
+    pub(super) compiler: Compiler,
+    pub(super) templates: Templates,
+    pub(super) voices: SlotMap<VoiceKey, Playing>,
+    pub(super) voice_capacity: usize,
+    pub(super) plays: u64,
+    pub(super) outbox: Outbox,
+    reports: Consumer<Report>,
+    inbox: Inbox,
+    readings: HashMap<u32, (NodeKey, Reading)>,
+    clock: Arc<AtomicU64>,
+    first_unlanded_commit: u64,
+    /// Last, so that it collects what the fields above let go of.
+    pub(super) garbage: Garbage,
+}
+
+impl Controller {
+    /// A controller and its renderer, running `graph`, with `voice` as the voice template named `default`.
+    pub fn new(settings: Settings, graph: Graph, voice: VoiceTemplate) -> Result<(Self, Renderer), ControlError> {
+        settings.check()?;
+        let mut compiler = Compiler::new(settings);
+        let first = compiler.commit(&graph, &BTreeMap::new(), 0)?;
+        let (queue, batches) = RingBuffer::new(QUEUE_BATCHES);
+        let (returns, returned) = RingBuffer::new(QUEUE_BATCHES);
+        let (reporter, reports) = RingBuffer::new(QUEUE_REPORTS);
+        let mut controller = Self {
+            settings,
+            graph,
+            compiler,
+            templates: Templates::default(),
+            voices: SlotMap::with_key(),
+            voice_capacity: 0,
+            plays: 0,
+            outbox: Outbox::new(queue, returned),
+            reports,
+            inbox: Inbox::default(),
+            readings: HashMap::new(),
+            clock: Arc::default(),
+            first_unlanded_commit: first.number + 1,
+            garbage: Garbage::new(),
+        };
+        controller.add_template("default", voice)?;
+        let ends = RenderEnds { batches, returns, reports: reporter, clock: controller.clock.clone() };
+        let renderer = Renderer::new(settings, first.swap, ends, controller.garbage.handle());
+        Ok((controller, renderer))
+    }
+
+    /// Its fixed settings.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The engine's clock: the first frame that has yet to be rendered.
+    pub fn now(&self) -> u64 {
+        self.clock.load(Ordering::Acquire) * BLOCK_FRAMES as u64
+    }
+
+    /// The graph as last edited.
+    pub fn graph(&self) -> &Graph {
+        &self.graph
+    }
+
+    /// Changes the graph. The steps are compiled as one and heard as one; if any fails, nothing changes.
+    pub fn edit<T, E: From<GraphError>>(&mut self, steps: impl FnOnce(&mut Edit) -> Result<T, E>) -> Result<T, E> {
+        let mut edit = Edit { graph: self.graph.clone(), ring_outs: BTreeMap::new() };
+        let result = steps(&mut edit)?;
+        let ring_outs = edit.ring_outs.into_iter().map(|(name, cap_s)| (name, self.settings.blocks(cap_s))).collect();
+        self.receive();
+        self.commit(Some(&edit.graph), &ring_outs)?;
+        self.graph = edit.graph;
+        Ok(result)
+    }
+
+    fn commit(&mut self, graph: Option<&Graph>, ring_outs: &BTreeMap<Arc<str>, u32>) -> Result<(), GraphError> {
+        let (held_until, now) = (self.outbox.earliest_block, self.now());
+        let commit = self.compiler.commit(graph.unwrap_or(&self.graph), ring_outs, self.earliest_landing())?;
+        // A held commit is taken to land on time, so that later ones compile the same however far ahead they are sent.
+        if held_until * BLOCK_FRAMES as u64 >= now && held_until > 0 {
+            self.compiler.topology.land(commit.number..=commit.number, held_until);
+        }
+        self.outbox.push_commit(commit.number, Command::Swap(Box::new(commit.swap)));
+        commit.actions.into_iter().for_each(|action| self.outbox.push_action(action, None, now));
+        self.outbox.flush();
+        Ok(())
+    }
+
+    fn earliest_landing(&self) -> u64 {
+        self.outbox.earliest_block.max(self.clock.load(Ordering::Acquire))
+    }
+
+    /// Tweens a node's parameter, without a recompile.
+    pub fn set<'a>(
+        &mut self,
+        node: impl Into<Endpoint<'a>>,
+        param: &str,
+        value: f32,
+        tween: Tween,
+    ) -> Result<(), ControlError> {
+        let (id, glide) = (self.graph.id(node)?, tween.glide(&self.settings)?);
+        self.graph.set(id, param, value)?;
+        let (path, _) = self.graph.get(id).ok_or(GraphError::StaleHandle)?;
+        let instance = self.compiler.topology.current_mut(path).ok_or(GraphError::StaleHandle)?;
+        let index = instance.placed.description.set(path, param, value)?;
+        let (node, goal) = (instance.key, instance.placed.description.params()[index].to_rendered(value));
+        self.act(Action::SetParam { node, index, goal, glide }, tween.frame());
+        Ok(())
+    }
+
+    /// Sends a trigger to an event input, exactly on `frame` of the engine's clock, or at once.
+    pub fn trigger<'a>(
+        &mut self,
+        input: impl Into<Endpoint<'a>>,
+        value: f32,
+        frame: Option<u64>,
+    ) -> Result<(), ControlError> {
+        ControlError::check_range("value", value.into(), -1e9..=1e9)?;
+        let (id, port) = self.graph.find_input(input)?;
+        let (path, description) = self.graph.get(id).ok_or(GraphError::StaleHandle)?;
+        if description.input(port).is_none_or(|(_, signal)| signal != Signal::Event) {
+            return Err(ControlError::NotAnEventInput { input: description.input_label(path, port) });
+        }
+        let node = self.compiler.topology.current(path).ok_or(GraphError::StaleHandle)?.key;
+        self.act(Action::Trigger { node, port, value }, frame);
+        Ok(())
+    }
+
+    pub(super) fn act(&mut self, action: Action, frame: Option<u64>) {
+        self.receive();
+        self.outbox.push_action(action, frame, self.now());
+        self.outbox.flush();
+    }
+
+    /// Holds back commands until the matching [`end_group`](Self::end_group), so that they land in one block.
+    pub fn begin_group(&mut self) {
+        self.outbox.groups += 1;
+    }
+
+    /// Sends the commands since [`begin_group`](Self::begin_group).
+    pub fn end_group(&mut self) {
+        self.outbox.groups = self.outbox.groups.saturating_sub(1);
+        self.outbox.flush();
+    }
+
+    /// Makes every later command, edits included, wait for the block that holds `frame`.
+    ///
+    /// A script can so be sent ahead of time, and sound the same live as offline. The hold only ever moves forward.
+    pub fn hold_until(&mut self, frame: u64) {
+        self.outbox.earliest_block = self.outbox.earliest_block.max(frame / BLOCK_FRAMES as u64);
+    }
+
+    /// Frees garbage, reads the renderer's reports, sends what a full queue held back, and drops what has faded out.
+    pub fn update(&mut self) {
+        self.receive();
+        if self.compiler.topology.first_expiry.is_some_and(|expiry| expiry <= self.earliest_landing()) {
+            // This graph has compiled before and needs no new processor, so it can't fail.
+            let _ = self.commit(None, &BTreeMap::new());
+        }
+    }
+
+    /// The next event, after an [`update`](Self::update) if none was waiting.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        if self.inbox.is_empty() {
+            self.update();
+        }
+        self.inbox.pop()
+    }
+
+    pub(super) fn receive(&mut self) {
+        self.outbox.take_returns(|commit, block| {
+            self.compiler.topology.land(self.first_unlanded_commit..=commit, block);
+            self.first_unlanded_commit = commit + 1;
+        });
+        while let Ok(Report { frame, news }) = self.reports.pop() {
+            self.interpret(news).into_iter().for_each(|kind| self.inbox.push(frame, kind));
+        }
+        self.garbage.collect();
+        self.outbox.flush();
+    }
+
+    fn interpret(&mut self, news: News) -> Option<EventKind> {
+        Some(match news {
+            News::Started(voice) => {
+                let playing = self.voices.get(voice.key)?;
+                EventKind::Started { voice, sound: playing.sound.clone(), clip: playing.clip.clone() }
+            }
+            News::Stopped(voice, reason) => {
+                EventKind::Stopped { voice, sound: self.voices.remove(voice.key)?.sound, reason }
+            }
+            News::Refused(voice, reason) => {
+                EventKind::Refused { voice, sound: self.voices.remove(voice.key)?.sound, reason }
+            }
+            News::Virtualised(voice) => {
+                EventKind::Virtualised { voice, sound: self.voices.get(voice.key)?.sound.clone() }
+            }
+            News::Resumed(voice) => EventKind::Resumed { voice, sound: self.voices.get(voice.key)?.sound.clone() },
+            News::NodeReset(key) => {
+                let instance = self.compiler.topology.instances.iter().find(|instance| instance.key == key);
+                EventKind::NodeReset {
+                    node: instance.map_or("(a removed node)".into(), |instance| instance.placed.path.clone()),
+                }
+            }
+            News::StageReset { bank, stage } => {
+                EventKind::NodeReset { node: self.templates.stage_path(bank, stage).clone() }
+            }
+            News::Overflow(count) => EventKind::Overflow { count },
+            News::Reading(key, reading) => {
+                self.readings.insert(key.slot, (key, reading));
+                return None;
+            }
+        })
+    }
+
+    /// The levels that a node, such as a meter, last reported. They are zero until it has.
+    pub fn reading<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<Reading, GraphError> {
+        self.receive();
+        let (path, _) = self.graph.get(self.graph.id(node)?).ok_or(GraphError::StaleHandle)?;
+        let key = self.compiler.topology.current(path).ok_or(GraphError::StaleHandle)?.key;
+        Ok(self
+            .readings
+            .get(&key.slot)
+            .filter(|(reporter, _)| *reporter == key)
+            .map(|&(_, reading)| reading)
+            .unwrap_or_default())
+    }
+
+    /// The latency at a node's output, along the slowest path that leads to it.
+    pub fn latency_frames<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<u32, GraphError> {
+        let (path, _) = self.graph.get(self.graph.id(node)?).ok_or(GraphError::StaleHandle)?;
+        Ok(self.compiler.topology.current(path).ok_or(GraphError::StaleHandle)?.placed.latency_frames)
+    }
+
+    /// The number of commands that a full queue is holding back.
+    pub fn backlog(&self) -> usize {
+        self.outbox.backlog()
+    }
+
+    /// The plan that runs: the voice templates, then the nodes in running order, with whatever is still fading out.
+    pub fn plan(&self) -> Diagram {
+        let inputs = self.graph.nodes().filter(|(_, _, description)| description.role() == Role::VoiceInput);
+        let mut diagram = Diagram::default();
+        self.templates.draw(&mut diagram, &inputs.map(|(_, path, _)| &**path).collect::<Vec<_>>());
+        self.compiler.draw(&mut diagram);
+        diagram
+    }
+}
+
+impl fmt::Debug for Controller {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Controller")
+            .field("settings", &self.settings)
+            .field("now", &self.now())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,14 @@
+//! The control side: everything that may allocate, fail or take time.
+
+mod collector;
+mod controller;
+mod edit;
+mod inbox;
+mod outbox;
+mod play;
+mod playback;
+mod templates;
+
+pub use controller::Controller;
+pub use edit::Edit;
+pub use play::{Play, VoiceId};

@@ -1,0 +1,134 @@
+//! The control side's end of the command queue. It keeps what doesn't fit, and never drops a command.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, VecDeque};
+
+use rtrb::{Consumer, Producer};
+
+use crate::VoiceId;
+use crate::message::{Action, Batch, Command, NodeKey, VoiceChange};
+use crate::render::Agenda;
+
+pub(super) const QUEUE_BATCHES: usize = 2048;
+/// Returned batches up to this size are kept for reuse.
+const REUSED_COMMANDS: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Written {
+    Node(NodeKey, usize),
+    Voice(VoiceId, usize),
+}
+
+pub(super) struct Outbox {
+    queue: Producer<Batch>,
+    returns: Consumer<Batch>,
+    backlog: VecDeque<Batch>,
+    spare: Vec<Batch>,
+    /// Where the last batch of the backlog writes each parameter.
+    writes: HashMap<Written, usize>,
+    /// The frames of the actions that may be on the renderer's agenda, and its capacity.
+    scheduled: BinaryHeap<Reverse<u64>>,
+    agenda_capacity: usize,
+    pub earliest_block: u64,
+    /// While above zero, the last batch is kept open.
+    pub groups: usize,
+}
+
+impl Outbox {
+    pub fn new(queue: Producer<Batch>, returns: Consumer<Batch>) -> Self {
+        Self {
+            queue,
+            returns,
+            backlog: VecDeque::new(),
+            spare: Vec::new(),
+            writes: HashMap::new(),
+            scheduled: BinaryHeap::new(),
+            agenda_capacity: 0,
+            earliest_block: 0,
+            groups: 0,
+        }
+    }
+
+    pub fn push(&mut self, command: Command) {
+        self.open_batch().commands.push(command);
+    }
+
+    pub fn push_commit(&mut self, number: u64, swap: Command) {
+        let batch = self.open_batch();
+        batch.commands.push(swap);
+        batch.commit = Some(number);
+    }
+
+    /// `now` is the renderer's clock, in frames.
+    pub fn push_action(&mut self, action: Action, frame: Option<u64>, now: u64) {
+        if let Some(frame) = frame {
+            self.make_room_on_agenda(frame, now);
+        }
+        let is_held_back = !self.backlog.is_empty();
+        let next = self.open_batch().commands.len();
+        let written = match action {
+            Action::SetParam { node, index, .. } => Some(Written::Node(node, index)),
+            Action::Voice { voice, change: VoiceChange::Set { index, .. } } => Some(Written::Voice(voice, index)),
+            _ => None,
+        };
+        // Of two tweens that start in one block only the later is heard, so a stalled renderer costs no memory.
+        let place = match written.filter(|_| frame.is_none() && is_held_back && self.queue.is_full()) {
+            Some(written) => *self.writes.entry(written).or_insert(next),
+            None => {
+                written.and_then(|written| self.writes.remove(&written));
+                next
+            }
+        };
+        let (commands, command) = (&mut self.open_batch().commands, Command::Do { action, frame });
+        match commands.get_mut(place) {
+            Some(earlier) => *earlier = command,
+            None => commands.push(command),
+        }
+    }
+
+    fn make_room_on_agenda(&mut self, frame: u64, now: u64) {
+        while self.scheduled.peek().is_some_and(|&Reverse(frame)| frame < now) {
+            self.scheduled.pop();
+        }
+        self.scheduled.push(Reverse(frame));
+        if self.scheduled.len() > self.agenda_capacity {
+            self.agenda_capacity = (2 * self.agenda_capacity).max(64);
+            self.push(Command::GrowAgenda(Agenda::with_capacity(self.agenda_capacity)));
+        }
+    }
+
+    fn open_batch(&mut self) -> &mut Batch {
+        if self.backlog.back().is_none_or(|batch| batch.earliest_block != self.earliest_block) {
+            self.writes.clear();
+            let batch = self.spare.pop().unwrap_or_default();
+            self.backlog.push_back(Batch { earliest_block: self.earliest_block, commit: None, ..batch });
+        }
+        self.backlog.back_mut().expect("a batch was just opened")
+    }
+
+    /// Sends what fits.
+    pub fn flush(&mut self) {
+        while self.backlog.len() > usize::from(self.groups > 0) && !self.queue.is_full() {
+            let Some(batch) = self.backlog.pop_front() else { break };
+            if let Err(rtrb::PushError::Full(batch)) = self.queue.push(batch) {
+                self.backlog.push_front(batch);
+            }
+        }
+    }
+
+    /// Frees the garbage in returned batches, and tells `landed` each commit's number and block.
+    pub fn take_returns(&mut self, mut landed: impl FnMut(u64, u64)) {
+        while let Ok(mut batch) = self.returns.pop() {
+            batch.commit.into_iter().for_each(|commit| landed(commit, batch.landed_block));
+            batch.commands.clear();
+            if batch.commands.capacity() <= REUSED_COMMANDS {
+                self.spare.push(batch);
+            }
+        }
+    }
+
+    /// The number of commands that have yet to be sent.
+    pub fn backlog(&self) -> usize {
+        self.backlog.iter().map(|batch| batch.commands.len()).sum()
+    }
+}

@@ -1,0 +1,24 @@
+//! Compiles a graph to a flat plan and runs it.
+//!
+//! A [`Controller`] stays with the program, and its [`Renderer`] goes to the audio thread. They share two lock-free
+//! rings each way and nothing else that changes the sound. Most programs use them through the `tonegraph` crate.
+//!
+//! `compile` and `control` run on the control side; `render` and `voices` run on the render side.
+
+mod compile;
+mod control;
+mod error;
+mod event;
+mod message;
+mod plan;
+mod render;
+mod settings;
+mod tween;
+mod voices;
+
+pub use control::{Controller, Edit, Play, VoiceId};
+pub use error::ControlError;
+pub use event::{Event, EventKind, RefuseReason, StopReason};
+pub use render::Renderer;
+pub use settings::Settings;
+pub use tween::{Easing, Tween};

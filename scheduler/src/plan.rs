@@ -1,0 +1,109 @@
+//! The flat form of a graph that the renderer runs. It holds no state that outlasts a block.
+
+use std::ops::Range;
+
+use tonegraph_graph::order::Lists;
+use tonegraph_graph::{Block, Layout};
+
+pub(crate) struct Plan {
+    /// In running order.
+    pub ops: Vec<Op>,
+    /// Sorted by receiver, port and sender's name, which fixes the order of every sum.
+    pub links: Vec<PlanLink>,
+    /// For each op, the links that leave it.
+    pub feeds: Lists,
+    /// For each op, the control links that enter it.
+    pub control_links: Lists,
+    /// For each node slot, its op. A feedback node's is the one that receives nothing.
+    pub op_of_slot: Vec<Option<u32>>,
+    pub output_op: usize,
+    pub work: Workspace,
+}
+
+#[derive(Clone)]
+pub(crate) struct Op {
+    pub slot: u32,
+    pub step: Step,
+    /// Its audio outputs, in `Workspace::buffers`.
+    pub buffers: Range<usize>,
+    /// The links that enter it.
+    pub links: Range<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Step {
+    Process,
+    TakeVoices,
+    /// A feedback node is two ops: this one puts out the last block…
+    Recall,
+    /// …and this one, later, keeps the current one.
+    Remember,
+}
+
+pub(crate) struct PlanLink {
+    /// Its ramp, in the link arena.
+    pub slot: u32,
+    pub to_op: u32,
+    pub to_port: u16,
+    pub from_slot: u32,
+    pub from_port: u16,
+    /// The sender's first channel in `Workspace::buffers`, and its layout, if it carries audio.
+    pub first_buffer: u32,
+    pub layout: Layout,
+}
+
+pub(crate) struct Workspace {
+    pub buffers: Vec<Block>,
+    /// Where the running op's inputs are summed.
+    pub sums: Vec<Block>,
+    /// The ops to visit in this block and the next. An idle part of the graph costs nothing, not even a look.
+    pub awake: Bits,
+    pub awake_next: Bits,
+    /// The links that carry sound or triggers in this block.
+    pub carrying: Bits,
+    /// The links that are fading, or due to.
+    pub fading: Bits,
+}
+
+/// A set of small numbers, of fixed capacity.
+pub(crate) struct Bits(Vec<u64>);
+
+impl Bits {
+    pub fn empty(capacity: usize) -> Self {
+        Self(vec![0; capacity.div_ceil(64)])
+    }
+
+    pub fn full(capacity: usize) -> Self {
+        let mut bits = Self::empty(capacity);
+        (0..capacity).for_each(|index| bits.insert(index));
+        bits
+    }
+
+    #[inline]
+    pub fn insert(&mut self, index: usize) {
+        self.0[index / 64] |= 1 << (index % 64);
+    }
+
+    #[inline]
+    pub fn remove(&mut self, index: usize) {
+        self.0[index / 64] &= !(1 << (index % 64));
+    }
+
+    pub fn clear(&mut self) {
+        self.0.fill(0);
+    }
+
+    /// The lowest member in `range`.
+    #[inline]
+    pub fn first_in(&self, range: Range<usize>) -> Option<usize> {
+        let mut from = range.start;
+        while from < range.end {
+            let rest = self.0[from / 64] >> (from % 64);
+            if rest != 0 {
+                return Some(from + rest.trailing_zeros() as usize).filter(|&index| index < range.end);
+            }
+            from = (from / 64 + 1) * 64;
+        }
+        None
+    }
+}

@@ -1,0 +1,283 @@
+//! Runs a plan, one block at a time, visiting only the ops that have something to do.
+
+use tonegraph_graph::units::flush;
+use tonegraph_graph::voice::Destinations;
+use tonegraph_graph::{BLOCK_FRAMES, Block, Io, IoParts, Layout, MAX_AUDIO_PORTS, MAX_CHANNELS, Signal, Tail, Trigger};
+
+use super::inputs::{Gathered, Gatherer, Source};
+use super::kernels::Kernels;
+use super::{LinkState, NodeState, Reporter};
+use crate::Settings;
+use crate::message::{LinkChange, News, NodeKey, Swap};
+use crate::plan::{Plan, Step, Workspace};
+use crate::tween::Glide;
+
+static SILENCE: [Block; MAX_CHANNELS] = [Block::SILENT; MAX_CHANNELS];
+
+pub(super) struct Executor {
+    plan: Plan,
+    nodes: Vec<Option<Box<NodeState>>>,
+    links: Vec<LinkState>,
+    pub destinations: Destinations,
+    kernels: Kernels,
+    ramp_blocks: u32,
+    sample_rate: u32,
+    /// The block under way.
+    block: u64,
+}
+
+impl Executor {
+    /// Runs on the control side.
+    pub fn new(settings: &Settings, first: Swap) -> Self {
+        let Swap { plan, larger_nodes, larger_links, mut nodes, mut destinations, links } = first;
+        let (arena, mix_buffers) = larger_nodes.unwrap_or_default();
+        let mut executor = Self {
+            plan,
+            nodes: arena,
+            links: larger_links.unwrap_or_default(),
+            destinations: mix_buffers,
+            kernels: Kernels::new(settings.simd),
+            ramp_blocks: settings.ramp_blocks(),
+            sample_rate: settings.sample_rate,
+            block: 0,
+        };
+        executor.exchange(&mut nodes, &mut destinations, &links);
+        executor
+    }
+
+    /// Takes on a new plan, and leaves all that it replaces in `swap`.
+    pub fn swap(&mut self, swap: &mut Swap) {
+        if let Some((nodes, destinations)) = &mut swap.larger_nodes {
+            nodes[..self.nodes.len()].swap_with_slice(&mut self.nodes);
+            std::mem::swap(nodes, &mut self.nodes);
+            destinations.adopt(&mut self.destinations);
+            std::mem::swap(destinations, &mut self.destinations);
+        }
+        if let Some(links) = &mut swap.larger_links {
+            links[..self.links.len()].copy_from_slice(&self.links);
+            std::mem::swap(links, &mut self.links);
+        }
+        self.exchange(&mut swap.nodes, &mut swap.destinations, &swap.links);
+        std::mem::swap(&mut self.plan, &mut swap.plan);
+    }
+
+    fn exchange(
+        &mut self,
+        nodes: &mut [(u32, Option<Box<NodeState>>)],
+        destinations: &mut [(u32, Layout, Vec<Block>)],
+        links: &[(u32, LinkChange)],
+    ) {
+        for (slot, node) in nodes {
+            std::mem::swap(&mut self.nodes[*slot as usize], node);
+        }
+        for (slot, layout, channels) in destinations {
+            self.destinations.exchange(*slot, *layout, channels);
+        }
+        for &(slot, change) in links {
+            self.links[slot as usize].apply(change, self.block, self.ramp_blocks);
+        }
+    }
+
+    pub fn set_param(&mut self, key: NodeKey, index: usize, goal: f32, glide: Glide) {
+        if let Some(node) = self.wake(key) {
+            node.params[index].1.set(goal, glide.unless_unheard(node.is_fresh));
+        }
+    }
+
+    pub fn trigger(&mut self, key: NodeKey, port: usize, trigger: Trigger) {
+        if let Some(node) = self.wake(key) {
+            node.triggers[node.inputs[port].ordinal].push(trigger);
+        }
+    }
+
+    fn wake(&mut self, key: NodeKey) -> Option<&mut NodeState> {
+        let node = self.nodes[key.slot as usize].as_deref_mut().filter(|node| node.key == key)?;
+        self.plan.work.awake.insert(self.plan.op_of_slot[key.slot as usize]? as usize);
+        Some(node)
+    }
+
+    /// Renders the next block into `output`, interleaved.
+    pub fn render(&mut self, output: &mut [f32], reporter: &mut Reporter) {
+        self.advance_links();
+        for &slot in self.destinations.written() {
+            self.plan.op_of_slot[slot as usize].into_iter().for_each(|op| self.plan.work.awake.insert(op as usize));
+        }
+        let (mut next, mut is_audible) = (0, false);
+        while let Some(op) = self.plan.work.awake.first_in(next..self.plan.ops.len()) {
+            next = op + 1;
+            // Out of the arena while it runs, so that it can read its senders there.
+            let slot = self.plan.ops[op].slot as usize;
+            if let Some(mut node) = self.nodes[slot].take() {
+                let sounds = self.run(op, &mut node, reporter) && self.publish(op, &mut node, reporter);
+                is_audible |= sounds && op == self.plan.output_op;
+                self.nodes[slot] = Some(node);
+            }
+        }
+        let work = &mut self.plan.work;
+        if is_audible {
+            self.kernels.interleave(&work.buffers[self.plan.ops[self.plan.output_op].buffers.clone()], output);
+        } else {
+            output.fill(0.0);
+        }
+        work.awake.clear();
+        work.carrying.clear();
+        std::mem::swap(&mut work.awake, &mut work.awake_next);
+        self.destinations.clear();
+        self.block += 1;
+    }
+
+    fn advance_links(&mut self) {
+        let mut next = 0;
+        while let Some(index) = self.plan.work.fading.first_in(next..self.plan.links.len()) {
+            next = index + 1;
+            let link = &self.plan.links[index];
+            let state = &mut self.links[link.slot as usize];
+            if !state.advance(self.block, self.ramp_blocks) {
+                self.plan.work.fading.remove(index);
+            } else if !state.gain.is_steady() {
+                self.plan.work.awake.insert(link.to_op as usize);
+            }
+        }
+    }
+
+    /// Returns whether the op wrote its outputs.
+    fn run(&mut self, op: usize, node: &mut NodeState, reporter: &mut Reporter) -> bool {
+        let outputs = &mut self.plan.work.buffers[self.plan.ops[op].buffers.clone()];
+        match self.plan.ops[op].step {
+            Step::Process => self.process(op, node, reporter),
+            Step::TakeVoices => self.destinations.mix(node.key.slot).map(|mix| outputs.copy_from_slice(mix)).is_some(),
+            Step::Recall => {
+                outputs.copy_from_slice(&node.memory);
+                std::mem::take(&mut node.remembers_sound) || node.control_outputs != node.published
+            }
+            Step::Remember => {
+                self.remember(op, node);
+                false
+            }
+        }
+    }
+
+    fn gatherer(&mut self) -> Gatherer<'_> {
+        Gatherer {
+            plan: &mut self.plan,
+            nodes: &self.nodes,
+            links: &self.links,
+            kernels: self.kernels,
+            block: self.block,
+        }
+    }
+
+    fn process(&mut self, op: usize, node: &mut NodeState, reporter: &mut Reporter) -> bool {
+        let Gathered { sources, is_active } = self.gatherer().gather(op, node);
+        let is_ringing = |node: &NodeState| match node.processor.tail() {
+            Tail::Frames(frames) => node.quiet_frames < frames,
+            _ => true,
+        };
+        let runs = is_active || is_ringing(node);
+        let frame = self.block * BLOCK_FRAMES as u64;
+        if runs {
+            let connected = self.gatherer().connected(op, node);
+            let Workspace { buffers, sums, .. } = &mut self.plan.work;
+            let own = self.plan.ops[op].buffers.clone();
+            let (before, rest) = buffers.split_at_mut(own.start);
+            let (outputs, after) = rest.split_at_mut(own.len());
+            let mut inputs: [&[Block]; MAX_AUDIO_PORTS] = Default::default();
+            for port in node.inputs.iter().filter(|port| port.signal == Signal::Audio) {
+                let from_first: &[Block] = match sources[port.ordinal] {
+                    Source::Silence => &SILENCE,
+                    Source::Sender(first) if first < own.start => &before[first..],
+                    Source::Sender(first) => &after[first - own.end..],
+                    Source::Sum => &sums[port.first_channel..],
+                };
+                inputs[port.ordinal] = &from_first[..port.layout.channels()];
+            }
+            outputs.fill(Block::SILENT);
+            node.trigger_outputs.iter_mut().for_each(|triggers| reporter.count_lost(triggers.clear()));
+            let parts = IoParts {
+                frame,
+                inputs: &inputs[..node.audio_inputs],
+                connected,
+                outputs,
+                output_ends: &node.output_ends,
+                params: &node.param_ramps,
+                controls: &node.control_ramps,
+                control_outputs: &mut node.control_outputs,
+                triggers: &node.triggers,
+                trigger_outputs: &mut node.trigger_outputs,
+                reading: node.unsent_reading,
+            };
+            let mut io = Io { parts };
+            node.processor.process(&mut io);
+            node.unsent_reading = io.parts.reading;
+            node.triggers.iter_mut().for_each(|triggers| reporter.count_lost(triggers.clear()));
+            node.quiet_frames = if is_active { 0 } else { node.quiet_frames + BLOCK_FRAMES as u64 };
+        }
+        node.unsent_reading.take_if(|&mut reading| reporter.offer(frame, News::Reading(node.key, reading)));
+        let is_tweening = node.params.iter().any(|(_, smoothed)| smoothed.is_moving());
+        if is_tweening || node.unsent_reading.is_some() || (runs && is_ringing(node)) {
+            self.plan.work.awake_next.insert(op);
+        }
+        runs
+    }
+
+    fn remember(&mut self, op: usize, node: &mut NodeState) {
+        let Gathered { sources, is_active } = self.gatherer().gather(op, node);
+        let work = &mut self.plan.work;
+        let input = match sources[0] {
+            Source::Silence => &[],
+            Source::Sender(first) => &work.buffers[first..][..node.memory.len()],
+            Source::Sum => &work.sums[..node.memory.len()],
+        };
+        for (memory, input) in node.memory.iter_mut().zip(input) {
+            memory.0 = input.map(flush);
+            node.remembers_sound = true;
+        }
+        for (output, input) in node.control_outputs.iter_mut().zip(&node.control_ramps) {
+            *output = flush(input.end);
+        }
+        if let Some(recall) = self.plan.op_of_slot[node.key.slot as usize].filter(|_| is_active) {
+            work.awake_next.insert(recall as usize);
+        }
+    }
+
+    /// Checks what the op put out, and wakes those whom it concerns. Returns whether it made sound.
+    fn publish(&mut self, op: usize, node: &mut NodeState, reporter: &mut Reporter) -> bool {
+        let work = &mut self.plan.work;
+        let outputs = &work.buffers[self.plan.ops[op].buffers.clone()];
+        let mut peaks = [0.0; MAX_AUDIO_PORTS];
+        for port in node.outputs.iter().filter(|port| port.signal == Signal::Audio) {
+            peaks[port.ordinal] = self.kernels.peak(&outputs[port.channels()]);
+        }
+        let triggers = node.trigger_outputs.iter().flat_map(|triggers| triggers.iter().map(|trigger| &trigger.value));
+        if !peaks.iter().chain(&node.control_outputs).chain(triggers).all(|value| value.is_finite()) {
+            peaks.fill(0.0);
+            node.control_outputs.fill(0.0);
+            node.trigger_outputs.iter_mut().for_each(|triggers| reporter.count_lost(triggers.clear()));
+            node.processor.reset();
+            let frame = self.block * BLOCK_FRAMES as u64;
+            if frame >= node.next_fault_report {
+                reporter.send(frame, News::NodeReset(node.key));
+                node.next_fault_report = frame + u64::from(self.sample_rate);
+            }
+        }
+        // Denormals count as silence, so that the host's flush-to-zero mode can't change who is skipped.
+        let sounds = |ordinal: usize| peaks[ordinal] >= f32::MIN_POSITIVE;
+        for index in self.plan.feeds.of(op) {
+            let link = &self.plan.links[index];
+            let port = node.outputs[usize::from(link.from_port)];
+            let has_news = match port.signal {
+                Signal::Audio => sounds(port.ordinal),
+                Signal::Event => !node.trigger_outputs[port.ordinal].is_empty(),
+                Signal::Control => node.control_outputs[port.ordinal] != node.published[port.ordinal],
+            };
+            if has_news {
+                work.awake.insert(link.to_op as usize);
+                if port.signal != Signal::Control {
+                    work.carrying.insert(index);
+                }
+            }
+        }
+        node.published.copy_from_slice(&node.control_outputs);
+        sounds(0)
+    }
+}

@@ -1,0 +1,126 @@
+//! Gathers what an op's links bring it: sums of audio, control values and triggers.
+
+use std::ops::Range;
+
+use tonegraph_graph::{Block, MAX_AUDIO_PORTS, Ramp, Signal};
+
+use super::kernels::Kernels;
+use super::{LinkState, NodeState};
+use crate::plan::Plan;
+
+/// Where an audio input's samples are.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Source {
+    Silence,
+    /// In its only sender's buffers, from this one on.
+    Sender(usize),
+    Sum,
+}
+
+pub(super) struct Gathered {
+    pub sources: [Source; MAX_AUDIO_PORTS],
+    /// Whether any input sounded, changed or was triggered.
+    pub is_active: bool,
+}
+
+pub(super) struct Gatherer<'a> {
+    pub plan: &'a mut Plan,
+    pub nodes: &'a [Option<Box<NodeState>>],
+    pub links: &'a [LinkState],
+    pub kernels: Kernels,
+    pub block: u64,
+}
+
+impl Gatherer<'_> {
+    pub fn gather(&mut self, op: usize, node: &mut NodeState) -> Gathered {
+        let sources = self.take_carried(self.plan.ops[op].links.clone(), node);
+        let has_changed = self.update_ramps(op, node);
+        let has_sound = sources.iter().any(|&source| source != Source::Silence);
+        let is_triggered = node.triggers.iter().any(|triggers| !triggers.is_empty());
+        Gathered { sources, is_active: std::mem::take(&mut node.is_fresh) || has_sound || has_changed || is_triggered }
+    }
+
+    fn take_carried(&mut self, mut links: Range<usize>, node: &mut NodeState) -> [Source; MAX_AUDIO_PORTS] {
+        let mut sources = [Source::Silence; MAX_AUDIO_PORTS];
+        let work = &mut self.plan.work;
+        while let Some(index) = work.carrying.first_in(links.clone()) {
+            links.start = index + 1;
+            let link = &self.plan.links[index];
+            let (state, port) = (&self.links[link.slot as usize], node.inputs[usize::from(link.to_port)]);
+            if port.signal == Signal::Event {
+                if let Some(sender) =
+                    self.nodes[link.from_slot as usize].as_ref().filter(|_| !state.is_closing(self.block))
+                {
+                    let triggers = &sender.trigger_outputs[sender.outputs[usize::from(link.from_port)].ordinal];
+                    triggers.iter().for_each(|&trigger| node.triggers[port.ordinal].push(trigger));
+                }
+                continue;
+            }
+            if state.gain == Ramp::ZERO {
+                continue;
+            }
+            let (first, source, sum) =
+                (link.first_buffer as usize, &mut sources[port.ordinal], &mut work.sums[port.channels()]);
+            match *source {
+                Source::Silence if state.gain == Ramp::UNITY && link.layout == port.layout => {
+                    *source = Source::Sender(first);
+                    continue;
+                }
+                Source::Silence => sum.fill(Block::SILENT),
+                Source::Sender(earlier) => sum.copy_from_slice(&work.buffers[earlier..][..port.layout.channels()]),
+                Source::Sum => {}
+            }
+            *source = Source::Sum;
+            let sent = &work.buffers[first..][..link.layout.channels()];
+            self.kernels.mix((sum, port.layout), (sent, link.layout), state.gain);
+        }
+        sources
+    }
+
+    /// Moves every control input and parameter on by a block, and returns whether any changed.
+    fn update_ramps(&self, op: usize, node: &mut NodeState) -> bool {
+        let mut links = self.plan.control_links.of(op).map(|index| &self.plan.links[index]).peekable();
+        // The weighted sum of the links into a port, and the sum of their weights.
+        let mut arriving = |port: usize| {
+            let (mut sum, mut weight) = (0.0, 0.0);
+            while let Some(link) = links.next_if(|link| usize::from(link.to_port) == port) {
+                if let Some(sender) = &self.nodes[link.from_slot as usize] {
+                    let gain = self.links[link.slot as usize].gain.end;
+                    sum += gain * sender.published[sender.outputs[usize::from(link.from_port)].ordinal];
+                    weight += gain;
+                }
+            }
+            (sum, weight)
+        };
+        let mut has_changed = false;
+        let mut move_to = |ramp: &mut Ramp, value: f32| {
+            *ramp = if node.is_fresh { Ramp::steady(value) } else { ramp.then(value) };
+            has_changed |= !ramp.is_steady();
+        };
+        for (index, port) in node.inputs.iter().enumerate().filter(|(_, port)| port.signal == Signal::Control) {
+            let (sum, weight) = arriving(index);
+            let value: f32 = sum + port.resting_value * f32::max(1.0 - weight, 0.0);
+            move_to(&mut node.control_ramps[port.ordinal], value.clamp(f32::MIN, f32::MAX));
+        }
+        for (index, (param, smoothed)) in node.params.iter_mut().enumerate() {
+            let (offset, _) = arriving(node.inputs.len() + index);
+            move_to(&mut node.param_ramps[index], param.modulate(smoothed.advance(), offset));
+        }
+        has_changed
+    }
+
+    /// A bit for each audio input with a link that is at all open.
+    pub fn connected(&self, op: usize, node: &NodeState) -> u32 {
+        let mut connected = 0_u32;
+        for link in &self.plan.links[self.plan.ops[op].links.clone()] {
+            if connected.count_ones() as usize == node.audio_inputs {
+                break;
+            }
+            let port = node.inputs.get(usize::from(link.to_port)).filter(|port| port.signal == Signal::Audio);
+            if let Some(port) = port.filter(|_| self.links[link.slot as usize].gain != Ramp::ZERO) {
+                connected |= 1 << port.ordinal;
+            }
+        }
+        connected
+    }
+}

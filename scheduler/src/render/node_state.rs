@@ -1,0 +1,97 @@
+//! A processor, with all that must survive a change of plan.
+
+use tonegraph_graph::{Block, Layout, Param, Port, Processor, Ramp, Reading, Role, Signal, Triggers};
+
+use crate::compile::Placed;
+use crate::message::NodeKey;
+use crate::tween::Smoothed;
+
+pub(crate) struct NodeState {
+    pub key: NodeKey,
+    pub processor: Box<dyn Processor>,
+    pub inputs: Box<[PortState]>,
+    pub outputs: Box<[PortState]>,
+    pub audio_inputs: usize,
+    pub output_ends: Box<[usize]>,
+    pub params: Box<[(Param, Smoothed)]>,
+    pub param_ramps: Box<[Ramp]>,
+    pub control_ramps: Box<[Ramp]>,
+    pub control_outputs: Box<[f32]>,
+    /// The control outputs as their receivers last saw them.
+    pub published: Box<[f32]>,
+    pub triggers: Box<[Triggers]>,
+    pub trigger_outputs: Box<[Triggers]>,
+    /// A feedback node's last block, and whether that has yet to be put out.
+    pub memory: Box<[Block]>,
+    pub remembers_sound: bool,
+    /// Frames rendered since an input last did anything.
+    pub quiet_frames: u64,
+    pub is_fresh: bool,
+    pub unsent_reading: Option<Reading>,
+    pub next_fault_report: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct PortState {
+    pub signal: Signal,
+    /// Its index among the ports of its signal.
+    pub ordinal: usize,
+    pub layout: Layout,
+    /// Where its channels start among those of its side.
+    pub first_channel: usize,
+    pub resting_value: f32,
+}
+
+impl PortState {
+    pub fn channels(&self) -> std::ops::Range<usize> {
+        self.first_channel..self.first_channel + self.layout.channels()
+    }
+}
+
+impl NodeState {
+    /// Runs on the control side.
+    pub fn new(key: NodeKey, placed: &Placed, engine: Layout, processor: Box<dyn Processor>) -> Self {
+        let description = &placed.description;
+        let inputs = number_ports(description.inputs(), placed.layout, engine);
+        let outputs = number_ports(description.outputs(), placed.layout, engine);
+        let count = |ports: &[PortState], signal| ports.iter().filter(|port| port.signal == signal).count();
+        let params = description.params().iter().zip(description.values());
+        let memory = if description.role() == Role::Feedback { placed.input_channels(engine) } else { 0 };
+        Self {
+            key,
+            processor,
+            audio_inputs: count(&inputs, Signal::Audio),
+            output_ends: outputs
+                .iter()
+                .filter(|port| port.signal == Signal::Audio)
+                .map(|port| port.channels().end)
+                .collect(),
+            params: params.map(|(param, &value)| (param.clone(), Smoothed::new(param.to_rendered(value)))).collect(),
+            param_ramps: vec![Ramp::ZERO; description.params().len()].into(),
+            control_ramps: vec![Ramp::ZERO; count(&inputs, Signal::Control)].into(),
+            control_outputs: vec![0.0; count(&outputs, Signal::Control)].into(),
+            published: vec![0.0; count(&outputs, Signal::Control)].into(),
+            triggers: vec![Triggers::default(); count(&inputs, Signal::Event)].into(),
+            trigger_outputs: vec![Triggers::default(); count(&outputs, Signal::Event)].into(),
+            memory: vec![Block::SILENT; memory].into(),
+            remembers_sound: false,
+            quiet_frames: 0,
+            is_fresh: true,
+            unsent_reading: None,
+            next_fault_report: 0,
+            inputs,
+            outputs,
+        }
+    }
+}
+
+fn number_ports(ports: &[Port], input: Layout, engine: Layout) -> Box<[PortState]> {
+    let mut channels = 0;
+    let number = |(index, port): (usize, &Port)| {
+        let (signal, layout, first_channel) = (port.signal(), port.width().resolve(input, engine), channels);
+        channels += if signal == Signal::Audio { layout.channels() } else { 0 };
+        let ordinal = ports[..index].iter().filter(|earlier| earlier.signal() == signal).count();
+        PortState { signal, ordinal, layout, first_channel, resting_value: port.resting_value() }
+    };
+    ports.iter().enumerate().map(number).collect()
+}

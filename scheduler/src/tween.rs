@@ -1,0 +1,146 @@
+//! Changes over time: as the program asks for them, and as the renderer carries them out.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ControlError, Settings};
+
+/// The shape of a [`Tween`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Easing {
+    /// A straight line.
+    #[default]
+    Linear,
+    /// Slow, then fast: t².
+    In,
+    /// Fast, then slow: 1 − (1 − t)².
+    Out,
+    /// Slow at both ends: 3t² − 2t³.
+    InOut,
+}
+
+impl Easing {
+    fn shape(self, t: f32) -> f32 {
+        match self {
+            Self::Linear => t,
+            Self::In => t * t,
+            Self::Out => t * (2.0 - t),
+            Self::InOut => t * t * (3.0 - 2.0 * t),
+        }
+    }
+}
+
+/// When a change starts, how long it takes, and its shape. Gains move in amplitude.
+///
+/// The default starts with the next block and takes about 10 ms, which is just enough not to click. Before the first
+/// block is rendered it takes no time at all.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tween {
+    duration_s: Option<f64>,
+    easing: Easing,
+    frame: Option<u64>,
+}
+
+impl Tween {
+    /// Takes this long, rounded to a whole number of blocks and at least one.
+    pub fn seconds(duration_s: f64) -> Self {
+        Self { duration_s: Some(duration_s), ..Self::default() }
+    }
+
+    /// [`seconds`](Self::seconds) in milliseconds.
+    pub fn millis(duration_ms: f64) -> Self {
+        Self::seconds(duration_ms / 1000.0)
+    }
+
+    /// Sets the shape.
+    pub fn easing(self, easing: Easing) -> Self {
+        Self { easing, ..self }
+    }
+
+    /// Starts with the block that holds this frame of the engine's clock, or at once if that has passed.
+    pub fn at(self, frame: u64) -> Self {
+        Self { frame: Some(frame), ..self }
+    }
+
+    pub(crate) fn frame(self) -> Option<u64> {
+        self.frame
+    }
+
+    pub(crate) fn glide(self, settings: &Settings) -> Result<Glide, ControlError> {
+        let Some(seconds) = self.duration_s else {
+            return Ok(Glide { easing: self.easing, ..Glide::declick(settings.ramp_blocks()) });
+        };
+        ControlError::check_seconds("duration_s", seconds)?;
+        Ok(Glide { blocks: settings.blocks(seconds), easing: self.easing, is_declick: false })
+    }
+}
+
+/// A tween in blocks.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Glide {
+    pub blocks: u32,
+    easing: Easing,
+    is_declick: bool,
+}
+
+impl Glide {
+    pub fn declick(blocks: u32) -> Self {
+        Self { blocks, easing: Easing::Linear, is_declick: true }
+    }
+
+    /// Where nothing has been heard yet, there is no click to avoid.
+    pub fn unless_unheard(self, is_unheard: bool) -> Self {
+        if is_unheard && self.is_declick { Self::default() } else { self }
+    }
+}
+
+/// A value on its way to a goal, one step a block.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Smoothed {
+    value: f32,
+    origin: f32,
+    goal: f32,
+    elapsed: u32,
+    glide: Glide,
+}
+
+impl Smoothed {
+    pub fn new(value: f32) -> Self {
+        Self { value, origin: value, goal: value, ..Self::default() }
+    }
+
+    pub fn set(&mut self, goal: f32, glide: Glide) {
+        let value = if glide.blocks == 0 { goal } else { self.value };
+        *self = Self { value, origin: value, goal, elapsed: 0, glide };
+    }
+
+    pub fn advance(&mut self) -> f32 {
+        if self.is_moving() {
+            self.elapsed += 1;
+            let progress = self.glide.easing.shape(self.elapsed as f32 / self.glide.blocks as f32);
+            self.value = if self.is_moving() { self.origin + (self.goal - self.origin) * progress } else { self.goal };
+        }
+        self.value
+    }
+
+    pub fn value(&self) -> f32 {
+        self.value
+    }
+
+    pub fn goal(&self) -> f32 {
+        self.goal
+    }
+
+    pub fn blocks_left(&self) -> u32 {
+        self.glide.blocks - self.elapsed
+    }
+
+    pub fn is_moving(&self) -> bool {
+        self.elapsed < self.glide.blocks
+    }
+
+    pub fn has_reached_zero(&self) -> bool {
+        self.value == 0.0 && self.goal == 0.0
+    }
+}

@@ -1,0 +1,180 @@
+//! One template's processors and lanes.
+
+use tonegraph_graph::voice::{
+    Destinations, LANES, Lane, LaneSet, MAX_VOICE_PARAMS, Packet, PacketProcessor, VoiceTemplate,
+};
+use tonegraph_graph::{Block, NodeError, Ramp};
+
+use crate::Settings;
+
+pub(crate) struct Bank {
+    stages: Vec<Stage>,
+    packets: Vec<PacketState>,
+    /// For each lane in use, its voice's slot, and the lane of that voice's next channel.
+    holders: Vec<Holder>,
+    free_lanes: usize,
+    /// No packet from here on is in use.
+    packets_in_use: usize,
+    pub tail_frames: u32,
+    pub params: usize,
+}
+
+struct Stage {
+    processor: Box<dyn PacketProcessor>,
+    first_param: usize,
+    next_fault_report: u64,
+}
+
+#[derive(Clone, Default)]
+struct PacketState {
+    active: LaneSet,
+    /// Where its first lane went. Lanes with one destination are mixed in one pass, so they are kept together.
+    destination: u32,
+    lanes: [Lane; LANES],
+    params: [[Ramp; MAX_VOICE_PARAMS]; LANES],
+}
+
+#[derive(Clone, Copy, Default)]
+struct Holder {
+    slot: usize,
+    next_lane: Option<usize>,
+}
+
+/// What running the packets found.
+pub(super) enum Finding {
+    Ended { slot: usize, offset: usize },
+    Fault { stage: usize },
+}
+
+impl Bank {
+    /// Runs on the control side.
+    pub fn new(name: &str, template: &VoiceTemplate, settings: &Settings) -> Result<Self, NodeError> {
+        // Two channels a voice, and spare lanes in which reclaimed voices fade out.
+        let lanes = (2 * settings.max_voices + (settings.max_voices / 2).max(64)).next_multiple_of(LANES);
+        let mut bank = Self {
+            stages: Vec::new(),
+            packets: vec![PacketState::default(); lanes / LANES],
+            holders: vec![Holder::default(); lanes],
+            free_lanes: lanes,
+            packets_in_use: 0,
+            tail_frames: 0,
+            params: 0,
+        };
+        for stage in template.stages() {
+            let setup = settings.setup(&format!("{name}/{}", stage.kind()), tonegraph_graph::Layout::Mono);
+            bank.stages.push(Stage {
+                processor: stage.prepare(&setup, lanes)?,
+                first_param: bank.params,
+                next_fault_report: 0,
+            });
+            bank.params += stage.params().len();
+            bank.tail_frames = bank.tail_frames.saturating_add(stage.tail_frames(settings.sample_rate));
+        }
+        if bank.params > MAX_VOICE_PARAMS {
+            return Err(
+                format!("its stages have {} parameters, and the most is {MAX_VOICE_PARAMS}", bank.params).into()
+            );
+        }
+        Ok(bank)
+    }
+
+    pub(super) fn has_room(&self, channels: usize) -> bool {
+        self.free_lanes >= channels
+    }
+
+    /// Gives a voice a lane for each channel, all like `lane`, and returns the first.
+    pub(super) fn occupy(&mut self, slot: usize, channels: usize, lane: &Lane) -> Option<usize> {
+        let mut next_lane = None;
+        for channel in (0..channels).rev() {
+            let index = self.find_lane(lane.destination)?;
+            let packet = &mut self.packets[index / LANES];
+            packet.active.insert(index % LANES);
+            packet.lanes[index % LANES] = lane.clone();
+            packet.lanes[index % LANES].channel = channel as u8;
+            self.holders[index] = Holder { slot, next_lane };
+            self.free_lanes -= 1;
+            self.packets_in_use = self.packets_in_use.max(index / LANES + 1);
+            self.stages.iter_mut().for_each(|stage| stage.processor.start(index));
+            next_lane = Some(index);
+        }
+        next_lane
+    }
+
+    fn find_lane(&mut self, destination: u32) -> Option<usize> {
+        let has_room = |packet: &PacketState| packet.active.0 != u16::MAX;
+        let is_kindred = |packet: &PacketState| packet.destination == destination && !packet.active.is_empty();
+        let index =
+            (self.packets[..self.packets_in_use].iter().position(|packet| is_kindred(packet) && has_room(packet)))
+                .or_else(|| self.packets.iter().position(|packet| packet.active.is_empty()))
+                .or_else(|| self.packets.iter().position(has_room))?;
+        let packet = &mut self.packets[index];
+        if packet.active.is_empty() {
+            packet.destination = destination;
+        }
+        Some(index * LANES + packet.active.0.trailing_ones() as usize)
+    }
+
+    pub(super) fn release(&mut self, first_lane: usize) {
+        let mut next = Some(first_lane);
+        while let Some(index) = next {
+            let packet = &mut self.packets[index / LANES];
+            packet.active.remove(index % LANES);
+            packet.lanes[index % LANES].clip = None;
+            self.free_lanes += 1;
+            next = self.holders[index].next_lane;
+        }
+        while self.packets_in_use > 0 && self.packets[self.packets_in_use - 1].active.is_empty() {
+            self.packets_in_use -= 1;
+        }
+    }
+
+    pub(super) fn lane(&self, index: usize) -> &Lane {
+        &self.packets[index / LANES].lanes[index % LANES]
+    }
+
+    /// Visits a voice's lanes, with their parameters.
+    pub(super) fn each_lane(&mut self, first_lane: usize, mut visit: impl FnMut(&mut Lane, &mut [Ramp])) {
+        let mut next = Some(first_lane);
+        while let Some(index) = next {
+            let packet = &mut self.packets[index / LANES];
+            visit(&mut packet.lanes[index % LANES], &mut packet.params[index % LANES][..self.params]);
+            next = self.holders[index].next_lane;
+        }
+    }
+
+    /// The slot of every voice that has lanes here.
+    pub(super) fn holders(&self) -> impl Iterator<Item = usize> {
+        let packets = self.packets[..self.packets_in_use].iter().enumerate();
+        let lanes = packets.flat_map(|(index, packet)| packet.active.map(move |lane| index * LANES + lane));
+        lanes.map(|lane| self.holders[lane]).filter(|holder| holder.next_lane.is_none()).map(|holder| holder.slot)
+    }
+
+    pub(super) fn render(
+        &mut self,
+        wire: &mut [Block; LANES],
+        destinations: &mut Destinations,
+        (frame, sample_rate): (u64, u32),
+        mut found: impl FnMut(Finding),
+    ) {
+        for (index, state) in self.packets[..self.packets_in_use].iter_mut().enumerate() {
+            if state.active.is_empty() {
+                continue;
+            }
+            let mut packet = Packet::new(index, state.active, &mut state.lanes, &state.params, wire, destinations);
+            for (number, stage) in self.stages.iter_mut().enumerate() {
+                packet.first_param = stage.first_param;
+                stage.processor.process(&mut packet);
+                if !std::mem::take(&mut packet.faulty).is_empty() && frame >= stage.next_fault_report {
+                    stage.next_fault_report = frame + u64::from(sample_rate);
+                    found(Finding::Fault { stage: number });
+                }
+            }
+            for lane in packet.ended.filter(|&lane| packet.lanes[lane].channel == 0) {
+                found(Finding::Ended {
+                    slot: self.holders[index * LANES + lane].slot,
+                    offset: packet.end_offsets[lane].into(),
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! A logical voice: one play of one clip, whether or not it has lanes.
+
+use tonegraph_graph::voice::{Lane, MAX_VOICE_PARAMS};
+use tonegraph_graph::{BLOCK_FRAMES, Clip, Playhead, Ramp};
+
+use super::Bank;
+use crate::message::VoiceChange;
+use crate::tween::{Glide, Smoothed};
+use crate::{StopReason, VoiceId};
+
+/// Every voice has gain, pitch and pan, ahead of its template's parameters.
+pub(crate) const BUILT_IN_PARAMS: usize = 3;
+const GAIN: usize = 0;
+const PITCH: usize = 1;
+const PAN: usize = 2;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Phase {
+    /// It starts on this frame.
+    Waiting(u64),
+    /// It has lanes, of which this is the first.
+    Rendered(usize),
+    /// It keeps time without lanes.
+    Virtual,
+}
+
+/// A play, checked and in the renderer's units.
+pub(crate) struct VoiceStart {
+    pub clip: Clip,
+    pub playhead: Playhead,
+    pub frame: u64,
+    pub bank: usize,
+    pub destination: u32,
+    pub priority: i32,
+    pub params: [f32; BUILT_IN_PARAMS + MAX_VOICE_PARAMS],
+    pub fade_in: Option<Glide>,
+}
+
+pub(crate) struct Voice {
+    pub(super) id: VoiceId,
+    pub(super) phase: Phase,
+    pub(super) bank: usize,
+    pub(super) destination: u32,
+    pub(super) priority: i32,
+    /// Counts plays, to tell the older of two.
+    pub(super) arrival: u64,
+    /// Whether it counts towards `max_voices`. One that is fading out of its lanes does not.
+    pub(super) is_counted: bool,
+    /// Whether it is on the list of voices that are looked at every block.
+    pub(super) is_watched: bool,
+    pub(super) stop_reason: Option<StopReason>,
+    /// Its clip has ended, and its template's tail does so on this frame.
+    pub(super) tail_end: Option<u64>,
+    clip: Clip,
+    /// Only while it has no lanes, which have playheads of their own.
+    playhead: Playhead,
+    params: [Smoothed; BUILT_IN_PARAMS + MAX_VOICE_PARAMS],
+    /// The fade in at its start and out at its stop.
+    fade: Smoothed,
+    /// The fade as it wins and loses its lanes.
+    presence: Smoothed,
+    /// The fade around a pause or a seek.
+    transport: Smoothed,
+    is_paused: bool,
+    pending_seek: Option<u64>,
+}
+
+impl Voice {
+    /// Runs on the control side.
+    pub fn new(id: VoiceId, start: VoiceStart) -> Self {
+        let mut fade = Smoothed::new(if start.fade_in.is_some() { 0.0 } else { 1.0 });
+        fade.set(1.0, start.fade_in.unwrap_or_default());
+        Self {
+            id,
+            phase: Phase::Waiting(start.frame),
+            bank: start.bank,
+            destination: start.destination,
+            priority: start.priority,
+            arrival: 0,
+            is_counted: false,
+            is_watched: false,
+            stop_reason: None,
+            tail_end: None,
+            clip: start.clip,
+            playhead: start.playhead,
+            params: start.params.map(Smoothed::new),
+            fade,
+            presence: Smoothed::new(1.0),
+            transport: Smoothed::new(1.0),
+            is_paused: false,
+            pending_seek: None,
+        }
+    }
+
+    pub(super) fn channels(&self) -> usize {
+        self.clip.layout().channels()
+    }
+
+    /// How loud it is meant to be, for ranking.
+    pub(super) fn audibility(&self) -> f32 {
+        let gain = self.params[GAIN].value().max(self.params[GAIN].goal());
+        if self.is_paused { 0.0 } else { gain * self.fade.value().max(self.fade.goal()) }
+    }
+
+    /// Whether it is worth keeping without lanes. A one-shot that can't be heard now is not heard late.
+    pub(super) fn can_wait(&self) -> bool {
+        self.stop_reason.is_none() && (self.playhead.is_looping() || self.is_paused)
+    }
+
+    pub(super) fn is_paused(&self) -> bool {
+        self.is_paused
+    }
+
+    pub(super) fn is_seeking(&self) -> bool {
+        self.pending_seek.is_some()
+    }
+
+    pub(super) fn change(&mut self, change: VoiceChange, declick: Glide) {
+        let is_unheard = matches!(self.phase, Phase::Waiting(_));
+        match change {
+            VoiceChange::Set { index, goal, glide } => self.params[index].set(goal, glide.unless_unheard(is_unheard)),
+            VoiceChange::Stop(glide) => self.stop(StopReason::Explicit, glide),
+            VoiceChange::Pause(glide) => {
+                self.is_paused = true;
+                self.transport.set(0.0, if is_unheard { Glide::default() } else { glide });
+            }
+            VoiceChange::Resume(glide) => {
+                if std::mem::take(&mut self.is_paused) && !self.is_seeking() {
+                    self.transport.set(1.0, glide.unless_unheard(is_unheard));
+                }
+            }
+            VoiceChange::Seek { clip_frame } if is_unheard => self.playhead.seek(clip_frame),
+            VoiceChange::Seek { clip_frame } => {
+                if self.pending_seek.replace(clip_frame).is_none() {
+                    self.transport.set(0.0, declick);
+                }
+                self.tail_end = None;
+            }
+        }
+    }
+
+    /// A second stop can only bring the end nearer.
+    pub(super) fn stop(&mut self, reason: StopReason, glide: Glide) {
+        let glide = glide.unless_unheard(matches!(self.phase, Phase::Waiting(_)));
+        if self.stop_reason.is_none() || glide.blocks < self.fade.blocks_left() {
+            self.fade.set(0.0, glide);
+        }
+        self.stop_reason.get_or_insert(reason);
+    }
+
+    pub(super) fn has_faded_out(&self) -> bool {
+        self.stop_reason.is_some() && self.fade.has_reached_zero()
+    }
+
+    pub(super) fn give_way(&mut self, declick: Glide) {
+        self.presence.set(0.0, declick);
+    }
+
+    pub(super) fn has_given_way(&self) -> bool {
+        self.presence.has_reached_zero()
+    }
+
+    /// Takes lanes, and starts `offset` frames into the block. A start anywhere but the clip's first frame fades in.
+    pub(super) fn enter(&mut self, bank: &mut Bank, slot: usize, offset: usize, declick: Glide, sample_rate: u32) {
+        let is_return = self.phase == Phase::Virtual;
+        self.presence = Smoothed::new(1.0);
+        if (is_return || self.playhead.position() > 0) && self.transport.goal() > 0.0 {
+            self.transport = Smoothed::new(0.0);
+            self.transport.set(1.0, declick);
+        }
+        self.playhead.set_pitch(self.params[PITCH].value(), self.clip.sample_rate(), sample_rate);
+        let mut lane = Lane::default();
+        lane.clip = Some(self.clip.clone());
+        lane.playhead = self.playhead;
+        lane.start_offset = offset as u8;
+        lane.destination = self.destination;
+        lane.transport = Ramp::steady(self.transport.value());
+        lane.gain = Ramp::steady(self.gain());
+        if let Some(first) = bank.occupy(slot, self.channels(), &lane) {
+            self.phase = Phase::Rendered(first);
+            bank.each_lane(first, |_, ramps| {
+                ramps
+                    .iter_mut()
+                    .zip(&self.params[BUILT_IN_PARAMS..])
+                    .for_each(|(ramp, param)| *ramp = Ramp::steady(param.value()));
+            });
+        }
+    }
+
+    pub(super) fn leave(&mut self, bank: &mut Bank) {
+        if let Phase::Rendered(first) = std::mem::replace(&mut self.phase, Phase::Virtual) {
+            self.playhead = bank.lane(first).playhead;
+            bank.release(first);
+        }
+    }
+
+    fn gain(&self) -> f32 {
+        self.params[GAIN].value() * self.fade.value() * self.presence.value()
+    }
+
+    /// Moves every tween on by a block, and writes the result to its lanes. Returns whether all is now steady.
+    pub(super) fn advance(&mut self, bank: &mut Bank, declick: Glide, sample_rate: u32) -> bool {
+        let seek = self.pending_seek.take_if(|_| self.transport.has_reached_zero());
+        if seek.is_some() && !self.is_paused {
+            self.transport.set(1.0, declick);
+        }
+        let pitch_before = self.params[PITCH].value();
+        let mut was_moving = self.is_seeking();
+        let fades = [&mut self.fade, &mut self.presence, &mut self.transport];
+        for smoothed in self.params[..BUILT_IN_PARAMS + bank.params].iter_mut().chain(fades) {
+            was_moving |= smoothed.is_moving();
+            smoothed.advance();
+        }
+        let (gain, pitch, clip_rate) = (self.gain(), self.params[PITCH].value(), self.clip.sample_rate());
+        let Phase::Rendered(first) = self.phase else {
+            seek.into_iter().for_each(|frame| self.playhead.seek(frame));
+            self.playhead.set_pitch(pitch, clip_rate, sample_rate);
+            return false;
+        };
+        bank.each_lane(first, |lane, ramps| {
+            seek.into_iter().for_each(|frame| lane.playhead.seek(frame));
+            if pitch != pitch_before {
+                lane.playhead.set_pitch(pitch, clip_rate, sample_rate);
+            }
+            lane.transport = lane.transport.then(self.transport.value());
+            lane.gain = lane.gain.then(gain);
+            lane.pan = self.params[PAN].value();
+            ramps
+                .iter_mut()
+                .zip(&self.params[BUILT_IN_PARAMS..])
+                .for_each(|(ramp, param)| *ramp = ramp.then(param.value()));
+        });
+        !was_moving
+    }
+
+    /// Moves a virtual voice's playhead through the block from `offset` on. Returns the offset at which its clip ends.
+    pub(super) fn keep_time(&mut self, offset: usize) -> Option<usize> {
+        if self.transport.has_reached_zero() {
+            return None;
+        }
+        let end = self.playhead.ends_within(BLOCK_FRAMES - offset).filter(|_| !self.is_seeking());
+        self.playhead.advance(BLOCK_FRAMES - offset);
+        end.map(|end| offset + end)
+    }
+}
