@@ -81,6 +81,12 @@ impl<'a> Io<'a> {
         self.input(0).iter().zip(self.output(0))
     }
 
+    /// Copies the main input to the main output, for a node that then works in place.
+    #[inline]
+    pub fn pass_through(&mut self) {
+        self.channels().for_each(|(input, output)| *output = *input);
+    }
+
     /// A parameter, in the order of [`Node::params`](crate::Node::params).
     #[inline]
     pub fn param(&self, index: usize) -> Ramp {

@@ -98,6 +98,11 @@ impl Layout {
         std::cmp::max_by_key(self, other, |layout| (layout.channels(), *layout))
     }
 
+    /// The channel for low-frequency effects, if it has one.
+    pub fn lfe(self) -> Option<usize> {
+        self.speakers().iter().position(|&speaker| speaker == Speaker::Lfe)
+    }
+
     /// The side that a channel is on.
     pub fn side(self, channel: usize) -> Side {
         match self.speakers().get(channel) {

@@ -1,0 +1,8 @@
+//! Second-order filters.
+
+mod equaliser;
+mod filter;
+mod section;
+
+pub use equaliser::Equaliser;
+pub use filter::Filter;

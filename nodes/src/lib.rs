@@ -1,0 +1,56 @@
+//! The built-in nodes and voice stages. They use the same public traits as anyone else's.
+//!
+//! Each builder method has the name of the key that sets the same thing in a file.
+//!
+//! ```
+//! use tonegraph_graph::Graph;
+//! use tonegraph_nodes::{Filter, Oscillator};
+//!
+//! let mut graph = Graph::new();
+//! graph.add("buzz", Oscillator::saw(110.0).gain_db(-12.0))?;
+//! graph.add("muffle", Filter::lowpass(800.0).q(2.0))?;
+//! graph.chain(["buzz", "muffle", "out"])?;
+//! # Ok::<(), tonegraph_graph::GraphError>(())
+//! ```
+
+/// Builder methods that set the field of the same name.
+macro_rules! setters {
+    ($($(#[$doc:meta])* $field:ident: $type:ty,)*) => {$(
+        $(#[$doc])*
+        pub fn $field(mut self, $field: $type) -> Self {
+            self.$field = $field.into();
+            self
+        }
+    )*};
+}
+
+mod adapter;
+mod dynamics;
+mod filters;
+mod kinds;
+mod mixing;
+mod modulation;
+mod resample;
+mod simd;
+mod sources;
+mod space;
+mod voice;
+
+pub use adapter::Fundsp;
+pub use dynamics::{Compressor, Limiter, Meter};
+pub use filters::{Equaliser, Filter};
+pub use kinds::registry;
+pub use mixing::{Gain, Pan, Remix};
+pub use modulation::{Clock, Envelope, Lfo};
+pub use resample::Resampler;
+pub use sources::{ClipPlayer, Colour, Noise, Oscillator, Waveform};
+pub use space::{Convolution, Delay, Reverb};
+pub use voice::voice_template;
+
+/// Checks a key that is not a parameter. The graph checks those itself.
+fn check_range(key: &str, value: f32, range: std::ops::RangeInclusive<f32>) -> Result<(), tonegraph_graph::NodeError> {
+    match range.contains(&value) {
+        true => Ok(()),
+        false => Err(format!("`{key}` is {value}, and must be from {} to {}", range.start(), range.end()).into()),
+    }
+}

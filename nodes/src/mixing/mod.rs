@@ -1,0 +1,10 @@
+//! Level and channel routing.
+
+mod gain;
+mod pan;
+mod remix;
+
+pub use gain::Gain;
+pub use pan::Pan;
+pub(crate) use pan::pan_route;
+pub use remix::Remix;

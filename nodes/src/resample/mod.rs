@@ -1,0 +1,96 @@
+//! Reads a clip at any speed. Every kernel is centred on the playhead, so resampling adds no delay.
+
+mod cubic;
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+mod cubic_x86;
+mod sinc;
+mod sinc_table;
+
+use fearless_simd::Simd;
+use serde::{Deserialize, Serialize};
+use tonegraph_graph::{BLOCK_FRAMES, Block, Playhead};
+
+use sinc_table::SincTables;
+
+/// How a clip is read at another pitch or sample rate. At the engine's rate and a pitch of 1, each one copies exactly.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Resampler {
+    /// Four-point cubic. It aliases when a bright sound is pitched up.
+    Fast,
+    /// A 16-tap windowed sinc, which widens as the pitch rises.
+    #[default]
+    Good,
+    /// A 32-tap windowed sinc, which widens as the pitch rises.
+    Best,
+}
+
+impl Resampler {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Fast => "fast",
+            Self::Good => "good",
+            Self::Best => "best",
+        }
+    }
+}
+
+/// A block at top speed, and the widest kernel at that speed.
+const SCRATCH_SAMPLES: usize = (BLOCK_FRAMES + 33) * Playhead::MAX_SPEED as usize;
+
+pub(crate) struct Reader {
+    tables: Option<&'static SincTables>,
+    scratch: Vec<f32>,
+}
+
+impl Reader {
+    pub fn new(resampler: Resampler) -> Self {
+        Self { tables: SincTables::of(resampler), scratch: vec![0.0; SCRATCH_SAMPLES] }
+    }
+
+    /// Renders `silent_frames` of silence and then the clip, and moves the playhead on.
+    ///
+    /// Returns the frame on which the clip ends, if it does so in this block.
+    #[inline(always)]
+    pub fn play<S: Simd>(
+        &mut self,
+        simd: S,
+        (samples, playhead): (&[f32], &mut Playhead),
+        silent_frames: usize,
+        output: &mut Block,
+    ) -> Option<usize> {
+        self.read(simd, samples, playhead, output);
+        let frames = BLOCK_FRAMES - silent_frames;
+        if silent_frames > 0 {
+            output.copy_within(..frames, silent_frames);
+            output[..silent_frames].fill(0.0);
+        }
+        let end = playhead.ends_within(frames).map(|left| silent_frames + left);
+        if let Some(end) = end {
+            output[end..].fill(0.0);
+        }
+        playhead.advance(frames);
+        end
+    }
+
+    #[inline(always)]
+    fn read<S: Simd>(&mut self, simd: S, samples: &[f32], playhead: &Playhead, output: &mut Block) {
+        let (fraction, step) = (playhead.position() % Playhead::ONE, playhead.step());
+        if (fraction, step) == (0, Playhead::ONE) {
+            output.copy_from_slice(playhead.window(samples, 0, BLOCK_FRAMES, &mut self.scratch));
+            return;
+        }
+        let span = ((fraction + step * (BLOCK_FRAMES as u64 - 1)) >> 32) as usize;
+        if let Some(tables) = self.tables {
+            let table = tables.for_step(step);
+            let window = playhead.window(samples, table.taps / 2 - 1, span + table.taps, &mut self.scratch);
+            sinc::render(simd, table, window, fraction, step, output);
+        } else {
+            let window = playhead.window(samples, 1, span + cubic::REACH, &mut self.scratch);
+            cubic::render(simd, window, fraction, step, output);
+        }
+    }
+}
+
+pub(crate) use cubic::catmull_rom;

@@ -1,0 +1,181 @@
+//! A clip as a node of the graph.
+
+use fearless_simd::{Level, dispatch};
+use serde::{Deserialize, Serialize};
+use tonegraph_graph::units::seconds_to_frames;
+use tonegraph_graph::{
+    BLOCK_FRAMES, Block, Clip, ClipLoader, ClipRef, Io, Layout, Node, NodeError, Param, Playhead, Port, Ports,
+    Processor, Ramp, Setup, Tail, Trigger,
+};
+
+use crate::resample::{Reader, Resampler};
+use crate::simd::level;
+
+/// How many plays can sound at once, and how many more can be fading out.
+const OVERLAP: usize = 4;
+const FADE_SECONDS: f32 = 0.01;
+
+/// Plays one clip, from the moment it is added or each time that its event input `trigger` fires.
+///
+/// A trigger's value is the play's amplitude, and 0 ends a loop. Up to four plays overlap; a fifth fades out the oldest.
+/// For sounds that come and go, and to seek or pause them, play voices instead.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClipPlayer {
+    clip: ClipRef,
+    #[serde(default)]
+    gain_db: f32,
+    #[serde(default = "normal_pitch")]
+    pitch: f32,
+    #[serde(default)]
+    start_s: f64,
+    #[serde(default, rename = "loop")]
+    looping: bool,
+    #[serde(default = "yes")]
+    autoplay: bool,
+    #[serde(default)]
+    resampler: Resampler,
+}
+
+fn normal_pitch() -> f32 {
+    1.0
+}
+
+fn yes() -> bool {
+    true
+}
+
+impl ClipPlayer {
+    /// Plays `clip` once, as soon as the node is added.
+    pub fn new(clip: &Clip) -> Self {
+        let resampler = Resampler::default();
+        Self { clip: clip.into(), gain_db: 0.0, pitch: 1.0, start_s: 0.0, looping: false, autoplay: true, resampler }
+    }
+
+    setters! {
+        /// The level.
+        gain_db: f32,
+        /// The speed, as a ratio.
+        pitch: f32,
+        /// Where in the clip each play starts.
+        start_s: f64,
+        /// Whether it repeats, between the clip's loop points if it has any. In a file, the key is `loop`.
+        looping: bool,
+        /// Whether it plays without waiting for a trigger.
+        autoplay: bool,
+        /// How it reads at another pitch or sample rate.
+        resampler: Resampler,
+    }
+}
+
+impl Node for ClipPlayer {
+    fn kind(&self) -> &str {
+        "clip"
+    }
+
+    fn ports(&self) -> Ports {
+        Ports::source(self.clip.clip().map_or(Layout::Mono, Clip::layout)).input(Port::event("trigger"))
+    }
+
+    fn params(&self) -> Vec<Param> {
+        vec![Param::gain("gain_db", self.gain_db), Param::new("pitch", self.pitch, 0.001..=1000.0)]
+    }
+
+    fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
+        if !(self.start_s >= 0.0 && self.start_s.is_finite()) {
+            return Err(format!("`start_s` is {}, and must be 0 or more", self.start_s).into());
+        }
+        let clip = self.clip.clip()?.clone();
+        let mut start = Playhead::new(clip.frames(), self.looping.then(|| clip.loop_frames()));
+        start.seek(seconds_to_frames(self.start_s, clip.sample_rate()));
+        let mut processor = ClipProcessor {
+            clip,
+            start,
+            plays: Vec::with_capacity(2 * OVERLAP),
+            reader: Reader::new(self.resampler),
+            level: level(setup.simd),
+            sample_rate: setup.sample_rate,
+        };
+        if self.autoplay {
+            processor.hear(Trigger::new(0, 1.0));
+        }
+        Ok(Box::new(processor))
+    }
+
+    fn load(&mut self, clips: &dyn ClipLoader) -> Result<(), NodeError> {
+        self.clip.load(clips)
+    }
+
+    fn fingerprint(&self) -> u64 {
+        self.clip.fingerprint()
+    }
+}
+
+struct Play {
+    playhead: Playhead,
+    silent_frames: usize,
+    amplitude: f32,
+    /// What the amplitude loses in each block.
+    fade: f32,
+}
+
+struct ClipProcessor {
+    clip: Clip,
+    start: Playhead,
+    /// Oldest first.
+    plays: Vec<Play>,
+    reader: Reader,
+    level: Level,
+    sample_rate: u32,
+}
+
+impl ClipProcessor {
+    fn hear(&mut self, trigger: Trigger) {
+        let is_start = trigger.value > 0.0;
+        let kept = if self.start.is_looping() { 0 } else { OVERLAP - usize::from(is_start) };
+        let fade_per_block = BLOCK_FRAMES as f32 / (FADE_SECONDS * self.sample_rate as f32);
+        for play in self.plays.iter_mut().rev().filter(|play| play.fade == 0.0).skip(kept) {
+            play.fade = play.amplitude * fade_per_block;
+        }
+        if is_start {
+            if self.plays.len() == 2 * OVERLAP {
+                self.plays.remove(0);
+            }
+            self.plays.push(Play {
+                playhead: self.start,
+                silent_frames: trigger.offset,
+                amplitude: trigger.value,
+                fade: 0.0,
+            });
+        }
+    }
+}
+
+impl Processor for ClipProcessor {
+    fn process(&mut self, io: &mut Io<'_>) {
+        io.triggers(0).iter().for_each(|&trigger| self.hear(trigger));
+        let (gain, pitch, outputs) = (io.param(0), io.param(1).end, io.output(0));
+        let mut block = Block::SILENT;
+        self.plays.retain_mut(|play| {
+            play.playhead.set_pitch(pitch, self.clip.sample_rate(), self.sample_rate);
+            let amplitude = Ramp { start: play.amplitude, end: (play.amplitude - play.fade).max(0.0) };
+            let (before, silent_frames, mut end) = (play.playhead, std::mem::take(&mut play.silent_frames), None);
+            for (channel, output) in outputs.iter_mut().enumerate() {
+                play.playhead = before;
+                let source = (self.clip.channel(channel), &mut play.playhead);
+                end = dispatch!(self.level, simd => self.reader.play(simd, source, silent_frames, &mut block));
+                output.add_scaled(&block, gain.times(amplitude));
+            }
+            play.amplitude = amplitude.end;
+            end.is_none() && play.amplitude > 0.0
+        });
+    }
+
+    fn tail(&self) -> Tail {
+        if self.plays.is_empty() { Tail::NONE } else { Tail::Endless }
+    }
+
+    fn reset(&mut self) {
+        self.plays.clear();
+    }
+}

@@ -1,0 +1,13 @@
+//! Nodes that make sound.
+
+mod clip_player;
+mod noise;
+mod oscillator;
+mod waveform;
+mod wavetable;
+
+pub use clip_player::ClipPlayer;
+pub use noise::{Colour, Noise};
+pub use oscillator::Oscillator;
+pub use waveform::Waveform;
+pub(crate) use waveform::phase_step;

@@ -1,0 +1,179 @@
+//! Uniformly partitioned overlap-save convolution. A partition is one block, so it adds no latency.
+
+use fearless_simd::{Level, dispatch};
+use microfft::Complex32;
+use serde::{Deserialize, Serialize};
+use tonegraph_graph::units::flush;
+use tonegraph_graph::{
+    BLOCK_FRAMES, Block, Clip, ClipLoader, ClipRef, Io, Layout, Node, NodeError, Param, Playhead, Ports, Processor,
+    Ramp, Setup, Tail, Width,
+};
+
+use crate::resample::{Reader, Resampler};
+use crate::simd::level;
+
+const LONGEST_SECONDS: f64 = 30.0;
+
+/// Convolves its input with an impulse response of up to 30 s. Its cost grows with the response's length.
+///
+/// A mono response serves every channel. With more channels, the input is mixed to the response's layout, and each
+/// channel has its own. A response at another sample rate is resampled, and keeps its gain.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Convolution {
+    response: ClipRef,
+    #[serde(default)]
+    gain_db: f32,
+}
+
+impl Convolution {
+    /// Convolves with `response`, as it is: nothing is normalised.
+    pub fn new(response: &Clip) -> Self {
+        Self { response: response.into(), gain_db: 0.0 }
+    }
+
+    setters! {
+        /// The level.
+        gain_db: f32,
+    }
+
+    fn layout(&self) -> Option<Layout> {
+        self.response.clip().ok().map(Clip::layout).filter(|&layout| layout != Layout::Mono)
+    }
+}
+
+impl Node for Convolution {
+    fn kind(&self) -> &str {
+        "convolution"
+    }
+
+    fn ports(&self) -> Ports {
+        let width = self.layout().map_or(Width::Input, Width::Fixed);
+        Ports::converter(width, width)
+    }
+
+    fn params(&self) -> Vec<Param> {
+        vec![Param::gain("gain_db", self.gain_db)]
+    }
+
+    fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
+        let clip = self.response.clip()?;
+        if clip.duration_s() > LONGEST_SECONDS {
+            let seconds = clip.duration_s();
+            return Err(format!("`response` lasts {seconds:.1} s, and the most is {LONGEST_SECONDS} s").into());
+        }
+        let responses: Vec<_> = (0..clip.layout().channels()).map(|channel| partition(clip, channel, setup)).collect();
+        let history = History { last_input: Block::SILENT, spectra: vec![Spectrum::default(); responses[0].len()] };
+        let histories = vec![history; self.layout().unwrap_or(setup.layout).channels()];
+        Ok(Box::new(Convolver { responses, histories, newest: 0, level: level(setup.simd) }))
+    }
+
+    fn load(&mut self, clips: &dyn ClipLoader) -> Result<(), NodeError> {
+        self.response.load(clips)
+    }
+
+    fn fingerprint(&self) -> u64 {
+        self.response.fingerprint()
+    }
+}
+
+/// One channel of a response at the engine's rate, as a spectrum for each block. There is at least one.
+fn partition(clip: &Clip, channel: usize, setup: &Setup) -> Vec<Spectrum> {
+    let mut reader =
+        Reader::new(if clip.sample_rate() == setup.sample_rate { Resampler::Fast } else { Resampler::Best });
+    let (mut playhead, mut block, mut spectra) = (Playhead::new(clip.frames(), None), Block::SILENT, Vec::new());
+    playhead.set_pitch(1.0, clip.sample_rate(), setup.sample_rate);
+    let gain = Ramp::steady(clip.sample_rate() as f32 / setup.sample_rate as f32);
+    loop {
+        let source = (clip.channel(channel), &mut playhead);
+        let end = dispatch!(level(setup.simd), simd => reader.play(simd, source, 0, &mut block));
+        block.scale(gain);
+        spectra.push(Spectrum::of(&block, &Block::SILENT));
+        if end.is_some() {
+            return spectra;
+        }
+    }
+}
+
+/// The spectrum of two blocks. The first bin holds two real numbers: DC, and Nyquist in `imaginary`.
+#[derive(Clone, Default)]
+struct Spectrum {
+    real: Block,
+    imaginary: Block,
+}
+
+impl Spectrum {
+    fn of(first: &Block, second: &Block) -> Self {
+        let mut samples = [0.0; 2 * BLOCK_FRAMES];
+        for (sample, &source) in samples.iter_mut().zip(first.iter().chain(second.iter())) {
+            *sample = flush(source);
+        }
+        let bins = microfft::real::rfft_256(&mut samples);
+        Self { real: Block(bins.map(|bin| bin.re)), imaginary: Block(bins.map(|bin| bin.im)) }
+    }
+
+    fn second_block(&self) -> Block {
+        let mut bins = [Complex32::new(self.real[0], 0.0); 2 * BLOCK_FRAMES];
+        bins[BLOCK_FRAMES].re = self.imaginary[0];
+        for bin in 1..BLOCK_FRAMES {
+            bins[bin] = Complex32::new(self.real[bin], self.imaginary[bin]);
+            bins[2 * BLOCK_FRAMES - bin] = bins[bin].conj();
+        }
+        let samples = microfft::inverse::ifft_256(&mut bins);
+        Block(std::array::from_fn(|frame| flush(samples[BLOCK_FRAMES + frame].re)))
+    }
+}
+
+#[inline(always)]
+fn sum_of_products(inputs: &[Spectrum], newest: usize, response: &[Spectrum]) -> Spectrum {
+    let (mut sum, mut dc, mut nyquist) = (Spectrum::default(), 0.0, 0.0);
+    for (a, b) in inputs[newest..].iter().chain(&inputs[..newest]).zip(response) {
+        for bin in 0..BLOCK_FRAMES {
+            sum.real[bin] += a.real[bin] * b.real[bin] - a.imaginary[bin] * b.imaginary[bin];
+            sum.imaginary[bin] += a.real[bin] * b.imaginary[bin] + a.imaginary[bin] * b.real[bin];
+        }
+        dc += a.real[0] * b.real[0];
+        nyquist += a.imaginary[0] * b.imaginary[0];
+    }
+    (sum.real[0], sum.imaginary[0]) = (dc, nyquist);
+    sum
+}
+
+#[derive(Clone)]
+struct History {
+    last_input: Block,
+    /// A ring that runs from newer to older.
+    spectra: Vec<Spectrum>,
+}
+
+struct Convolver {
+    responses: Vec<Vec<Spectrum>>,
+    histories: Vec<History>,
+    newest: usize,
+    level: Level,
+}
+
+impl Processor for Convolver {
+    fn process(&mut self, io: &mut Io<'_>) {
+        let gain = io.param(0);
+        self.newest = self.newest.checked_sub(1).unwrap_or(self.responses[0].len() - 1);
+        let channels = self.histories.iter_mut().zip(self.responses.iter().cycle());
+        for ((input, output), (history, response)) in io.channels().zip(channels) {
+            history.spectra[self.newest] = Spectrum::of(&history.last_input, input);
+            history.last_input = *input;
+            let sum = dispatch!(self.level, _ => sum_of_products(&history.spectra, self.newest, response));
+            output.add_scaled(&sum.second_block(), gain);
+        }
+    }
+
+    fn tail(&self) -> Tail {
+        Tail::Frames(((self.responses[0].len() + 1) * BLOCK_FRAMES) as u64)
+    }
+
+    fn reset(&mut self) {
+        for history in &mut self.histories {
+            history.last_input = Block::SILENT;
+            history.spectra.fill(Spectrum::default());
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! The stages of the standard voice.
+
+mod gain;
+mod panner;
+mod source;
+
+use tonegraph_graph::voice::VoiceTemplate;
+
+use crate::Resampler;
+
+/// The standard voice: a clip player, a gain and a panner.
+pub fn voice_template(resampler: Resampler) -> VoiceTemplate {
+    VoiceTemplate::new(source::Source(resampler)).then(gain::VoiceGain).then(panner::Panner)
+}

@@ -1,0 +1,145 @@
+//! Pans each lane and mixes it into its destination.
+
+use fearless_simd::{Level, dispatch};
+use tonegraph_graph::voice::{Destinations, LANES, Lane, Packet, PacketProcessor, VoiceStage};
+use tonegraph_graph::{BLOCK_FRAMES, Block, Clip, Layout, NodeError, Ramp, Setup};
+
+use crate::mixing::pan_route;
+use crate::simd::level;
+
+pub(super) struct Panner;
+
+impl VoiceStage for Panner {
+    fn kind(&self) -> &str {
+        "pan"
+    }
+
+    fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
+        Ok(Box::new(PanProcessor { level: level(setup.simd), placements: vec![None; lanes] }))
+    }
+}
+
+struct PanProcessor {
+    level: Level,
+    placements: Vec<Option<Placement>>,
+}
+
+/// Where a lane was mixed at the end of the last block.
+#[derive(Clone, Copy)]
+struct Placement {
+    pan: f32,
+    target: Target,
+    gains: [f32; 2],
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Target {
+    destination: u32,
+    channels: [u16; 2],
+}
+
+impl Placement {
+    fn of(lane: &Lane, destinations: &Destinations) -> Self {
+        let from = lane.clip.as_ref().map_or(Layout::Mono, Clip::layout);
+        let route = pan_route(from, lane.channel.into(), destinations.layout(lane.destination), lane.pan);
+        let target = Target { destination: lane.destination, channels: route.map(|(channel, _)| channel as u16) };
+        Self { pan: lane.pan, target, gains: route.map(|(_, gain)| gain) }
+    }
+}
+
+impl PacketProcessor for PanProcessor {
+    fn start(&mut self, lane: usize) {
+        self.placements[lane] = None;
+    }
+
+    fn process(&mut self, packet: &mut Packet<'_>) {
+        let placements = &mut self.placements[packet.index * LANES..][..LANES];
+        dispatch!(self.level, _ => mix_lanes(placements, packet));
+    }
+}
+
+#[inline(always)]
+fn mix_lanes(placements: &mut [Option<Placement>], packet: &mut Packet<'_>) {
+    let mut batch = Batch::default();
+    for index in packet.active {
+        let lane = &packet.lanes[index];
+        let before = placements[index].filter(|before| before.target.destination == lane.destination);
+        let now = match before {
+            Some(before) if before.pan == lane.pan => before,
+            _ => *placements[index].insert(Placement::of(lane, packet.destinations)),
+        };
+        let (from, owed) = (before.unwrap_or(now).gains, packet.owed_gain[index]);
+        if owed == Ramp::ZERO {
+            continue;
+        }
+        let is_batched = owed.is_steady() && from == now.gains && now.target.channels[0] != now.target.channels[1];
+        if !is_batched || batch.target != now.target || batch.len == Batch::CAPACITY {
+            batch.mix(packet);
+        }
+        if is_batched {
+            batch.push(now.target, index, [now.gains[0] * owed.end, now.gains[1] * owed.end]);
+            continue;
+        }
+        let channels = packet.destinations.mix_into(now.target.destination);
+        for (side, channel) in now.target.channels.into_iter().enumerate() {
+            let gain = owed.times(Ramp { start: from[side], end: now.gains[side] });
+            if let Some(channel) = channels.get_mut(usize::from(channel)).filter(|_| gain != Ramp::ZERO) {
+                channel.add_scaled(&packet.wire[index], gain);
+            }
+        }
+    }
+    batch.mix(packet);
+}
+
+/// Steady lanes that feed the same two channels. One pass over those serves them all, and adds in lane order.
+#[derive(Default)]
+struct Batch {
+    target: Target,
+    lanes: [(usize, [f32; 2]); Self::CAPACITY],
+    len: usize,
+}
+
+impl Batch {
+    const CAPACITY: usize = 4;
+
+    #[inline(always)]
+    fn push(&mut self, target: Target, lane: usize, gains: [f32; 2]) {
+        self.target = target;
+        self.lanes[self.len] = (lane, gains);
+        self.len += 1;
+    }
+
+    #[inline(always)]
+    fn mix(&mut self, packet: &mut Packet<'_>) {
+        if self.len == 0 {
+            return;
+        }
+        let len = std::mem::take(&mut self.len);
+        let channels = packet.destinations.mix_into(self.target.destination);
+        let Ok([left, right]) = channels.get_disjoint_mut(self.target.channels.map(usize::from)) else { return };
+        if len == Self::CAPACITY {
+            add_lanes(&self.lanes, packet.wire, left, right);
+        } else {
+            for &lane in &self.lanes[..len] {
+                add_lanes(&[lane], packet.wire, left, right);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn add_lanes<const N: usize>(
+    lanes: &[(usize, [f32; 2]); N],
+    wire: &[Block; LANES],
+    left: &mut Block,
+    right: &mut Block,
+) {
+    for frame in 0..BLOCK_FRAMES {
+        let mut sums = [left[frame], right[frame]];
+        for &(lane, gains) in lanes {
+            let sample = wire[lane % LANES][frame];
+            sums = [sums[0] + sample * gains[0], sums[1] + sample * gains[1]];
+        }
+        [left[frame], right[frame]] = sums;
+    }
+}

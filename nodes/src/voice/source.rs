@@ -1,0 +1,55 @@
+//! Reads each lane's clip.
+
+use fearless_simd::{Level, Simd, dispatch};
+use tonegraph_graph::voice::{Packet, PacketProcessor, VoiceStage};
+use tonegraph_graph::{Block, NodeError, Ramp, Setup};
+
+use crate::resample::{Reader, Resampler};
+use crate::simd::level;
+
+pub(super) struct Source(pub Resampler);
+
+impl VoiceStage for Source {
+    fn kind(&self) -> &str {
+        "source"
+    }
+
+    fn settings(&self) -> String {
+        format!("resampler={}", self.0.name())
+    }
+
+    fn prepare(&self, setup: &Setup, _: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
+        Ok(Box::new(SourceProcessor { level: level(setup.simd), reader: Reader::new(self.0) }))
+    }
+}
+
+struct SourceProcessor {
+    level: Level,
+    reader: Reader,
+}
+
+impl PacketProcessor for SourceProcessor {
+    fn process(&mut self, packet: &mut Packet<'_>) {
+        dispatch!(self.level, simd => read_lanes(simd, &mut self.reader, packet));
+    }
+}
+
+#[inline(always)]
+fn read_lanes<S: Simd>(simd: S, reader: &mut Reader, packet: &mut Packet<'_>) {
+    for index in packet.active {
+        let (lane, output) = (&mut packet.lanes[index], &mut packet.wire[index]);
+        let silent_frames = std::mem::take(&mut lane.start_offset).into();
+        let Some(clip) = lane.clip.as_ref().filter(|_| lane.transport != Ramp::ZERO) else {
+            *output = Block::SILENT;
+            continue;
+        };
+        let samples = clip.channel(lane.channel.into());
+        if let Some(end) = reader.play(simd, (samples, &mut lane.playhead), silent_frames, output) {
+            packet.ended.insert(index);
+            packet.end_offsets[index] = end as u8;
+        }
+        if lane.transport != Ramp::UNITY {
+            output.scale(lane.transport);
+        }
+    }
+}
