@@ -65,6 +65,11 @@ impl Registry {
         self.kinds.insert(fold_name(kind).into(), Arc::new(build));
     }
 
+    /// Adds every kind of `other`.
+    pub fn merge(&mut self, other: Self) {
+        self.kinds.extend(other.kinds);
+    }
+
     /// Builds a node. Errors call it `name`.
     pub fn build(
         &self,

@@ -1,0 +1,32 @@
+//! `tonegraph render`.
+
+use std::path::Path;
+
+use tonegraph::{Error, RenderOptions, Scene, Simd, WavFormat};
+
+use crate::arguments::{Format, RenderFlags, SimdLevel};
+use crate::terminal::{self, Progress};
+
+pub fn render(scene: &Scene, output: &Path, flags: &RenderFlags) -> Result<(), Error> {
+    let mut progress = Progress::start();
+    let mut options = RenderOptions::new()
+        .on_progress(move |done, total| progress.show(done, total))
+        .format(match flags.format {
+            Format::Float => WavFormat::Float,
+            Format::Int24 => WavFormat::Int24,
+            Format::Int16 => WavFormat::Int16,
+        })
+        .simd(match flags.simd {
+            SimdLevel::Best => Simd::Best,
+            SimdLevel::Baseline => Simd::Baseline,
+        });
+    if let Some(frames) = flags.callback {
+        options = options.callback_frames(frames as usize);
+    }
+    if let Some(path) = &flags.events {
+        options = options.events(path);
+    }
+    scene.render_to(output, options)?;
+    terminal::print(format_args!("Wrote {:.2} s to {}", scene.duration_s().unwrap_or(0.0), output.display()));
+    Ok(())
+}

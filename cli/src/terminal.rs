@@ -1,0 +1,66 @@
+//! What goes to the terminal.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+/// Unlike `print!`, it doesn't panic when the reader has gone, as `head` does.
+pub fn print(text: impl Display) {
+    let _ = writeln!(std::io::stdout(), "{}", text.to_string().trim_end());
+}
+
+pub fn report(error: &impl Display) {
+    let _ = writeln!(std::io::stderr(), "error: {error}");
+}
+
+pub fn show_warnings() {
+    struct Warnings;
+
+    impl log::Log for Warnings {
+        fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+            metadata.target().starts_with("tonegraph")
+        }
+
+        fn log(&self, record: &log::Record<'_>) {
+            if self.enabled(record.metadata()) {
+                let _ = writeln!(std::io::stderr(), "warning: {}", record.args());
+            }
+        }
+
+        fn flush(&self) {}
+    }
+
+    if log::set_logger(&Warnings).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
+}
+
+/// A bar that shows once the work has lasted long enough to need one, and only on a terminal.
+pub struct Progress {
+    started: Instant,
+    bar: Option<ProgressBar>,
+}
+
+impl Progress {
+    const PATIENCE: Duration = Duration::from_millis(500);
+
+    pub fn start() -> Self {
+        Self { started: Instant::now(), bar: None }
+    }
+
+    pub fn show(&mut self, done: u64, total: u64) {
+        if self.started.elapsed() >= Self::PATIENCE {
+            let style = || ProgressStyle::with_template("{wide_bar} {percent:>3}%  {eta} left");
+            let new = || ProgressBar::new(total).with_style(style().unwrap_or_else(|_| ProgressStyle::default_bar()));
+            self.bar.get_or_insert_with(new).set_position(done);
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}

@@ -1,0 +1,73 @@
+//! The one command language of scripts, consoles and Rust programs.
+
+mod parse;
+mod words;
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Config, Easing};
+
+pub(crate) use parse::parse_script_line;
+
+/// One command, as data. Parse one from a line of the script language, and give it to [`Engine::run`](crate::Engine::run).
+///
+/// ```
+/// let command: tonegraph::Command = "play door.creak as=door gain_db=-6".parse()?;
+/// # Ok::<(), tonegraph::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "command", rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the fields are the command's words, which the scene reference describes")]
+pub enum Command {
+    /// Plays a sound.
+    #[non_exhaustive]
+    Play {
+        sound: String,
+        handle: Option<String>,
+        gain_db: Option<f32>,
+        pitch: Option<f32>,
+        pan: Option<f32>,
+        start_s: Option<f64>,
+        fade_ms: Option<f64>,
+    },
+    /// Fades a voice out and ends it.
+    #[non_exhaustive]
+    Stop { handle: String, fade_ms: Option<f64> },
+    /// Moves a voice's playhead.
+    #[non_exhaustive]
+    Seek { handle: String, position_s: f64 },
+    /// Freezes a playhead.
+    #[non_exhaustive]
+    Pause { target: String, fade_ms: Option<f64> },
+    /// Undoes a pause.
+    #[non_exhaustive]
+    Resume { target: String, fade_ms: Option<f64> },
+    /// Adds a node or a sub-graph.
+    #[non_exhaustive]
+    Add { name: String, kind: String, config: Config },
+    /// Removes a node or a sub-graph.
+    #[non_exhaustive]
+    Remove { name: String, ring_out_s: Option<f32> },
+    /// Adds an edge.
+    #[non_exhaustive]
+    Connect { from: String, to: String },
+    /// Removes an edge.
+    #[non_exhaustive]
+    Disconnect { from: String, to: String },
+    /// Tweens parameters of a node or a voice.
+    #[non_exhaustive]
+    Set { target: String, values: BTreeMap<String, f32>, over_s: Option<f64>, easing: Option<Easing> },
+    /// Sends a trigger to an event input.
+    #[non_exhaustive]
+    Trigger { input: String, value: Option<f32> },
+}
+
+impl Command {
+    /// Whether it changes the graph's shape, and so joins the other such commands of its time in one commit.
+    pub(crate) fn is_edit(&self) -> bool {
+        matches!(self, Self::Add { .. } | Self::Remove { .. } | Self::Connect { .. } | Self::Disconnect { .. })
+    }
+}

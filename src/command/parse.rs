@@ -1,0 +1,104 @@
+//! The grammar of each command.
+
+use std::str::FromStr;
+
+use tonegraph_graph::suggest::hint;
+
+use super::Command;
+use super::words::{Named, Words, read};
+use crate::{Config, Error};
+
+type Parse = fn(&mut Words) -> Result<Command, Error>;
+
+/// Each verb, its usage and its parser.
+const GRAMMAR: &[(&str, &str, Parse)] = &[
+    ("play", "SOUND [as=HANDLE] [gain_db=] [pitch=] [pan=] [start_s=] [fade_ms=]", play),
+    ("stop", "HANDLE [fade_ms=]", |words| {
+        Ok(Command::Stop { handle: words.word("the handle")?, fade_ms: words.option("fade_ms")? })
+    }),
+    ("seek", "HANDLE SECONDS", |words| {
+        Ok(Command::Seek { handle: words.word("the handle")?, position_s: words.word("the position")? })
+    }),
+    ("pause", "TARGET [fade_ms=]", |words| {
+        Ok(Command::Pause { target: words.word("the target")?, fade_ms: words.option("fade_ms")? })
+    }),
+    ("resume", "TARGET [fade_ms=]", |words| {
+        Ok(Command::Resume { target: words.word("the target")?, fade_ms: words.option("fade_ms")? })
+    }),
+    ("add", "NAME KIND [KEY=VALUE...]", add),
+    ("remove", "NAME [ring_out_s=]", |words| {
+        Ok(Command::Remove { name: words.word("the name")?, ring_out_s: words.option("ring_out_s")? })
+    }),
+    ("connect", "FROM TO", |words| Ok(Command::Connect { from: words.word("FROM")?, to: words.word("TO")? })),
+    ("disconnect", "FROM TO", |words| Ok(Command::Disconnect { from: words.word("FROM")?, to: words.word("TO")? })),
+    ("set", "TARGET KEY=VALUE... [over_s=] [easing=]", set),
+    ("trigger", "INPUT [VALUE]", |words| {
+        Ok(Command::Trigger { input: words.word("the input")?, value: words.optional_word("the value")? })
+    }),
+];
+
+fn play(words: &mut Words) -> Result<Command, Error> {
+    Ok(Command::Play {
+        sound: words.word("the sound")?,
+        handle: words.option("as")?,
+        gain_db: words.option("gain_db")?,
+        pitch: words.option("pitch")?,
+        pan: words.option("pan")?,
+        start_s: words.option("start_s")?,
+        fade_ms: words.option("fade_ms")?,
+    })
+}
+
+fn add(words: &mut Words) -> Result<Command, Error> {
+    let (name, kind, mut config) = (words.word("the name")?, words.word("the kind")?, Config::new());
+    for (key, value) in words.other_options() {
+        match value.is_quoted {
+            true => config.set_text(&key, &toml::Value::from(value.text).to_string()),
+            false => config.set_text(&key, &value.text),
+        }
+    }
+    Ok(Command::Add { name, kind, config })
+}
+
+fn set(words: &mut Words) -> Result<Command, Error> {
+    let (target, over_s) = (words.word("the target")?, words.option("over_s")?);
+    let easing = words.option("easing")?.map(|Named(easing)| easing);
+    let options = words.other_options();
+    if options.is_empty() {
+        return Err(Error::Invalid("there is nothing to set".into()));
+    }
+    let values = options.into_iter().map(|(key, value)| Ok((key.clone(), read(&format!("`{key}`"), &value.text)?)));
+    Ok(Command::Set { target, values: values.collect::<Result<_, Error>>()?, over_s, easing })
+}
+
+fn parse(mut words: Words) -> Result<Command, Error> {
+    let verb = words.word::<String>("the command")?.to_lowercase();
+    let Some((_, usage, parse)) = GRAMMAR.iter().find(|(known, ..)| *known == verb) else {
+        let hint = hint(&verb, GRAMMAR.iter().map(|(verb, ..)| *verb));
+        return Err(Error::Invalid(format!("unknown command `{verb}`{hint}")));
+    };
+    let command = parse(&mut words).and_then(|command| words.finish().map(|()| command));
+    command.map_err(|error| Error::Invalid(format!("{error} (usage: {verb} {usage})")))
+}
+
+impl FromStr for Command {
+    type Err = Error;
+
+    fn from_str(line: &str) -> Result<Self, Error> {
+        parse(Words::split(line)?)
+    }
+}
+
+/// A line's time in seconds and its command, unless it is blank or a comment.
+pub(crate) fn parse_script_line(line: &str) -> Result<Option<(f64, Command)>, Error> {
+    /// A year.
+    const LATEST_S: f64 = 31_536_000.0;
+    let mut words = Words::split(line)?;
+    if words.is_empty() {
+        return Ok(None);
+    }
+    match words.word("the time that starts each line")? {
+        seconds @ 0.0..=LATEST_S => Ok(Some((seconds, parse(words)?))),
+        seconds => Err(Error::Invalid(format!("a line's time must be from 0 to {LATEST_S} seconds, not {seconds}"))),
+    }
+}

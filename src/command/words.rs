@@ -1,0 +1,139 @@
+//! Splits a line into words and `key=value` options, and reads them as types.
+
+use std::collections::VecDeque;
+
+use serde::de::value::StrDeserializer;
+use serde::de::{DeserializeOwned, IntoDeserializer};
+use tonegraph_graph::suggest::{hint, reword_serde};
+
+use crate::Error;
+
+/// The value of an option.
+pub(super) struct Value {
+    pub text: String,
+    /// It was in double quotes, so it is text even if it looks like a number.
+    pub is_quoted: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Words {
+    plain: VecDeque<String>,
+    options: Vec<(String, Value)>,
+    /// The options asked for so far, which are the ones that an error can suggest.
+    known: Vec<&'static str>,
+}
+
+impl Words {
+    pub fn split(line: &str) -> Result<Self, Error> {
+        let (mut words, mut letters) = (Self::default(), line.chars().peekable());
+        loop {
+            while letters.next_if(|letter| letter.is_whitespace()).is_some() {}
+            if matches!(letters.peek(), None | Some('#')) {
+                return Ok(words);
+            }
+            let (mut key, mut text, mut is_quoted, mut in_quotes, mut brackets) =
+                (None, String::new(), false, false, 0);
+            while let Some(letter) = letters.next_if(|letter| in_quotes || brackets > 0 || !letter.is_whitespace()) {
+                match letter {
+                    '"' if brackets == 0 => (in_quotes, is_quoted) = (!in_quotes, true),
+                    '=' if key.is_none() && !is_quoted => key = Some(std::mem::take(&mut text).to_lowercase()),
+                    _ => {
+                        let is_list = key.is_some() && !is_quoted && (text.is_empty() || brackets > 0);
+                        brackets += i32::from(is_list && letter == '[') - i32::from(brackets > 0 && letter == ']');
+                        text.push(letter);
+                    }
+                }
+            }
+            if in_quotes || brackets > 0 {
+                return Err(Error::Invalid(format!(
+                    "a {} is never closed",
+                    if in_quotes { "quote" } else { "bracket" }
+                )));
+            }
+            words.push(key, Value { text, is_quoted })?;
+        }
+    }
+
+    fn push(&mut self, key: Option<String>, value: Value) -> Result<(), Error> {
+        match key {
+            Some(key) if key.is_empty() || (value.text.is_empty() && !value.is_quoted) => {
+                return Err(Error::Invalid("an option is written `key=value`, with no spaces".into()));
+            }
+            Some(key) if self.options.iter().any(|(given, _)| *given == key) => {
+                return Err(Error::Invalid(format!("`{key}` is given twice")));
+            }
+            Some(key) => self.options.push((key, value)),
+            None => self.plain.push_back(value.text),
+        }
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.plain.is_empty() && self.options.is_empty()
+    }
+
+    /// The next plain word. An error calls it `what`.
+    pub fn word<T: FromWord>(&mut self, what: &str) -> Result<T, Error> {
+        self.optional_word(what)?.ok_or_else(|| Error::Invalid(format!("{what} is missing")))
+    }
+
+    pub fn optional_word<T: FromWord>(&mut self, what: &str) -> Result<Option<T>, Error> {
+        self.plain.pop_front().map(|text| read(what, &text)).transpose()
+    }
+
+    pub fn option<T: FromWord>(&mut self, key: &'static str) -> Result<Option<T>, Error> {
+        self.known.push(key);
+        let index = self.options.iter().position(|(given, _)| given == key);
+        index.map(|index| read(&format!("`{key}`"), &self.options.remove(index).1.text)).transpose()
+    }
+
+    pub fn other_options(&mut self) -> Vec<(String, Value)> {
+        std::mem::take(&mut self.options)
+    }
+
+    /// Fails if anything is left over.
+    pub fn finish(self) -> Result<(), Error> {
+        match (self.plain.front(), self.options.first()) {
+            (Some(word), _) => Err(Error::Invalid(format!("unexpected `{word}`"))),
+            (_, Some((key, _))) => Err(Error::Invalid(format!("unknown option `{key}`{}", hint(key, self.known)))),
+            _ => Ok(()),
+        }
+    }
+}
+
+pub(super) fn read<T: FromWord>(what: &str, text: &str) -> Result<T, Error> {
+    T::from_word(text).map_err(|cause| Error::Invalid(format!("{what}: {cause}")))
+}
+
+pub(super) trait FromWord: Sized {
+    fn from_word(text: &str) -> Result<Self, String>;
+}
+
+impl FromWord for String {
+    fn from_word(text: &str) -> Result<Self, String> {
+        Ok(text.into())
+    }
+}
+
+impl FromWord for f64 {
+    fn from_word(text: &str) -> Result<Self, String> {
+        text.parse().ok().filter(|number: &f64| !number.is_nan()).ok_or_else(|| format!("`{text}` is not a number"))
+    }
+}
+
+impl FromWord for f32 {
+    fn from_word(text: &str) -> Result<Self, String> {
+        f64::from_word(text).map(|number| number as f32)
+    }
+}
+
+/// One of an enum's variants, by its name in files.
+pub(super) struct Named<T>(pub T);
+
+impl<T: DeserializeOwned> FromWord for Named<T> {
+    fn from_word(text: &str) -> Result<Self, String> {
+        let lower = text.to_lowercase();
+        let name: StrDeserializer<'_, serde::de::value::Error> = lower.as_str().into_deserializer();
+        T::deserialize(name).map(Self).map_err(|error| reword_serde(&error.to_string()))
+    }
+}

@@ -1,0 +1,78 @@
+//! Converts the engine's output to a device's rate, channels and sample format. It runs on the render thread.
+
+use audioadapter_buffers::direct::InterleavedSlice;
+use cpal::{FromSample, Sample};
+use rubato::{Fft, FixedSync, Resampler};
+use tonegraph_graph::{BLOCK_FRAMES, Route};
+
+use crate::{Layout, Renderer};
+
+pub(super) struct Edge {
+    renderer: Renderer,
+    /// With the buffer that it reads, where the rates differ.
+    resampler: Option<(Fft<f32>, Vec<f32>)>,
+    /// A chunk at the device's rate, in the engine's layout.
+    chunk: Vec<f32>,
+    routes: Vec<Route>,
+    device_channels: usize,
+    /// The same chunk in the device's layout, and how much of it the device has had.
+    ready: Vec<f32>,
+    delivered: usize,
+}
+
+impl Edge {
+    pub fn new(renderer: Renderer, device_rate: u32, device_channels: usize) -> Result<Self, String> {
+        let (from, rate) = (renderer.layout(), renderer.sample_rate());
+        let to = Layout::with_channels(device_channels).ok_or(format!("it has {device_channels} channels"))?;
+        let resampler = (rate != device_rate)
+            .then(|| Fft::new(rate as usize, device_rate as usize, BLOCK_FRAMES, from.channels(), FixedSync::Output))
+            .transpose()
+            .map_err(|error| error.to_string())?;
+        Ok(Self {
+            renderer,
+            resampler: resampler.map(|fft| {
+                let input = vec![0.0; fft.input_frames_max() * from.channels()];
+                (fft, input)
+            }),
+            chunk: vec![0.0; BLOCK_FRAMES * from.channels()],
+            routes: (0..from.channels()).map(|channel| from.route(channel, to)).collect(),
+            device_channels,
+            ready: vec![0.0; BLOCK_FRAMES * device_channels],
+            delivered: BLOCK_FRAMES * device_channels,
+        })
+    }
+
+    pub fn fill<T: Sample + FromSample<f32>>(&mut self, output: &mut [T]) {
+        for sample in output {
+            if self.delivered == self.ready.len() {
+                self.render_chunk();
+                self.route_chunk();
+                self.delivered = 0;
+            }
+            // Full scale itself would wrap in the 24-bit formats.
+            *sample = T::from_sample(self.ready[self.delivered].clamp(-1.0, 1.0 - f32::EPSILON));
+            self.delivered += 1;
+        }
+    }
+
+    fn render_chunk(&mut self) {
+        let Some((resampler, input)) = &mut self.resampler else { return self.renderer.render(&mut self.chunk) };
+        let (channels, frames) = (self.routes.len(), resampler.input_frames_next());
+        self.renderer.render(&mut input[..frames * channels]);
+        let input = InterleavedSlice::new(&input[..], channels, frames);
+        let output = InterleavedSlice::new_mut(&mut self.chunk[..], channels, BLOCK_FRAMES);
+        if let (Ok(input), Ok(mut output)) = (input, output) {
+            // It fails only on buffers of the wrong size.
+            let _ = resampler.process_into_buffer(&input, &mut output, None);
+        }
+    }
+
+    fn route_chunk(&mut self) {
+        self.ready.fill(0.0);
+        for (to, from) in self.ready.chunks_mut(self.device_channels).zip(self.chunk.chunks(self.routes.len())) {
+            for (sample, route) in from.iter().zip(&self.routes) {
+                route.iter().for_each(|&(channel, share)| to[channel] += sample * share);
+            }
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! What commands can name: kinds of node, sub-graphs, sounds and files.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use tonegraph_graph::suggest::hint;
+use tonegraph_graph::{NodeError, fold_name};
+
+use crate::files::Assets;
+use crate::sound::Sound;
+use crate::{Clip, Config, Error, Graph, Registry};
+
+/// Sub-graphs that use each other can multiply without bound.
+const MAX_NODES: usize = 100_000;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Library {
+    pub registry: Registry,
+    pub subgraphs: BTreeMap<String, Graph>,
+    pub sounds: BTreeMap<String, Sound>,
+    pub assets: Assets,
+    /// What the paths in commands are relative to.
+    pub folder: PathBuf,
+}
+
+impl Default for Library {
+    fn default() -> Self {
+        Self {
+            registry: tonegraph_nodes::registry(),
+            subgraphs: BTreeMap::new(),
+            sounds: BTreeMap::new(),
+            assets: Assets::default(),
+            folder: PathBuf::new(),
+        }
+    }
+}
+
+impl Library {
+    /// Adds all that `other` has, which wins where the names are the same.
+    pub fn merge(&mut self, other: Self) {
+        self.registry.merge(other.registry);
+        self.subgraphs.extend(other.subgraphs);
+        self.sounds.extend(other.sounds);
+        (self.assets, self.folder) = (other.assets, other.folder);
+    }
+
+    /// Adds a node, or a copy of the sub-graph named `kind`.
+    pub fn add_to(&self, graph: &mut Graph, name: &str, kind: &str, config: &Config) -> Result<(), Error> {
+        let Some(inner) = self.subgraphs.get(&*fold_name(kind)) else {
+            let clips = |written: &str| -> Result<Clip, NodeError> { Ok(self.assets.clip(&self.folder, written)?) };
+            graph.add_description(name, self.registry.build(name, kind, config, &clips)?)?;
+            return Ok(());
+        };
+        if let Some(key) = config.keys().next() {
+            return Err(Error::Invalid(format!("`{name}` is a sub-graph, which takes no keys such as `{key}`")));
+        } else if graph.nodes().len() + inner.nodes().len() > MAX_NODES {
+            return Err(Error::Invalid(format!("sub-graph `{name}` would take the graph past {MAX_NODES} nodes")));
+        }
+        Ok(graph.add_subgraph(name, inner)?)
+    }
+
+    pub fn sound(&self, name: &str) -> Result<&Sound, Error> {
+        self.sounds.get(&*fold_name(name)).ok_or_else(|| {
+            let hint = hint(name, self.sounds.keys().map(String::as_str));
+            Error::Invalid(format!("there is no sound named `{name}`{hint}"))
+        })
+    }
+}

@@ -1,0 +1,232 @@
+//! The engine that programs hold. All of it runs on the control side.
+
+mod commands;
+mod core;
+mod library;
+mod timeline;
+mod worker;
+
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::de::DeserializeOwned;
+use tonegraph_graph::units::seconds_to_frames;
+
+pub(crate) use self::core::Core;
+use crate::custom::{Node, VoiceTemplate};
+use crate::{
+    Command, Diagram, Edit, Endpoint, Error, Event, Graph, GraphError, Layout, Play, Reading, Renderer, Scene,
+    Settings, Tween, VoiceId,
+};
+pub(crate) use library::Library;
+pub(crate) use timeline::{Cue, is_node};
+use worker::Worker;
+
+/// Plays clips and runs a graph.
+///
+/// Voices enter the graph at the node `voices`, and whatever reaches the node `out` is heard. Every call returns at once
+/// and takes effect in order, with the next block. A call that fails changes nothing.
+pub struct Engine {
+    #[cfg(feature = "device")]
+    device: Option<crate::device::Device>,
+    /// Dropping it ends the thread.
+    _worker: Option<Worker>,
+    core: Arc<Mutex<Core>>,
+    settings: Settings,
+}
+
+impl Engine {
+    /// An engine that plays on the default sound card.
+    #[cfg(feature = "device")]
+    pub fn live(settings: Settings) -> Result<Self, Error> {
+        let (mut engine, renderer) = Self::pulled(settings)?;
+        engine.open_device(renderer)?;
+        Ok(engine)
+    }
+
+    /// An engine for an audio callback of your own, which calls [`Renderer::render`].
+    pub fn pulled(settings: Settings) -> Result<(Self, Renderer), Error> {
+        let (engine, renderer) = Self::without_worker(settings)?;
+        Ok((Self { _worker: Worker::start(engine.core.clone()), ..engine }, renderer))
+    }
+
+    pub(crate) fn without_worker(settings: Settings) -> Result<(Self, Renderer), Error> {
+        let (core, renderer) = Core::new(&settings)?;
+        let engine = Self {
+            #[cfg(feature = "device")]
+            device: None,
+            _worker: None,
+            core: Arc::new(Mutex::new(core)),
+            settings,
+        };
+        Ok((engine, renderer))
+    }
+
+    /// Hands a [`pulled`](Self::pulled) engine's renderer to the default sound card.
+    ///
+    /// The clock starts only now, so whatever you set up before is heard exactly as it would be offline.
+    #[cfg(feature = "device")]
+    pub fn open_device(&mut self, renderer: Renderer) -> Result<(), Error> {
+        self.device = Some(crate::device::Device::open(renderer)?);
+        Ok(())
+    }
+
+    pub(crate) fn core(&self) -> MutexGuard<'_, Core> {
+        // Only a user's closure or node can panic under the lock, and those work on a draft.
+        self.core.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Frames a second.
+    pub fn sample_rate(&self) -> u32 {
+        self.settings.sample_rate
+    }
+
+    /// The output's layout.
+    pub fn layout(&self) -> Layout {
+        self.settings.output
+    }
+
+    /// The engine's clock: the first frame that has yet to be rendered.
+    pub fn now(&self) -> u64 {
+        self.core().controller.now()
+    }
+
+    /// A time as a number of frames, to add to [`now`](Self::now).
+    pub fn frames(&self, seconds: f64) -> u64 {
+        seconds_to_frames(seconds, self.sample_rate())
+    }
+
+    /// Changes the graph. The steps are compiled as one and heard as one, without a click.
+    pub fn edit<T>(&mut self, steps: impl FnOnce(&mut Edit) -> Result<T, GraphError>) -> Result<T, Error> {
+        self.core().edit(|graph, _| Ok(steps(graph)?))
+    }
+
+    /// Swaps in another graph. A node with the same name and structure in both carries on undisturbed.
+    pub fn set_graph(&mut self, graph: &Graph) -> Result<(), Error> {
+        self.edit(|draft| {
+            draft.clone_from(graph);
+            Ok(())
+        })
+    }
+
+    /// A copy of the graph, as last edited. Print it for a snapshot test.
+    pub fn graph(&self) -> Graph {
+        self.core().controller.graph().clone()
+    }
+
+    /// What actually runs: the voice templates, then the nodes in order, with whatever is still fading out.
+    pub fn plan(&self) -> Diagram {
+        self.core().controller.plan()
+    }
+
+    /// Tweens a node's parameter, without a recompile.
+    pub fn set<'a>(&mut self, node: impl Into<Endpoint<'a>>, key: &str, value: f32, tween: Tween) -> Result<(), Error> {
+        Ok(self.core().controller.set(node, key, value, tween)?)
+    }
+
+    /// Sends a trigger to an event input, exactly on `frame` of the engine's clock, or at once.
+    pub fn trigger<'a>(&mut self, input: impl Into<Endpoint<'a>>, value: f32, frame: Option<u64>) -> Result<(), Error> {
+        Ok(self.core().controller.trigger(input, value, frame)?)
+    }
+
+    /// The levels that a [`Meter`](crate::nodes::Meter) last reported.
+    pub fn reading<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<Reading, Error> {
+        Ok(self.core().controller.reading(node)?)
+    }
+
+    /// The latency at a node's output, along the slowest path that leads to it.
+    pub fn latency_frames<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<u32, Error> {
+        Ok(self.core().controller.latency_frames(node)?)
+    }
+
+    /// Plays a [`Clip`](crate::Clip), or a [`Play`] with options. It never recompiles.
+    pub fn play(&mut self, play: impl Into<Play>) -> Result<VoiceId, Error> {
+        self.core().play(play.into())
+    }
+
+    /// Fades a voice out and ends it.
+    pub fn stop(&mut self, voice: VoiceId, tween: Tween) -> Result<(), Error> {
+        Ok(self.core().controller.stop(voice, tween)?)
+    }
+
+    /// Fades a voice out and freezes its playhead.
+    pub fn pause(&mut self, voice: VoiceId, tween: Tween) -> Result<(), Error> {
+        Ok(self.core().controller.pause(voice, tween)?)
+    }
+
+    /// Fades a paused voice back in.
+    pub fn resume(&mut self, voice: VoiceId, tween: Tween) -> Result<(), Error> {
+        Ok(self.core().controller.resume(voice, tween)?)
+    }
+
+    /// Moves a voice's playhead, between two short fades.
+    pub fn seek(&mut self, voice: VoiceId, position_s: f64) -> Result<(), Error> {
+        Ok(self.core().controller.seek(voice, position_s, None)?)
+    }
+
+    /// Tweens a voice's `gain_db`, `pitch` or `pan`, or a parameter of one of its template's effects.
+    pub fn set_voice(&mut self, voice: VoiceId, key: &str, value: f32, tween: Tween) -> Result<(), Error> {
+        Ok(self.core().controller.set_voice(voice, key, value, tween)?)
+    }
+
+    /// Whether a voice has yet to end.
+    pub fn is_playing(&self, voice: VoiceId) -> bool {
+        self.core().controller.is_playing(voice)
+    }
+
+    /// The standard voice, to which you can add effects.
+    pub fn voice_template(&self) -> VoiceTemplate {
+        tonegraph_nodes::voice_template(self.settings.resampler)
+    }
+
+    /// Adds a voice template, which [`Play::template`] then chooses by name.
+    pub fn add_voice_template(&mut self, name: &str, template: VoiceTemplate) -> Result<(), Error> {
+        Ok(self.core().controller.add_template(name, template)?)
+    }
+
+    /// Makes several calls take effect in the same block.
+    pub fn together<T>(&mut self, calls: impl FnOnce(&mut Self) -> T) -> T {
+        self.core().controller.begin_group();
+        let result = calls(self);
+        self.core().controller.end_group();
+        result
+    }
+
+    /// Adds a kind of node for the `add` command. For scene files, see [`Loader::register`](crate::Loader::register).
+    pub fn register<N: Node + DeserializeOwned>(&mut self, kind: &str) {
+        self.core().library.registry.register::<N>(kind);
+    }
+
+    /// Carries out a command.
+    pub fn run(&mut self, command: &Command) -> Result<(), Error> {
+        self.core().run(command, None)
+    }
+
+    /// Adds a scene's nodes and sounds, and starts its script. The engine keeps its own settings.
+    pub fn load(&mut self, scene: &Scene) -> Result<(), Error> {
+        scene.apply(&mut self.core())?;
+        self.update();
+        Ok(())
+    }
+
+    /// The oldest event that you have yet to see.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        self.core().controller.poll_event()
+    }
+
+    /// Frees what the renderer is done with, and sends what is due. A worker thread does this by itself, so call it
+    /// only on a target that has no threads.
+    pub fn update(&mut self) {
+        if self._worker.is_some() || cfg!(target_family = "wasm") {
+            worker::tick(&mut self.core());
+        } else {
+            self.core().controller.update();
+        }
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Engine").field("settings", &self.settings).finish_non_exhaustive()
+    }
+}

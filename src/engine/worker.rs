@@ -1,0 +1,45 @@
+//! The thread that keeps an engine going while the program is busy with something else.
+
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use tonegraph_graph::units::seconds_to_frames;
+
+use super::Core;
+
+const PERIOD: Duration = Duration::from_millis(5);
+/// How far ahead a script is sent. It outlasts a device's buffer and a hiccup of this thread.
+const LOOKAHEAD_S: f64 = 0.2;
+
+pub(super) struct Worker(Option<(Sender<()>, JoinHandle<()>)>);
+
+impl Worker {
+    /// Gives `None` on a target without threads.
+    pub fn start(core: Arc<Mutex<Core>>) -> Option<Self> {
+        let (alive, dropped) = channel();
+        let thread = std::thread::Builder::new().name("tonegraph worker".into()).spawn(move || {
+            while dropped.recv_timeout(PERIOD) == Err(RecvTimeoutError::Timeout) {
+                tick(&mut core.lock().unwrap_or_else(PoisonError::into_inner));
+            }
+        });
+        Some(Self(Some((alive, thread.ok()?))))
+    }
+}
+
+pub(super) fn tick(core: &mut Core) {
+    let horizon = core.controller.now() + seconds_to_frames(LOOKAHEAD_S, core.controller.settings().sample_rate);
+    while let Err(error) = core.advance(horizon) {
+        log::error!("{error}");
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        if let Some((alive, thread)) = self.0.take() {
+            drop(alive);
+            let _ = thread.join();
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Why a call failed, and where in a file the cause is.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::{ClipError, ControlError, GraphError};
+
+/// Why a call failed. Its message is complete, and fit to show to whoever wrote the input.
+#[derive(Clone, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A graph, or an edit to one, is not valid.
+    #[error(transparent)]
+    Graph(#[from] GraphError),
+    /// A value or a name was refused.
+    #[error(transparent)]
+    Control(ControlError),
+    /// Samples can't be a clip.
+    #[error(transparent)]
+    Clip(#[from] ClipError),
+    /// A file can't be read, decoded or written.
+    #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A command, a definition or an argument makes no sense.
+    #[error("{0}")]
+    Invalid(String),
+    /// No sound card can be opened.
+    #[error("can't open an audio device: {0}")]
+    Device(String),
+    /// Something in a scene file is at fault.
+    #[error("{location}: {cause}{}", location.excerpt())]
+    #[non_exhaustive]
+    At {
+        /// Where it is written.
+        location: Location,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+}
+
+impl Error {
+    pub(crate) fn file(path: &Path, cause: impl fmt::Display) -> Self {
+        Self::File { path: path.into(), cause: cause.to_string() }
+    }
+
+    /// Adds a location, unless it has one.
+    pub(crate) fn at(self, location: &Location) -> Self {
+        match self {
+            Self::At { .. } => self,
+            _ => Self::At { location: location.clone(), cause: Box::new(self) },
+        }
+    }
+}
+
+impl From<ControlError> for Error {
+    fn from(error: ControlError) -> Self {
+        match error {
+            ControlError::Graph(error) => Self::Graph(error),
+            _ => Self::Control(error),
+        }
+    }
+}
+
+/// The message, since this is what `main` and `unwrap` print.
+impl fmt::Debug for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+/// A line of a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    path: Arc<Path>,
+    line: usize,
+    text: Arc<str>,
+}
+
+impl Location {
+    const LONGEST_EXCERPT: usize = 160;
+
+    pub(crate) fn new(path: Arc<Path>, line: usize, text: &str) -> Self {
+        let printable = text.trim_start().chars().map(|letter| if letter.is_control() { ' ' } else { letter });
+        Self { path, line, text: printable.take(Self::LONGEST_EXCERPT).collect::<String>().trim_end().into() }
+    }
+
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The line, counted from 1.
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    fn excerpt(&self) -> String {
+        if self.text.is_empty() { String::new() } else { format!("\n{:>5} | {}", self.line, self.text) }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}", self.path.display(), self.line)
+    }
+}

@@ -1,0 +1,25 @@
+//! Finds the scene files in a folder.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use crate::Error;
+
+pub(crate) fn is_toml(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+}
+
+/// Every `.toml` file below a folder in order of name, leaving out hidden ones, or else the path itself.
+pub(crate) fn toml_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let walk = WalkDir::new(path).min_depth(1).follow_links(true).sort_by_file_name().into_iter();
+    let mut files = Vec::new();
+    for entry in walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
+        let entry = entry.map_err(|error| Error::file(path, error))?;
+        files.extend((entry.file_type().is_file() && is_toml(entry.path())).then(|| entry.into_path()));
+    }
+    Ok(files)
+}

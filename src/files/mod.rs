@@ -1,0 +1,20 @@
+//! Reading and writing files.
+
+mod assets;
+mod decode;
+mod folder;
+mod replacement;
+mod wav;
+
+pub(crate) use assets::Assets;
+pub use decode::{decode_clip, load_clip};
+pub(crate) use folder::{is_toml, toml_files};
+pub(crate) use replacement::Replacement;
+pub(crate) use wav::WavFile;
+pub use wav::{WavFormat, save_clip};
+
+/// An I/O error's message, without its number.
+pub(crate) fn explain(error: &std::io::Error) -> String {
+    let message = error.to_string();
+    message.split(" (os error").next().unwrap_or_default().to_lowercase()
+}

@@ -1,0 +1,64 @@
+//! A data-oriented realtime audio graph for games and interactive programs.
+//!
+//! An [`Engine`] runs a [`Graph`] of named nodes, which you can edit while it plays. It sounds on a device, inside your
+//! own audio callback, or [`Offline`], and gives the same bits in each case.
+//!
+//! ```
+//! use tonegraph::nodes::{Filter, Oscillator};
+//! use tonegraph::{Offline, Settings, Tween};
+//!
+//! let mut engine = Offline::new(Settings::new())?;
+//! engine.edit(|graph| {
+//!     graph.add("buzz", Oscillator::saw(110.0).gain_db(-12.0))?;
+//!     graph.add("muffle", Filter::lowpass(200.0))?;
+//!     graph.chain(["buzz", "muffle", "out"])
+//! })?;
+//! engine.set("muffle", "cutoff_hz", 4000.0, Tween::seconds(1.0))?;
+//! assert_eq!(engine.render(1.0)?.frames(), 48_000);
+//! # Ok::<(), tonegraph::Error>(())
+//! ```
+//!
+//! The `device` feature adds sound cards, through cpal.
+
+mod command;
+#[cfg(feature = "device")]
+mod device;
+mod engine;
+mod error;
+mod files;
+mod offline;
+mod scene;
+mod settings;
+mod sound;
+
+pub use command::Command;
+pub use engine::Engine;
+pub use error::{Error, Location};
+pub use files::{WavFormat, decode_clip, load_clip, save_clip};
+pub use fundsp;
+pub use offline::Offline;
+pub use scene::{Loader, RenderOptions, Scene};
+pub use settings::Settings;
+pub use tonegraph_graph::{
+    Clip, ClipError, Config, Diagram, Endpoint, Graph, GraphError, GraphSpec, Layout, NodeId, Reading, Registry, Simd,
+};
+pub use tonegraph_nodes::Resampler;
+pub use tonegraph_scheduler::{
+    ControlError, Easing, Edit, Event, EventKind, Play, RefuseReason, Renderer, StopReason, Tween, VoiceId,
+};
+
+/// The built-in nodes.
+pub mod nodes {
+    pub use tonegraph_graph::{Feedback, Sum, VoiceInput};
+    pub use tonegraph_nodes::*;
+}
+
+/// What you need to write a node or a per-voice effect of your own.
+pub mod custom {
+    pub use tonegraph_graph::units::{amplitude_to_db, db_to_amplitude, flush};
+    pub use tonegraph_graph::voice::{VoiceEffect, VoiceTemplate};
+    pub use tonegraph_graph::{
+        BLOCK_FRAMES, Block, ClipLoader, ClipRef, Io, Node, NodeError, Param, Port, Ports, Processor, Ramp, Setup,
+        Tail, Trigger, Width,
+    };
+}

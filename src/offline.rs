@@ -1,0 +1,91 @@
+//! An engine that renders when it is asked to.
+
+use std::ops::{Deref, DerefMut};
+
+use tonegraph_graph::BLOCK_FRAMES;
+
+use crate::{Clip, Engine, Error, Renderer, Settings};
+
+/// An [`Engine`] without a device or a thread, for tests and for rendering to files. It dereferences to that engine.
+///
+/// The limiter's latency is trimmed, so a sound that starts on frame `n` is at frame `n` of the output. The engine works
+/// in whole blocks, so its [`now`](Engine::now) can be a block or two ahead of what you have been given.
+#[derive(Debug)]
+pub struct Offline {
+    // First, so that the engine is there to free it.
+    renderer: Renderer,
+    engine: Engine,
+    /// The frames taken from the renderer, with the trimmed ones.
+    pulled: u64,
+    callback_frames: usize,
+}
+
+impl Offline {
+    /// An engine at frame 0.
+    pub fn new(settings: Settings) -> Result<Self, Error> {
+        let (engine, renderer) = Engine::without_worker(settings)?;
+        Ok(Self { renderer, engine, pulled: 0, callback_frames: 1024 })
+    }
+
+    /// Pulls at most this many frames at a time, as a device would. It changes no bit of the output.
+    pub fn set_callback_frames(&mut self, frames: usize) {
+        self.callback_frames = frames.max(1);
+    }
+
+    /// Renders the next `seconds`, up to an hour.
+    pub fn render(&mut self, seconds: f64) -> Result<Clip, Error> {
+        if !(0.0..=3600.0).contains(&seconds) {
+            return Err(Error::Invalid(format!("a render into memory lasts from 0 to 3600 seconds, not {seconds}")));
+        }
+        let channels = self.layout().channels();
+        let mut samples = vec![0.0; self.frames(seconds) as usize * channels];
+        self.render_into(&mut samples)?;
+        let channel = |index: usize| samples.iter().skip(index).step_by(channels).copied().collect();
+        Ok(Clip::new(self.sample_rate(), (0..channels).map(channel).collect())?)
+    }
+
+    /// Fills `output` with the next interleaved frames. It fails if a script's command does.
+    pub fn render_into(&mut self, output: &mut [f32]) -> Result<(), Error> {
+        let channels = self.layout().channels();
+        if !output.len().is_multiple_of(channels) {
+            return Err(Error::Invalid(format!("{} samples are not whole frames of {channels}", output.len())));
+        }
+        if self.pulled == 0 && !output.is_empty() {
+            self.engine.core().advance(1)?;
+            let latency = self.engine.core().output_latency() as usize;
+            self.pull(&mut vec![0.0; latency * channels])?;
+        }
+        self.pull(output)
+    }
+
+    fn pull(&mut self, mut output: &mut [f32]) -> Result<(), Error> {
+        let (channels, mut core) = (self.engine.layout().channels(), self.engine.core());
+        while !output.is_empty() {
+            let mut frames = self.callback_frames.min(output.len() / channels);
+            core.advance((self.pulled + frames as u64).next_multiple_of(BLOCK_FRAMES as u64))?;
+            if core.controller.backlog() > 0 {
+                // What the queue has no room for must not wait for the end of a long callback.
+                frames = frames.min(BLOCK_FRAMES);
+            }
+            let (now, later) = output.split_at_mut(frames * channels);
+            self.renderer.render(now);
+            self.pulled += frames as u64;
+            output = later;
+        }
+        Ok(())
+    }
+}
+
+impl Deref for Offline {
+    type Target = Engine;
+
+    fn deref(&self) -> &Engine {
+        &self.engine
+    }
+}
+
+impl DerefMut for Offline {
+    fn deref_mut(&mut self) -> &mut Engine {
+        &mut self.engine
+    }
+}

@@ -1,0 +1,127 @@
+//! Renders a scene to files, in bounded memory.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use super::Scene;
+use crate::files::{Replacement, WavFile};
+use crate::{Error, Event, Simd, WavFormat};
+
+const MAX_CALLBACK_FRAMES: usize = 1 << 20;
+
+/// How [`Scene::render_to`] renders.
+pub struct RenderOptions<'a> {
+    format: WavFormat,
+    callback_frames: usize,
+    simd: Simd,
+    events: Option<PathBuf>,
+    progress: Box<dyn FnMut(u64, u64) + 'a>,
+}
+
+impl Default for RenderOptions<'_> {
+    fn default() -> Self {
+        Self {
+            format: WavFormat::Float,
+            callback_frames: 1024,
+            simd: Simd::Best,
+            events: None,
+            progress: Box::new(|_, _| ()),
+        }
+    }
+}
+
+impl<'a> RenderOptions<'a> {
+    /// 32-bit float, and no events.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the sample format.
+    pub fn format(self, format: WavFormat) -> Self {
+        Self { format, ..self }
+    }
+
+    /// Pulls this many frames at a time, as a device would. It changes no bit of the output.
+    pub fn callback_frames(self, frames: usize) -> Self {
+        Self { callback_frames: frames.clamp(1, MAX_CALLBACK_FRAMES), ..self }
+    }
+
+    /// Sets the vector instructions. It changes no bit of the output.
+    pub fn simd(self, simd: Simd) -> Self {
+        Self { simd, ..self }
+    }
+
+    /// Also writes the events to this file, as JSON Lines.
+    pub fn events(self, path: impl Into<PathBuf>) -> Self {
+        Self { events: Some(path.into()), ..self }
+    }
+
+    /// Calls `progress` now and then, with the frames done and the frames in all.
+    pub fn on_progress(self, progress: impl FnMut(u64, u64) + 'a) -> Self {
+        Self { progress: Box::new(progress), ..self }
+    }
+}
+
+impl Scene {
+    /// Renders `duration_s` to a WAV file, which replaces an existing one only once it is whole.
+    pub fn render_to(&self, path: impl AsRef<Path>, mut options: RenderOptions<'_>) -> Result<(), Error> {
+        let missing = || Error::file(&self.path, "to be rendered, it needs a `duration_s` in a `[scene]` table");
+        let mut engine = self.offline_with(self.settings().simd(options.simd))?;
+        let (total, channels) = (engine.frames(self.duration_s.ok_or_else(missing)?), engine.layout().channels());
+        self.check_outputs(path.as_ref(), options.events.as_deref())?;
+        let mut wav = WavFile::create(path.as_ref(), options.format, engine.sample_rate(), engine.layout(), total)?;
+        let mut log = options.events.as_deref().map(EventLog::create).transpose()?;
+
+        engine.set_callback_frames(options.callback_frames);
+        let stride = 4096usize.next_multiple_of(options.callback_frames);
+        let mut buffer = vec![0.0; stride * channels];
+        for done in (0..total).step_by(stride) {
+            let frames = (total - done).min(stride as u64);
+            let samples = &mut buffer[..frames as usize * channels];
+            engine.render_into(samples)?;
+            wav.write(samples)?;
+            while let Some(event) = engine.poll_event() {
+                log.as_mut().filter(|_| event.frame <= total).map_or(Ok(()), |log| log.write(&event))?;
+            }
+            (options.progress)(done + frames, total);
+        }
+        let finished = [Some(wav.finish()?), log.map(EventLog::finish).transpose()?];
+        finished.into_iter().flatten().try_for_each(Replacement::commit)
+    }
+
+    fn check_outputs(&self, wav: &Path, events: Option<&Path>) -> Result<(), Error> {
+        let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let mut taken: Vec<_> =
+            self.library.assets.clip_paths().iter().chain([&self.path]).map(|p| identity(p)).collect();
+        for output in [Some(wav), events].into_iter().flatten() {
+            if taken.contains(&identity(output)) {
+                return Err(Error::file(output, "this render already reads or writes it, so choose another name"));
+            }
+            taken.push(identity(output));
+        }
+        Ok(())
+    }
+}
+
+struct EventLog {
+    writer: BufWriter<File>,
+    replacement: Replacement,
+}
+
+impl EventLog {
+    fn create(path: &Path) -> Result<Self, Error> {
+        let replacement = Replacement::begin(path)?;
+        Ok(Self { writer: BufWriter::new(replacement.file()?), replacement })
+    }
+
+    fn write(&mut self, event: &Event) -> Result<(), Error> {
+        let written = serde_json::to_writer(&mut self.writer, event).map_err(std::io::Error::from);
+        written.and_then(|()| writeln!(self.writer)).map_err(|error| self.replacement.fault(&error))
+    }
+
+    fn finish(mut self) -> Result<Replacement, Error> {
+        self.writer.flush().map_err(|error| self.replacement.fault(&error))?;
+        Ok(self.replacement)
+    }
+}

@@ -1,0 +1,81 @@
+//! What is fixed for the life of an engine.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Layout, Resampler, Simd};
+
+/// An engine's settings: the `[engine]` table of a scene.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub(crate) sample_rate: u32,
+    pub(crate) output: Layout,
+    pub(crate) seed: u64,
+    pub(crate) limiter: bool,
+    pub(crate) max_voices: usize,
+    pub(crate) resampler: Resampler,
+    #[serde(skip)]
+    pub(crate) simd: Simd,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            sample_rate: 48_000,
+            output: Layout::Stereo,
+            seed: 0,
+            limiter: true,
+            max_voices: 256,
+            resampler: Resampler::Good,
+            simd: Simd::Best,
+        }
+    }
+}
+
+impl Settings {
+    /// 48 kHz stereo, with a limiter and 256 voices.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the frames a second. A device at another rate is resampled to.
+    pub fn sample_rate(self, sample_rate: u32) -> Self {
+        Self { sample_rate, ..self }
+    }
+
+    /// Sets the speakers.
+    pub fn output(self, output: Layout) -> Self {
+        Self { output, ..self }
+    }
+
+    /// Sets the seed of everything random.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets whether a limiter keeps the output under −1 dBFS.
+    pub fn limiter(self, limiter: bool) -> Self {
+        Self { limiter, ..self }
+    }
+
+    /// Sets how many voices are rendered at once.
+    pub fn max_voices(self, max_voices: usize) -> Self {
+        Self { max_voices, ..self }
+    }
+
+    /// Sets how voices read a clip at another pitch or sample rate.
+    pub fn resampler(self, resampler: Resampler) -> Self {
+        Self { resampler, ..self }
+    }
+
+    /// Sets the vector instructions, which never changes the output.
+    pub fn simd(self, simd: Simd) -> Self {
+        Self { simd, ..self }
+    }
+
+    pub(crate) fn for_scheduler(&self) -> tonegraph_scheduler::Settings {
+        let mut settings = tonegraph_scheduler::Settings::new(self.sample_rate, self.output);
+        (settings.seed, settings.simd, settings.max_voices) = (self.seed, self.simd, self.max_voices);
+        settings
+    }
+}
