@@ -18,7 +18,7 @@ struct Design {
     phase_bits: u32,
 }
 
-const GOOD: Design = Design { taps: 16, cutoff: 0.87, kaiser_beta: 8.0, phase_bits: 7 };
+const GOOD: Design = Design { taps: 16, cutoff: 0.87, kaiser_beta: 9.3, phase_bits: 7 };
 const BEST: Design = Design { taps: 32, cutoff: 0.95, kaiser_beta: 10.0, phase_bits: 8 };
 
 /// Eight taps at one phase, and how they change on the way to the next phase.
