@@ -30,6 +30,7 @@ mod filters;
 mod kinds;
 mod mixing;
 mod modulation;
+mod prefetch;
 mod resample;
 mod simd;
 mod sources;

@@ -22,7 +22,8 @@ type Sample = ArcGc<dyn SampleResource + Send + Sync>;
 
 pub fn start(workload: &Workload) -> Render {
     let events = 4 * workload.voices.len() + 128;
-    let config = FirewheelConfig { immediate_event_capacity: events, event_queue_capacity: events, ..Default::default() };
+    let config =
+        FirewheelConfig { immediate_event_capacity: events, event_queue_capacity: events, ..Default::default() };
     let mut context = FirewheelContext::new(config);
     let stream = ActivateInfo {
         sample_rate: NonZeroU32::new(SAMPLE_RATE).unwrap(),

@@ -11,7 +11,8 @@ pub fn start(workload: &Workload, resampler: Resampler) -> Render {
 }
 
 fn try_start(workload: &Workload, resampler: Resampler) -> Result<Render, Error> {
-    let (mut engine, mut renderer) = Engine::pulled(Settings::new().max_voices(workload.voices.len()).resampler(resampler))?;
+    let (mut engine, mut renderer) =
+        Engine::pulled(Settings::new().max_voices(workload.voices.len()).resampler(resampler))?;
     let mut buses = Vec::new();
     engine.edit(|graph| {
         for bus in 0..BUSES {
@@ -27,7 +28,9 @@ fn try_start(workload: &Workload, resampler: Resampler) -> Result<Render, Error>
     let clips = clips.collect::<Result<Vec<_>, _>>()?;
     for voice in &workload.voices {
         let play = Play::new(&clips[voice.clip]).looping().input(buses[voice.bus]).start_s(voice.start_s);
-        engine.play(play.gain_db(tonegraph::custom::amplitude_to_db(voice.amplitude)).pan(voice.pan).pitch(voice.pitch))?;
+        engine.play(
+            play.gain_db(tonegraph::custom::amplitude_to_db(voice.amplitude)).pan(voice.pan).pitch(voice.pitch),
+        )?;
     }
     Ok(Box::new(move |output| {
         let _keep = &engine;

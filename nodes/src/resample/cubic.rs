@@ -1,12 +1,12 @@
 //! Catmull-Rom interpolation.
 //!
-//! Positions are worked out in chunks of 16 frames, in 8.24 fixed point from each chunk's first sample. The x86 kernels
+//! Positions are worked out in chunks of 16 frames, in 8.24 fixed point from each chunk's first sample. All the kernels
 //! round in the same way, and differ only in how they fetch the samples.
 
 use std::ops::{Add, Mul, Sub};
 
-use fearless_simd::{f32x4, prelude::*, u32x4};
-use tonegraph_graph::Block;
+use fearless_simd::{f32x4, f32x16, i32x4, i32x16, prelude::*, u32x4};
+use tonegraph_graph::{Block, Playhead};
 
 use crate::simd::transpose;
 
@@ -14,8 +14,11 @@ pub(super) const CHUNK: usize = 16;
 pub(super) const FRACTION_MASK: u32 = (1 << 24) - 1;
 pub(super) const FRACTION_SCALE: f32 = 1.0 / (1 << 24) as f32;
 
-/// How far past the last frame's position a kernel may load. The widest loads two vectors of 16.
-pub(super) const REACH: usize = 32;
+/// How far behind and ahead of a frame's position a kernel may load.
+pub(super) const BEHIND: usize = 2;
+pub(super) const AHEAD: usize = REACH + 8;
+/// More samples than a chunk spans near the normal speed.
+const REACH: usize = 32;
 
 /// The curve through four samples, at `t` between the middle two.
 #[inline(always)]
@@ -23,10 +26,12 @@ pub(crate) fn catmull_rom<T>([y0, y1, y2, y3]: [T; 4], t: T) -> T
 where
     T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Mul<f32, Output = T>,
 {
-    let (slope, fall) = ((y2 - y0) * 0.5, y1 - y2);
-    let bend = slope + fall;
-    let cubic = bend + fall + (y3 - y1) * 0.5;
-    ((cubic * t - (bend + cubic)) * t + slope) * t + y1
+    // Grouped for short chains of dependent steps, which matter more here than their number.
+    let (slope, next_slope, rise) = ((y2 - y0) * 0.5, (y3 - y1) * 0.5, y2 - y1);
+    let bend = rise - slope;
+    let cubic = (next_slope - rise) - bend;
+    let square = t * t;
+    (y1 + slope * t) + (bend * square + cubic * (square * t - square))
 }
 
 /// Each frame's distance from the start of its chunk.
@@ -40,13 +45,54 @@ pub(super) fn chunk_offsets(step: u64) -> [u32; CHUNK] {
     offsets
 }
 
-/// `window` starts one sample behind the playhead.
+/// `window` starts [`BEHIND`] samples behind the playhead.
 #[inline(always)]
 pub(super) fn render<S: Simd>(simd: S, window: &[f32], fraction: u64, step: u64, output: &mut Block) {
+    let is_near_unity = (Playhead::ONE * 67 / 100..=Playhead::ONE * 133 / 100).contains(&step);
     #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    if super::cubic_x86::render(simd.level(), window, fraction, step, output) {
+    if super::cubic_x86::render(simd.level(), is_near_unity, &window[1..], (fraction, step), output) {
         return;
     }
+    if is_near_unity {
+        blend(simd, window, fraction, step, output);
+    } else {
+        gather(simd, &window[1..], fraction, step, output);
+    }
+}
+
+/// Near the normal speed, four frames in a row slip by one sample at most. So each tap is a choice between two loads.
+#[inline(always)]
+fn blend<S: Simd>(simd: S, window: &[f32], fraction: u64, step: u64, output: &mut Block) {
+    let (offsets, is_slow) = (chunk_offsets(step), step < Playhead::ONE);
+    let (mut firsts, mut drifts) = ([0; CHUNK], [0; CHUNK]);
+    for frame in 0..CHUNK {
+        firsts[frame] = offsets[frame / 4 * 4] as i32;
+        drifts[frame] = offsets[frame] as i32 - ((frame as i32 % 4 - i32::from(is_slow)) << 24);
+    }
+    for (chunk, output) in output.as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
+        let position = fraction + step * (chunk * CHUNK) as u64;
+        let run = &window[(position >> 32) as usize + usize::from(!is_slow)..][..REACH + 8];
+        let start = (position as u32 >> 8) as i32;
+        let runs: [&[f32]; 4] =
+            std::array::from_fn(|four| &run[((start + firsts[4 * four]) >> 24) as usize % REACH..][..8]);
+        let mut loads = [f32x16::splat(simd, 0.0); 5];
+        for (tap, load) in loads.iter_mut().enumerate() {
+            let low =
+                f32x4::from_slice(simd, &runs[0][tap..][..4]).combine(f32x4::from_slice(simd, &runs[1][tap..][..4]));
+            let high =
+                f32x4::from_slice(simd, &runs[2][tap..][..4]).combine(f32x4::from_slice(simd, &runs[3][tap..][..4]));
+            *load = low.combine(high);
+        }
+        let drift = i32x16::from_slice(simd, &drifts) + start;
+        let last_unslipped = (i32x16::from_slice(simd, &firsts) + start) | FRACTION_MASK as i32;
+        let (slips, [a, b, c, d, e]) = (drift.simd_gt(last_unslipped), loads);
+        let taps = [slips.select(b, a), slips.select(c, b), slips.select(d, c), slips.select(e, d)];
+        catmull_rom(taps, (drift & FRACTION_MASK as i32).to_float::<f32x16<S>>() * FRACTION_SCALE).store_slice(output);
+    }
+}
+
+#[inline(always)]
+fn gather<S: Simd>(simd: S, window: &[f32], fraction: u64, step: u64, output: &mut Block) {
     let offsets = chunk_offsets(step);
     for (chunk, output) in output.as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
         let position = fraction + step * (chunk * CHUNK) as u64;
@@ -58,7 +104,7 @@ pub(super) fn render<S: Simd>(simd: S, window: &[f32], fraction: u64, step: u64,
                 *row = f32x4::from_slice(simd, &window[index as usize..][..4]);
             }
             let fractions = (u32x4::from_slice(simd, &offsets[quarter * 4..][..4]) + start) & FRACTION_MASK;
-            let t = fractions.bitcast::<fearless_simd::i32x4<S>>().to_float::<f32x4<S>>() * FRACTION_SCALE;
+            let t = fractions.bitcast::<i32x4<S>>().to_float::<f32x4<S>>() * FRACTION_SCALE;
             catmull_rom(transpose(rows), t).store_slice(output);
         }
     }

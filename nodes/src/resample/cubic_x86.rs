@@ -10,12 +10,19 @@ use tonegraph_graph::{Block, Playhead};
 
 use super::cubic::{CHUNK, FRACTION_MASK, FRACTION_SCALE, catmull_rom, chunk_offsets};
 
-/// Returns whether there is a kernel for this CPU and speed.
+/// Returns whether there is a kernel here that beats the portable ones. `window` starts one sample behind.
 #[inline(always)]
-pub(super) fn render(level: Level, window: &[f32], fraction: u64, step: u64, output: &mut Block) -> bool {
+pub(super) fn render(
+    level: Level,
+    is_near_unity: bool,
+    window: &[f32],
+    (fraction, step): (u64, u64),
+    output: &mut Block,
+) -> bool {
     match (level.as_avx512(), level.as_avx2()) {
         // A chunk's last frame and its three neighbours must lie within 32 samples.
         (Some(avx512), _) if step <= Playhead::ONE * 9 / 5 => permute_16(avx512, window, fraction, step, output),
+        _ if is_near_unity => return false,
         (_, Some(avx2)) if step <= Playhead::ONE => permute_8::<false>(avx2, window, fraction, step, output),
         (_, Some(avx2)) if step <= Playhead::ONE * 2 => permute_8::<true>(avx2, window, fraction, step, output),
         _ => return false,

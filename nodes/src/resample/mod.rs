@@ -10,6 +10,7 @@ use fearless_simd::Simd;
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::{BLOCK_FRAMES, Block, Playhead};
 
+use crate::prefetch::prefetch;
 use sinc_table::SincTables;
 
 /// How a clip is read at another pitch or sample rate. At the engine's rate and a pitch of 1, each one copies exactly.
@@ -71,6 +72,8 @@ impl Reader {
             output[end..].fill(0.0);
         }
         playhead.advance(frames);
+        let ahead = samples.get((playhead.position() >> 32) as usize..).unwrap_or_default();
+        prefetch(&ahead[..ahead.len().min(((playhead.step() * BLOCK_FRAMES as u64) >> 32) as usize + 16)]);
         end
     }
 
@@ -87,7 +90,8 @@ impl Reader {
             let window = playhead.window(samples, table.taps / 2 - 1, span + table.taps, &mut self.scratch);
             sinc::render(simd, table, window, fraction, step, output);
         } else {
-            let window = playhead.window(samples, 1, span + cubic::REACH, &mut self.scratch);
+            let window =
+                playhead.window(samples, cubic::BEHIND, cubic::BEHIND + span + cubic::AHEAD, &mut self.scratch);
             cubic::render(simd, window, fraction, step, output);
         }
     }

@@ -1,0 +1,24 @@
+//! Asks the cache for samples ahead of their use. This is the workspace's only `unsafe`.
+//!
+//! Hundreds of voices each read a short run of a different clip, which is more streams than a CPU follows by itself.
+
+const SAMPLES_PER_LINE: usize = 16;
+
+/// `samples` will be read in the next block.
+#[inline(always)]
+pub(crate) fn prefetch(samples: &[f32]) {
+    samples.as_chunks::<SAMPLES_PER_LINE>().0.iter().for_each(|line| hint(&line[0]));
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+#[allow(unsafe_code, unused_unsafe)]
+fn hint(sample: &f32) {
+    use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+    // SAFETY: every x86-64 CPU has SSE, and a prefetch neither faults nor changes what the program sees.
+    unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(sample).cast()) }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+fn hint(_: &f32) {}
