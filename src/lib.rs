@@ -40,7 +40,8 @@ pub use offline::Offline;
 pub use scene::{Loader, RenderOptions, Scene};
 pub use settings::Settings;
 pub use tonegraph_graph::{
-    Clip, ClipError, Config, Diagram, Endpoint, Graph, GraphError, GraphSpec, Layout, NodeId, Reading, Registry, Simd,
+    Clip, ClipError, Config, Decibels, Diagram, Endpoint, Graph, GraphError, GraphSpec, Layout, NodeId, Reading,
+    Registry, Simd,
 };
 pub use tonegraph_nodes::Resampler;
 pub use tonegraph_scheduler::{

@@ -35,6 +35,12 @@ impl Config {
         self.sorted().map(|(key, _)| key.as_str())
     }
 
+    /// A key's value, if it is a number.
+    pub fn number(&self, key: &str) -> Option<f32> {
+        let value = self.0.get(key)?;
+        value.as_float().map(|number| number as f32).or(value.as_integer().map(|number| number as f32))
+    }
+
     pub(crate) fn remove(&mut self, key: &str) {
         self.0.remove(key);
     }

@@ -15,6 +15,7 @@
 mod block;
 mod clip;
 mod config;
+mod decibels;
 mod description;
 mod diagram;
 mod document;
@@ -40,6 +41,7 @@ pub mod voice;
 pub use block::{BLOCK_FRAMES, Block, Ramp};
 pub use clip::{Clip, ClipError, ClipLoader, ClipRef, SAMPLE_RATES};
 pub use config::Config;
+pub use decibels::Decibels;
 pub use description::Description;
 pub use diagram::Diagram;
 pub use document::{EdgeSpec, GraphSpec, NodeSpec};

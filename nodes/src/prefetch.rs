@@ -1,4 +1,4 @@
-//! Asks the cache for samples ahead of their use. This is the workspace's only `unsafe`.
+//! Asks the cache for samples ahead of their use. This is the library's only `unsafe`.
 //!
 //! Hundreds of voices each read a short run of a different clip, which is more streams than a CPU follows by itself.
 

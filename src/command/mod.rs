@@ -3,11 +3,9 @@
 mod parse;
 mod words;
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
-use crate::{Config, Easing};
+use crate::{Config, Decibels, Easing};
 
 pub(crate) use parse::parse_script_line;
 
@@ -27,7 +25,7 @@ pub enum Command {
     Play {
         sound: String,
         handle: Option<String>,
-        gain_db: Option<f32>,
+        gain_db: Option<Decibels>,
         pitch: Option<f32>,
         pan: Option<f32>,
         start_s: Option<f64>,
@@ -59,7 +57,7 @@ pub enum Command {
     Disconnect { from: String, to: String },
     /// Tweens parameters of a node or a voice.
     #[non_exhaustive]
-    Set { target: String, values: BTreeMap<String, f32>, over_s: Option<f64>, easing: Option<Easing> },
+    Set { target: String, values: Config, over_s: Option<f64>, easing: Option<Easing> },
     /// Sends a trigger to an event input.
     #[non_exhaustive]
     Trigger { input: String, value: Option<f32> },

@@ -67,8 +67,11 @@ fn set(words: &mut Words) -> Result<Command, Error> {
     if options.is_empty() {
         return Err(Error::Invalid("there is nothing to set".into()));
     }
-    let values = options.into_iter().map(|(key, value)| Ok((key.clone(), read(&format!("`{key}`"), &value.text)?)));
-    Ok(Command::Set { target, values: values.collect::<Result<_, Error>>()?, over_s, easing })
+    let mut values = Config::new();
+    for (key, value) in options {
+        values.set_number(&key, read(&format!("`{key}`"), &value.text)?);
+    }
+    Ok(Command::Set { target, values, over_s, easing })
 }
 
 fn parse(mut words: Words) -> Result<Command, Error> {

@@ -6,7 +6,7 @@ use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use tonegraph_graph::suggest::{hint, reword_serde};
 
-use crate::Error;
+use crate::{Decibels, Error};
 
 /// The value of an option.
 pub(super) struct Value {
@@ -124,6 +124,12 @@ impl FromWord for f64 {
 impl FromWord for f32 {
     fn from_word(text: &str) -> Result<Self, String> {
         f64::from_word(text).map(|number| number as f32)
+    }
+}
+
+impl FromWord for Decibels {
+    fn from_word(text: &str) -> Result<Self, String> {
+        Some(Self(f32::from_word(text)?)).filter(|gain| gain.is_valid()).ok_or(format!("{text} is more than 120 dB"))
     }
 }
 

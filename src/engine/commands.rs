@@ -22,8 +22,12 @@ impl Core {
             Command::Play { sound, handle, gain_db, pitch, pan, start_s, fade_ms } => {
                 let sound = self.library.sound(sound)?;
                 let count = self.play_counts.entry(sound.name.clone()).or_default();
-                let mut play =
-                    sound.play(self.controller.settings().seed, *count, gain_db.unwrap_or(0.0), pitch.unwrap_or(1.0));
+                let mut play = sound.play(
+                    self.controller.settings().seed,
+                    *count,
+                    gain_db.unwrap_or_default().0,
+                    pitch.unwrap_or(1.0),
+                );
                 *count += 1;
                 play = play.pan(pan.unwrap_or(0.0)).start_s(start_s.unwrap_or(0.0)).at(frame.unwrap_or(0));
                 let voice = self.play(if fade_ms.is_some() { play.fade_in(fade(*fade_ms)?) } else { play })?;
@@ -36,7 +40,8 @@ impl Core {
             Command::Set { target, values, over_s, easing } => {
                 let tween = over_s.map_or(Tween::default(), Tween::seconds).easing(easing.unwrap_or_default());
                 let voice = self.voice(target).ok().filter(|_| !self.controller.graph().contains(target));
-                for (key, &value) in values {
+                for key in values.keys() {
+                    let value = values.number(key).unwrap_or(f32::NAN);
                     match voice {
                         Some(voice) => self.controller.set_voice(voice, key, value, tween)?,
                         None => self.controller.set(target, key, value, tween)?,

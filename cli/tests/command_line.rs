@@ -1,0 +1,43 @@
+//! The binary, as a user runs it.
+
+use std::path::Path;
+use std::process::Command;
+
+/// The exit status, and all that was printed.
+fn tonegraph(folder: &Path, arguments: &str) -> (i32, String) {
+    let output = Command::new(env!("CARGO_BIN_EXE_tonegraph")).current_dir(folder).args(arguments.split(' ')).output();
+    let output = output.unwrap();
+    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+}
+
+const HUM: &str = "node = [{ name = 'hum', kind = 'sine', gain_db = -6 }]\nedge = [{ from = 'hum', to = 'out' }]\n";
+
+#[test]
+fn the_demo_needs_no_files() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(tonegraph(folder.path(), "demo -o demo.wav"), (0, "Wrote 14.00 s to demo.wav\n".into()));
+    let demo = tonegraph::load_clip(folder.path().join("demo.wav")).unwrap();
+    assert!(demo.channel(0).chunks(48_000).take(12).all(|second| second.iter().any(|sample| sample.abs() > 0.02)));
+}
+
+#[test]
+fn render_writes_the_format_that_is_asked_for() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("hum.toml"), format!("{HUM}[scene]\nduration_s = 1")).unwrap();
+    for (format, bytes) in [("16", 2), ("24", 3), ("float", 4)] {
+        assert_eq!(tonegraph(folder.path(), &format!("render hum.toml -o hum.wav --format {format}")).0, 0);
+        assert_eq!(folder.path().join("hum.wav").metadata().unwrap().len() / 96_000, bytes);
+    }
+}
+
+#[test]
+fn check_reports_each_scene_of_a_folder_and_graph_prints_one() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("bad.toml"), HUM.replace("'out'", "'oot'")).unwrap();
+    std::fs::write(folder.path().join("good.toml"), HUM).unwrap();
+    let (status, printed) = tonegraph(folder.path(), "check .");
+    assert!(status == 2 && printed.contains("good.toml") && printed.contains("bad.toml:2: "), "{printed}");
+    assert!(tonegraph(folder.path(), "graph good.toml").1.contains("hum -> out"));
+    assert!(tonegraph(folder.path(), "graph good.toml --dot").1.starts_with("digraph"));
+    assert_eq!(tonegraph(folder.path(), "render good.toml -o a.wav").0, 2);
+}

@@ -1,0 +1,67 @@
+use crate::pulse::Pulse;
+
+const TONEGRAPH: &str = env!("CARGO_BIN_EXE_tonegraph");
+
+fn write_scene(pulse: &Pulse, text: &str) {
+    std::fs::write(pulse.folder().join("scene.toml"), text).unwrap();
+}
+
+fn play(pulse: &Pulse, rate: u32) -> Vec<f32> {
+    pulse.record(rate, || assert!(pulse.command(TONEGRAPH).args(["play", "scene.toml"]).status().unwrap().success()))
+}
+
+/// A busy machine can make the server insert silence, which is no fault in the samples.
+fn without_silence(samples: &[f32]) -> Vec<[f32; 2]> {
+    samples.as_chunks().0.iter().copied().filter(|frame| *frame != [0.0; 2]).collect()
+}
+
+#[test]
+fn a_recording_of_live_playback_holds_the_offline_render() {
+    let pulse = Pulse::start(48_000);
+    std::fs::write(pulse.folder().join("choir.ogg"), include_bytes!("../../demo/choir.ogg")).unwrap();
+    let scene = "sound = [{ name = 'choir', clips = ['choir.ogg'], loop = true }]
+        [scene]
+        duration_s = 2
+        script = '''
+        0    play choir as=first
+        0.5  add hall reverb
+        0.5  connect voices hall
+        0.5  connect hall out
+        0.9  play choir pitch=1.5 pan=0.5 gain_db=12
+        1.2  stop first fade_ms=200
+        1.5  remove hall
+        '''";
+    write_scene(&pulse, scene);
+    let mut rendered = vec![0.0; 2 * 96_000];
+    tonegraph::Scene::load(pulse.folder().join("scene.toml"))
+        .unwrap()
+        .offline()
+        .unwrap()
+        .render_into(&mut rendered)
+        .unwrap();
+    let (rendered, heard) = (without_silence(&rendered), without_silence(&play(&pulse, 48_000)));
+    assert!(rendered.len() > 95_000);
+    assert!(heard.starts_with(&rendered), "they part at {:?}", heard.iter().zip(&rendered).position(|(a, b)| a != b));
+}
+
+#[test]
+fn a_device_with_another_rate_and_layout_keeps_the_pitch() {
+    let pulse = Pulse::start(44_100);
+    let scene = "engine = { output = '5.1', sample_rate = 32000 }\nscene = { duration_s = 1.2 }
+        node = [{ name = 'a', kind = 'sine', frequency_hz = 1000, gain_db = -6 }]
+        edge = [{ from = 'a', to = 'out' }]";
+    write_scene(&pulse, scene);
+    let heard = without_silence(&play(&pulse, 44_100));
+    let cycles = heard[4410..48_510].windows(2).filter(|pair| pair[0][1] < 0.0 && pair[1][1] >= 0.0).count();
+    assert!((999..=1001).contains(&cycles), "{cycles}");
+}
+
+#[test]
+fn without_a_device_the_demo_goes_to_a_new_file_and_says_so() {
+    let pulse = Pulse::absent();
+    std::fs::write(pulse.folder().join("tonegraph-demo.wav"), "mine").unwrap();
+    let output = pulse.command(TONEGRAPH).arg("demo").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("no sound card"));
+    assert_eq!(tonegraph::load_clip(pulse.folder().join("tonegraph-demo-2.wav")).unwrap().duration_s(), 14.0);
+    assert_eq!(std::fs::read(pulse.folder().join("tonegraph-demo.wav")).unwrap(), b"mine");
+}

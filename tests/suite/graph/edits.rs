@@ -1,0 +1,72 @@
+use tonegraph::nodes::Reverb;
+use tonegraph::{Offline, Tween};
+
+use crate::support::*;
+
+fn humming(extra: &str) -> Offline {
+    let mut engine = offline(mono());
+    run(&mut engine, &format!("add hum sine frequency_hz=130 gain_db=-6; {extra}"));
+    engine
+}
+
+#[test]
+fn two_effects_swap_places_without_a_click_or_a_hole() {
+    let mut engine = humming("add a lowpass cutoff_hz=9000; add b gain; connect hum a; connect a b; connect b out");
+    let mut out = hear(&mut engine, 0.2);
+    let edit = engine.edit(|graph| {
+        [("hum", "a"), ("a", "b"), ("b", "out")].into_iter().try_for_each(|(from, to)| graph.disconnect(from, to))?;
+        graph.chain(["hum", "b", "a", "out"])
+    });
+    edit.unwrap();
+    out.extend(hear(&mut engine, 0.2));
+    assert_below(sharpest_bend(&out[480..]), 0.005);
+    assert_below(largest_difference(&out, &tone(130.0, 0.4, 0.5)), 0.03);
+}
+
+#[test]
+fn a_removed_node_fades_out_unless_it_is_left_to_ring() {
+    let after = |removal: &str| {
+        let mut engine = with_effect(mono(), Reverb::new(3.0));
+        feed(&mut engine, noise(4800, 1));
+        hear(&mut engine, 0.2);
+        run(&mut engine, removal);
+        let out = hear(&mut engine, 1.0);
+        (out, engine.plan().to_string().contains("reverb"))
+    };
+    let ((kept, _), (removed, _), (rung, is_in_plan)) =
+        (after("add idle gain"), after("remove fx"), after("remove fx ring_out_s=0.5"));
+    assert_eq!(peak(span(&removed, 0.025, 1.0)), 0.0);
+    assert_eq!(span(&rung, 0.0, 0.48), span(&kept, 0.0, 0.48));
+    assert_eq!((peak(span(&rung, 0.53, 1.0)), is_in_plan), (0.0, false));
+}
+
+#[test]
+fn swapping_in_a_whole_graph_keeps_what_is_the_same() {
+    let mut engine = humming("add echo delay time_ms=100; connect hum echo; connect echo out");
+    let mut out = hear(&mut engine, 0.2);
+    let rebuilt = humming("add other noise; add echo delay time_ms=100; connect hum echo; connect echo out").graph();
+    engine.set_graph(&rebuilt).unwrap();
+    out.extend(hear(&mut engine, 0.2));
+    assert_eq!(out, hear(&mut humming("add echo delay time_ms=100; connect hum echo; connect echo out"), 0.4));
+}
+
+#[test]
+fn a_tween_carries_on_through_an_edit() {
+    let render = |edit: &str| {
+        let mut engine = humming("connect hum out");
+        engine.set("hum", "gain_db", -30.0, Tween::seconds(0.4)).unwrap();
+        let start = hear(&mut engine, 0.2);
+        edit.split_terminator(';').for_each(|line| run(&mut engine, line));
+        [start, hear(&mut engine, 0.3)].concat()
+    };
+    assert_eq!(render("add idle gain; connect idle out"), render(""));
+}
+
+#[test]
+fn an_effect_widens_to_a_new_input_and_its_tail_survives() {
+    let mut engine = with_effect(stereo(), tonegraph::nodes::Delay::new(300.0));
+    feed(&mut engine, vec![1.0]);
+    hear(&mut engine, 0.1);
+    run(&mut engine, "connect voices fx");
+    assert_near(hear(&mut engine, 0.3)[9600], 0.5f32.sqrt(), 1e-6);
+}

@@ -1,0 +1,3 @@
+mod description;
+mod edits;
+mod reference;

@@ -1,0 +1,14 @@
+//! Tests of the public API. They are one program, so that it is linked once.
+
+mod files;
+mod graph;
+mod nodes;
+mod realtime;
+mod resampling;
+mod scenes;
+mod storms;
+mod support;
+mod voices;
+
+#[global_allocator]
+static ALLOCATOR: assert_no_alloc::AllocDisabler = assert_no_alloc::AllocDisabler;

@@ -1,0 +1,6 @@
+mod dynamics;
+mod filters;
+mod mixing;
+mod modulation;
+mod sources;
+mod space;

@@ -1,0 +1,108 @@
+pub mod measure;
+pub mod signal;
+
+use proptest::test_runner::{Config, RngSeed};
+use tonegraph::custom::Node;
+use tonegraph::{Clip, Engine, Event, Layout, Loader, Offline, Renderer, Scene, Settings};
+
+pub use measure::*;
+pub use signal::*;
+
+pub const RATE: usize = 48_000;
+
+#[track_caller]
+pub fn assert_near(actual: impl Into<f64>, expected: impl Into<f64>, tolerance: f64) {
+    let (actual, expected) = (actual.into(), expected.into());
+    assert!((actual - expected).abs() <= tolerance, "{actual} is not within {tolerance} of {expected}");
+}
+
+#[track_caller]
+pub fn assert_below(actual: impl Into<f64>, limit: f64) {
+    let actual = actual.into();
+    assert!(actual < limit, "{actual} is not below {limit}");
+}
+
+pub fn mono() -> Settings {
+    stereo().output(Layout::Mono)
+}
+
+pub fn stereo() -> Settings {
+    Settings::new().limiter(false)
+}
+
+pub fn offline(settings: Settings) -> Offline {
+    Offline::new(settings).unwrap()
+}
+
+/// The first channel of the next `seconds`.
+pub fn hear(engine: &mut Offline, seconds: f64) -> Vec<f32> {
+    engine.render(seconds).unwrap().channel(0).to_vec()
+}
+
+/// An engine whose voices pass through one node, named `fx`.
+pub fn with_effect(settings: Settings, node: impl Node) -> Offline {
+    let mut engine = offline(settings);
+    engine
+        .edit(|graph| {
+            graph.add("input", tonegraph::nodes::VoiceInput::new().layout(Layout::Mono))?;
+            graph.add("fx", node)?;
+            graph.chain(["input", "fx", "out"])
+        })
+        .unwrap();
+    engine
+}
+
+pub fn feed(engine: &mut Offline, samples: Vec<f32>) {
+    let input = engine.graph().id("input").unwrap();
+    engine.play(tonegraph::Play::new(&clip(samples)).input(input)).unwrap();
+}
+
+/// What one node makes of a mono signal.
+pub fn through(node: impl Node, samples: Vec<f32>, seconds: f64) -> Vec<f32> {
+    let mut engine = with_effect(mono(), node);
+    feed(&mut engine, samples);
+    hear(&mut engine, seconds)
+}
+
+/// What one source puts out.
+pub fn from_source(node: impl Node, seconds: f64) -> Vec<f32> {
+    let mut engine = offline(mono());
+    engine.edit(|graph| graph.add("source", node).and_then(|source| graph.connect(source, "out"))).unwrap();
+    hear(&mut engine, seconds)
+}
+
+pub fn run(engine: &mut Engine, lines: &str) {
+    for line in lines.split(';') {
+        engine.run(&line.parse().unwrap()).unwrap_or_else(|error| panic!("{line}: {error}"));
+    }
+}
+
+pub fn events(engine: &mut Engine) -> Vec<Event> {
+    std::iter::from_fn(|| engine.poll_event()).collect()
+}
+
+pub fn wav_bytes(clip: &Clip) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("clip.wav");
+    tonegraph::save_clip(&path, clip, tonegraph::WavFormat::Float).unwrap();
+    std::fs::read(path).unwrap()
+}
+
+/// Loads `text` as `scene.toml`, beside these clips.
+pub fn scene(text: &str, clips: &[(&str, &Clip)]) -> Result<Scene, tonegraph::Error> {
+    let loader = clips.iter().fold(Loader::new(), |loader, (name, clip)| loader.embed(name, wav_bytes(clip)));
+    loader.embed("scene.toml", text).load("scene.toml")
+}
+
+/// Renders, and returns how often that allocated or freed.
+pub fn render_counting(renderer: &mut Renderer, output: &mut [f32]) -> u32 {
+    assert_no_alloc::reset_violation_count();
+    assert_no_alloc::assert_no_alloc(|| renderer.render(output));
+    assert_no_alloc::violation_count()
+}
+
+/// The same cases in every run. `PROPTEST_CASES` asks for more.
+pub fn seeded(cases: u32) -> Config {
+    let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

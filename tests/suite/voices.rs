@@ -1,0 +1,179 @@
+use tonegraph::custom::{Block, Param, Ramp, VoiceEffect};
+use tonegraph::{Clip, Easing, EventKind, Play, StopReason, Tween};
+
+use crate::support::*;
+
+fn steady(level: f32) -> Play {
+    Play::new(&clip(vec![level; 100])).looping()
+}
+
+#[test]
+fn a_clip_starts_and_ends_on_its_frames_and_says_so() {
+    let (mut engine, samples) = (offline(mono().limiter(true)), noise(1000, 1));
+    engine.play(Play::new(&clip(samples.clone()).named("hiss")).at(777)).unwrap();
+    let out = hear(&mut engine, 0.1);
+    assert_eq!(out[777..1777], samples);
+    assert_eq!((peak(&out[..777]), peak(&out[1777..])), (0.0, 0.0));
+    let lines: Vec<_> = events(&mut engine).iter().map(|event| serde_json::to_string(event).unwrap()).collect();
+    assert_eq!(lines[0], r#"{"frame":777,"event":"started","voice":0,"sound":"hiss","clip":"hiss"}"#);
+    assert_eq!(lines[1..], [r#"{"frame":1777,"event":"stopped","voice":0,"sound":"hiss","reason":"finished"}"#]);
+}
+
+#[test]
+fn a_loop_region_follows_its_intro_and_is_clamped_to_the_clip() {
+    for (region, repeated) in [(100..150, 100..150), (290..9999, 290..300)] {
+        let (mut engine, samples) = (offline(mono()), noise(300, 2));
+        engine.play(Play::new(&clip(samples.clone())).loop_frames(region)).unwrap();
+        let expected = samples[..repeated.start].iter().chain(samples[repeated].iter().cycle());
+        assert_eq!(hear(&mut engine, 0.05), expected.take(2400).copied().collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn an_empty_clip_is_silent_and_still_starts_and_stops() {
+    let mut engine = offline(mono());
+    engine.play(Play::new(&clip(Vec::new())).looping()).unwrap();
+    assert_eq!(peak(&hear(&mut engine, 0.01)), 0.0);
+    assert_eq!(events(&mut engine).len(), 2);
+}
+
+#[test]
+fn panning_keeps_the_power_of_mono_and_stereo() {
+    for channels in [1, 2] {
+        for pan in [-1.0, -0.3, 0.0, 0.7] {
+            let mut engine = offline(stereo());
+            engine.play(Play::new(&Clip::new(48_000, vec![vec![0.5; 99]; channels]).unwrap()).pan(pan)).unwrap();
+            let out = engine.render(0.001).unwrap();
+            let [left, right] =
+                [0, 1].map(|side| out.channel(side)[9] * out.channel(side)[9] / (0.25 * channels as f32));
+            assert_near(left + right, 1.0, 1e-6);
+            assert_near(right - left, pan, 1e-6);
+        }
+    }
+}
+
+#[test]
+fn a_tween_starts_on_time_follows_its_easing_and_lands_exactly() {
+    for (easing, quarter) in
+        [(Easing::Linear, 0.25), (Easing::In, 0.0625), (Easing::Out, 0.4375), (Easing::InOut, 0.15625)]
+    {
+        let mut engine = offline(mono());
+        let voice = engine.play(steady(1.0).gain_db(f32::NEG_INFINITY)).unwrap();
+        engine.set_voice(voice, "gain_db", 0.0, Tween::seconds(0.32).easing(easing).at(1280)).unwrap();
+        let out = hear(&mut engine, 0.4);
+        assert_eq!(peak(&out[..1280]), 0.0);
+        assert_near(out[1279 + 15_360 / 4], quarter, 1e-5);
+        assert!(out[1279 + 15_360..].iter().all(|&sample| sample == 1.0));
+    }
+}
+
+#[test]
+fn a_pause_freezes_the_playhead_and_nothing_is_skipped() {
+    let (mut engine, ramp) = (offline(mono()), (0..48_000).map(|frame| frame as f32).collect());
+    let voice = engine.play(&clip(ramp)).unwrap();
+    hear(&mut engine, 0.16);
+    engine.pause(voice, Tween::default()).unwrap();
+    assert_eq!(peak(&hear(&mut engine, 0.8)[512..]), 0.0);
+    engine.resume(voice, Tween::default()).unwrap();
+    assert_eq!(hear(&mut engine, 0.1)[1000], (7680 + 512 + 1000) as f32);
+}
+
+#[test]
+fn commands_on_a_finished_voice_do_nothing() {
+    let mut engine = offline(mono());
+    let old = engine.play(&clip(vec![1.0; 10])).unwrap();
+    hear(&mut engine, 0.016);
+    assert!(!engine.is_playing(old));
+    engine.play(steady(0.5)).unwrap();
+    engine.stop(old, Tween::default()).unwrap();
+    engine.seek(old, 1.0).unwrap();
+    assert!(hear(&mut engine, 0.1).iter().all(|&sample| sample == 0.5));
+}
+
+#[test]
+fn beyond_max_voices_the_loser_keeps_time_and_returns() {
+    let (mut engine, samples) = (offline(mono().max_voices(1)), noise(RATE, 3));
+    engine.play(Play::new(&clip(samples.clone())).looping()).unwrap();
+    engine.play(Play::new(&clip(vec![0.0; 9600])).priority(1).at(4800)).unwrap();
+    let out = hear(&mut engine, 1.0);
+    assert_eq!(peak(span(&out, 0.12, 0.3)), 0.0);
+    assert_eq!(span(&out, 0.4, 1.0), span(&samples, 0.4, 1.0));
+    let kinds = events(&mut engine).into_iter().map(|event| event.kind);
+    assert_eq!(
+        kinds.filter(|kind| matches!(kind, EventKind::Virtualised { .. } | EventKind::Resumed { .. })).count(),
+        2
+    );
+}
+
+#[test]
+fn a_one_shot_without_a_voice_is_refused_or_reclaimed() {
+    let (mut engine, long) = (offline(mono().max_voices(1)), clip(vec![0.1; RATE]));
+    for (frame, priority) in [(0, 1), (1000, 0), (2000, 2)] {
+        engine.play(Play::new(&long).priority(priority).at(frame)).unwrap();
+    }
+    hear(&mut engine, 0.2);
+    let kinds: Vec<_> = events(&mut engine).into_iter().map(|event| event.kind).collect();
+    assert!(matches!(
+        kinds[..],
+        [
+            EventKind::Started { .. },
+            EventKind::Refused { .. },
+            EventKind::Started { .. },
+            EventKind::Stopped { reason: StopReason::Reclaimed, .. }
+        ]
+    ));
+}
+
+#[derive(Clone, Default)]
+struct Accumulate(f32);
+
+impl VoiceEffect for Accumulate {
+    fn kind(&self) -> &str {
+        "accumulate"
+    }
+
+    fn params(&self) -> Vec<Param> {
+        vec![Param::new("divisor", 1.0, 0.0..=10.0)]
+    }
+
+    fn reset(&mut self) {
+        self.0 = 0.0;
+    }
+
+    fn process(&mut self, samples: &mut Block, params: &[Ramp]) {
+        for sample in samples.iter_mut() {
+            self.0 += *sample / params[0].end;
+            *sample = self.0;
+        }
+    }
+}
+
+#[test]
+fn each_voice_has_its_own_copy_of_an_effect_and_a_bad_one_is_contained() {
+    let mut engine = offline(mono());
+    let template = engine.voice_template().with_effect(Accumulate::default());
+    engine.add_voice_template("summing", template).unwrap();
+    let plan = engine.plan().to_string();
+    for divisor in [1.0, 4.0, 0.0] {
+        engine.play(steady(1.0).template("summing").param("divisor", divisor)).unwrap();
+    }
+    assert_eq!(hear(&mut engine, 0.01), (1..=480).map(|frames| 1.25 * frames as f32).collect::<Vec<_>>());
+    assert_eq!(engine.plan().to_string(), plan, "playing never recompiles");
+    let is_named = |kind| matches!(kind, EventKind::NodeReset { node, .. } if &*node == "voice/summing/accumulate");
+    assert!(events(&mut engine).into_iter().any(|event| is_named(event.kind)));
+}
+
+#[test]
+fn bad_values_are_refused_by_name() {
+    let mut engine = offline(mono());
+    for (play, word) in [
+        (steady(1.0).gain_db(f32::NAN), "gain_db"),
+        (steady(1.0).pitch(0.0), "pitch"),
+        (steady(1.0).pan(f32::INFINITY), "pan"),
+        (steady(1.0).start_s(-1.0), "start_s"),
+        (steady(1.0).template("defalt"), "did you mean `default`"),
+    ] {
+        assert!(engine.play(play).unwrap_err().to_string().contains(word), "{word}");
+    }
+    assert!(Clip::new(48_000, vec![vec![f32::NAN]]).is_err());
+}
