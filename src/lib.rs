@@ -63,3 +63,13 @@ pub mod custom {
         Tail, Trigger, Width,
     };
 }
+
+/// Compiles and runs the manual's examples.
+#[cfg(doctest)]
+mod manual {
+    #[cfg_attr(feature = "device", doc = include_str!("../README.md"))]
+    struct Readme;
+
+    #[doc = include_str!("../docs/guide.md")]
+    struct Guide;
+}

@@ -103,6 +103,7 @@ pub(crate) struct Smoothed {
     goal: f32,
     elapsed: u32,
     glide: Glide,
+    is_waiting: bool,
 }
 
 impl Smoothed {
@@ -112,11 +113,16 @@ impl Smoothed {
 
     pub fn set(&mut self, goal: f32, glide: Glide) {
         let value = if glide.blocks == 0 { goal } else { self.value };
-        *self = Self { value, origin: value, goal, elapsed: 0, glide };
+        *self = Self { value, origin: value, goal, elapsed: 0, glide, is_waiting: false };
+    }
+
+    /// Makes the tween under way sit out one block.
+    pub fn wait(&mut self) {
+        self.is_waiting = true;
     }
 
     pub fn advance(&mut self) -> f32 {
-        if self.is_moving() {
+        if !std::mem::take(&mut self.is_waiting) && self.is_moving() {
             self.elapsed += 1;
             let progress = self.glide.easing.shape(self.elapsed as f32 / self.glide.blocks as f32);
             self.value = if self.is_moving() { self.origin + (self.goal - self.origin) * progress } else { self.goal };

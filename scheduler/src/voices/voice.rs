@@ -164,9 +164,14 @@ impl Voice {
     pub(super) fn enter(&mut self, bank: &mut Bank, slot: usize, offset: usize, declick: Glide, sample_rate: u32) {
         let is_return = self.phase == Phase::Virtual;
         self.presence = Smoothed::new(1.0);
-        if (is_return || self.playhead.position() > 0) && self.transport.goal() > 0.0 {
-            self.transport = Smoothed::new(0.0);
-            self.transport.set(1.0, declick);
+        if is_return || self.playhead.position() > 0 {
+            self.presence = Smoothed::new(0.0);
+            self.presence.set(1.0, declick);
+        }
+        if offset > 0 {
+            // A ramp spans a whole block, so a voice that joined one partway would start with a step.
+            self.presence.wait();
+            self.fade.wait();
         }
         self.playhead.set_pitch(self.params[PITCH].value(), self.clip.sample_rate(), sample_rate);
         let mut lane = Lane::default();
