@@ -16,6 +16,9 @@ pub enum Error {
     /// A value or a name was refused.
     #[error(transparent)]
     Control(ControlError),
+    /// A change to the mixer is not valid.
+    #[error(transparent)]
+    Mixer(#[from] crate::mixer::MixerError),
     /// Samples can't be a clip.
     #[error(transparent)]
     Clip(#[from] ClipError),

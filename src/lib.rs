@@ -54,6 +54,17 @@ pub mod nodes {
     pub use tonegraph_nodes::*;
 }
 
+/// Buses, mix layers, ducking, levels, snapshots, profiles and preferences.
+pub mod mixer {
+    pub use tonegraph_graph::voice::Stealing;
+    pub use tonegraph_mixer_model::{
+        Bus, BusSend, Chain, Change, Duck, DuckKey, Effect, Entry, Layer, LayerGain, Level, Mixer, MixerConfig,
+        MixerError, Name, Preferences, Profile, Snapshot, db_to_slider, slider_to_db,
+    };
+
+    pub use crate::engine::{BusHandle, Loudness};
+}
+
 /// What you need to write a node or a per-voice effect of your own.
 pub mod custom {
     pub use tonegraph_graph::units::{amplitude_to_db, db_to_amplitude, flush};
@@ -72,4 +83,7 @@ mod manual {
 
     #[doc = include_str!("../docs/guide.md")]
     struct Guide;
+
+    #[doc = include_str!("../docs/mixer.md")]
+    struct Mixer;
 }

@@ -23,7 +23,7 @@ pub struct Offline {
 impl Offline {
     /// An engine at frame 0.
     pub fn new(settings: Settings) -> Result<Self, Error> {
-        let (engine, renderer) = Engine::without_worker(settings)?;
+        let (engine, renderer) = Engine::without_worker(settings, Default::default())?;
         Ok(Self { renderer, engine, pulled: 0, callback_frames: 1024 })
     }
 

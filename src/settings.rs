@@ -1,5 +1,7 @@
 //! What is fixed for the life of an engine.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Layout, Resampler, Simd};
@@ -14,6 +16,7 @@ pub struct Settings {
     pub(crate) limiter: bool,
     pub(crate) max_voices: usize,
     pub(crate) resampler: Resampler,
+    pub(crate) preferences: Option<PathBuf>,
     #[serde(skip)]
     pub(crate) simd: Simd,
 }
@@ -27,6 +30,7 @@ impl Default for Settings {
             limiter: true,
             max_voices: 256,
             resampler: Resampler::Good,
+            preferences: None,
             simd: Simd::Best,
         }
     }
@@ -66,6 +70,12 @@ impl Settings {
     /// Sets how voices read a clip at another pitch or sample rate.
     pub fn resampler(self, resampler: Resampler) -> Self {
         Self { resampler, ..self }
+    }
+
+    /// Names the file of the player's preferences, which is read at the start and saved on every change. An
+    /// [`Offline`](crate::Offline) engine ignores it.
+    pub fn preferences(self, path: impl Into<PathBuf>) -> Self {
+        Self { preferences: Some(path.into()), ..self }
     }
 
     /// Sets the vector instructions, which never changes the output.

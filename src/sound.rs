@@ -9,6 +9,7 @@ pub(crate) struct Sound {
     pub name: String,
     /// There is at least one.
     pub clips: Vec<Clip>,
+    pub bus: Option<String>,
     pub gain_db: f32,
     pub pitch: f32,
     pub looping: bool,

@@ -33,7 +33,7 @@ fn run(action: Action) -> Result<ExitCode, Error> {
             let diagram = if description { engine.graph().diagram() } else { engine.plan() };
             terminal::print(if dot { diagram.to_dot() } else { diagram.to_string() });
         }
-        Action::Check { paths } => return check::check(&paths),
+        Action::Check { paths } => return Ok(check::check(&paths)),
         Action::Demo { output } => demo::demo(output.as_deref())?,
     }
     Ok(ExitCode::SUCCESS)

@@ -10,7 +10,7 @@ fn tonegraph(folder: &Path, arguments: &str) -> (i32, String) {
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
-const HUM: &str = "node = [{ name = 'hum', kind = 'sine', gain_db = -6 }]\nedge = [{ from = 'hum', to = 'out' }]\n";
+const HUM: &str = "node = [{ name = 'hum', kind = 'sine', gain_db = -6 }]\nedge = [{ from = 'hum', to = 'out' }]\nscene = { duration_s = 1 }\n";
 
 #[test]
 fn the_demo_needs_no_files() {
@@ -23,7 +23,7 @@ fn the_demo_needs_no_files() {
 #[test]
 fn render_writes_the_format_that_is_asked_for() {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("hum.toml"), format!("{HUM}[scene]\nduration_s = 1")).unwrap();
+    std::fs::write(folder.path().join("hum.toml"), HUM).unwrap();
     for (format, bytes) in [("16", 2), ("24", 3), ("float", 4)] {
         assert_eq!(tonegraph(folder.path(), &format!("render hum.toml -o hum.wav --format {format}")).0, 0);
         assert_eq!(folder.path().join("hum.wav").metadata().unwrap().len() / 96_000, bytes);
@@ -39,5 +39,5 @@ fn check_reports_each_scene_of_a_folder_and_graph_prints_one() {
     assert!(status == 2 && printed.contains("good.toml") && printed.contains("bad.toml:2: "), "{printed}");
     assert!(tonegraph(folder.path(), "graph good.toml").1.contains("hum -> out"));
     assert!(tonegraph(folder.path(), "graph good.toml --dot").1.starts_with("digraph"));
-    assert_eq!(tonegraph(folder.path(), "render good.toml -o a.wav").0, 2);
+    assert_eq!(tonegraph(folder.path(), "render bad.toml -o a.wav").0, 2);
 }

@@ -72,6 +72,7 @@ impl Clip {
     }
 
     /// Sets the frames that repeat when it is played as a loop.
+    /// They are clamped to the clip, and a loop of no frames does not repeat.
     pub fn with_loop_points(mut self, frames: Range<usize>) -> Self {
         Arc::make_mut(&mut self.0).loop_points = Some(frames);
         self

@@ -11,6 +11,8 @@ use crate::{Config, GraphError, MAX_AUDIO_PORTS, Node, NodeError, Param, Port, P
 pub struct Description {
     structure: Arc<Structure>,
     values: Arc<[f32]>,
+    /// Counts renewals, each of which makes it a different node to the compiler.
+    generation: u64,
 }
 
 /// Everything that a running processor cannot change.
@@ -60,7 +62,7 @@ impl Description {
         let values = params.iter().map(Param::value).collect();
         let (kind, fingerprint, role) = (node.kind().into(), node.fingerprint(), node.role());
         let structure = Structure { node: Box::new(node), kind, config, ports, params, fingerprint, role };
-        Ok(Self { structure: Arc::new(structure), values })
+        Ok(Self { structure: Arc::new(structure), values, generation: 0 })
     }
 
     /// See [`Node::kind`].
@@ -135,6 +137,9 @@ impl Description {
     /// Whether a processor built from one can carry on as the other.
     pub fn same_structure(&self, other: &Self) -> bool {
         let (a, b) = (&self.structure, &other.structure);
+        if self.generation != other.generation {
+            return false;
+        }
         Arc::ptr_eq(a, b)
             || (&a.kind, &a.config, &a.ports, a.fingerprint) == (&b.kind, &b.config, &b.ports, b.fingerprint)
                 && a.params.len() == b.params.len()
@@ -149,6 +154,10 @@ impl Description {
     /// See [`Node::latency_frames`].
     pub fn latency_frames(&self, sample_rate: u32) -> u32 {
         self.structure.node.latency(sample_rate)
+    }
+
+    pub(crate) fn renew(&mut self) {
+        self.generation += 1;
     }
 
     #[doc(hidden)]

@@ -80,14 +80,7 @@ impl Graph {
 
     /// Removes a node, or a whole sub-graph, with its edges. Returns the names that went.
     pub fn remove<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<Vec<Arc<str>>, GraphError> {
-        let node = node.into();
-        let mut doomed = match node.node {
-            NodeRef::Name(name) if !self.contains(name) => self.below(name).collect(),
-            _ => Vec::new(),
-        };
-        if doomed.is_empty() {
-            doomed.push(self.id(node)?);
-        }
+        let doomed = self.members(node.into())?;
         if let Some(&id) = doomed.iter().find(|&&id| id == self.output || **self.name_of(id) == *Self::OUT) {
             return Err(GraphError::OutputRemoved { node: self.name_of(id).to_string() });
         }
@@ -141,6 +134,12 @@ impl Graph {
         description.set(name, param, value).map(drop)
     }
 
+    /// Gives a node, or a whole sub-graph, a new processor. In an engine the old one fades out, and its tail with it.
+    pub fn renew<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<(), GraphError> {
+        self.members(node.into())?.into_iter().for_each(|id| self.nodes[id].1.renew());
+        Ok(())
+    }
+
     /// Makes several changes as one. If any step fails, or the result has a cycle, the graph stays as it was.
     pub fn edit<T>(&mut self, steps: impl FnOnce(&mut Self) -> Result<T, GraphError>) -> Result<T, GraphError> {
         let mut draft = self.clone();
@@ -166,7 +165,7 @@ impl Graph {
         self.output
     }
 
-    /// Chooses the node that is heard. Its main output must be audio.
+    /// Chooses the node that is heard. Its main output must be audio. An engine sets it to the end of its output chain.
     pub fn set_output<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<(), GraphError> {
         let id = self.id(node)?;
         let (name, description) = &self.nodes[id];
@@ -189,7 +188,10 @@ impl Graph {
             NodeRef::Id(_) => Err(GraphError::StaleHandle),
             NodeRef::Name(name) => self.names.get(&*fold_name(name)).copied().ok_or_else(|| GraphError::UnknownNode {
                 node: name.into(),
-                hint: hint(name, self.names.keys().map(|name| &**name)),
+                hint: match self.below(name).find(|&id| !self.nodes[id].1.params().is_empty()) {
+                    Some(inner) => format!("; it is a sub-graph, with nodes such as `{}`", self.name_of(inner)),
+                    None => hint(name, self.names.keys().map(|name| &**name)),
+                },
             }),
         }
     }
@@ -249,6 +251,15 @@ impl Graph {
 
     pub(crate) fn name_of(&self, id: NodeId) -> &Arc<str> {
         &self.nodes[id].0
+    }
+
+    /// A node, or every node of a sub-graph.
+    fn members(&self, node: Endpoint<'_>) -> Result<Vec<NodeId>, GraphError> {
+        let below = match node.node {
+            NodeRef::Name(name) if !self.contains(name) => self.below(name).collect(),
+            _ => Vec::new(),
+        };
+        if below.is_empty() { Ok(vec![self.id(node)?]) } else { Ok(below) }
     }
 
     fn below(&self, name: &str) -> impl Iterator<Item = NodeId> {

@@ -2,20 +2,27 @@
 
 use crate::{Block, Ramp, Trigger, Triggers};
 
-/// A level that a node reports to the control side, as amplitudes.
+/// What a node reports to the control side.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Reading {
-    /// The recent peak.
+    /// The recent peak, as an amplitude.
     pub peak: f32,
     /// The recent root mean square.
     pub rms: f32,
+    /// What a control node puts out, in its own unit.
+    pub value: f32,
 }
 
 impl Reading {
     /// A reading of these levels.
     pub fn new(peak: f32, rms: f32) -> Self {
-        Self { peak, rms }
+        Self { peak, rms, value: 0.0 }
+    }
+
+    /// A reading of a control value.
+    pub fn of_value(value: f32) -> Self {
+        Self { value, ..Self::default() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Io, Layout, Node, NodeError, Port, Ports, Processor, Role, Setup, Tail, Width};
+use crate::{Io, Layout, Node, NodeError, Param, Port, Ports, Processor, Role, Setup, Tail, Width};
 
 /// Adds its inputs, as every audio input does. It names a meeting point, converts a layout, or aligns latencies.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -102,11 +102,14 @@ impl Node for Feedback {
     }
 }
 
-/// Where voices enter the graph: it puts out the mix of those that are played into it.
+/// Where voices enter the graph: it adds those that are played into it to its input.
+///
+/// Its parameter `voices_db` is a gain on them, and its control output `voices` counts those that are sounding.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct VoiceInput {
     layout: Option<Layout>,
+    voices_db: f32,
 }
 
 impl VoiceInput {
@@ -117,7 +120,7 @@ impl VoiceInput {
 
     /// Pans its voices into `layout`.
     pub fn layout(self, layout: Layout) -> Self {
-        Self { layout: Some(layout) }
+        Self { layout: Some(layout), ..self }
     }
 }
 
@@ -127,7 +130,12 @@ impl Node for VoiceInput {
     }
 
     fn ports(&self) -> Ports {
-        Ports::source(self.layout.map_or(Width::Engine, Width::Fixed))
+        let width = self.layout.map_or(Width::Engine, Width::Fixed);
+        Ports::converter(width, width).output(Port::control("voices", 0.0))
+    }
+
+    fn params(&self) -> Vec<Param> {
+        vec![Param::gain("voices_db", self.voices_db)]
     }
 
     fn prepare(&self, _: &Setup) -> Result<Box<dyn Processor>, NodeError> {
@@ -143,7 +151,7 @@ struct PassThrough;
 
 impl Processor for PassThrough {
     fn process(&mut self, io: &mut Io<'_>) {
-        io.channels().for_each(|(input, output)| *output = *input);
+        io.pass_through();
     }
 
     fn tail(&self) -> Tail {

@@ -25,6 +25,7 @@ pub fn reword_serde(message: &str) -> String {
         }
     }
     message
+        .replace("`, expected a string", "`, expected text in quotes")
         .replace("missing field", "missing key")
         .replace("expected f32", "expected a number")
         .replace("expected f64", "expected a number")

@@ -7,14 +7,18 @@ use crate::*;
 /// A registry of every built-in kind, to which you can add your own.
 pub fn registry() -> Registry {
     let mut registry = Registry::new();
+    registry.register::<Activity>("activity");
     registry.register::<ClipPlayer>("clip");
     registry.register::<Clock>("clock");
     registry.register::<Compressor>("compressor");
     registry.register::<Convolution>("convolution");
     registry.register::<Delay>("delay");
+    registry.register::<Ducker>("ducker");
     registry.register::<Envelope>("envelope");
     registry.register::<Equaliser>("eq");
+    registry.register::<Follower>("follower");
     registry.register::<Gain>("gain");
+    registry.register::<Layer>("layer");
     registry.register::<Lfo>("lfo");
     registry.register::<Limiter>("limiter");
     registry.register::<Meter>("meter");

@@ -25,6 +25,7 @@ macro_rules! setters {
 }
 
 mod adapter;
+mod control;
 mod dynamics;
 mod filters;
 mod kinds;
@@ -35,9 +36,11 @@ mod resample;
 mod simd;
 mod sources;
 mod space;
+mod tap;
 mod voice;
 
 pub use adapter::Fundsp;
+pub use control::{Activity, Ducker, Follower, Layer};
 pub use dynamics::{Compressor, Limiter, Meter};
 pub use filters::{Equaliser, Filter};
 pub use kinds::registry;
@@ -46,6 +49,7 @@ pub use modulation::{Clock, Envelope, Lfo};
 pub use resample::Resampler;
 pub use sources::{ClipPlayer, Colour, Noise, Oscillator, Waveform};
 pub use space::{Convolution, Delay, Reverb};
+pub use tap::{Tap, TapReader};
 pub use voice::voice_template;
 
 /// Checks a key that is not a parameter. The graph checks those itself.

@@ -61,6 +61,10 @@ pub enum StopReason {
     Reclaimed,
     /// The node that it played into was removed.
     InputRemoved,
+    /// Its bus, or the engine, had more voices than its budget allows.
+    Budget,
+    /// Its level was left.
+    LevelChange,
 }
 
 /// Why a play was refused.
@@ -70,4 +74,6 @@ pub enum StopReason {
 pub enum RefuseReason {
     /// Every voice was taken by something more important.
     NoVoice,
+    /// Its bus had as many voices as its budget allows.
+    Budget,
 }

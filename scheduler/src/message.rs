@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use basedrop::Owned;
-use tonegraph_graph::voice::Destinations;
+use tonegraph_graph::voice::{Destinations, InputRules, VoiceLimit};
 use tonegraph_graph::{Block, Layout, Reading};
 
 use crate::plan::Plan;
@@ -85,9 +85,20 @@ pub(crate) enum Action {
         change: VoiceChange,
     },
     /// Stops every voice that plays into this slot.
-    CloseInput {
+    StopInput {
         slot: u32,
+        reason: StopReason,
+        glide: Glide,
     },
+    MoveVoices {
+        from: u32,
+        to: u32,
+    },
+    SetInputRules {
+        slot: u32,
+        rules: InputRules<u32>,
+    },
+    LimitVoices(VoiceLimit),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -97,6 +108,7 @@ pub(crate) enum VoiceChange {
     Pause(Glide),
     Resume(Glide),
     Seek { clip_frame: u64 },
+    Route(u32),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -71,7 +71,7 @@ impl Tween {
         let Some(seconds) = self.duration_s else {
             return Ok(Glide { easing: self.easing, ..Glide::declick(settings.ramp_blocks()) });
         };
-        ControlError::check_seconds("duration_s", seconds)?;
+        ControlError::check_seconds("a tween's seconds", seconds)?;
         Ok(Glide { blocks: settings.blocks(seconds), easing: self.easing, is_declick: false })
     }
 }

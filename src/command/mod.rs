@@ -1,10 +1,12 @@
 //! The one command language of scripts, consoles and Rust programs.
 
+mod mixing;
 mod parse;
 mod words;
 
 use serde::{Deserialize, Serialize};
 
+use crate::mixer::{Chain, Change};
 use crate::{Config, Decibels, Easing};
 
 pub(crate) use parse::parse_script_line;
@@ -25,6 +27,7 @@ pub enum Command {
     Play {
         sound: String,
         handle: Option<String>,
+        bus: Option<String>,
         gain_db: Option<Decibels>,
         pitch: Option<f32>,
         pan: Option<f32>,
@@ -61,6 +64,29 @@ pub enum Command {
     /// Sends a trigger to an event input.
     #[non_exhaustive]
     Trigger { input: String, value: Option<f32> },
+    /// Moves a voice to another bus.
+    #[non_exhaustive]
+    Route { handle: String, bus: String },
+    /// Changes the mixer.
+    Mix(Box<Change>),
+    /// Moves one of the player's sliders.
+    #[non_exhaustive]
+    Volume { bus: String, gain_db: Decibels },
+    /// Sets the player's mute of one bus, or of all.
+    #[non_exhaustive]
+    Mute { bus: Option<String>, on: bool },
+    /// Chooses the output chain.
+    #[non_exhaustive]
+    Chain { chain: Chain },
+    /// Sets whether both ears hear the same.
+    #[non_exhaustive]
+    Mono { on: bool },
+}
+
+impl From<Change> for Command {
+    fn from(change: Change) -> Self {
+        Self::Mix(Box::new(change))
+    }
 }
 
 impl Command {

@@ -8,23 +8,19 @@ use super::Command;
 use super::words::{Named, Words, read};
 use crate::{Config, Error};
 
-type Parse = fn(&mut Words) -> Result<Command, Error>;
-
 /// Each verb, its usage and its parser.
-const GRAMMAR: &[(&str, &str, Parse)] = &[
-    ("play", "SOUND [as=HANDLE] [gain_db=] [pitch=] [pan=] [start_s=] [fade_ms=]", play),
+pub(super) type Grammar = &'static [(&'static str, &'static str, fn(&mut Words) -> Result<Command, Error>)];
+
+const GRAMMAR: Grammar = &[
+    ("play", "SOUND [as=HANDLE] [bus=] [gain_db=] [pitch=] [pan=] [start_s=] [fade_ms=]", play),
     ("stop", "HANDLE [fade_ms=]", |words| {
         Ok(Command::Stop { handle: words.word("the handle")?, fade_ms: words.option("fade_ms")? })
     }),
     ("seek", "HANDLE SECONDS", |words| {
         Ok(Command::Seek { handle: words.word("the handle")?, position_s: words.word("the position")? })
     }),
-    ("pause", "TARGET [fade_ms=]", |words| {
-        Ok(Command::Pause { target: words.word("the target")?, fade_ms: words.option("fade_ms")? })
-    }),
-    ("resume", "TARGET [fade_ms=]", |words| {
-        Ok(Command::Resume { target: words.word("the target")?, fade_ms: words.option("fade_ms")? })
-    }),
+    ("pause", "HANDLE [fade_ms=], or pause bus/NAME", |words| pause(words, true)),
+    ("resume", "HANDLE [fade_ms=], or resume bus/NAME", |words| pause(words, false)),
     ("add", "NAME KIND [KEY=VALUE...]", add),
     ("remove", "NAME [ring_out_s=]", |words| {
         Ok(Command::Remove { name: words.word("the name")?, ring_out_s: words.option("ring_out_s")? })
@@ -41,11 +37,21 @@ fn play(words: &mut Words) -> Result<Command, Error> {
     Ok(Command::Play {
         sound: words.word("the sound")?,
         handle: words.option("as")?,
+        bus: words.option("bus")?,
         gain_db: words.option("gain_db")?,
         pitch: words.option("pitch")?,
         pan: words.option("pan")?,
         start_s: words.option("start_s")?,
         fade_ms: words.option("fade_ms")?,
+    })
+}
+
+fn pause(words: &mut Words, on: bool) -> Result<Command, Error> {
+    let target: String = words.word("the target")?;
+    Ok(match target.to_lowercase().strip_prefix("bus/") {
+        Some(bus) => crate::mixer::Change::pause(bus, on).into(),
+        None if on => Command::Pause { target, fade_ms: words.option("fade_ms")? },
+        None => Command::Resume { target, fade_ms: words.option("fade_ms")? },
     })
 }
 
@@ -76,8 +82,9 @@ fn set(words: &mut Words) -> Result<Command, Error> {
 
 fn parse(mut words: Words) -> Result<Command, Error> {
     let verb = words.word::<String>("the command")?.to_lowercase();
-    let Some((_, usage, parse)) = GRAMMAR.iter().find(|(known, ..)| *known == verb) else {
-        let hint = hint(&verb, GRAMMAR.iter().map(|(verb, ..)| *verb));
+    let verbs = || GRAMMAR.iter().chain(super::mixing::GRAMMAR);
+    let Some((_, usage, parse)) = verbs().find(|(known, ..)| *known == verb) else {
+        let hint = hint(&verb, verbs().map(|(verb, ..)| *verb));
         return Err(Error::Invalid(format!("unknown command `{verb}`{hint}")));
     };
     let command = parse(&mut words).and_then(|command| words.finish().map(|()| command));

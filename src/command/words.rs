@@ -115,6 +115,16 @@ impl FromWord for String {
     }
 }
 
+impl FromWord for bool {
+    fn from_word(text: &str) -> Result<Self, String> {
+        match text.to_lowercase().as_str() {
+            "on" | "true" => Ok(true),
+            "off" | "false" => Ok(false),
+            _ => Err(format!("`{text}` is neither `on` nor `off`")),
+        }
+    }
+}
+
 impl FromWord for f64 {
     fn from_word(text: &str) -> Result<Self, String> {
         text.parse().ok().filter(|number: &f64| !number.is_nan()).ok_or_else(|| format!("`{text}` is not a number"))

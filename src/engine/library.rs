@@ -1,12 +1,13 @@
 //! What commands can name: kinds of node, sub-graphs, sounds and files.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tonegraph_graph::suggest::hint;
 use tonegraph_graph::{NodeError, fold_name};
 
 use crate::files::Assets;
+use crate::mixer::Name;
 use crate::sound::Sound;
 use crate::{Clip, Config, Error, Graph, Registry};
 
@@ -17,7 +18,8 @@ const MAX_NODES: usize = 100_000;
 pub(crate) struct Library {
     pub registry: Registry,
     pub subgraphs: BTreeMap<String, Graph>,
-    pub sounds: BTreeMap<String, Sound>,
+    /// By their level, if they have one, and their name.
+    pub sounds: BTreeMap<(Option<Name>, Name), Sound>,
     pub assets: Assets,
     /// What the paths in commands are relative to.
     pub folder: PathBuf,
@@ -45,9 +47,16 @@ impl Library {
     }
 
     /// Adds a node, or a copy of the sub-graph named `kind`.
-    pub fn add_to(&self, graph: &mut Graph, name: &str, kind: &str, config: &Config) -> Result<(), Error> {
+    pub fn add_to(
+        &self,
+        graph: &mut Graph,
+        name: &str,
+        kind: &str,
+        config: &Config,
+        folder: &Path,
+    ) -> Result<(), Error> {
         let Some(inner) = self.subgraphs.get(&*fold_name(kind)) else {
-            let clips = |written: &str| -> Result<Clip, NodeError> { Ok(self.assets.clip(&self.folder, written)?) };
+            let clips = |written: &str| -> Result<Clip, NodeError> { Ok(self.assets.clip(folder, written)?) };
             graph.add_description(name, self.registry.build(name, kind, config, &clips)?)?;
             return Ok(());
         };
@@ -59,10 +68,16 @@ impl Library {
         Ok(graph.add_subgraph(name, inner)?)
     }
 
-    pub fn sound(&self, name: &str) -> Result<&Sound, Error> {
-        self.sounds.get(&*fold_name(name)).ok_or_else(|| {
-            let hint = hint(name, self.sounds.keys().map(String::as_str));
-            Error::Invalid(format!("there is no sound named `{name}`{hint}"))
+    pub fn builder(&self) -> impl Fn(&mut Graph, &str, &str, &Config, &Path) -> Result<(), Error> {
+        |graph, name, kind, config, folder| self.add_to(graph, name, kind, config, folder)
+    }
+
+    /// The level's sound of this name, or else the global one.
+    pub fn sound(&self, name: &str, level: Option<&Name>) -> Result<&Sound, Error> {
+        let find = |level: Option<&Name>| self.sounds.get(&(level.cloned(), name.into()));
+        find(level).or_else(|| find(None)).ok_or_else(|| {
+            let known = self.sounds.keys().filter(|(owner, _)| owner.is_none() || owner.as_ref() == level);
+            Error::Invalid(format!("there is no sound named `{name}`{}", hint(name, known.map(|(_, name)| &**name))))
         })
     }
 }

@@ -2,7 +2,10 @@
 
 mod commands;
 mod core;
+mod desk;
 mod library;
+mod loudness;
+mod mixing;
 mod timeline;
 mod worker;
 
@@ -14,6 +17,8 @@ use tonegraph_graph::units::seconds_to_frames;
 
 pub(crate) use self::core::Core;
 use crate::custom::{Node, VoiceTemplate};
+use crate::files::PreferenceFile;
+use crate::mixer::Preferences;
 use crate::{
     Command, Diagram, Edit, Endpoint, Error, Event, Graph, GraphError, Layout, Play, Reading, Renderer, Scene,
     Settings, Tween, VoiceId,
@@ -21,10 +26,12 @@ use crate::{
 pub(crate) use library::Library;
 pub(crate) use timeline::{Cue, is_node};
 use worker::Worker;
+pub use {loudness::Loudness, mixing::BusHandle};
 
 /// Plays clips and runs a graph.
 ///
-/// Voices enter the graph at the node `voices`, and whatever reaches the node `out` is heard. Every call returns at once
+/// Voices enter the graph at the [mixer](crate::mixer)'s buses, and whatever reaches the node `out` is heard.
+/// Every call returns at once
 /// and takes effect in order, with the next block. A call that fails changes nothing.
 pub struct Engine {
     #[cfg(feature = "device")]
@@ -46,12 +53,14 @@ impl Engine {
 
     /// An engine for an audio callback of your own, which calls [`Renderer::render`].
     pub fn pulled(settings: Settings) -> Result<(Self, Renderer), Error> {
-        let (engine, renderer) = Self::without_worker(settings)?;
-        Ok((Self { _worker: Worker::start(engine.core.clone()), ..engine }, renderer))
+        let file = settings.preferences.as_deref().map(PreferenceFile::open);
+        let preferences = file.as_ref().map(|file| file.saved.clone()).unwrap_or_default();
+        let (engine, renderer) = Self::without_worker(settings, preferences)?;
+        Ok((Self { _worker: Worker::start(engine.core.clone(), file), ..engine }, renderer))
     }
 
-    pub(crate) fn without_worker(settings: Settings) -> Result<(Self, Renderer), Error> {
-        let (core, renderer) = Core::new(&settings)?;
+    pub(crate) fn without_worker(settings: Settings, preferences: Preferences) -> Result<(Self, Renderer), Error> {
+        let (core, renderer) = Core::new(&settings, preferences)?;
         let engine = Self {
             #[cfg(feature = "device")]
             device: None,
@@ -98,14 +107,14 @@ impl Engine {
 
     /// Changes the graph. The steps are compiled as one and heard as one, without a click.
     pub fn edit<T>(&mut self, steps: impl FnOnce(&mut Edit) -> Result<T, GraphError>) -> Result<T, Error> {
-        self.core().edit(|graph, _| Ok(steps(graph)?))
+        self.core().edit(|graph, _, _| Ok(steps(graph)?))
     }
 
-    /// Swaps in another graph. A node with the same name and structure in both carries on undisturbed.
+    /// Swaps in another graph, and adds the mixer's nodes to it. A node with the same name and structure in both carries on undisturbed.
     pub fn set_graph(&mut self, graph: &Graph) -> Result<(), Error> {
-        self.edit(|draft| {
+        self.core().edit(|draft, library, mixer| {
             draft.clone_from(graph);
-            Ok(())
+            mixer.complete(mixer, draft, &library.builder())
         })
     }
 
@@ -220,7 +229,7 @@ impl Engine {
         if self._worker.is_some() || cfg!(target_family = "wasm") {
             worker::tick(&mut self.core());
         } else {
-            self.core().controller.update();
+            self.core().tidy();
         }
     }
 }

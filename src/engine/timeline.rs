@@ -39,7 +39,7 @@ impl Core {
             self.controller.end_group();
             result?;
         }
-        self.controller.update();
+        self.tidy();
         Ok(())
     }
 
@@ -53,7 +53,7 @@ impl Core {
                     self.run(&cue.command, Some(frame)).map_err(|error| error.at(&cue.location))?;
                 }
             } else if !std::mem::replace(&mut is_committed, true) {
-                let commit = self.edit(|graph, library| {
+                let commit = self.edit(|graph, library, _| {
                     edits().try_for_each(|cue| draft(graph, library, &cue.command).map_err(|e| e.at(&cue.location)))
                 });
                 commit.map_err(|error| {

@@ -33,6 +33,13 @@ impl Assets {
         Self { embedded: self.embedded.clone(), clips: Arc::default() }
     }
 
+    /// Every `.toml` file below a folder, or else the path itself.
+    pub fn toml_files(&self, path: &Path) -> Result<Vec<PathBuf>, Error> {
+        let embedded = self.embedded.keys().filter(|file| file.starts_with(path) && super::is_toml(file));
+        let embedded: Vec<_> = embedded.cloned().collect();
+        if embedded.is_empty() { super::toml_files(path) } else { Ok(embedded) }
+    }
+
     pub fn text(&self, path: &Path) -> Result<String, Error> {
         let bytes = match self.embedded.get(&tidy(path)) {
             Some(bytes) => bytes.to_vec(),

@@ -12,6 +12,7 @@ pub(crate) fn is_toml(path: &Path) -> bool {
 
 /// Every `.toml` file below a folder in order of name, leaving out hidden ones, or else the path itself.
 pub(crate) fn toml_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }

@@ -8,6 +8,7 @@ use hound::{SampleFormat, WavSpec, WavWriter};
 use tonegraph_graph::random;
 
 use super::Replacement;
+use super::speakers::mask_of;
 use crate::{Clip, Error, Layout};
 
 /// How a WAV file stores a sample. The integer formats clip at full scale.
@@ -62,6 +63,12 @@ impl WavFile {
             let seconds = most_frames / u64::from(sample_rate);
             return Err(Error::file(path, format!("a WAV file holds 4 GiB, which is {seconds} s in this format")));
         }
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        if path == Path::new("-")
+            || ["mp3", "ogg", "flac", "opus", "m4a", "aiff", "toml"].iter().any(|other| extension == *other)
+        {
+            return Err(Error::file(path, "only WAV files are written, so name one that ends in `.wav`"));
+        }
         let replacement = Replacement::begin(path)?;
         let spec = WavSpec { channels: layout.channels() as u16, sample_rate, bits_per_sample, sample_format };
         let writer = WavWriter::new(BufWriter::new(replacement.file()?), spec).map_err(|e| fault(&replacement, e))?;
@@ -96,24 +103,10 @@ impl WavFile {
         if layout.channels() > 2 || format != WavFormat::Int16 {
             let mut file = replacement.file()?;
             let seek = file.seek(SeekFrom::Start(Self::SPEAKER_MASK_OFFSET));
-            seek.and_then(|_| file.write_all(&speaker_mask(layout).to_le_bytes()))
+            seek.and_then(|_| file.write_all(&(mask_of(layout) as u32).to_le_bytes()))
                 .map_err(|e| replacement.fault(&e))?;
         }
         Ok(replacement)
-    }
-}
-
-fn speaker_mask(layout: Layout) -> u32 {
-    match layout {
-        Layout::Mono => 0x4,
-        Layout::Stereo => 0x3,
-        Layout::Surround30 => 0x7,
-        Layout::Quad => 0x33,
-        Layout::Surround50 => 0x607,
-        Layout::Surround51 => 0x60f,
-        Layout::Surround61 => 0x70f,
-        Layout::Surround71 => 0x63f,
-        _ => 0,
     }
 }
 

@@ -1,7 +1,10 @@
 //! A file's `[[node]]` and `[[edge]]` tables, and which of them an error is about.
 
+use std::path::PathBuf;
+
 use tonegraph_graph::{EdgeSpec, NodeSpec};
 
+use super::place::Place;
 use super::source::Entry;
 use crate::engine::{Library, is_node};
 use crate::{Error, Graph, GraphError, Location};
@@ -9,8 +12,8 @@ use crate::{Error, Graph, GraphError, Location};
 #[derive(Clone, Debug)]
 struct NodeTable {
     spec: NodeSpec,
-    location: Location,
-    keys: Vec<(String, Location)>,
+    place: Place,
+    folder: PathBuf,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -20,22 +23,24 @@ pub(super) struct GraphTables {
 }
 
 impl GraphTables {
-    pub fn read(parent: Entry<'_>) -> Result<Self, Error> {
-        let mut tables = Self::default();
-        for entry in parent.tables("node")? {
-            let keys = entry.keys().map(|(key, location)| (key.into(), location)).collect();
-            tables.nodes.push(NodeTable { spec: entry.read()?, location: entry.location_of("name"), keys });
+    pub fn read(&mut self, parent: Entry<'_>) -> Result<(), Error> {
+        for table in parent.tables("node")? {
+            self.nodes.push(NodeTable {
+                spec: table.read()?,
+                place: Place::of(table),
+                folder: table.source.folder().into(),
+            });
         }
-        for entry in parent.tables("edge")? {
-            tables.edges.push((entry.read()?, entry.location()));
+        for table in parent.tables("edge")? {
+            self.edges.push((table.read()?, table.location()));
         }
-        Ok(tables)
+        Ok(())
     }
 
     pub fn add_to(&self, graph: &mut Graph, library: &Library) -> Result<(), Error> {
         for node in &self.nodes {
             let NodeSpec { name, kind, config, .. } = &node.spec;
-            library.add_to(graph, name, kind, config).map_err(|error| node.locate(error))?;
+            library.add_to(graph, name, kind, config, &node.folder).map_err(|error| node.locate(error))?;
         }
         for (edge, location) in &self.edges {
             graph.connect(&edge.from, &edge.to).map_err(|error| Error::from(error).at(location))?;
@@ -66,10 +71,12 @@ impl NodeTable {
             Error::Graph(GraphError::InvalidKey { key: path, .. }) => path.split(['.', '[']).next() == Some(key),
             Error::Graph(GraphError::OutOfRange { param, .. }) => *param == key,
             Error::Graph(GraphError::UnknownKind { .. }) => key == "kind",
-            Error::Graph(GraphError::InvalidNode { cause, .. }) => cause.contains(&format!("`{key}`")),
+            Error::Graph(GraphError::InvalidNode { cause, .. }) => {
+                cause.contains(&format!("`{key}`")) || (["clip", "response"].contains(&key) && !cause.starts_with('`'))
+            }
             _ => false,
         };
-        let location = self.keys.iter().find(|(key, _)| is_about(key)).map_or(&self.location, |(_, location)| location);
+        let location = self.place.key(is_about);
         error.at(location)
     }
 }

@@ -2,15 +2,20 @@
 
 mod graph_tables;
 mod loader;
+mod place;
+mod project;
 mod render;
 mod source;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::engine::{Core, Cue, Library};
-use crate::{Error, Offline, Settings};
+use crate::mixer::Change;
+use crate::{Error, Location, Offline, Settings};
 use graph_tables::GraphTables;
 pub use loader::Loader;
+use place::Places;
 pub use render::RenderOptions;
 
 /// A scene that has been read and checked, with its clips in memory.
@@ -28,19 +33,19 @@ pub struct Scene {
     duration_s: Option<f64>,
     library: Library,
     graph: GraphTables,
+    changes: Vec<Change>,
     script: Vec<Cue>,
+    /// The TOML files that it was read from.
+    files: BTreeSet<PathBuf>,
+    places: Places,
+    /// The buses that sounds name.
+    named_buses: Vec<(String, Location)>,
 }
 
 impl Scene {
-    /// Reads a scene file, or makes a scene that plays one audio file. For your own kinds of node, use a [`Loader`].
+    /// Reads a scene file or a folder of definitions, or makes a scene that plays one audio file. For your own kinds of node, use a [`Loader`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         Loader::new().load(path)
-    }
-
-    /// Every `.toml` file below a folder in order of name, leaving out hidden ones, or else the path itself.
-    pub fn find(path: impl AsRef<Path>) -> Result<Vec<PathBuf>, Error> {
-        let found = crate::files::toml_files(path.as_ref())?;
-        if found.is_empty() { Err(Error::file(path.as_ref(), "there is no `.toml` file below it")) } else { Ok(found) }
     }
 
     /// Its `[engine]` table.
@@ -65,15 +70,22 @@ impl Scene {
     }
 
     pub(crate) fn apply(&self, core: &mut Core) -> Result<(), Error> {
-        let edit = core.edit(|graph, _| self.graph.add_to(graph, &self.library));
-        edit.map_err(|error| self.graph.locate(error))?;
-        core.library.merge(self.library.clone());
+        let mut library = core.library.clone();
+        library.merge(self.library.clone());
+        let outcome = core.mix(&self.changes, Some(&mut |graph| self.graph.add_to(graph, &library)), Some(&library));
+        outcome.map_err(|error| self.places.locate(self.graph.locate(error)))?;
+        core.library = library;
         core.schedule(&self.script);
         Ok(())
     }
 
     /// Runs the whole script without rendering, which finds every name and value that would be refused.
     fn rehearse(&self) -> Result<(), Error> {
-        self.offline()?.core().advance(u64::MAX)
+        let engine = self.offline()?;
+        let mut core = engine.core();
+        for (bus, location) in &self.named_buses {
+            core.desk.mixer.bus(bus).map_err(|error| Error::from(error).at(location))?;
+        }
+        core.advance(u64::MAX)
     }
 }

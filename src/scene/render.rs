@@ -93,7 +93,7 @@ impl Scene {
     fn check_outputs(&self, wav: &Path, events: Option<&Path>) -> Result<(), Error> {
         let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         let mut taken: Vec<_> =
-            self.library.assets.clip_paths().iter().chain([&self.path]).map(|p| identity(p)).collect();
+            self.library.assets.clip_paths().iter().chain(&self.files).map(|p| identity(p)).collect();
         for output in [Some(wav), events].into_iter().flatten() {
             if taken.contains(&identity(output)) {
                 return Err(Error::file(output, "this render already reads or writes it, so choose another name"));

@@ -85,6 +85,15 @@ impl<'a> Entry<'a> {
             .map_err(|e| self.source.fault(&e, self.value.span()))
     }
 
+    /// Reads a table, but for some keys that are read on their own.
+    pub fn read_without<T: DeserializeOwned>(self, keys: &[&str]) -> Result<T, Error> {
+        let mut value = self.value.clone();
+        if let DeValue::Table(table) = value.get_mut() {
+            keys.iter().for_each(|key| _ = table.remove(*key));
+        }
+        Entry { source: self.source, value: &value }.read()
+    }
+
     pub fn read_key<T: DeserializeOwned>(self, key: &str) -> Result<Option<T>, Error> {
         self.get(key).map(Self::read).transpose()
     }

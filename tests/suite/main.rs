@@ -2,6 +2,7 @@
 
 mod files;
 mod graph;
+mod mixer;
 mod nodes;
 mod realtime;
 mod resampling;

@@ -19,10 +19,10 @@ fn errors_give_the_line_and_the_cause() {
         (format!("{HUM}gian_db = 1"), 5, "did you mean `gain_db`?"),
         (format!("{HUM}gain_db = 'loud'"), 5, "expected a number"),
         (format!("{HUM}gain_db = inf"), 5, "`gain_db` of `hum` must be"),
-        (format!("{HUM}{HUM}"), 6, "already a node named `hum`"),
+        (format!("{HUM}{HUM}"), 6, "node `hum` is already defined at scene.toml:2"),
         ("[[node]]\nname = 'a'\nkind = 'lowpas'".into(), 3, "did you mean `lowpass`?"),
         ("[[node]]\nname = 'a'\nkind = 'reverb'\nsize = 9".into(), 4, "`size` is 9"),
-        ("[[node]]\nname = 'a'\nkind = 'clip'\nclip = 'gone.wav'".into(), 2, "gone.wav: no such file"),
+        ("[[node]]\nname = 'a'\nkind = 'clip'\nclip = 'gone.wav'".into(), 4, "gone.wav: no such file"),
         (format!("{HUM}[[edge]]\nfrom = 'hun'\nto = 'out'"), 5, "did you mean `hum`?"),
         ("[[sound]]\nname = 'a'\nclips = []".into(), 3, "no clips"),
         ("[scene]\nduration_s = -1".into(), 2, "`duration_s` must be"),
@@ -87,7 +87,7 @@ fn a_subgraph_is_a_kind_that_files_and_scripts_can_use() {
 fn a_pulled_engine_gives_the_offline_bits() {
     let lines = (0..30).map(|step| {
         let (time, before) = (f64::from(step) * 0.021, if step > 0 { format!("remove n{}", step - 1) } else { "connect hum out".into() });
-        format!("{time} play a pitch=1.{step}\n{time} add n{step} delay time_ms={step}\n{time} connect voices n{step}\n{time} connect n{step} out\n{time} {before}\n")
+        format!("{time} play a pitch=1.{step}\n{time} add n{step} delay time_ms={step}\n{time} connect bus/sfx n{step}\n{time} connect n{step} out\n{time} {before}\n")
     });
     let text = format!(
         "{MONO}{HUM}[[sound]]\nname = 'a'\nclips = ['a.wav', 'b.wav']\n[scene]\nscript = '''{}'''",
@@ -134,7 +134,7 @@ const VERBS: &[&str] =
 const WORDS: &[&str] = &[
     "hum",
     "out",
-    "voices",
+    "bus/sfx",
     "delay",
     "reverb",
     "1e30",

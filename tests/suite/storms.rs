@@ -36,7 +36,7 @@ fn edit_step(graph: &mut Edit, random: &mut Rng) -> Result<(), GraphError> {
         6 if unit < 0.7 => graph.remove(name).map(drop),
         6 => graph.ring_out(name, 0.03),
         7 => graph.disconnect(name, other),
-        8 => graph.connect("voices", name),
+        8 => graph.connect("bus/sfx", name),
         9 => graph.disconnect(name, other).and_then(|()| graph.connect(other, name)),
         _ => graph.connect(name, other),
     }

@@ -68,6 +68,14 @@ fn a_tween_starts_on_time_follows_its_easing_and_lands_exactly() {
 }
 
 #[test]
+fn a_tween_keeps_its_time_while_its_voice_waits_to_start() {
+    let mut engine = offline(mono());
+    let voice = engine.play(steady(1.0).at(4800)).unwrap();
+    engine.set_voice(voice, "gain_db", -40.0, Tween::millis(10.0)).unwrap();
+    assert_near(peak(&hear(&mut engine, 0.2)), 0.01, 1e-6);
+}
+
+#[test]
 fn a_pause_freezes_the_playhead_and_nothing_is_skipped() {
     let (mut engine, ramp) = (offline(mono()), (0..48_000).map(|frame| frame as f32).collect());
     let voice = engine.play(&clip(ramp)).unwrap();

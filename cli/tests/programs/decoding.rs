@@ -24,3 +24,55 @@ fn each_format_decodes_as_ffmpeg_decodes_it() {
         }
     }
 }
+
+fn make(folder: &Path, seconds: u32, name: &str) -> Vec<u8> {
+    ffmpeg(folder, &format!("-y -f lavfi -i anoisesrc=d={seconds}:r=44100:a=0.3 {name}"));
+    std::fs::read(folder.join(name)).unwrap()
+}
+
+/// The length of what comes out, in seconds, and whether there was a warning.
+fn render(folder: &Path, bytes: &[u8]) -> (f64, bool) {
+    std::fs::write(folder.join("input"), bytes).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tonegraph"));
+    let output = command.current_dir(folder).args(["render", "input", "-o", "out.wav"]).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    (tonegraph::load_clip(folder.join("out.wav")).unwrap().duration_s(), output.stderr.starts_with(b"warning"))
+}
+
+#[test]
+fn damage_gives_a_warning_and_the_rest_keeps_its_time() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a.flac", "a.ogg", "a.mp3"] {
+        let mut bytes = make(folder.path(), 5, name);
+        assert_eq!(render(folder.path(), &bytes), (5.0, false), "{name}");
+        let middle = bytes.len() / 2;
+        assert!(name == "a.ogg" || render(folder.path(), &bytes[..middle]).1, "{name}");
+        bytes[middle..middle + 3000].fill(0);
+        let (seconds, is_warned) = render(folder.path(), &bytes);
+        // An MP3 has no timestamps by which to place what follows a hole.
+        assert!(is_warned && (name == "a.mp3" || seconds == 5.0), "{name}: {seconds}");
+    }
+}
+
+#[test]
+fn files_that_were_joined_play_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a.ogg", "a.mp3"] {
+        let (seconds, _) =
+            render(folder.path(), &[make(folder.path(), 1, name), make(folder.path(), 2, name)].concat());
+        assert!((3.0..3.15).contains(&seconds), "{name}: {seconds}");
+    }
+}
+
+#[test]
+fn a_channel_mask_puts_each_channel_in_its_speaker() {
+    let folder = tempfile::tempdir().unwrap();
+    for (layout, speaker, channels, place) in
+        [("4.0", "FC", 7, 2), ("2.1", "LFE", 6, 3), ("5.0", "BL", 5, 3), ("quad", "FR", 4, 1)]
+    {
+        ffmpeg(folder.path(), &format!("-y -f lavfi -i sine=d=0.1 -af pan={layout}|{speaker}=c0 a.wav"));
+        let clip = tonegraph::load_clip(folder.path().join("a.wav")).unwrap();
+        let sounding = (0..clip.layout().channels()).filter(|&channel| clip.channel(channel)[9] != 0.0);
+        assert_eq!((clip.layout().channels(), sounding.collect::<Vec<_>>()), (channels, vec![place]), "{layout}");
+    }
+}

@@ -25,7 +25,7 @@ fn a_recording_of_live_playback_holds_the_offline_render() {
         script = '''
         0    play choir as=first
         0.5  add hall reverb
-        0.5  connect voices hall
+        0.5  connect bus/sfx hall
         0.5  connect hall out
         0.9  play choir pitch=1.5 pan=0.5 gain_db=12
         1.2  stop first fade_ms=200

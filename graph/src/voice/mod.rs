@@ -3,10 +3,12 @@
 //! A template is compiled once and run on packets of 16 lanes, where a lane is one channel of one voice. To add
 //! processing of your own, implement [`VoiceEffect`]. [`VoiceStage`] is the lower level, which sees a whole packet.
 
+mod destinations;
 mod effect;
 mod packet;
 mod template;
 
+pub use destinations::{Destinations, InputRules, Stealing, VoiceLimit};
 pub use effect::VoiceEffect;
-pub use packet::{Destinations, LANES, Lane, LaneSet, MAX_VOICE_PARAMS, Packet};
+pub use packet::{LANES, Lane, LaneSet, MAX_VOICE_PARAMS, Packet};
 pub use template::{PacketProcessor, VoiceStage, VoiceTemplate};

@@ -1,6 +1,7 @@
 //! The data that a template's stages work on.
 
-use crate::{Block, Clip, Layout, Playhead, Ramp};
+use super::Destinations;
+use crate::{Block, Clip, Playhead, Ramp};
 
 /// The lanes in a packet. Their samples take 8 KiB, which stays in the first-level cache from stage to stage.
 pub const LANES: usize = 16;
@@ -60,6 +61,8 @@ pub struct Lane {
     pub start_offset: u8,
     /// The slot in [`Destinations`] that it is mixed into.
     pub destination: u32,
+    /// While it moves to `destination`, the slot that it is leaving and the share that still goes there.
+    pub leaving: Option<(u32, Ramp)>,
     /// The fade around a pause or a seek, which the source applies. At a steady 0 the playhead stands still.
     pub transport: Ramp,
     /// The voice's gain, with any fade in or out.
@@ -120,77 +123,6 @@ impl<'a> Packet<'a> {
             ended: none,
             end_offsets,
             faulty: none,
-        }
-    }
-}
-
-/// The mix buffers of a graph's voice inputs, by slot.
-#[derive(Debug, Default)]
-pub struct Destinations {
-    slots: Vec<Destination>,
-    written: Vec<u32>,
-}
-
-#[derive(Debug, Default)]
-struct Destination {
-    layout: Option<Layout>,
-    channels: Vec<Block>,
-    is_written: bool,
-}
-
-impl Destinations {
-    /// Room for `slots` buffers.
-    pub fn with_capacity(slots: usize) -> Self {
-        Self {
-            slots: std::iter::repeat_with(Destination::default).take(slots).collect(),
-            written: Vec::with_capacity(slots),
-        }
-    }
-
-    /// Takes over the buffers of a smaller set, without allocating.
-    pub fn adopt(&mut self, smaller: &mut Self) {
-        self.slots[..smaller.slots.len()].swap_with_slice(&mut smaller.slots);
-    }
-
-    /// Exchanges a slot's buffer for `channels`.
-    pub fn exchange(&mut self, slot: u32, layout: Layout, channels: &mut Vec<Block>) {
-        let destination = &mut self.slots[slot as usize];
-        destination.layout = Some(layout);
-        std::mem::swap(&mut destination.channels, channels);
-    }
-
-    /// A slot's layout.
-    #[inline]
-    pub fn layout(&self, slot: u32) -> Layout {
-        self.slots[slot as usize].layout.unwrap_or(Layout::Mono)
-    }
-
-    /// A slot's channels, to add to. They start each block silent.
-    #[inline]
-    pub fn mix_into(&mut self, slot: u32) -> &mut [Block] {
-        let destination = &mut self.slots[slot as usize];
-        if !std::mem::replace(&mut destination.is_written, true) {
-            destination.channels.fill(Block::SILENT);
-            self.written.push(slot);
-        }
-        &mut destination.channels
-    }
-
-    /// The slots that were mixed into during this block.
-    pub fn written(&self) -> &[u32] {
-        &self.written
-    }
-
-    /// A slot's mix, if it has one in this block.
-    pub fn mix(&self, slot: u32) -> Option<&[Block]> {
-        let destination = &self.slots[slot as usize];
-        destination.is_written.then_some(&destination.channels)
-    }
-
-    /// Ends the block.
-    pub fn clear(&mut self) {
-        for slot in self.written.drain(..) {
-            self.slots[slot as usize].is_written = false;
         }
     }
 }

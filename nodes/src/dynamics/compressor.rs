@@ -84,7 +84,8 @@ struct CompressorProcessor {
     gain: f32,
 }
 
-fn reduction_db(over_db: f32, ratio: f32, knee_db: f32) -> f32 {
+/// The compressor's curve.
+pub(crate) fn reduction_db(over_db: f32, ratio: f32, knee_db: f32) -> f32 {
     let into_knee = over_db + knee_db / 2.0;
     let excess = match into_knee {
         ..=0.0 => 0.0,

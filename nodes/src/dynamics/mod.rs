@@ -5,6 +5,7 @@ mod limiter;
 mod meter;
 
 pub use compressor::Compressor;
+pub(crate) use compressor::reduction_db;
 pub use limiter::Limiter;
 pub use meter::Meter;
 

@@ -39,11 +39,23 @@ struct Target {
 }
 
 impl Placement {
-    fn of(lane: &Lane, destinations: &Destinations) -> Self {
+    fn of(lane: &Lane, destination: u32, destinations: &Destinations) -> Self {
         let from = lane.clip.as_ref().map_or(Layout::Mono, Clip::layout);
-        let route = pan_route(from, lane.channel.into(), destinations.layout(lane.destination), lane.pan);
-        let target = Target { destination: lane.destination, channels: route.map(|(channel, _)| channel as u16) };
+        let route = pan_route(from, lane.channel.into(), destinations.layout(destination), lane.pan);
+        let target = Target { destination, channels: route.map(|(channel, _)| channel as u16) };
         Self { pan: lane.pan, target, gains: route.map(|(_, gain)| gain) }
+    }
+
+    /// Mixes one lane, whose channel gains were `from` at the end of the last block.
+    #[inline(always)]
+    fn mix(self, from: [f32; 2], gain: Ramp, samples: &Block, destinations: &mut Destinations) {
+        let channels = destinations.mix_into(self.target.destination);
+        for (side, channel) in self.target.channels.into_iter().enumerate() {
+            let gain = gain.times(Ramp { start: from[side], end: self.gains[side] });
+            if let Some(channel) = channels.get_mut(usize::from(channel)).filter(|_| gain != Ramp::ZERO) {
+                channel.add_scaled(samples, gain);
+            }
+        }
     }
 }
 
@@ -66,13 +78,14 @@ fn mix_lanes(placements: &mut [Option<Placement>], packet: &mut Packet<'_>) {
         let before = placements[index].filter(|before| before.target.destination == lane.destination);
         let now = match before {
             Some(before) if before.pan == lane.pan => before,
-            _ => *placements[index].insert(Placement::of(lane, packet.destinations)),
+            _ => *placements[index].insert(Placement::of(lane, lane.destination, packet.destinations)),
         };
         let (from, owed) = (before.unwrap_or(now).gains, packet.owed_gain[index]);
         if owed == Ramp::ZERO {
             continue;
         }
-        let is_batched = owed.is_steady() && from == now.gains && now.target.channels[0] != now.target.channels[1];
+        let is_steady = owed.is_steady() && from == now.gains && lane.leaving.is_none();
+        let is_batched = is_steady && now.target.channels[0] != now.target.channels[1];
         if !is_batched || batch.target != now.target || batch.len == Batch::CAPACITY {
             batch.mix(packet);
         }
@@ -80,13 +93,14 @@ fn mix_lanes(placements: &mut [Option<Placement>], packet: &mut Packet<'_>) {
             batch.push(now.target, index, [now.gains[0] * owed.end, now.gains[1] * owed.end]);
             continue;
         }
-        let channels = packet.destinations.mix_into(now.target.destination);
-        for (side, channel) in now.target.channels.into_iter().enumerate() {
-            let gain = owed.times(Ramp { start: from[side], end: now.gains[side] });
-            if let Some(channel) = channels.get_mut(usize::from(channel)).filter(|_| gain != Ramp::ZERO) {
-                channel.add_scaled(&packet.wire[index], gain);
-            }
+        let (lane, samples) = (&packet.lanes[index], &packet.wire[index]);
+        let mut arrived = Ramp::UNITY;
+        if let Some((old, left)) = lane.leaving {
+            let placement = Placement::of(lane, old, packet.destinations);
+            placement.mix(placement.gains, owed.times(left), samples, packet.destinations);
+            arrived = Ramp { start: 1.0 - left.start, end: 1.0 - left.end };
         }
+        now.mix(from, owed.times(arrived), samples, packet.destinations);
     }
     batch.mix(packet);
 }

@@ -27,10 +27,10 @@ use self::reconcile::{Draft, Request};
 use self::slots::Slots;
 use self::target::Target;
 pub(crate) use self::topology::{Placed, Topology};
-use crate::Settings;
 use crate::message::{Action, NodeKey, Swap};
 use crate::render::{LinkState, NodeState};
 use crate::tween::Glide;
+use crate::{Settings, StopReason};
 
 /// The control side's record of what the renderer runs.
 pub(crate) struct Compiler {
@@ -115,7 +115,8 @@ impl Compiler {
         let glide = Glide::declick(self.settings.ramp_blocks());
         let sets =
             draft.changed_params.iter().map(|&(node, index, goal)| Action::SetParam { node, index, goal, glide });
-        let actions = sets.chain(draft.closed_inputs.iter().map(|&slot| Action::CloseInput { slot })).collect();
+        let close = |&slot| Action::StopInput { slot, reason: StopReason::InputRemoved, glide };
+        let actions = sets.chain(draft.closed_inputs.iter().map(close)).collect();
         self.topology = draft.topology;
         self.topology.refresh_first_expiry();
         self.commits += 1;

@@ -74,7 +74,8 @@ impl Draft {
             (Signal::Audio, Fate::RingsOut(cap), _) | (Signal::Audio, Fate::Lingers, Fate::RingsOut(cap)) => {
                 cap.saturating_add(crossfade)
             }
-            (Signal::Control, Fate::Stays, Fate::RingsOut(cap)) => cap.saturating_add(crossfade),
+            // It steers the node until that can no longer be heard.
+            (Signal::Control, _, Fate::RingsOut(cap)) => cap.saturating_add(after_fades),
             _ => crossfade,
         })
     }

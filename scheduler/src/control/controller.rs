@@ -90,16 +90,22 @@ impl Controller {
 
     /// Changes the graph. The steps are compiled as one and heard as one; if any fails, nothing changes.
     pub fn edit<T, E: From<GraphError>>(&mut self, steps: impl FnOnce(&mut Edit) -> Result<T, E>) -> Result<T, E> {
-        let mut edit = Edit { graph: self.graph.clone(), ring_outs: BTreeMap::new() };
+        let mut edit = Edit { graph: self.graph.clone(), ring_outs: BTreeMap::new(), handovers: Vec::new() };
         let result = steps(&mut edit)?;
         let ring_outs = edit.ring_outs.into_iter().map(|(name, cap_s)| (name, self.settings.blocks(cap_s))).collect();
         self.receive();
-        self.commit(Some(&edit.graph), &ring_outs)?;
+        self.commit(Some(&edit.graph), &ring_outs, &edit.handovers)?;
         self.graph = edit.graph;
         Ok(result)
     }
 
-    fn commit(&mut self, graph: Option<&Graph>, ring_outs: &BTreeMap<Arc<str>, u32>) -> Result<(), GraphError> {
+    fn commit(
+        &mut self,
+        graph: Option<&Graph>,
+        ring_outs: &BTreeMap<Arc<str>, u32>,
+        handovers: &[(String, String)],
+    ) -> Result<(), GraphError> {
+        let givers: Vec<_> = handovers.iter().map(|(from, _)| self.input_slot(from)).collect();
         let (held_until, now) = (self.outbox.earliest_block, self.now());
         let commit = self.compiler.commit(graph.unwrap_or(&self.graph), ring_outs, self.earliest_landing())?;
         // A held commit is taken to land on time, so that later ones compile the same however far ahead they are sent.
@@ -107,9 +113,19 @@ impl Controller {
             self.compiler.topology.land(commit.number..=commit.number, held_until);
         }
         self.outbox.push_commit(commit.number, Command::Swap(Box::new(commit.swap)));
+        for (from, (_, to)) in givers.into_iter().zip(handovers) {
+            if let Some((from, to)) = from.zip(self.input_slot(to)) {
+                self.outbox.push_action(Action::MoveVoices { from, to }, None, now);
+            }
+        }
         commit.actions.into_iter().for_each(|action| self.outbox.push_action(action, None, now));
         self.outbox.flush();
         Ok(())
+    }
+
+    /// Whether commands will land before anything has been heard.
+    pub fn is_at_start(&self) -> bool {
+        self.earliest_landing() == 0
     }
 
     fn earliest_landing(&self) -> u64 {
@@ -181,7 +197,7 @@ impl Controller {
         self.receive();
         if self.compiler.topology.first_expiry.is_some_and(|expiry| expiry <= self.earliest_landing()) {
             // This graph has compiled before and needs no new processor, so it can't fail.
-            let _ = self.commit(None, &BTreeMap::new());
+            let _ = self.commit(None, &BTreeMap::new(), &[]);
         }
     }
 

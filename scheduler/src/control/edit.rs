@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use tonegraph_graph::{Endpoint, Graph, GraphError};
+use tonegraph_graph::{Endpoint, Graph, GraphError, fold_name};
 
 /// A draft of the next graph. It dereferences to a [`Graph`], and nothing is heard of it until it is committed whole.
 #[derive(Debug)]
 pub struct Edit {
     pub(super) graph: Graph,
     pub(super) ring_outs: BTreeMap<Arc<str>, f64>,
+    pub(super) handovers: Vec<(String, String)>,
 }
 
 impl Edit {
@@ -31,6 +32,11 @@ impl Edit {
         }
         self.ring_outs.extend(self.graph.remove(node)?.into_iter().map(|name| (name, cap_s.into())));
         Ok(())
+    }
+
+    /// Moves the voices of a voice input that this edit removes to another, where they would otherwise stop.
+    pub fn hand_over(&mut self, from: &str, to: &str) {
+        self.handovers.push((fold_name(from).into(), fold_name(to).into()));
     }
 }
 

@@ -4,6 +4,7 @@ mod collector;
 mod controller;
 mod edit;
 mod inbox;
+mod inputs;
 mod outbox;
 mod play;
 mod playback;

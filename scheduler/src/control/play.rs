@@ -49,6 +49,7 @@ pub struct Play {
     pub(super) fade_in: Option<Tween>,
     pub(super) template: Option<Cow<'static, str>>,
     pub(super) input: Option<NodeId>,
+    bus: Option<Cow<'static, str>>,
 }
 
 impl Play {
@@ -66,6 +67,7 @@ impl Play {
             fade_in: None,
             template: None,
             input: None,
+            bus: None,
         }
     }
 
@@ -132,6 +134,16 @@ impl Play {
     /// Plays into this [`VoiceInput`](tonegraph_graph::VoiceInput) node, not the default one.
     pub fn input(self, node: NodeId) -> Self {
         Self { input: Some(node), ..self }
+    }
+
+    /// Plays on this bus, not the default one.
+    pub fn bus(self, name: impl Into<Cow<'static, str>>) -> Self {
+        Self { bus: Some(name.into()), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn bus_name(&self) -> Option<&str> {
+        self.bus.as_deref()
     }
 
     /// Sets what events call it. The default is the clip's name.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use basedrop::Owned;
 use tonegraph_graph::units::seconds_to_frames;
 use tonegraph_graph::voice::{MAX_VOICE_PARAMS, VoiceTemplate};
-use tonegraph_graph::{GraphError, NodeId, Playhead, Role};
+use tonegraph_graph::{NodeId, Playhead};
 
 use super::Controller;
 use crate::message::{Action, Command, VoiceChange};
@@ -53,10 +53,7 @@ impl Controller {
 
     fn check_play(&self, play: Play, sound: &str, default_input: NodeId) -> Result<VoiceStart, ControlError> {
         let bank = play.template.map_or(Ok(0), |name| self.templates.find(&name))?;
-        let (input, description) =
-            self.graph.get(play.input.unwrap_or(default_input)).ok_or(GraphError::StaleHandle)?;
-        let instance = self.compiler.topology.current(input).filter(|_| description.role() == Role::VoiceInput);
-        let destination = instance.ok_or_else(|| ControlError::NotAVoiceInput { node: input.to_string() })?.key.slot;
+        let destination = self.destination(play.input.unwrap_or(default_input))?;
 
         let owner = if sound.is_empty() { "a voice" } else { sound };
         let mut params = [0.0; BUILT_IN_PARAMS + MAX_VOICE_PARAMS];

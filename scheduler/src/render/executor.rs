@@ -2,7 +2,9 @@
 
 use tonegraph_graph::units::flush;
 use tonegraph_graph::voice::Destinations;
-use tonegraph_graph::{BLOCK_FRAMES, Block, Io, IoParts, Layout, MAX_AUDIO_PORTS, MAX_CHANNELS, Signal, Tail, Trigger};
+use tonegraph_graph::{
+    BLOCK_FRAMES, Block, Io, IoParts, Layout, MAX_AUDIO_PORTS, MAX_CHANNELS, Ramp, Signal, Tail, Trigger,
+};
 
 use super::inputs::{Gathered, Gatherer, Source};
 use super::kernels::Kernels;
@@ -99,7 +101,7 @@ impl Executor {
     /// Renders the next block into `output`, interleaved.
     pub fn render(&mut self, output: &mut [f32], reporter: &mut Reporter) {
         self.advance_links();
-        for &slot in self.destinations.written() {
+        for &slot in self.destinations.stirred() {
             self.plan.op_of_slot[slot as usize].into_iter().for_each(|op| self.plan.work.awake.insert(op as usize));
         }
         let (mut next, mut is_audible) = (0, false);
@@ -145,7 +147,7 @@ impl Executor {
         let outputs = &mut self.plan.work.buffers[self.plan.ops[op].buffers.clone()];
         match self.plan.ops[op].step {
             Step::Process => self.process(op, node, reporter),
-            Step::TakeVoices => self.destinations.mix(node.key.slot).map(|mix| outputs.copy_from_slice(mix)).is_some(),
+            Step::TakeVoices => self.take_voices(op, node),
             Step::Recall => {
                 outputs.copy_from_slice(&node.memory);
                 std::mem::take(&mut node.remembers_sound) || node.control_outputs != node.published
@@ -218,6 +220,27 @@ impl Executor {
             self.plan.work.awake_next.insert(op);
         }
         runs
+    }
+
+    fn take_voices(&mut self, op: usize, node: &mut NodeState) -> bool {
+        let source = self.gatherer().gather(op, node).sources[0];
+        if node.params[0].1.is_moving() {
+            self.plan.work.awake_next.insert(op);
+        }
+        node.control_outputs[0] = self.destinations.voices(node.key.slot) as f32;
+        let (own, gain, layout) = (self.plan.ops[op].buffers.clone(), node.param_ramps[0], node.outputs[0].layout);
+        let (Workspace { buffers, sums, .. }, mix) = (&mut self.plan.work, self.destinations.mix(node.key.slot));
+        match (source, mix) {
+            (Source::Silence, Some(mix)) if gain == Ramp::UNITY => {
+                buffers[own].copy_from_slice(mix);
+                return true;
+            }
+            (Source::Silence, _) => buffers[own.clone()].fill(Block::SILENT),
+            (Source::Sender(first), _) => buffers.copy_within(first..first + own.len(), own.start),
+            (Source::Sum, _) => buffers[own.clone()].copy_from_slice(&sums[..own.len()]),
+        }
+        mix.into_iter().for_each(|mix| self.kernels.mix((&mut buffers[own.clone()], layout), (mix, layout), gain));
+        true
     }
 
     fn remember(&mut self, op: usize, node: &mut NodeState) {

@@ -12,7 +12,7 @@ use super::executor::Executor;
 use super::{Agenda, Reporter};
 use crate::Settings;
 use crate::message::{Action, Batch, Command, Report, Swap};
-use crate::voices::Pool;
+use crate::voices::{Outlets, Pool};
 
 /// Turns an engine's commands into samples. Move it to the audio thread and call [`render`](Self::render).
 ///
@@ -102,7 +102,7 @@ impl State {
             self.act(action, frame);
         }
         self.take_batches();
-        self.voices.render(&mut self.graph.destinations, &mut self.reporter);
+        self.voices.render(&mut Outlets { destinations: &mut self.graph.destinations, reporter: &mut self.reporter });
         self.graph.render(&mut self.carry, &mut self.reporter);
         self.block += 1;
         self.clock.store(self.block, Ordering::Release);
@@ -146,7 +146,13 @@ impl State {
             Action::SetParam { node, index, goal, glide } => self.graph.set_param(node, index, goal, glide),
             Action::Trigger { node, port, value } => self.graph.trigger(node, port, Trigger::new(offset, value)),
             Action::Voice { voice, change } => self.voices.change(voice, change),
-            Action::CloseInput { slot } => self.voices.close_input(slot),
+            Action::StopInput { slot, reason, glide } => self.voices.each_in(slot, |voice| voice.stop(reason, glide)),
+            Action::MoveVoices { from, to } => self.voices.each_in(from, |voice| voice.route(to)),
+            Action::SetInputRules { slot, rules } => {
+                self.graph.destinations.set_rules(slot, rules);
+                self.voices.review_input(slot);
+            }
+            Action::LimitVoices(limit) => self.voices.set_limit(limit),
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use tonegraph_graph::voice::Stealing;
+
 use super::Voice;
 
 /// A virtual voice must be this much louder (2 dB) to take a rendered one's place, so that equals don't take turns.
@@ -25,10 +27,18 @@ impl Rank {
         Self { audibility: self.audibility / HYSTERESIS, arrival: 0, ..self }
     }
 
-    pub fn compare(&self, other: &Self) -> Ordering {
-        self.priority
-            .cmp(&other.priority)
-            .then(self.audibility.total_cmp(&other.audibility))
-            .then(self.arrival.cmp(&other.arrival))
+    pub fn compare(&self, other: &Self, stealing: Stealing) -> Ordering {
+        self.priority.cmp(&other.priority).then(match stealing {
+            Stealing::Oldest => self.arrival.cmp(&other.arrival),
+            _ => self.audibility.total_cmp(&other.audibility).then(self.arrival.cmp(&other.arrival)),
+        })
+    }
+
+    pub fn displaces(&self, holder: &Self, stealing: Stealing) -> bool {
+        if stealing == Stealing::Refuse {
+            self.priority > holder.priority
+        } else {
+            self.compare(holder, stealing).is_gt()
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A logical voice: one play of one clip, whether or not it has lanes.
 
-use tonegraph_graph::voice::{Lane, MAX_VOICE_PARAMS};
+use tonegraph_graph::voice::{Destinations, Lane, MAX_VOICE_PARAMS};
 use tonegraph_graph::{BLOCK_FRAMES, Clip, Playhead, Ramp};
 
 use super::Bank;
@@ -46,6 +46,8 @@ pub(crate) struct Voice {
     pub(super) arrival: u64,
     /// Whether it counts towards `max_voices`. One that is fading out of its lanes does not.
     pub(super) is_counted: bool,
+    /// For how many voices it counts.
+    pub(super) load: usize,
     /// Whether it is on the list of voices that are looked at every block.
     pub(super) is_watched: bool,
     pub(super) stop_reason: Option<StopReason>,
@@ -62,6 +64,13 @@ pub(crate) struct Voice {
     /// The fade around a pause or a seek.
     transport: Smoothed,
     is_paused: bool,
+    /// Its destination is paused.
+    is_held: bool,
+    /// The destination that its lanes are mixed into, and the one that they are fading out of.
+    routed: u32,
+    leaving: (u32, Smoothed),
+    /// The destination that counts it as sounding.
+    sounds_in: Option<u32>,
     pending_seek: Option<u64>,
 }
 
@@ -78,6 +87,7 @@ impl Voice {
             priority: start.priority,
             arrival: 0,
             is_counted: false,
+            load: 0,
             is_watched: false,
             stop_reason: None,
             tail_end: None,
@@ -88,6 +98,10 @@ impl Voice {
             presence: Smoothed::new(1.0),
             transport: Smoothed::new(1.0),
             is_paused: false,
+            is_held: false,
+            routed: start.destination,
+            leaving: (0, Smoothed::new(0.0)),
+            sounds_in: None,
             pending_seek: None,
         }
     }
@@ -99,16 +113,48 @@ impl Voice {
     /// How loud it is meant to be, for ranking.
     pub(super) fn audibility(&self) -> f32 {
         let gain = self.params[GAIN].value().max(self.params[GAIN].goal());
-        if self.is_paused { 0.0 } else { gain * self.fade.value().max(self.fade.goal()) }
+        if self.is_paused() { 0.0 } else { gain * self.fade.value().max(self.fade.goal()) }
     }
 
     /// Whether it is worth keeping without lanes. A one-shot that can't be heard now is not heard late.
     pub(super) fn can_wait(&self) -> bool {
-        self.stop_reason.is_none() && (self.playhead.is_looping() || self.is_paused)
+        self.stop_reason.is_none() && (self.playhead.is_looping() || self.is_paused())
     }
 
     pub(super) fn is_paused(&self) -> bool {
-        self.is_paused
+        self.is_paused || self.is_held
+    }
+
+    /// Follows its destination's pause.
+    pub(super) fn hold(&mut self, is_held: bool, declick: Glide) {
+        let was_paused = self.is_paused();
+        self.is_held = is_held;
+        if self.is_paused() != was_paused {
+            self.follow_pause(declick);
+        }
+    }
+
+    fn follow_pause(&mut self, glide: Glide) {
+        let is_unheard = matches!(self.phase, Phase::Waiting(_));
+        if self.is_paused() {
+            self.transport.set(0.0, if is_unheard { Glide::default() } else { glide });
+        } else if !self.is_seeking() {
+            self.transport.set(1.0, glide.unless_unheard(is_unheard));
+        }
+    }
+
+    pub fn route(&mut self, destination: u32) {
+        self.destination = destination;
+    }
+
+    /// Keeps its destination's count of sounding voices up to date.
+    pub(super) fn announce(&mut self, destinations: &mut Destinations) {
+        let is_sounding = matches!(self.phase, Phase::Rendered(_)) && !self.is_paused();
+        let before = std::mem::replace(&mut self.sounds_in, is_sounding.then_some(self.destination));
+        if before != self.sounds_in {
+            before.into_iter().for_each(|slot| destinations.count_voices(slot, -1));
+            self.sounds_in.into_iter().for_each(|slot| destinations.count_voices(slot, 1));
+        }
     }
 
     pub(super) fn is_seeking(&self) -> bool {
@@ -122,13 +168,14 @@ impl Voice {
             VoiceChange::Stop(glide) => self.stop(StopReason::Explicit, glide),
             VoiceChange::Pause(glide) => {
                 self.is_paused = true;
-                self.transport.set(0.0, if is_unheard { Glide::default() } else { glide });
+                self.follow_pause(glide);
             }
             VoiceChange::Resume(glide) => {
-                if std::mem::take(&mut self.is_paused) && !self.is_seeking() {
-                    self.transport.set(1.0, glide.unless_unheard(is_unheard));
+                if std::mem::take(&mut self.is_paused) {
+                    self.follow_pause(glide);
                 }
             }
+            VoiceChange::Route(destination) => self.route(destination),
             VoiceChange::Seek { clip_frame } if is_unheard => self.playhead.seek(clip_frame),
             VoiceChange::Seek { clip_frame } => {
                 if self.pending_seek.replace(clip_frame).is_none() {
@@ -140,7 +187,7 @@ impl Voice {
     }
 
     /// A second stop can only bring the end nearer.
-    pub(super) fn stop(&mut self, reason: StopReason, glide: Glide) {
+    pub fn stop(&mut self, reason: StopReason, glide: Glide) {
         let glide = glide.unless_unheard(matches!(self.phase, Phase::Waiting(_)));
         if self.stop_reason.is_none() || glide.blocks < self.fade.blocks_left() {
             self.fade.set(0.0, glide);
@@ -178,6 +225,7 @@ impl Voice {
         lane.clip = Some(self.clip.clone());
         lane.playhead = self.playhead;
         lane.start_offset = offset as u8;
+        (self.routed, self.leaving.1) = (self.destination, Smoothed::new(0.0));
         lane.destination = self.destination;
         lane.transport = Ramp::steady(self.transport.value());
         lane.gain = Ramp::steady(self.gain());
@@ -203,15 +251,26 @@ impl Voice {
         self.params[GAIN].value() * self.fade.value() * self.presence.value()
     }
 
+    /// A tween keeps its time while the voice waits to start.
+    pub(super) fn advance_params(&mut self) {
+        self.params.iter_mut().for_each(|param| _ = param.advance());
+    }
+
     /// Moves every tween on by a block, and writes the result to its lanes. Returns whether all is now steady.
     pub(super) fn advance(&mut self, bank: &mut Bank, declick: Glide, sample_rate: u32) -> bool {
         let seek = self.pending_seek.take_if(|_| self.transport.has_reached_zero());
-        if seek.is_some() && !self.is_paused {
+        if seek.is_some() && !self.is_paused() {
             self.transport.set(1.0, declick);
         }
+        // One move ends before the next begins, since a lane has only two destinations.
+        if self.routed != self.destination && !self.leaving.1.is_moving() {
+            self.leaving = (std::mem::replace(&mut self.routed, self.destination), Smoothed::new(1.0));
+            self.leaving.1.set(0.0, declick);
+        }
+        let left_before = self.leaving.1.value();
         let pitch_before = self.params[PITCH].value();
         let mut was_moving = self.is_seeking();
-        let fades = [&mut self.fade, &mut self.presence, &mut self.transport];
+        let fades = [&mut self.fade, &mut self.presence, &mut self.transport, &mut self.leaving.1];
         for smoothed in self.params[..BUILT_IN_PARAMS + bank.params].iter_mut().chain(fades) {
             was_moving |= smoothed.is_moving();
             smoothed.advance();
@@ -229,6 +288,9 @@ impl Voice {
             }
             lane.transport = lane.transport.then(self.transport.value());
             lane.gain = lane.gain.then(gain);
+            lane.destination = self.routed;
+            lane.leaving = (left_before > 0.0)
+                .then_some((self.leaving.0, Ramp { start: left_before, end: self.leaving.1.value() }));
             lane.pan = self.params[PAN].value();
             ramps
                 .iter_mut()

@@ -33,6 +33,8 @@ fn the_description_and_the_plan_have_stable_dumps() {
     engine.set_graph(&graph).unwrap();
     insta::assert_snapshot!("description", graph);
     insta::assert_snapshot!("description_dot", graph.diagram().to_dot());
+    engine.mix(tonegraph::mixer::MixerConfig::new().default_buses(false)).unwrap();
+    hear(&mut engine, 3.0);
     insta::assert_snapshot!("plan", engine.plan());
     insta::assert_snapshot!("plan_dot", engine.plan().to_dot());
 }

@@ -67,6 +67,6 @@ fn an_effect_widens_to_a_new_input_and_its_tail_survives() {
     let mut engine = with_effect(stereo(), tonegraph::nodes::Delay::new(300.0));
     feed(&mut engine, vec![1.0]);
     hear(&mut engine, 0.1);
-    run(&mut engine, "connect voices fx");
+    run(&mut engine, "connect bus/sfx fx");
     assert_near(hear(&mut engine, 0.3)[9600], 0.5f32.sqrt(), 1e-6);
 }

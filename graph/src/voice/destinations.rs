@@ -1,0 +1,168 @@
+//! Where voices are mixed.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Block, Layout};
+
+/// Who gives way when there is no room for a voice. A higher priority always wins; this decides among equals.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Stealing {
+    /// The least audible, and then the oldest.
+    #[default]
+    Quietest,
+    /// The oldest.
+    Oldest,
+    /// The newcomer.
+    Refuse,
+}
+
+/// How many voices there can be, and what happens to one more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct VoiceLimit {
+    /// The most at once.
+    pub voices: usize,
+    /// Who gives way.
+    pub stealing: Stealing,
+}
+
+/// What holds for the voices of one voice input. `Id` is how another input is named.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct InputRules<Id> {
+    /// Its voices stand still, and new ones wait.
+    pub is_paused: bool,
+    /// A limit on its voices, with those of the inputs that it contains.
+    pub limit: Option<VoiceLimit>,
+    /// The input whose limit its voices count towards too.
+    pub parent: Option<Id>,
+}
+
+impl<Id> InputRules<Id> {
+    /// The same rules, with the parent named in another way.
+    pub fn with_parent<Other>(&self, parent: Option<Other>) -> InputRules<Other> {
+        InputRules { is_paused: self.is_paused, limit: self.limit, parent }
+    }
+}
+
+impl<Id> Default for InputRules<Id> {
+    fn default() -> Self {
+        Self { is_paused: false, limit: None, parent: None }
+    }
+}
+
+/// The mix buffers of a graph's voice inputs, by slot.
+#[derive(Debug, Default)]
+pub struct Destinations {
+    slots: Vec<Destination>,
+    stirred: Vec<u32>,
+}
+
+#[derive(Debug, Default)]
+struct Destination {
+    layout: Option<Layout>,
+    channels: Vec<Block>,
+    is_written: bool,
+    is_stirred: bool,
+    voices: u32,
+    rules: InputRules<u32>,
+}
+
+impl Destinations {
+    /// Room for `slots` buffers.
+    pub fn with_capacity(slots: usize) -> Self {
+        Self {
+            slots: std::iter::repeat_with(Destination::default).take(slots).collect(),
+            stirred: Vec::with_capacity(slots),
+        }
+    }
+
+    /// Takes over the buffers of a smaller set, without allocating.
+    pub fn adopt(&mut self, smaller: &mut Self) {
+        self.slots[..smaller.slots.len()].swap_with_slice(&mut smaller.slots);
+        self.stirred.append(&mut smaller.stirred);
+    }
+
+    /// Exchanges a slot's buffer for `channels`.
+    pub fn exchange(&mut self, slot: u32, layout: Layout, channels: &mut Vec<Block>) {
+        let destination = &mut self.slots[slot as usize];
+        (destination.layout, destination.rules) = (Some(layout), InputRules::default());
+        std::mem::swap(&mut destination.channels, channels);
+    }
+
+    /// A slot's layout.
+    #[inline]
+    pub fn layout(&self, slot: u32) -> Layout {
+        self.slots[slot as usize].layout.unwrap_or(Layout::Mono)
+    }
+
+    /// A slot's channels, to add to. They start each block silent.
+    #[inline]
+    pub fn mix_into(&mut self, slot: u32) -> &mut [Block] {
+        let destination = self.stir(slot);
+        if !std::mem::replace(&mut destination.is_written, true) {
+            destination.channels.fill(Block::SILENT);
+        }
+        &mut destination.channels
+    }
+
+    #[inline]
+    fn stir(&mut self, slot: u32) -> &mut Destination {
+        let destination = &mut self.slots[slot as usize];
+        if !std::mem::replace(&mut destination.is_stirred, true) {
+            self.stirred.push(slot);
+        }
+        destination
+    }
+
+    /// The slots whose mix or number of voices has changed during this block.
+    pub fn stirred(&self) -> &[u32] {
+        &self.stirred
+    }
+
+    /// Notes that voices have begun or ceased to sound in a slot.
+    pub fn count_voices(&mut self, slot: u32, change: i32) {
+        let destination = self.stir(slot);
+        destination.voices = destination.voices.saturating_add_signed(change);
+    }
+
+    /// How many voices are sounding in a slot.
+    pub fn voices(&self, slot: u32) -> u32 {
+        self.slots[slot as usize].voices
+    }
+
+    /// A slot's rules.
+    pub fn rules(&self, slot: u32) -> &InputRules<u32> {
+        &self.slots[slot as usize].rules
+    }
+
+    /// Changes a slot's rules.
+    pub fn set_rules(&mut self, slot: u32, rules: InputRules<u32>) {
+        self.slots[slot as usize].rules = rules;
+    }
+
+    /// The slots that have a limit.
+    pub fn limited(&self) -> impl Iterator<Item = u32> {
+        (0..self.slots.len() as u32).filter(|&slot| self.rules(slot).limit.is_some())
+    }
+
+    /// A slot, then its parent, and so on.
+    pub fn lineage(&self, slot: u32) -> impl Iterator<Item = u32> {
+        // While a tree is being rearranged, its rules can form a loop for a moment.
+        std::iter::successors(Some(slot), |&slot| self.rules(slot).parent).take(self.slots.len())
+    }
+
+    /// A slot's mix, if it has one in this block.
+    pub fn mix(&self, slot: u32) -> Option<&[Block]> {
+        let destination = &self.slots[slot as usize];
+        destination.is_written.then_some(&destination.channels)
+    }
+
+    /// Ends the block.
+    pub fn clear(&mut self) {
+        for slot in self.stirred.drain(..) {
+            let destination = &mut self.slots[slot as usize];
+            (destination.is_written, destination.is_stirred) = (false, false);
+        }
+    }
+}

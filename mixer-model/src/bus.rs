@@ -1,0 +1,168 @@
+//! A bus's definition.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use tonegraph_graph::voice::Stealing;
+use tonegraph_graph::{Config, Decibels, Description, GraphError, Node};
+
+use crate::{Entry, Name};
+
+pub(crate) const MASTER: &str = "master";
+pub(crate) const DEFAULT_BUSES: [&str; 7] = [MASTER, "music", "sfx", "voice", "ambient", "ui", "dialogue"];
+
+/// A `[[bus]]`: it sums voices and child buses, runs its effects, applies its gain, and feeds its parent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Bus {
+    pub(crate) name: Name,
+    pub(crate) parent: Option<Name>,
+    #[serde(default)]
+    pub(crate) gain_db: Entry,
+    loading_db: Option<Entry>,
+    persistent: Option<bool>,
+    #[serde(default)]
+    pub(crate) mute: bool,
+    #[serde(default)]
+    pub(crate) solo: bool,
+    #[serde(default)]
+    pub(crate) meter: bool,
+    pub(crate) max_voices: Option<usize>,
+    pub(crate) stealing: Option<Stealing>,
+    #[serde(default)]
+    pub(crate) effects: Vec<Effect>,
+    #[serde(default)]
+    pub(crate) sends: Vec<BusSend>,
+}
+
+impl Bus {
+    /// A bus under `master`, at 0 dB.
+    pub fn new(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            parent: None,
+            gain_db: Entry::Inherit,
+            loading_db: None,
+            persistent: None,
+            mute: false,
+            solo: false,
+            meter: false,
+            max_voices: None,
+            stealing: None,
+            effects: Vec::new(),
+            sends: Vec::new(),
+        }
+    }
+
+    setters! {
+        /// The bus that it feeds.
+        parent: &str => Name::from,
+        /// Its base layer.
+        gain_db: f32,
+        /// Its loading layer, while loading. By default `sfx`, `voice` and `ambient` are silent.
+        loading_db: impl Into<Entry> => Into::<Entry>::into,
+        /// Whether its sounds outlast a level. By default those of `music`, `dialogue`, `ui` and their children do.
+        persistent: bool,
+        /// Whether it has a meter, `bus/NAME/meter`, after its gain.
+        meter: bool,
+        /// The most voices that it and its children render at once.
+        max_voices: usize,
+        /// Who gives way at that limit.
+        stealing: Stealing,
+    }
+
+    /// Adds an insert effect, ahead of the bus's gain.
+    pub fn effect(mut self, effect: Effect) -> Self {
+        self.effects.push(effect);
+        self
+    }
+
+    /// Adds a send.
+    pub fn send(mut self, send: BusSend) -> Self {
+        self.sends.push(send);
+        self
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &Name {
+        &self.name
+    }
+
+    /// The name of the bus that it feeds, unless it is `master`.
+    pub fn parent_name(&self) -> Option<&str> {
+        self.parent.as_deref().or((*self.name != *MASTER).then_some(MASTER))
+    }
+
+    #[doc(hidden)]
+    pub fn defined_in(mut self, folder: &Path) -> Self {
+        self.effects.iter_mut().for_each(|effect| effect.folder = folder.into());
+        self
+    }
+
+    pub(crate) fn loading_entry(&self) -> Entry {
+        let is_of_the_world = ["sfx", "voice", "ambient"].contains(&&*self.name);
+        self.loading_db.unwrap_or(if is_of_the_world { Entry::Scale(f32::NEG_INFINITY) } else { Entry::Inherit })
+    }
+
+    /// `None` leaves it to the parent.
+    pub(crate) fn outlasts_levels(&self) -> Option<bool> {
+        self.persistent.or(["music", "dialogue", "ui"].contains(&&*self.name).then_some(true))
+    }
+}
+
+/// An insert effect: a kind of node, or a sub-graph, and its keys. Its node is `bus/BUS/effect/NAME`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Effect {
+    pub(crate) kind: Name,
+    pub(crate) name: Option<Name>,
+    /// What the paths in its keys are relative to.
+    #[serde(default, skip_serializing_if = "is_empty")]
+    pub(crate) folder: PathBuf,
+    #[serde(flatten)]
+    pub(crate) config: Config,
+}
+
+fn is_empty(path: &Path) -> bool {
+    path.as_os_str().is_empty()
+}
+
+impl Effect {
+    /// An effect with a node's kind and keys. A kind of your own must be registered with the engine.
+    pub fn new(node: impl Node) -> Result<Self, GraphError> {
+        let kind = Name::from(node.kind());
+        Ok(Self { config: Description::new(&kind, node)?.config(), kind, name: None, folder: PathBuf::new() })
+    }
+
+    setters! {
+        /// Its name, if not its kind's.
+        name: &str => Name::from,
+    }
+}
+
+/// A copy of a bus's signal for another bus. Its node is `bus/BUS/send/TO`.
+///
+/// It is scaled by every bus above its source that is not also above its target, so that turning a parent down turns
+/// down its children's reverb too.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct BusSend {
+    pub(crate) to: Name,
+    #[serde(default)]
+    pub(crate) gain_db: Decibels,
+    #[serde(default)]
+    pub(crate) pre_fader: bool,
+}
+
+impl BusSend {
+    /// A send at 0 dB, after the bus's own gain.
+    pub fn to(bus: &str) -> Self {
+        Self { to: bus.into(), gain_db: Decibels(0.0), pre_fader: false }
+    }
+
+    setters! {
+        /// Its level.
+        gain_db: f32,
+        /// Whether it is taken ahead of the bus's own gain. The bus's mute still silences it.
+        pre_fader: bool,
+    }
+}

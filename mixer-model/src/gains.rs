@@ -1,0 +1,86 @@
+//! The arithmetic of a bus's gain.
+
+use crate::bus::MASTER;
+use crate::layer::Transfer;
+use crate::solo::Solo;
+use crate::{Bus, Entry, Layer, Mixer, MixerError, Preferences};
+
+/// One layer's say in a bus's gain, and who is behind it.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LayerGain {
+    /// The layer.
+    pub layer: Layer,
+    /// The bus's gain after it.
+    pub gain_db: f32,
+    /// Its entries in order, each with its source, such as `snapshot pause`.
+    pub entries: Vec<(String, Entry)>,
+}
+
+/// Works out the layers of any bus.
+pub(crate) struct Gains<'a> {
+    pub mixer: &'a Mixer,
+    pub preferences: &'a Preferences,
+    pub solo: Solo<'a>,
+}
+
+impl<'a> Gains<'a> {
+    pub fn new(mixer: &'a Mixer, preferences: &'a Preferences) -> Self {
+        Self { mixer, preferences, solo: Solo::of(mixer) }
+    }
+
+    pub fn is_muted(&self, bus: &Bus) -> bool {
+        bus.mute || self.preferences.is_muted(&bus.name)
+    }
+
+    /// A layer's entries in order, each with the kind and the name of its source.
+    fn entries(&self, bus: &Bus, layer: Layer) -> Vec<(&'static str, &'a str, Entry)> {
+        let (mixer, silence) = (self.mixer, Entry::Scale(f32::NEG_INFINITY));
+        let mut entries =
+            Vec::from_iter(mixer.buses[&bus.name].entries.get(&layer).map(|&entry| ("program", "", entry)));
+        match layer {
+            Layer::Base => entries.push(("bus", "", bus.gain_db)),
+            Layer::Level => {
+                entries.extend(
+                    mixer.level().and_then(|level| Some(("level", &*level.name, *level.gain_db.get(&bus.name)?))),
+                );
+                for snapshot in mixer.snapshots_in_force() {
+                    entries.extend(snapshot.gain_db.get(&bus.name).map(|&entry| ("snapshot", &*snapshot.name, entry)));
+                }
+            }
+            Layer::Duck => {}
+            Layer::Loading => entries.extend(mixer.is_loading.then(|| ("loading", "", bus.loading_entry()))),
+            Layer::User => {
+                entries.push(("slider", "", Entry::Scale(self.preferences.volume_db(&bus.name))));
+                entries.extend(self.is_muted(bus).then_some(("mute", "", silence)));
+                entries.extend(self.solo.silences(bus).then_some(("solo", "", silence)));
+                entries.extend((self.preferences.mute && *bus.name == *MASTER).then_some(("global mute", "", silence)));
+            }
+        }
+        entries.retain(|(.., entry)| ![Entry::Inherit, Entry::Scale(0.0)].contains(entry));
+        entries
+    }
+
+    pub fn transfer(&self, bus: &Bus, layer: Layer) -> Transfer {
+        let transfers = self.entries(bus, layer).into_iter().map(|(.., entry)| entry.in_layer(layer));
+        transfers.fold(Entry::Inherit.in_layer(layer), Transfer::then)
+    }
+}
+
+impl Mixer {
+    /// A bus's own gain, layer by layer, once every fade has ended. `ducking_db` is what its rules do just now.
+    pub fn layers(&self, bus: &str, preferences: &Preferences, ducking_db: f32) -> Result<Vec<LayerGain>, MixerError> {
+        let (bus, gains, mut gain_db) = (self.bus(bus)?, Gains::new(self, preferences), 0.0);
+        let explain = |layer: Layer| {
+            let named = |(source, name, entry)| (format!("{source} {name}").trim_end().into(), entry);
+            let mut entries: Vec<_> = gains.entries(bus, layer).into_iter().map(named).collect();
+            if layer == Layer::Duck && ducking_db != 0.0 {
+                entries.insert(0, ("ducking".into(), Entry::Scale(ducking_db)));
+                gain_db += ducking_db;
+            }
+            gain_db = gains.transfer(bus, layer).applied_to(gain_db);
+            LayerGain { layer, gain_db, entries }
+        };
+        Ok(Layer::ALL.map(explain).into())
+    }
+}

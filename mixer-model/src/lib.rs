@@ -1,0 +1,57 @@
+//! A mixer as plain data, and its lowering to graph nodes.
+//!
+//! A [`Mixer`] needs no engine, so a game server can own one and send its [`Change`]s to clients.
+//!
+//! ```
+//! use tonegraph_mixer_model::{Bus, Change, Duck, Mixer};
+//!
+//! let mut mixer = Mixer::new();
+//! mixer.apply(Bus::new("guns").parent("sfx").gain_db(-3.0))?;
+//! mixer.apply(Duck::new("loud", "guns", "ambient").gain_db(-12.0))?;
+//! mixer.apply(Change::loading(true))?;
+//! # Ok::<(), tonegraph_mixer_model::MixerError>(())
+//! ```
+
+/// Builder methods that set the field of the same name.
+macro_rules! setters {
+    ($($(#[$doc:meta])* $field:ident: $type:ty $(=> $wrap:expr)?,)*) => {$(
+        $(#[$doc])*
+        pub fn $field(mut self, $field: $type) -> Self {
+            $(let $field = $wrap($field);)?
+            self.$field = $field.into();
+            self
+        }
+    )*};
+}
+
+mod bus;
+mod change;
+mod config;
+mod duck;
+mod error;
+mod gains;
+mod layer;
+mod level;
+mod lower;
+mod mixer;
+mod name;
+mod preferences;
+mod profile;
+mod snapshot;
+mod solo;
+mod validate;
+
+pub use bus::{Bus, BusSend, Effect};
+pub use change::Change;
+pub use config::{Chain, MixerConfig};
+pub use duck::{Duck, DuckKey};
+pub use error::MixerError;
+pub use gains::LayerGain;
+pub use layer::{Entry, Layer};
+pub use level::Level;
+pub use lower::{BuildNode, Lowered, Setting};
+pub use mixer::Mixer;
+pub use name::Name;
+pub use preferences::{Preferences, db_to_slider, slider_to_db};
+pub use profile::Profile;
+pub use snapshot::Snapshot;

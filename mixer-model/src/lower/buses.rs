@@ -1,0 +1,76 @@
+//! A bus's nodes. Its `in` and `out` make `bus/NAME` work in an edge as a sub-graph does.
+//!
+//! ```text
+//! in -> effect/… -> out -> the parent's in
+//!                    ^ scale
+//! layer/base -> level -> duck -> loading -> user
+//! ```
+//!
+//! The layers work at control rate on one gain. Five audio gains in series could never override a lower layer's zero.
+
+use tonegraph_graph::Graph;
+
+use super::{Lowered, Recipe, gate_db};
+use crate::gains::Gains;
+use crate::{Bus, BusSend, Layer};
+
+pub(super) fn layer_of(bus: &str, layer: Layer) -> String {
+    format!("bus/{bus}/layer/{}", layer.name())
+}
+
+impl Lowered {
+    /// Returns the node ahead of the bus's gain.
+    pub(super) fn add_bus(&mut self, bus: &Bus, gains: &Gains<'_>) -> String {
+        let (name, input, output) = (&bus.name, Self::input_of(&bus.name), format!("bus/{}/out", bus.name));
+        self.add(
+            input.clone(),
+            Recipe::BuiltIn("voice_input"),
+            &[("voices_db", gate_db(gains.solo.silences_voices_of(bus)))],
+        );
+        let pre_fader =
+            self.add_effects(input, &format!("bus/{name}/effect"), &bus.effects, gains.mixer.buses[name].flushes);
+        self.add(output.clone(), Recipe::BuiltIn("gain"), &[]);
+        self.connect(&pre_fader, &output);
+        self.connect(&output, bus.parent_name().map_or(Graph::OUT.into(), Self::input_of));
+
+        for (index, layer) in Layer::ALL.into_iter().enumerate() {
+            let transfer = gains.transfer(bus, layer);
+            let values = [("scale_db", transfer.scale_db), ("override_db", transfer.override_db)];
+            self.add(layer_of(name, layer), Recipe::BuiltIn("layer"), &values).layer = Some(layer);
+            let next =
+                Layer::ALL.get(index + 1).map_or_else(|| format!("{output}:scale"), |&next| layer_of(name, next));
+            self.connect(layer_of(name, layer), next);
+        }
+        if bus.meter {
+            self.add(format!("bus/{name}/meter"), Recipe::BuiltIn("meter"), &[]);
+            self.connect(&output, format!("bus/{name}/meter"));
+        }
+        for send in &bus.sends {
+            self.add_send(bus, send, if send.pre_fader { &pre_fader } else { &output }, gains);
+        }
+        pre_fader
+    }
+
+    fn add_send(&mut self, bus: &Bus, send: &BusSend, source: &str, gains: &Gains<'_>) {
+        let node = format!("bus/{}/send/{}", bus.name, send.to);
+        let is_shut = send.pre_fader && (gains.is_muted(bus) || gains.solo.silences(bus));
+        self.add(node.clone(), Recipe::BuiltIn("gain"), &[("gain_db", send.gain_db.0 + gate_db(is_shut))]);
+        self.connect(source, &node);
+        self.connect(&node, Self::input_of(&send.to));
+
+        let is_shared = |above: &Bus| gains.mixer.lineage(&send.to).any(|shared| shared.name == above.name);
+        let mut product = None;
+        for above in gains.mixer.lineage(&bus.name).skip(1).take_while(|above| !is_shared(above)) {
+            let mut gain = layer_of(&above.name, Layer::User);
+            if let Some(so_far) = product {
+                let step = format!("{node}/via/{}", above.name);
+                self.add(step.clone(), Recipe::BuiltIn("layer"), &[]);
+                self.connect(so_far, &step);
+                self.connect(gain, format!("{step}:by"));
+                gain = step;
+            }
+            product = Some(gain);
+        }
+        product.into_iter().for_each(|product| self.connect(product, format!("{node}:scale")));
+    }
+}

@@ -1,0 +1,73 @@
+//! The nodes of ducking rules, and of their keys.
+//!
+//! A key is taken after the trigger's base and level layers and its mute, but ahead of the player's slider. It passes
+//! through a feedback node, so that rules can duck each other.
+
+use std::collections::BTreeMap;
+
+use super::buses::layer_of;
+use super::{Lowered, Recipe, gate_db};
+use crate::gains::Gains;
+use crate::{Bus, Duck, DuckKey, Layer};
+
+impl Lowered {
+    pub(super) fn add_ducks(&mut self, gains: &Gains<'_>, pre_faders: &BTreeMap<&str, String>) {
+        let mut chains: BTreeMap<&str, Vec<&Duck>> = BTreeMap::new();
+        for duck in gains.mixer.ducks() {
+            let node = format!("duck/{}", duck.name);
+            let is_enabled = duck.when.iter().all(|query| gains.mixer.tags().any(|tag| tag.satisfies(query)));
+            let values = [&duck.values()[..], &[("enabled", u8::from(is_enabled).into())]].concat();
+            self.add(node.clone(), Recipe::BuiltIn("ducker"), &values);
+            let key = self.add_key(duck, gains, &pre_faders[&*duck.trigger]);
+            self.connect(key, &node);
+
+            let chain = chains.entry(&duck.target).or_default();
+            if let Some(lower) = chain.iter().rfind(|earlier| earlier.priority < duck.priority) {
+                self.connect(format!("duck/{}", lower.name), format!("{node}:lower"));
+            }
+            if let Some(peer) = chain.last().filter(|earlier| earlier.priority == duck.priority) {
+                for port in ["group_db", "group_share"] {
+                    self.connect(format!("duck/{}:{port}", peer.name), format!("{node}:{port}"));
+                }
+            }
+            chain.push(duck);
+            self.last_duckers.insert(duck.target.clone(), node);
+        }
+        for (target, last) in self.last_duckers.clone() {
+            self.connect(last, format!("{}:scale_db", layer_of(&target, Layer::Duck)));
+        }
+    }
+
+    /// Returns the node that the rule listens to.
+    fn add_key(&mut self, duck: &Duck, gains: &Gains<'_>, pre_fader: &str) -> String {
+        let trigger = &gains.mixer.buses[&duck.trigger].bus;
+        let key = match duck.key {
+            DuckKey::Level => {
+                let key = self.add_detector(trigger, "follower", gains);
+                self.connect(pre_fader, &key);
+                key
+            }
+            DuckKey::Activity => {
+                for name in gains.mixer.subtree(&duck.trigger) {
+                    let bus = &gains.mixer.buses[name].bus;
+                    let activity = self.add_detector(bus, "activity", gains);
+                    self.connect(format!("{}:voices", Self::input_of(name)), &activity);
+                    let parent = bus.parent_name().filter(|_| *name != duck.trigger);
+                    parent.into_iter().for_each(|parent| self.connect(&activity, format!("bus/{parent}/key/activity")));
+                }
+                format!("bus/{}/key/activity", duck.trigger)
+            }
+        };
+        let late = format!("{key}/late");
+        self.add(late.clone(), Recipe::ControlFeedback, &[]);
+        self.connect(key, &late);
+        late
+    }
+
+    fn add_detector(&mut self, bus: &Bus, kind: &'static str, gains: &Gains<'_>) -> String {
+        let node = format!("bus/{}/key/{kind}", bus.name);
+        self.add(node.clone(), Recipe::BuiltIn(kind), &[("gain_db", gate_db(gains.is_muted(bus)))]);
+        self.connect(layer_of(&bus.name, Layer::Level), format!("{node}:scale"));
+        node
+    }
+}

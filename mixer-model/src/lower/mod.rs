@@ -1,0 +1,128 @@
+//! Turns a mixer into nodes and edges, and works out how to get from one such graph to the next.
+
+mod buses;
+mod ducks;
+mod output;
+mod reshape;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use tonegraph_graph::voice::{InputRules, VoiceLimit};
+use tonegraph_graph::{Config, Graph};
+
+use crate::gains::Gains;
+use crate::{Effect, Layer, Mixer, Name, Preferences};
+
+/// Adds a node or a sub-graph to a graph, given its name, its kind, its keys and the folder that its paths start from.
+pub type BuildNode<'a, E> = &'a dyn Fn(&mut Graph, &str, &str, &Config, &Path) -> Result<(), E>;
+
+#[derive(Clone, Debug, PartialEq)]
+enum Recipe {
+    BuiltIn(&'static str),
+    ControlFeedback,
+    MonoMix,
+    Effect(Effect),
+}
+
+#[derive(Clone, Debug)]
+struct Part {
+    recipe: Recipe,
+    values: Vec<(&'static str, f32)>,
+    /// The layer whose fade its values follow.
+    layer: Option<Layer>,
+    flushes: u64,
+}
+
+/// A parameter that must move.
+#[derive(Clone, Copy, Debug)]
+pub struct Setting<'a> {
+    /// The node.
+    pub node: &'a str,
+    /// Its parameter.
+    pub key: &'a str,
+    /// The goal. `None` gives a parameter back, when no snapshot sets it any more.
+    pub value: Option<f32>,
+    /// The layer whose fade it follows.
+    pub layer: Option<Layer>,
+    /// Whether it is a snapshot's, and so only borrowed.
+    pub is_borrowed: bool,
+}
+
+/// A mixer's nodes, edges and parameters, as data.
+#[derive(Clone, Debug, Default)]
+pub struct Lowered {
+    parts: BTreeMap<String, Part>,
+    edges: BTreeSet<(String, String)>,
+    /// The last node of the output chain.
+    output: String,
+    borrowed: BTreeMap<(String, String), f32>,
+    rules: BTreeMap<Name, InputRules<Name>>,
+    /// For each bus that has rules, the node whose reading is their joint gain.
+    last_duckers: BTreeMap<Name, String>,
+}
+
+impl Lowered {
+    /// Lowers a valid mixer. `has_limiter` ends the output chain with one.
+    pub fn new(mixer: &Mixer, preferences: &Preferences, has_limiter: bool) -> Self {
+        let (mut lowered, gains) = (Self::default(), Gains::new(mixer, preferences));
+        let pre_faders = mixer.buses().map(|bus| (&*bus.name, lowered.add_bus(bus, &gains))).collect();
+        lowered.add_ducks(&gains, &pre_faders);
+        lowered.add_output(&gains, has_limiter);
+        for (node, key, value) in mixer.snapshots_in_force().into_iter().flat_map(|snapshot| snapshot.parameters()) {
+            lowered.borrowed.insert((node.into(), key.into()), value);
+        }
+        for bus in mixer.buses() {
+            let (profile, parent) = (mixer.profile(), bus.parent_name().map(Name::from));
+            let budget = profile.and_then(|profile| profile.bus_voices.get(&bus.name).copied());
+            let stealing = bus.stealing.or(profile.map(|profile| profile.stealing)).unwrap_or_default();
+            let limit = bus.max_voices.into_iter().chain(budget).min().map(|voices| VoiceLimit { voices, stealing });
+            lowered.rules.insert(bus.name.clone(), InputRules { is_paused: mixer.is_paused(&bus.name), limit, parent });
+        }
+        lowered
+    }
+
+    /// The node that a bus's voices play into.
+    pub fn input_of(bus: &str) -> String {
+        format!("bus/{bus}/in")
+    }
+
+    /// What holds for each bus's voices.
+    pub fn rules(&self) -> &BTreeMap<Name, InputRules<Name>> {
+        &self.rules
+    }
+
+    /// The node whose reading is by how much a bus is ducked.
+    pub fn ducker_of(&self, bus: &str) -> Option<&str> {
+        self.last_duckers.get(bus).map(String::as_str)
+    }
+
+    /// Whether this node is the mixer's own.
+    pub fn owns(&self, node: &str) -> bool {
+        self.parts.contains_key(node)
+    }
+
+    fn add(&mut self, name: String, recipe: Recipe, values: &[(&'static str, f32)]) -> &mut Part {
+        self.parts.entry(name).or_insert(Part { recipe, values: values.into(), layer: None, flushes: 0 })
+    }
+
+    fn connect(&mut self, from: impl Into<String>, to: impl Into<String>) {
+        self.edges.insert((from.into(), to.into()));
+    }
+
+    /// Chains effects after `from`, and returns the last node.
+    fn add_effects(&mut self, mut from: String, prefix: &str, effects: &[Effect], flushes: u64) -> String {
+        for effect in effects {
+            let name = format!("{prefix}/{}", effect.name.as_ref().unwrap_or(&effect.kind));
+            let mut names = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}.{number}")));
+            let name = names.find(|name| !self.parts.contains_key(name)).unwrap_or_default();
+            self.add(name.clone(), Recipe::Effect(effect.clone()), &[]).flushes = flushes;
+            self.connect(std::mem::replace(&mut from, name.clone()), name);
+        }
+        from
+    }
+}
+
+fn gate_db(is_shut: bool) -> f32 {
+    if is_shut { f32::NEG_INFINITY } else { 0.0 }
+}

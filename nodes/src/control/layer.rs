@@ -1,0 +1,64 @@
+//! One layer of a bus's gain.
+
+use serde::{Deserialize, Serialize};
+use tonegraph_graph::{Io, Node, NodeError, Param, Port, Ports, Processor, Setup, Tail};
+
+/// Works on an amplitude: it puts out `in × scale × by + override`, where both control inputs rest at 1.
+///
+/// So it can inherit, scale or override the layer before it, and tween in a straight line between any two of those.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Layer {
+    scale_db: f32,
+    override_db: f32,
+}
+
+impl Default for Layer {
+    fn default() -> Self {
+        Self { scale_db: 0.0, override_db: f32::NEG_INFINITY }
+    }
+}
+
+impl Layer {
+    /// A layer that inherits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    setters! {
+        /// The gain on what it inherits.
+        scale_db: f32,
+        /// What it adds, whatever it inherits.
+        override_db: f32,
+    }
+}
+
+impl Node for Layer {
+    fn kind(&self) -> &str {
+        "layer"
+    }
+
+    fn ports(&self) -> Ports {
+        Ports::new().input(Port::control("in", 1.0)).input(Port::control("by", 1.0)).output(Port::control("out", 0.0))
+    }
+
+    fn params(&self) -> Vec<Param> {
+        vec![Param::gain("scale_db", self.scale_db), Param::gain("override_db", self.override_db)]
+    }
+
+    fn prepare(&self, _: &Setup) -> Result<Box<dyn Processor>, NodeError> {
+        Ok(Box::new(LayerProcessor))
+    }
+}
+
+struct LayerProcessor;
+
+impl Processor for LayerProcessor {
+    fn process(&mut self, io: &mut Io<'_>) {
+        io.set_control(0, io.control(0).end * io.param(0).end * io.control(1).end + io.param(1).end);
+    }
+
+    fn tail(&self) -> Tail {
+        Tail::NONE
+    }
+}

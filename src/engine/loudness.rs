@@ -1,0 +1,102 @@
+//! EBU R 128 loudness. The render thread only copies the samples out.
+
+use ebur128::{Channel, EbuR128, Mode};
+use tonegraph_nodes::{Tap, TapReader};
+
+use super::Core;
+use crate::{Error, Layout};
+
+const TAP: &str = "out/loudness";
+const BUFFER_S: f32 = 4.0;
+
+/// The output's loudness, as EBU R 128 defines it. What has had no sound to measure is `-inf`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Loudness {
+    /// Over the last 400 ms.
+    pub momentary_lufs: f64,
+    /// Over the last 3 s.
+    pub short_term_lufs: f64,
+    /// Over the whole measurement, leaving out its quiet parts.
+    pub integrated_lufs: f64,
+    /// The spread between its soft and loud parts.
+    pub range_lu: f64,
+    /// The highest peak, those between samples included.
+    pub true_peak_db: f64,
+    /// Frames that went unmeasured, because the control side was held up for seconds.
+    pub missed_frames: u64,
+}
+
+pub(super) struct LoudnessMeter {
+    tap: TapReader,
+    analysis: EbuR128,
+    samples: Vec<f32>,
+    /// The node that feeds the tap.
+    source: String,
+}
+
+impl LoudnessMeter {
+    pub fn catch_up(&mut self) {
+        self.samples.clear();
+        self.tap.read(&mut self.samples);
+        // It fails only on a partial frame, and the tap sends whole blocks.
+        let _ = self.analysis.add_frames_f32(&self.samples);
+    }
+
+    pub fn read(&mut self) -> Loudness {
+        self.catch_up();
+        let (analysis, or_silence) = (&self.analysis, |lufs: Result<f64, _>| lufs.unwrap_or(f64::NEG_INFINITY));
+        let peak = (0..analysis.channels()).filter_map(|channel| analysis.true_peak(channel).ok()).fold(0.0, f64::max);
+        Loudness {
+            momentary_lufs: or_silence(analysis.loudness_momentary()),
+            short_term_lufs: or_silence(analysis.loudness_shortterm()),
+            integrated_lufs: or_silence(analysis.loudness_global()),
+            range_lu: analysis.loudness_range().unwrap_or(0.0),
+            true_peak_db: crate::custom::amplitude_to_db(peak as f32).into(),
+            missed_frames: self.tap.dropped_frames(),
+        }
+    }
+}
+
+/// BS.1770 counts the speakers beside the listener for 1.5 dB more, and the LFE not at all.
+fn weighting(layout: Layout, channel: usize) -> Channel {
+    match (layout, channel) {
+        _ if layout.lfe() == Some(channel) => Channel::Unused,
+        (Layout::Quad, 2..) | (Layout::Surround50 | Layout::Surround51, 3..) => Channel::LeftSurround,
+        (Layout::Surround61, 5..) | (Layout::Surround71, 6..) => Channel::LeftSurround,
+        _ => Channel::Center,
+    }
+}
+
+impl Core {
+    pub(super) fn measure_loudness(&mut self) -> Result<(), Error> {
+        let (layout, rate) = (self.controller.settings().layout, self.controller.settings().sample_rate);
+        let refused = |error: ebur128::Error| Error::Invalid(format!("loudness can't be measured: {error}"));
+        // The histogram keeps the memory flat, however long it runs.
+        let mode = Mode::I | Mode::LRA | Mode::TRUE_PEAK | Mode::HISTOGRAM;
+        let mut analysis = EbuR128::new(layout.channels() as u32, rate, mode).map_err(refused)?;
+        let weights: Vec<_> = (0..layout.channels()).map(|channel| weighting(layout, channel)).collect();
+        analysis.set_channel_map(&weights).map_err(refused)?;
+        let (node, tap) = Tap::new(BUFFER_S);
+        self.edit(|graph, _, _| {
+            let _ = graph.remove(TAP);
+            Ok(graph.add(TAP, node)?)
+        })?;
+        self.loudness = Some(LoudnessMeter { tap, analysis, samples: Vec::new(), source: String::new() });
+        self.follow_output()
+    }
+
+    /// Moves the tap to the end of the output chain.
+    pub(super) fn follow_output(&mut self) -> Result<(), Error> {
+        let graph = self.controller.graph();
+        let Some((meter, (output, _))) = self.loudness.as_mut().zip(graph.get(graph.output())) else { return Ok(()) };
+        if *meter.source == **output || !graph.contains(TAP) {
+            return Ok(());
+        }
+        let (old, new) = (std::mem::replace(&mut meter.source, output.to_string()), output.to_string());
+        self.edit(|graph, _, _| {
+            let _ = graph.disconnect(&old, TAP);
+            Ok(graph.connect(&new, TAP)?)
+        })
+    }
+}

@@ -1,0 +1,198 @@
+//! Decodes a file piece by piece, with every frame in its true place.
+
+use std::fs::File;
+use std::io::{Cursor, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use symphonia::core::audio::Channels;
+use symphonia::core::codecs::audio::AudioDecoder;
+use symphonia::core::codecs::audio::well_known::CODEC_ID_MP3;
+use symphonia::core::errors::Error as Fault;
+use symphonia::core::formats::probe::Hint;
+use symphonia::core::formats::{FormatReader, Track, TrackType};
+use symphonia::core::io::{MediaSource, MediaSourceStream};
+use symphonia::core::packet::Packet;
+
+use super::{explain, speakers};
+use crate::Error;
+
+/// Beyond this, a jump in the timestamps is no hole but nonsense.
+const LONGEST_HOLE_S: u64 = 60;
+
+/// An audio file, on the disk or in memory.
+#[derive(Clone, Debug)]
+pub(crate) struct AudioFile {
+    pub path: PathBuf,
+    pub bytes: Option<Arc<[u8]>>,
+}
+
+impl AudioFile {
+    pub(super) fn open(&self) -> Result<Box<dyn MediaSource>, Error> {
+        match &self.bytes {
+            Some(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
+            None if self.path.is_dir() => Err(Error::file(&self.path, "it is a folder, not an audio file")),
+            None => Ok(Box::new(File::open(&self.path).map_err(|error| Error::file(&self.path, explain(&error)))?)),
+        }
+    }
+}
+
+pub(crate) struct Decoder {
+    file: AudioFile,
+    format: Box<dyn FormatReader>,
+    codec: Box<dyn AudioDecoder>,
+    track: Track,
+    pub sample_rate: u32,
+    pub channels: usize,
+    /// Each decoded channel's place, where that is not its own number.
+    places: Option<Vec<usize>>,
+    /// The next frame to be given.
+    position: u64,
+    /// What to add to a timestamp to get a frame, once the first has been seen.
+    offset: Option<i64>,
+    planes: Vec<Vec<f32>>,
+    /// What was wrong with the file, and was worked around.
+    pub warning: Option<String>,
+}
+
+fn open_track(format: &dyn FormatReader) -> Result<(Track, Box<dyn AudioDecoder>), String> {
+    let track = format.default_track(TrackType::Audio).ok_or("it holds no audio")?;
+    let codec = track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or("its codec is not supported")?;
+    let decoder = symphonia::default::get_codecs().make_audio_decoder(codec, &Default::default());
+    Ok((track.clone(), decoder.map_err(|fault| format!("its codec is not supported ({fault})"))?))
+}
+
+impl Decoder {
+    pub fn open(file: &AudioFile) -> Result<Self, Error> {
+        let fault = |cause: String| Error::file(&file.path, cause);
+        let stream = MediaSourceStream::new(file.open()?, Default::default());
+        let probed =
+            symphonia::default::get_probe().probe(&Hint::new(), stream, Default::default(), Default::default());
+        let format =
+            probed.map_err(|cause| fault(format!("it can't be read as WAV, FLAC, Ogg Vorbis or MP3 ({cause})")))?;
+        let (track, codec) = open_track(&*format).map_err(fault)?;
+        let (sample_rate, layout) =
+            (codec.codec_params().sample_rate.unwrap_or(0), codec.codec_params().channels.clone());
+        let placement = match &layout {
+            Some(Channels::Positioned(mask)) => speakers::placement(mask.bits()),
+            _ => None,
+        };
+        Ok(Self {
+            file: file.clone(),
+            format,
+            codec,
+            track,
+            sample_rate,
+            channels: placement.as_ref().map_or(layout.map_or(1, |layout| layout.count()), |(channels, _)| *channels),
+            places: placement.map(|(_, places)| places),
+            position: 0,
+            offset: None,
+            planes: Vec::new(),
+            warning: None,
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.file.path
+    }
+
+    /// Appends the next frames to `channels`, and returns `false` at the end.
+    pub fn read(&mut self, channels: &mut [Vec<f32>]) -> Result<bool, Error> {
+        let Some(packet) = self.next_packet()? else { return Ok(false) };
+        let frames = match self.codec.decode(&packet) {
+            Ok(decoded)
+                if decoded.spec().rate() != self.sample_rate
+                    || decoded.num_planes() != self.places.as_ref().map_or(self.channels, Vec::len) =>
+            {
+                return Err(Error::file(
+                    &self.file.path,
+                    format!("its sample rate or channels change at frame {}", self.position),
+                ));
+            }
+            Ok(decoded) => {
+                decoded.copy_to_vecs_planar(&mut self.planes);
+                decoded.frames()
+            }
+            // The next packet's timestamp shows the hole.
+            Err(Fault::DecodeError(_) | Fault::IoError(_)) => {
+                self.warn("it is damaged");
+                0
+            }
+            Err(fault) => return Err(self.damaged(&fault)),
+        };
+        if frames > 0 {
+            let hole = self.hole_before(&packet)?;
+            let length = channels[0].len() + hole as usize;
+            for (index, plane) in self.planes.iter().enumerate() {
+                let channel = &mut channels[self.places.as_ref().map_or(index, |places| places[index])];
+                channel.resize(length, 0.0);
+                channel.extend_from_slice(plane);
+            }
+            channels.iter_mut().for_each(|channel| channel.resize(length + frames, 0.0));
+            self.position += hole + frames as u64;
+        }
+        Ok(true)
+    }
+
+    fn next_packet(&mut self) -> Result<Option<Packet>, Error> {
+        loop {
+            match self.format.next_packet() {
+                Ok(Some(packet)) if packet.track_id == self.track.id => return Ok(Some(self.untrim(packet))),
+                Ok(Some(_)) => {}
+                Ok(None) => break,
+                Err(Fault::IoError(error)) if error.kind() == ErrorKind::UnexpectedEof && self.position > 0 => break,
+                // Another Ogg stream follows.
+                Err(Fault::ResetRequired) => {
+                    (self.track, self.codec) =
+                        open_track(&*self.format).map_err(|cause| Error::file(self.path(), cause))?;
+                    (self.offset, self.track.num_frames) = (None, None);
+                }
+                Err(fault) => return Err(self.damaged(&fault)),
+            }
+        }
+        // A file that was written to a pipe claims a length of gigabytes, and an MP3 without a header only guesses.
+        let claimed = self.track.num_frames.filter(|&frames| frames < 1 << 27 && !self.is_bare_mp3());
+        if claimed.is_some_and(|frames| self.position < frames) {
+            self.warn("it is cut short or damaged, and ends");
+        }
+        Ok(None)
+    }
+
+    fn is_bare_mp3(&self) -> bool {
+        self.codec.codec_params().codec == CODEC_ID_MP3 && self.track.delay.is_none()
+    }
+
+    /// symphonia drops whatever an MP3 holds beyond the length that it has read or guessed.
+    fn untrim(&self, mut packet: Packet) -> Packet {
+        let end = self.track.num_frames.map(|frames| frames as i64 + i64::from(self.track.padding.unwrap_or(0)));
+        let is_beyond =
+            self.codec.codec_params().codec == CODEC_ID_MP3 && end.is_some_and(|end| packet.pts.get() >= end);
+        if self.is_bare_mp3() || is_beyond {
+            packet.trim_end = Default::default();
+        }
+        packet
+    }
+
+    /// The frames that were lost ahead of this packet. They become silence, so that the rest keeps its time.
+    fn hole_before(&mut self, packet: &Packet) -> Result<u64, Error> {
+        let counts_frames =
+            self.track.time_base.is_some_and(|base| (base.numer.get(), base.denom.get()) == (1, self.sample_rate));
+        let start = packet.pts.get().saturating_add(packet.trim_start.get() as i64);
+        let frame = start.saturating_add(*self.offset.get_or_insert((self.position as i64).saturating_sub(start)));
+        let hole = if counts_frames { frame.saturating_sub(self.position as i64).max(0) as u64 } else { 0 };
+        if hole > LONGEST_HOLE_S * u64::from(self.sample_rate) {
+            return Err(self.damaged(&"its timestamps jump"));
+        } else if hole > 0 && self.track.num_frames != Some(self.position) {
+            self.warn("it is damaged, and has a hole of silence");
+        }
+        Ok(hole)
+    }
+
+    fn warn(&mut self, what: &str) {
+        self.warning.get_or_insert(format!("{what} at {:.2} s", self.position as f64 / f64::from(self.sample_rate)));
+    }
+
+    fn damaged(&self, fault: &dyn std::fmt::Display) -> Error {
+        Error::file(self.path(), format!("it is damaged after frame {} ({fault})", self.position))
+    }
+}

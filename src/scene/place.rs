@@ -1,0 +1,77 @@
+//! Where each definition of a project is, for errors that are found later.
+
+use std::collections::BTreeMap;
+
+use super::source::Entry;
+use crate::mixer::{MixerError, Name};
+use crate::{Error, GraphError, Location};
+
+/// Where a table and its keys are.
+#[derive(Clone, Debug)]
+pub(super) struct Place {
+    location: Location,
+    keys: Vec<(String, Location)>,
+}
+
+impl Place {
+    pub fn of(table: Entry<'_>) -> Self {
+        Self {
+            location: table.location_of("name"),
+            keys: table.keys().map(|(key, location)| (key.into(), location)).collect(),
+        }
+    }
+
+    /// The first key that fits, or else the table.
+    pub fn key(&self, fits: impl Fn(&str) -> bool) -> &Location {
+        self.keys.iter().find(|(key, _)| fits(key)).map_or(&self.location, |(_, location)| location)
+    }
+}
+
+/// By kind of table, and name.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Places(BTreeMap<(&'static str, Name), Place>);
+
+impl Places {
+    /// Records a definition, unless there is one of that name already.
+    pub fn define(&mut self, kind: &'static str, name: &str, table: Entry<'_>) -> Result<(), Error> {
+        let place = Place::of(table);
+        match self.0.get(&(kind, name.into())) {
+            Some(first) => {
+                Err(Error::Invalid(format!("{kind} `{name}` is already defined at {}", first.location))
+                    .at(&place.location))
+            }
+            None => {
+                self.0.insert((kind, name.into()), place);
+                Ok(())
+            }
+        }
+    }
+
+    /// Places an error about the mixer, or about one of its nodes.
+    pub fn locate(&self, error: Error) -> Error {
+        let find = |kind: &'static str, name: &str, key: &str| {
+            Some(self.0.get(&(kind, name.into()))?.key(|known| known == key))
+        };
+        let location = match &error {
+            Error::Mixer(MixerError::Invalid { table, name, key, .. }) => find(table, name, key).or_else(|| {
+                let of_a_level =
+                    self.0.iter().find(|((kind, scoped), _)| kind == table && scoped.ends_with(&format!("/{name}")));
+                of_a_level.map(|(_, place)| place.key(|known| known == *key))
+            }),
+            Error::Mixer(MixerError::Cycle { buses, .. }) => buses.iter().find_map(|bus| find("bus", bus, "parent")),
+            Error::Mixer(MixerError::Master) => find("bus", "master", "parent"),
+            Error::Graph(
+                GraphError::InvalidKey { node, .. }
+                | GraphError::InvalidNode { node, .. }
+                | GraphError::OutOfRange { node, .. }
+                | GraphError::UnknownKind { node, .. },
+            ) => match node.split('/').collect::<Vec<_>>()[..] {
+                ["bus", bus, ..] => find("bus", bus, "effects"),
+                ["out", chain, ..] => find("table", "mixer", chain),
+                _ => None,
+            },
+            _ => None,
+        };
+        location.map_or(error.clone(), |location| error.at(location))
+    }
+}

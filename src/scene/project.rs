@@ -1,0 +1,168 @@
+//! Reads a file's tables, and those of the files that it includes.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use tonegraph_graph::fold_name;
+
+use super::Scene;
+use super::graph_tables::GraphTables;
+use super::source::{Entry, Source};
+use crate::command::parse_script_line;
+use crate::custom::Param;
+use crate::engine::Cue;
+use crate::files::resolve;
+use crate::mixer::{Bus, Duck, Level, MixerConfig, Profile, Snapshot};
+use crate::sound::Sound;
+use crate::{ControlError, Decibels, Error, Graph};
+
+const VERSION: i64 = 1;
+const MAX_INCLUDE_DEPTH: usize = 32;
+const KEYS: &[&str] = &[
+    "version", "include", "engine", "mixer", "scene", "subgraph", "node", "edge", "bus", "duck", "snapshot", "profile",
+    "level", "sound",
+];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SoundTable {
+    name: String,
+    clips: Vec<String>,
+    bus: Option<String>,
+    #[serde(default)]
+    gain_db: Decibels,
+    pitch: Option<f32>,
+    #[serde(default, rename = "loop")]
+    looping: bool,
+    #[serde(default)]
+    priority: i32,
+}
+
+impl Scene {
+    /// A file that has been read already is skipped, so includes can overlap, or come round to their own file.
+    pub(super) fn read_file(&mut self, path: &Path, depth: usize) -> Result<(), Error> {
+        if depth > MAX_INCLUDE_DEPTH {
+            return Err(Error::file(path, format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep")));
+        } else if !self.files.insert(path.canonicalize().unwrap_or_else(|_| path.into())) {
+            return Ok(());
+        }
+        let source = Source::new(path, self.library.assets.text(path)?);
+        let file = Entry { source: &source, value: &source.parse()? };
+        // First, since a later version's keys would all be unknown.
+        if let Some(version) = file.read_key::<i64>("version")?.filter(|&version| version != VERSION) {
+            let cause =
+                format!("scene format version {version} is not supported; this release reads version {VERSION}");
+            return Err(Error::Invalid(cause).at(&file.location_of("version")));
+        }
+        file.allow_only(KEYS)?;
+        for written in file.read_key::<Vec<String>>("include")?.unwrap_or_default() {
+            let included = self.library.assets.toml_files(&resolve(source.folder(), &written));
+            let read = included.and_then(|paths| paths.iter().try_for_each(|path| self.read_file(path, depth + 1)));
+            read.map_err(|error| error.at(&file.location_of("include")))?;
+        }
+        file.get("engine").map(|table| self.read_engine(table)).transpose()?;
+        file.tables("subgraph")?.into_iter().try_for_each(|table| self.read_subgraph(table))?;
+        for table in file.tables("node")? {
+            self.places.define("node", &table.read_key::<String>("name")?.unwrap_or_default(), table)?;
+        }
+        self.graph.read(file)?;
+        self.read_mixer(file)?;
+        file.tables("sound")?.into_iter().try_for_each(|table| self.read_sound(table, None))?;
+        // A scene that lies in an included folder lends its definitions, and not its script.
+        file.get("scene").filter(|_| depth == 0).map(|table| self.read_scene(table)).transpose()?;
+        Ok(())
+    }
+
+    fn read_engine(&mut self, table: Entry<'_>) -> Result<(), Error> {
+        self.places.define("table", "engine", table)?;
+        self.settings = table.read()?;
+        let folder = table.source.folder();
+        self.settings.preferences.iter_mut().for_each(|path| *path = resolve(folder, &path.to_string_lossy()));
+        self.settings.for_scheduler().check().map_err(|error| {
+            let key = if let ControlError::OutOfRange { name, .. } = error { name } else { "" };
+            Error::from(error).at(&table.location_of(key))
+        })
+    }
+
+    fn read_subgraph(&mut self, table: Entry<'_>) -> Result<(), Error> {
+        let fault = |cause: String| Error::Invalid(cause).at(&table.location_of("name"));
+        table.allow_only(&["name", "node", "edge"])?;
+        let name: String = table.read_key("name")?.ok_or_else(|| fault("missing key `name`".into()))?;
+        let name = fold_name(&name).into_owned();
+        self.places.define("subgraph", &name, table)?;
+        if self.library.registry.kinds().any(|kind| kind == name) {
+            return Err(fault(format!("there is already a kind named `{name}`")));
+        }
+        let (mut tables, mut graph) = (GraphTables::default(), Graph::subgraph());
+        tables.read(table)?;
+        tables.add_to(&mut graph, &self.library)?;
+        graph.validate().map_err(|error| tables.locate(error.into()))?;
+        self.library.subgraphs.insert(name, graph);
+        Ok(())
+    }
+
+    fn read_mixer(&mut self, file: Entry<'_>) -> Result<(), Error> {
+        let folder = file.source.folder();
+        if let Some(table) = file.get("mixer") {
+            self.places.define("table", "mixer", table)?;
+            // Ahead of the buses, since it can take the default ones away.
+            self.changes.insert(0, table.read::<MixerConfig>()?.defined_in(folder).into());
+        }
+        for kind in ["bus", "duck", "snapshot", "profile", "level"] {
+            for table in file.tables(kind)? {
+                self.changes.push(match kind {
+                    "bus" => table.read::<Bus>()?.defined_in(folder).into(),
+                    "duck" => table.read::<Duck>()?.into(),
+                    "snapshot" => table.read::<Snapshot>()?.into(),
+                    "profile" => table.read::<Profile>()?.into(),
+                    _ => table.read_without::<Level>(&["sound"])?.into(),
+                });
+                let name = table.read_key::<String>("name")?.unwrap_or_default();
+                self.places.define(kind, &name, table)?;
+                for duck in table.tables("duck")? {
+                    self.places.define("duck", &format!("{name}/{}", duck.read::<Duck>()?.name()), duck)?;
+                }
+                table.tables("sound")?.into_iter().try_for_each(|sound| self.read_sound(sound, Some(&name)))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_sound(&mut self, table: Entry<'_>, level: Option<&str>) -> Result<(), Error> {
+        let SoundTable { name, clips, bus, gain_db, pitch, looping, priority } = table.read()?;
+        let (gain_db, pitch) = (gain_db.0, pitch.unwrap_or(1.0));
+        self.places.define("sound", &level.map_or(name.clone(), |level| format!("{level}/{name}")), table)?;
+        if clips.is_empty() {
+            return Err(Error::Invalid(format!("sound `{name}` has no clips")).at(&table.location_of("clips")));
+        }
+        let pitches = Param::new("pitch", pitch, 0.001..=1000.0);
+        pitches.check(&name, pitch).map_err(|error| Error::from(error).at(&table.location_of("pitch")))?;
+        let clips = clips.iter().map(|written| self.library.assets.clip(table.source.folder(), written));
+        let clips = clips.collect::<Result<_, _>>().map_err(|error| error.at(&table.location_of("clips")))?;
+        self.named_buses.extend(bus.clone().map(|bus| (bus, table.location_of("bus"))));
+        let key = (level.map(Into::into), name.as_str().into());
+        self.library.sounds.insert(key, Sound { name, clips, bus, gain_db, pitch, looping, priority });
+        Ok(())
+    }
+
+    fn read_scene(&mut self, table: Entry<'_>) -> Result<(), Error> {
+        self.places.define("table", "scene", table)?;
+        table.read::<toml::Table>()?;
+        table.allow_only(&["duration_s", "script"])?;
+        self.library.folder = table.source.folder().into();
+        self.duration_s = table.read_key("duration_s")?;
+        if let Some(seconds) = self.duration_s.filter(|seconds| *seconds < 0.0 || !seconds.is_finite()) {
+            let cause = format!("`duration_s` must be 0 or more, not {seconds}");
+            return Err(Error::Invalid(cause).at(&table.location_of("duration_s")));
+        }
+        for (line, location) in table.get("script").map(Entry::lines).transpose()?.unwrap_or_default() {
+            let parsed = parse_script_line(&line).map_err(|error| error.at(&location))?;
+            self.script.extend(parsed.map(|(seconds, command)| Cue { seconds, command, location }));
+        }
+        self.script.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        if let Some(late) = self.script.iter().find(|cue| self.duration_s.is_some_and(|end| cue.seconds > end)) {
+            log::warn!("{}: this line comes after `duration_s`, so it is never heard", late.location);
+        }
+        Ok(())
+    }
+}
