@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::sounds::DirectorError;
 use crate::{ClipError, ControlError, GraphError};
 
 /// Why a call failed. Its message is complete, and fit to show to whoever wrote the input.
@@ -19,6 +20,9 @@ pub enum Error {
     /// A change to the mixer is not valid.
     #[error(transparent)]
     Mixer(#[from] crate::mixer::MixerError),
+    /// A sound, a playlist or a parameter is unknown, not valid or not loaded.
+    #[error(transparent)]
+    Sound(DirectorError),
     /// Samples can't be a clip.
     #[error(transparent)]
     Clip(#[from] ClipError),
@@ -37,6 +41,9 @@ pub enum Error {
     /// No sound card can be opened.
     #[error("can't open an audio device: {0}")]
     Device(String),
+    /// A scene has more than one fault.
+    #[error("{}", .0.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"))]
+    Several(Vec<Error>),
     /// Something in a scene file is at fault.
     #[error("{location}: {cause}{}", location.excerpt())]
     #[non_exhaustive]
@@ -53,10 +60,15 @@ impl Error {
         Self::File { path: path.into(), cause: cause.to_string() }
     }
 
+    /// Fails if there are any faults.
+    pub(crate) fn all(mut faults: Vec<Self>) -> Result<(), Self> {
+        if faults.len() > 1 { Err(Self::Several(faults)) } else { faults.pop().map_or(Ok(()), Err) }
+    }
+
     /// Adds a location, unless it has one.
     pub(crate) fn at(self, location: &Location) -> Self {
         match self {
-            Self::At { .. } => self,
+            Self::At { .. } | Self::Several(_) => self,
             _ => Self::At { location: location.clone(), cause: Box::new(self) },
         }
     }
@@ -67,6 +79,17 @@ impl From<ControlError> for Error {
         match error {
             ControlError::Graph(error) => Self::Graph(error),
             _ => Self::Control(error),
+        }
+    }
+}
+
+impl From<DirectorError> for Error {
+    fn from(error: DirectorError) -> Self {
+        match error {
+            DirectorError::Control(error) => error.into(),
+            DirectorError::Mixer(error) => error.into(),
+            DirectorError::Invalid(cause) => Self::Invalid(cause),
+            _ => Self::Sound(error),
         }
     }
 }

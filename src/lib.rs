@@ -29,9 +29,8 @@ mod files;
 mod offline;
 mod scene;
 mod settings;
-mod sound;
 
-pub use command::Command;
+pub use command::{Command, PlayOptions};
 pub use engine::Engine;
 pub use error::{Error, Location};
 pub use files::{WavFormat, decode_clip, load_clip, save_clip};
@@ -39,14 +38,13 @@ pub use fundsp;
 pub use offline::Offline;
 pub use scene::{Loader, RenderOptions, Scene};
 pub use settings::Settings;
+pub use tonegraph_director::{Event, EventKind, Play, VoiceId};
 pub use tonegraph_graph::{
     Clip, ClipError, Config, Decibels, Diagram, Endpoint, Graph, GraphError, GraphSpec, Layout, NodeId, Reading,
     Registry, Simd,
 };
 pub use tonegraph_nodes::Resampler;
-pub use tonegraph_scheduler::{
-    ControlError, Easing, Edit, Event, EventKind, Play, RefuseReason, Renderer, StopReason, Tween, VoiceId,
-};
+pub use tonegraph_scheduler::{ControlError, Easing, Edit, RefuseReason, Renderer, StopReason, Tween};
 
 /// The built-in nodes.
 pub mod nodes {
@@ -63,6 +61,17 @@ pub mod mixer {
     };
 
     pub use crate::engine::{BusHandle, Loudness};
+}
+
+/// Sounds, game parameters, emitters, music, dialogue and live sources.
+pub mod sounds {
+    pub use tonegraph_director::{
+        Curve, CurveTarget, Definition, DirectorError, Emitter, EmitterId, Interrupt, LinePriority, Localised,
+        MemoryReport, MixCurve, MusicCommand, MusicState, Parameter, Playback, Playlist, PushSource, PushWriter,
+        Reentry, Rolloff, Sound, SoundId, SoundLayer, Switch, Track, Variant,
+    };
+    pub use tonegraph_nodes::Select;
+    pub use tonegraph_scheduler::PoolStats;
 }
 
 /// What you need to write a node or a per-voice effect of your own.
@@ -86,4 +95,10 @@ mod manual {
 
     #[doc = include_str!("../docs/mixer.md")]
     struct Mixer;
+
+    #[doc = include_str!("../docs/sounds.md")]
+    struct Sounds;
+
+    #[doc = include_str!("../docs/music.md")]
+    struct Music;
 }

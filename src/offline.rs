@@ -23,7 +23,7 @@ pub struct Offline {
 impl Offline {
     /// An engine at frame 0.
     pub fn new(settings: Settings) -> Result<Self, Error> {
-        let (engine, renderer) = Engine::without_worker(settings, Default::default())?;
+        let (engine, renderer) = Engine::without_worker(settings, None)?;
         Ok(Self { renderer, engine, pulled: 0, callback_frames: 1024 })
     }
 
@@ -44,27 +44,28 @@ impl Offline {
         Ok(Clip::new(self.sample_rate(), (0..channels).map(channel).collect())?)
     }
 
-    /// Fills `output` with the next interleaved frames. It fails if a script's command does.
+    /// Fills `output` with the next interleaved frames.
     pub fn render_into(&mut self, output: &mut [f32]) -> Result<(), Error> {
         let channels = self.layout().channels();
         if !output.len().is_multiple_of(channels) {
             return Err(Error::Invalid(format!("{} samples are not whole frames of {channels}", output.len())));
         }
         if self.pulled == 0 && !output.is_empty() {
-            self.engine.core().advance(1)?;
+            self.engine.core().advance(1);
             let latency = self.engine.core().output_latency() as usize;
-            self.pull(&mut vec![0.0; latency * channels])?;
+            self.pull(&mut vec![0.0; latency * channels]);
         }
-        self.pull(output)
+        self.pull(output);
+        Ok(())
     }
 
-    fn pull(&mut self, mut output: &mut [f32]) -> Result<(), Error> {
+    fn pull(&mut self, mut output: &mut [f32]) {
         let (channels, mut core) = (self.engine.layout().channels(), self.engine.core());
         while !output.is_empty() {
             let mut frames = self.callback_frames.min(output.len() / channels);
-            core.advance((self.pulled + frames as u64).next_multiple_of(BLOCK_FRAMES as u64))?;
-            if core.controller.backlog() > 0 {
-                // What the queue has no room for must not wait for the end of a long callback.
+            core.advance((self.pulled + frames as u64).next_multiple_of(BLOCK_FRAMES as u64));
+            if core.needs_every_block() {
+                // A stream, or what the queue has no room for, must not wait for the end of a long callback.
                 frames = frames.min(BLOCK_FRAMES);
             }
             let (now, later) = output.split_at_mut(frames * channels);
@@ -72,7 +73,6 @@ impl Offline {
             self.pulled += frames as u64;
             output = later;
         }
-        Ok(())
     }
 }
 

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Layout, Resampler, Simd};
+use crate::mixer::Name;
+use crate::{ControlError, Error, Layout, Resampler, Simd};
 
 /// An engine's settings: the `[engine]` table of a scene.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +18,8 @@ pub struct Settings {
     pub(crate) max_voices: usize,
     pub(crate) resampler: Resampler,
     pub(crate) preferences: Option<PathBuf>,
+    pub(crate) clip_memory_mb: Option<f64>,
+    pub(crate) locale: Name,
     #[serde(skip)]
     pub(crate) simd: Simd,
 }
@@ -31,6 +34,8 @@ impl Default for Settings {
             max_voices: 256,
             resampler: Resampler::Good,
             preferences: None,
+            clip_memory_mb: None,
+            locale: Name::default(),
             simd: Simd::Best,
         }
     }
@@ -78,9 +83,32 @@ impl Settings {
         Self { preferences: Some(path.into()), ..self }
     }
 
+    /// Limits the memory of sounds' decoded clips, in mebibytes. A clip that doesn't fit fails to load.
+    pub fn clip_memory_mb(self, mebibytes: f64) -> Self {
+        Self { clip_memory_mb: Some(mebibytes), ..self }
+    }
+
+    /// Sets the locale that the engine starts in, such as `fr-CA`.
+    pub fn locale(self, locale: &str) -> Self {
+        Self { locale: locale.into(), ..self }
+    }
+
     /// Sets the vector instructions, which never changes the output.
     pub fn simd(self, simd: Simd) -> Self {
         Self { simd, ..self }
+    }
+
+    /// Fails with the key at fault too.
+    pub(crate) fn check(&self) -> Result<(), (&'static str, Error)> {
+        if let Some(size) = self.clip_memory_mb.filter(|size| !(0.0..=1e9).contains(size)) {
+            return Err((
+                "clip_memory_mb",
+                Error::Invalid(format!("`clip_memory_mb` must be from 0 to 1000000000, not {size}")),
+            ));
+        }
+        self.for_scheduler()
+            .check()
+            .map_err(|error| (if let ControlError::OutOfRange { name, .. } = error { name } else { "" }, error.into()))
     }
 
     pub(crate) fn for_scheduler(&self) -> tonegraph_scheduler::Settings {

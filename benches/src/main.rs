@@ -4,6 +4,7 @@
 //! for this CPU: each peer is then quoted at the better of its two builds, and tonegraph at its default build.
 
 mod contenders;
+mod play_cost;
 mod workload;
 
 use std::process::Command;
@@ -34,6 +35,9 @@ fn main() {
             }
             print_row(&workload, &scores);
         }
+    }
+    if arguments.is_empty() || arguments.contains(&"play".into()) {
+        println!("play by id: {:.0} ns on the game's thread", play_cost::measure().expect("the sound is valid"));
     }
 }
 

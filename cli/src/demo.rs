@@ -14,7 +14,16 @@ macro_rules! embedded {
 }
 
 pub fn demo(output: Option<&Path>) -> Result<(), Error> {
-    let loader = embedded!("demo.toml", "bell.flac", "choir.ogg", "harmonics.ogg", "kick.flac", "machine.ogg");
+    let loader = embedded!(
+        "demo.toml",
+        "bell.flac",
+        "choir.ogg",
+        "harmonics.ogg",
+        "kick.flac",
+        "machine.ogg",
+        "quiet.ogg",
+        "run.ogg"
+    );
     let scene = loader.load("demo.toml")?;
     if let Some(output) = output {
         return render(&scene, output, &RenderFlags::default());

@@ -21,6 +21,11 @@ pub fn play(scene: &Scene) -> Result<(), Error> {
     let (mut frame, mut moved) = (0, Instant::now());
     while frame < end {
         std::thread::sleep(Duration::from_millis(20));
+        while let Some(event) = engine.poll_event() {
+            if let tonegraph::EventKind::Subtitle { text, speaker, .. } = event.kind {
+                crate::terminal::print(speaker.map_or(text.to_string(), |speaker| format!("{speaker}: {text}")));
+            }
+        }
         if std::mem::replace(&mut frame, engine.now()) != frame {
             moved = Instant::now();
         } else if moved.elapsed() > STALL {

@@ -5,14 +5,18 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use tonegraph::Error;
 
 /// Unlike `print!`, it doesn't panic when the reader has gone, as `head` does.
 pub fn print(text: impl Display) {
     let _ = writeln!(std::io::stdout(), "{}", text.to_string().trim_end());
 }
 
-pub fn report(error: &impl Display) {
-    let _ = writeln!(std::io::stderr(), "error: {error}");
+pub fn report(error: &Error) {
+    match error {
+        Error::Several(errors) => errors.iter().for_each(report),
+        _ => _ = writeln!(std::io::stderr(), "error: {error}"),
+    }
 }
 
 pub fn show_warnings() {

@@ -12,17 +12,19 @@ pub struct Reading {
     pub rms: f32,
     /// What a control node puts out, in its own unit.
     pub value: f32,
+    /// Whether it is at work. A change of this is an event.
+    pub is_active: bool,
 }
 
 impl Reading {
     /// A reading of these levels.
     pub fn new(peak: f32, rms: f32) -> Self {
-        Self { peak, rms, value: 0.0 }
+        Self { peak, rms, ..Self::default() }
     }
 
     /// A reading of a control value.
-    pub fn of_value(value: f32) -> Self {
-        Self { value, ..Self::default() }
+    pub fn of_value(value: f32, is_active: bool) -> Self {
+        Self { value, is_active, ..Self::default() }
     }
 }
 

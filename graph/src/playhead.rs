@@ -20,6 +20,9 @@ impl Playhead {
     /// The most clip frames that one output frame can advance. Faster playback is clamped to it.
     pub const MAX_SPEED: u64 = 32;
 
+    /// [`reach`](Self::reach) at the top speed.
+    pub const MAX_REACH: usize = 18 * Self::MAX_SPEED as usize + 48;
+
     /// A playhead at the start of a clip of `frames`. A loop is clamped to the clip, and an empty one is ignored.
     pub fn new(frames: usize, repeat: Option<Range<usize>>) -> Self {
         let repeat = repeat.map(|range| range.start..range.end.min(frames)).filter(|range| !range.is_empty());
@@ -57,6 +60,43 @@ impl Playhead {
     pub fn ends_within(&self, horizon: usize) -> Option<usize> {
         let left = (u64::from(self.end) << 32) - self.position;
         (self.loop_frames == 0 && left <= self.step * horizon as u64).then(|| left.div_ceil(self.step.max(1)) as usize)
+    }
+
+    /// How many output frames are left until the end of the clip, or of this pass of its loop.
+    pub fn frames_left(&self) -> u64 {
+        ((u64::from(self.end) << 32) - self.position).div_ceil(self.step.max(1))
+    }
+
+    /// How many output frames each pass of its loop takes.
+    pub fn pass_frames(&self) -> Option<u64> {
+        self.is_looping().then(|| (u64::from(self.loop_frames) << 32) / self.step.max(1))
+    }
+
+    /// The frames that repeat.
+    pub fn repeat(&self) -> Option<Range<usize>> {
+        self.is_looping().then(|| (self.end - self.loop_frames) as usize..self.end as usize)
+    }
+
+    /// How many of the clip's frames it moves on by in this many output frames.
+    #[inline]
+    pub fn frames_crossed(&self, frames: usize) -> usize {
+        ((self.position % Self::ONE + self.step * frames as u64) >> 32) as usize
+    }
+
+    /// How many frames to either side a resampler may read at this speed.
+    #[inline]
+    pub fn reach(&self) -> usize {
+        18 * self.step.div_ceil(Self::ONE) as usize + 48
+    }
+
+    /// The same playhead, in an excerpt of `frames` that starts [`reach`](Self::reach) frames behind it.
+    #[inline]
+    pub fn in_excerpt(&self, frames: usize) -> Self {
+        Self {
+            position: ((self.reach() as u64) << 32) + self.position % Self::ONE,
+            step: self.step,
+            ..Self::new(frames, None)
+        }
     }
 
     /// The position.

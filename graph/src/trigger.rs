@@ -5,19 +5,23 @@ use std::ops::Deref;
 use crate::BLOCK_FRAMES;
 
 /// Something that happens on one frame of a block, such as a note or a gate.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Trigger {
     /// The frame within the block.
     pub offset: usize,
     /// Its strength. By convention 0 means "off".
     pub value: f32,
+    /// Which of several clips to play.
+    pub choice: usize,
+    /// At what pitch, as a ratio.
+    pub pitch: f32,
 }
 
 impl Trigger {
     /// A trigger on a frame of the current block.
     pub fn new(offset: usize, value: f32) -> Self {
-        Self { offset: offset.min(BLOCK_FRAMES - 1), value }
+        Self { offset: offset.min(BLOCK_FRAMES - 1), value, choice: 0, pitch: 1.0 }
     }
 }
 
@@ -54,7 +58,7 @@ impl Triggers {
 
 impl Default for Triggers {
     fn default() -> Self {
-        Self { items: [Trigger::default(); Self::CAPACITY], len: 0, overflowed: 0 }
+        Self { items: [Trigger::new(0, 0.0); Self::CAPACITY], len: 0, overflowed: 0 }
     }
 }
 

@@ -88,6 +88,11 @@ impl Bus {
         &self.name
     }
 
+    /// Whether it is muted, apart from the player's own mute.
+    pub fn is_muted(&self) -> bool {
+        self.mute
+    }
+
     /// The name of the bus that it feeds, unless it is `master`.
     pub fn parent_name(&self) -> Option<&str> {
         self.parent.as_deref().or((*self.name != *MASTER).then_some(MASTER))

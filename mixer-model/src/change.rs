@@ -29,6 +29,7 @@ pub(crate) enum Kind {
     RemoveDuck(Name),
     Parent { bus: Name, parent: Name },
     Layer { bus: Name, layer: Layer, entry: Entry },
+    Drive { bus: Name, gain_db: tonegraph_graph::Decibels },
     Mute { bus: Name, on: bool },
     Solo { bus: Name, on: bool },
     Pause { bus: Name, on: bool },
@@ -66,6 +67,12 @@ impl Change {
     /// Sets an entry of your own in a layer. It comes ahead of what the layer's level, rules or slider do.
     pub fn layer(bus: &str, layer: Layer, entry: impl Into<Entry>) -> Self {
         Self::of(Kind::Layer { bus: bus.into(), layer, entry: entry.into() })
+    }
+
+    /// Sets what game parameters do to a bus, at the end of its level layer.
+    #[doc(hidden)]
+    pub fn drive(bus: &str, gain_db: f32) -> Self {
+        Self::of(Kind::Drive { bus: bus.into(), gain_db: gain_db.into() })
     }
 
     /// Mutes a bus, apart from the player's own mute.

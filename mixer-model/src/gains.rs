@@ -47,6 +47,7 @@ impl<'a> Gains<'a> {
                 for snapshot in mixer.snapshots_in_force() {
                     entries.extend(snapshot.gain_db.get(&bus.name).map(|&entry| ("snapshot", &*snapshot.name, entry)));
                 }
+                entries.push(("parameters", "", Entry::Scale(mixer.buses[&bus.name].driven_db.0)));
             }
             Layer::Duck => {}
             Layer::Loading => entries.extend(mixer.is_loading.then(|| ("loading", "", bus.loading_entry()))),

@@ -36,6 +36,7 @@ pub struct Mixer {
 pub(crate) struct Strip {
     pub bus: Bus,
     pub entries: BTreeMap<Layer, Entry>,
+    pub driven_db: tonegraph_graph::Decibels,
     pub is_paused: bool,
     pub flushes: u64,
 }
@@ -101,6 +102,7 @@ impl Mixer {
             Kind::Parent { bus, parent } => self.strip(&bus)?.bus.parent = Some(parent),
             Kind::Layer { bus, layer: Layer::Base, entry } => self.strip(&bus)?.bus.gain_db = entry,
             Kind::Layer { bus, layer, entry } => _ = self.strip(&bus)?.entries.insert(layer, entry),
+            Kind::Drive { bus, gain_db } => self.strip(&bus)?.driven_db = gain_db,
             Kind::Mute { bus, on } => self.strip(&bus)?.bus.mute = on,
             Kind::Solo { bus, on } => self.strip(&bus)?.bus.solo = on,
             Kind::Pause { bus, on } => self.strip(&bus)?.is_paused = on,
@@ -136,9 +138,16 @@ impl Mixer {
         match self.buses.get_mut(&bus.name) {
             Some(strip) => strip.bus = bus,
             None => {
-                _ = self
-                    .buses
-                    .insert(bus.name.clone(), Strip { bus, entries: BTreeMap::new(), is_paused: false, flushes: 0 })
+                _ = self.buses.insert(
+                    bus.name.clone(),
+                    Strip {
+                        bus,
+                        entries: BTreeMap::new(),
+                        driven_db: Default::default(),
+                        is_paused: false,
+                        flushes: 0,
+                    },
+                )
             }
         }
     }
@@ -210,6 +219,11 @@ impl Mixer {
     /// The level that is loaded.
     pub fn level(&self) -> Option<&Level> {
         self.levels.get(self.level.as_ref()?)
+    }
+
+    /// Refuses a name that is no level's.
+    pub fn check_level(&self, name: &str) -> Result<(), MixerError> {
+        find("level", &self.levels, name).map(drop)
     }
 
     /// Whether a level has been loaded or unloaded since `earlier`.

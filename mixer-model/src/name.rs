@@ -32,6 +32,12 @@ impl From<String> for Name {
     }
 }
 
+impl From<Name> for Arc<str> {
+    fn from(name: Name) -> Self {
+        name.0
+    }
+}
+
 impl Deref for Name {
     type Target = str;
 

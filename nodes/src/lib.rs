@@ -45,12 +45,12 @@ pub use dynamics::{Compressor, Limiter, Meter};
 pub use filters::{Equaliser, Filter};
 pub use kinds::registry;
 pub use mixing::{Gain, Pan, Remix};
-pub use modulation::{Clock, Envelope, Lfo};
+pub use modulation::{Clock, Envelope, Lfo, Pick, Select, Selector};
 pub use resample::Resampler;
 pub use sources::{ClipPlayer, Colour, Noise, Oscillator, Waveform};
 pub use space::{Convolution, Delay, Reverb};
 pub use tap::{Tap, TapReader};
-pub use voice::voice_template;
+pub use voice::{VoiceLowpass, voice_template};
 
 /// Checks a key that is not a parameter. The graph checks those itself.
 fn check_range(key: &str, value: f32, range: std::ops::RangeInclusive<f32>) -> Result<(), tonegraph_graph::NodeError> {

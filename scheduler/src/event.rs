@@ -6,46 +6,36 @@ use serde::Serialize;
 
 use crate::VoiceId;
 
-/// Something that happened, and when.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
+/// Something that happened in the renderer, and when.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Event {
     /// The frame on the engine's clock.
     pub frame: u64,
     /// What happened.
-    #[serde(flatten)]
     pub kind: EventKind,
 }
 
 /// The kinds of [`Event`]. Each play gives either `Refused`, or one `Started` and then one `Stopped`.
-///
-/// `sound` is the play's label and `clip` is the clip's name.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(tag = "event", rename_all = "snake_case")]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "the fields are the same throughout, and described above")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum EventKind {
     /// A voice began.
-    #[non_exhaustive]
-    Started { voice: VoiceId, sound: Arc<str>, clip: Arc<str> },
+    Started(VoiceId),
     /// A voice ended, and its handle is stale.
-    #[non_exhaustive]
-    Stopped { voice: VoiceId, sound: Arc<str>, reason: StopReason },
+    Stopped(VoiceId, StopReason),
     /// A play never began.
-    #[non_exhaustive]
-    Refused { voice: VoiceId, sound: Arc<str>, reason: RefuseReason },
+    Refused(VoiceId, RefuseReason),
     /// A voice lost its place among those rendered, and keeps time in silence.
-    #[non_exhaustive]
-    Virtualised { voice: VoiceId, sound: Arc<str> },
+    Virtualised(VoiceId),
     /// A virtual voice is rendered again.
-    #[non_exhaustive]
-    Resumed { voice: VoiceId, sound: Arc<str> },
-    /// A node or voice effect put out NaN or infinity, and was silenced and reset. Each reports once a second at most.
-    #[non_exhaustive]
-    NodeReset { node: Arc<str> },
+    Resumed(VoiceId),
+    /// A voice's feed ran dry.
+    Starved(VoiceId),
+    /// A node or voice effect put out NaN or infinity. Each reports once a second at most.
+    NodeReset(Arc<str>),
+    /// A node's reading says that it has become active, or is no longer.
+    Switched(Arc<str>, bool),
     /// This many events or triggers did not fit in a queue.
-    #[non_exhaustive]
-    Overflow { count: u64 },
+    Overflow(u64),
 }
 
 /// Why a voice stopped.
@@ -65,6 +55,14 @@ pub enum StopReason {
     Budget,
     /// Its level was left.
     LevelChange,
+    /// The music faded it out.
+    Faded,
+    /// Its sound or its emitter had as many plays as it may.
+    Concurrency,
+    /// A more important line of dialogue cut in.
+    Interrupted,
+    /// The engine was shut down.
+    Shutdown,
 }
 
 /// Why a play was refused.
@@ -76,4 +74,20 @@ pub enum RefuseReason {
     NoVoice,
     /// Its bus had as many voices as its budget allows.
     Budget,
+    /// Its sound or its emitter had as many plays as it may.
+    Concurrency,
+    /// Its sound was played too recently.
+    Cooldown,
+    /// There is no such sound.
+    UnknownSound,
+    /// Its clip can't be read.
+    MissingClip,
+    /// Its clip's group is not loaded.
+    NotLoaded,
+    /// It names something that doesn't exist, or a value that is out of range.
+    Invalid,
+    /// It was a line of dialogue, and waited too long.
+    Expired,
+    /// It was a line of dialogue, and was stopped while it waited.
+    Cancelled,
 }

@@ -16,9 +16,10 @@ mod settings;
 mod tween;
 mod voices;
 
-pub use control::{Controller, Edit, Play, VoiceId};
+pub use control::{Anchor, Controller, Edit, GroupLimit, Play, VoiceId};
 pub use error::ControlError;
 pub use event::{Event, EventKind, RefuseReason, StopReason};
 pub use render::Renderer;
 pub use settings::Settings;
 pub use tween::{Easing, Tween};
+pub use voices::{Feed, FeedWriter, PoolStats};

@@ -13,7 +13,7 @@ use crate::plan::Plan;
 use crate::render::{Agenda, LinkState, NodeState};
 use crate::tween::Glide;
 use crate::voices::{Bank, Voice, VoiceTable};
-use crate::{RefuseReason, StopReason, VoiceId};
+use crate::{Feed, RefuseReason, StopReason, VoiceId};
 
 /// Commands that apply together, in order, at the start of one block.
 #[derive(Default)]
@@ -31,6 +31,7 @@ pub(crate) enum Command {
     Swap(Box<Swap>),
     Play(Option<Owned<Voice>>),
     Do { action: Action, frame: Option<u64> },
+    Seek { voice: VoiceId, clip_frame: u64, feed: Option<Owned<Feed>> },
     AddBank(Option<Box<Bank>>),
     GrowVoices(Box<(VoiceTable, VecDeque<Report>)>),
     GrowAgenda(Agenda),
@@ -107,7 +108,6 @@ pub(crate) enum VoiceChange {
     Stop(Glide),
     Pause(Glide),
     Resume(Glide),
-    Seek { clip_frame: u64 },
     Route(u32),
 }
 
@@ -124,6 +124,7 @@ pub(crate) enum News {
     Refused(VoiceId, RefuseReason),
     Virtualised(VoiceId),
     Resumed(VoiceId),
+    Starved(VoiceId),
     NodeReset(NodeKey),
     StageReset { bank: usize, stage: usize },
     Reading(NodeKey, Reading),

@@ -36,7 +36,7 @@ impl Settings {
     }
 
     /// The length of a ramp that names no time of its own: the whole number of blocks nearest 10 ms.
-    pub(crate) fn ramp_blocks(&self) -> u32 {
+    pub fn ramp_blocks(&self) -> u32 {
         self.blocks(0.010)
     }
 

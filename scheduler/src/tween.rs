@@ -18,6 +18,8 @@ pub enum Easing {
     Out,
     /// Slow at both ends: 3t² − 2t³.
     InOut,
+    /// `InOut` in power instead of amplitude, so that two unrelated sounds crossfade at a steady loudness.
+    EqualPower,
 }
 
 impl Easing {
@@ -26,7 +28,7 @@ impl Easing {
             Self::Linear => t,
             Self::In => t * t,
             Self::Out => t * (2.0 - t),
-            Self::InOut => t * t * (3.0 - 2.0 * t),
+            Self::InOut | Self::EqualPower => t * t * (3.0 - 2.0 * t),
         }
     }
 }
@@ -63,8 +65,14 @@ impl Tween {
         Self { frame: Some(frame), ..self }
     }
 
-    pub(crate) fn frame(self) -> Option<u64> {
+    /// What [`at`](Self::at) set.
+    pub fn frame(self) -> Option<u64> {
         self.frame
+    }
+
+    /// Whether it names a time of its own.
+    pub fn has_duration(self) -> bool {
+        self.duration_s.is_some()
     }
 
     pub(crate) fn glide(self, settings: &Settings) -> Result<Glide, ControlError> {
@@ -125,7 +133,14 @@ impl Smoothed {
         if !std::mem::take(&mut self.is_waiting) && self.is_moving() {
             self.elapsed += 1;
             let progress = self.glide.easing.shape(self.elapsed as f32 / self.glide.blocks as f32);
-            self.value = if self.is_moving() { self.origin + (self.goal - self.origin) * progress } else { self.goal };
+            let between = |from: f32, to: f32| from + (to - from) * progress;
+            self.value = match self.glide.easing {
+                _ if !self.is_moving() => self.goal,
+                Easing::EqualPower if self.origin.min(self.goal) >= 0.0 => {
+                    between(self.origin * self.origin, self.goal * self.goal).sqrt()
+                }
+                _ => between(self.origin, self.goal),
+            };
         }
         self.value
     }

@@ -20,7 +20,6 @@ pub(super) const GRAMMAR: Grammar = &[
     ("bus", "add NAME [parent=] [gain_db=], bus move NAME PARENT, or bus remove NAME", reshape),
     ("loading", "on|off", |words| Ok(Change::loading(switch(words)?).into())),
     ("level", "NAME", |words| Ok(Change::load_level(&words.word::<String>("the level")?).into())),
-    ("unload", "", |_| Ok(Change::unload_level().into())),
     ("snapshot", "NAME on|off", |words| {
         Ok(Change::snapshot(&words.word::<String>("the snapshot")?, switch(words)?).into())
     }),

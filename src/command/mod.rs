@@ -1,5 +1,6 @@
 //! The one command language of scripts, consoles and Rust programs.
 
+mod directing;
 mod mixing;
 mod parse;
 mod words;
@@ -7,6 +8,7 @@ mod words;
 use serde::{Deserialize, Serialize};
 
 use crate::mixer::{Chain, Change};
+use crate::sounds::{LinePriority, MusicCommand, Switch};
 use crate::{Config, Decibels, Easing};
 
 pub(crate) use parse::parse_script_line;
@@ -23,17 +25,13 @@ pub(crate) use parse::parse_script_line;
 #[expect(missing_docs, reason = "the fields are the command's words, which the scene reference describes")]
 pub enum Command {
     /// Plays a sound.
+    Play(Box<PlayOptions>),
+    /// Queues a line of dialogue.
     #[non_exhaustive]
-    Play {
-        sound: String,
-        handle: Option<String>,
-        bus: Option<String>,
-        gain_db: Option<Decibels>,
-        pitch: Option<f32>,
-        pan: Option<f32>,
-        start_s: Option<f64>,
-        fade_ms: Option<f64>,
-    },
+    Say { line: Box<PlayOptions>, priority: LinePriority },
+    /// Plays a sound in time with the music.
+    #[non_exhaustive]
+    Stinger { sound: Box<PlayOptions>, on: Switch },
     /// Fades a voice out and ends it.
     #[non_exhaustive]
     Stop { handle: String, fade_ms: Option<f64> },
@@ -81,6 +79,51 @@ pub enum Command {
     /// Sets whether both ears hear the same.
     #[non_exhaustive]
     Mono { on: bool },
+    /// Sets the game's state.
+    #[non_exhaustive]
+    State { tag: String },
+    /// Steers the music by hand.
+    #[non_exhaustive]
+    Music { action: MusicCommand },
+    /// Sets a game parameter.
+    #[non_exhaustive]
+    Parameter { name: String, value: f32, emitter: Option<String> },
+    /// Adds an emitter.
+    #[non_exhaustive]
+    AddEmitter { name: String, tags: Vec<String>, max_voices: Option<usize> },
+    /// Removes an emitter.
+    #[non_exhaustive]
+    RemoveEmitter { name: String },
+    /// Adds a tag to an emitter, or removes one.
+    #[non_exhaustive]
+    TagEmitter { name: String, tag: String, on: bool },
+    /// Loads or unloads a group of clips.
+    #[non_exhaustive]
+    Group { name: String, is_loaded: bool },
+    /// Sets the locale.
+    #[non_exhaustive]
+    Locale { locale: String },
+    /// Sets how many voices are rendered at once.
+    #[non_exhaustive]
+    Voices { most: usize },
+}
+
+/// The words of a command that plays a sound.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the scene reference describes them")]
+pub struct PlayOptions {
+    pub sound: String,
+    pub handle: Option<String>,
+    pub bus: Option<String>,
+    pub gain_db: Option<Decibels>,
+    pub pitch: Option<f32>,
+    pub pan: Option<f32>,
+    pub start_s: Option<f64>,
+    pub fade_ms: Option<f64>,
+    pub context: Vec<String>,
+    pub emitter: Option<String>,
 }
 
 impl From<Change> for Command {

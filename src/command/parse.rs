@@ -12,7 +12,6 @@ use crate::{Config, Error};
 pub(super) type Grammar = &'static [(&'static str, &'static str, fn(&mut Words) -> Result<Command, Error>)];
 
 const GRAMMAR: Grammar = &[
-    ("play", "SOUND [as=HANDLE] [bus=] [gain_db=] [pitch=] [pan=] [start_s=] [fade_ms=]", play),
     ("stop", "HANDLE [fade_ms=]", |words| {
         Ok(Command::Stop { handle: words.word("the handle")?, fade_ms: words.option("fade_ms")? })
     }),
@@ -32,19 +31,6 @@ const GRAMMAR: Grammar = &[
         Ok(Command::Trigger { input: words.word("the input")?, value: words.optional_word("the value")? })
     }),
 ];
-
-fn play(words: &mut Words) -> Result<Command, Error> {
-    Ok(Command::Play {
-        sound: words.word("the sound")?,
-        handle: words.option("as")?,
-        bus: words.option("bus")?,
-        gain_db: words.option("gain_db")?,
-        pitch: words.option("pitch")?,
-        pan: words.option("pan")?,
-        start_s: words.option("start_s")?,
-        fade_ms: words.option("fade_ms")?,
-    })
-}
 
 fn pause(words: &mut Words, on: bool) -> Result<Command, Error> {
     let target: String = words.word("the target")?;
@@ -82,7 +68,7 @@ fn set(words: &mut Words) -> Result<Command, Error> {
 
 fn parse(mut words: Words) -> Result<Command, Error> {
     let verb = words.word::<String>("the command")?.to_lowercase();
-    let verbs = || GRAMMAR.iter().chain(super::mixing::GRAMMAR);
+    let verbs = || GRAMMAR.iter().chain(super::mixing::GRAMMAR).chain(super::directing::GRAMMAR);
     let Some((_, usage, parse)) = verbs().find(|(known, ..)| *known == verb) else {
         let hint = hint(&verb, verbs().map(|(verb, ..)| *verb));
         return Err(Error::Invalid(format!("unknown command `{verb}`{hint}")));

@@ -115,6 +115,18 @@ impl FromWord for String {
     }
 }
 
+impl FromWord for Vec<String> {
+    fn from_word(text: &str) -> Result<Self, String> {
+        Ok(text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(String::from).collect())
+    }
+}
+
+impl FromWord for usize {
+    fn from_word(text: &str) -> Result<Self, String> {
+        text.parse().map_err(|_| format!("`{text}` is not a whole number"))
+    }
+}
+
 impl FromWord for bool {
     fn from_word(text: &str) -> Result<Self, String> {
         match text.to_lowercase().as_str() {

@@ -17,6 +17,7 @@ const OPEN_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Dropping it closes the stream.
 pub(crate) struct Device {
+    pub name: String,
     _alive: Sender<()>,
 }
 
@@ -25,20 +26,21 @@ impl Device {
         let ((alive, dropped), (report, outcome)) = (channel(), channel());
         let thread = std::thread::Builder::new().name("tonegraph device".into()).spawn(move || {
             let stream = start(renderer);
-            let _ = report.send(stream.as_ref().map(drop).map_err(String::clone));
+            let _ = report.send(stream.as_ref().map(|(_, name)| name.clone()).map_err(String::clone));
             let _ = dropped.recv();
         });
         thread.map_err(|error| Error::Device(error.to_string()))?;
-        outcome
+        let name = outcome
             .recv_timeout(OPEN_TIMEOUT)
             .unwrap_or_else(|_| Err("it does not answer".into()))
             .map_err(Error::Device)?;
-        Ok(Self { _alive: alive })
+        Ok(Self { name, _alive: alive })
     }
 }
 
-fn start(renderer: Renderer) -> Result<Stream, String> {
+fn start(renderer: Renderer) -> Result<(Stream, String), String> {
     let device = cpal::default_host().default_output_device().ok_or("there is none")?;
+    let name = device.description().map(|description| description.name().to_owned()).unwrap_or_default();
     let usual = device.default_output_config().map_err(|error| error.to_string())?;
     // The device's own channel count is kept, since hosts disagree on what a different one means.
     let is_direct = |range: &cpal::SupportedStreamConfigRange| {
@@ -61,7 +63,7 @@ fn start(renderer: Renderer) -> Result<Stream, String> {
         SampleFormat::U16 => build::<u16>(&device, config, edge),
         other => return Err(format!("its sample format, {other}, is not supported")),
     };
-    stream.and_then(|stream| stream.play().map(|()| stream)).map_err(|error| error.to_string())
+    stream.and_then(|stream| stream.play().map(|()| (stream, name))).map_err(|error| error.to_string())
 }
 
 fn build<T: SizedSample + FromSample<f32>>(

@@ -1,90 +1,160 @@
 //! Carries out each [`Command`].
 
-use tonegraph_graph::fold_name;
+use std::collections::HashMap;
+
 use tonegraph_graph::suggest::hint;
 
 use super::{Core, Library};
-use crate::mixer::Level;
-use crate::{Command, Edit, Error, Play, Tween, VoiceId};
+use crate::command::PlayOptions;
+use crate::mixer::Name;
+use crate::sounds::{Emitter, EmitterId};
+use crate::{Command, Config, Edit, Error, Play, Tween, VoiceId};
 
-fn fade(fade_ms: Option<f64>) -> Result<Tween, Error> {
-    match fade_ms {
-        Some(ms) if ms < 0.0 || !ms.is_finite() => {
-            Err(Error::Invalid(format!("`fade_ms` must be 0 or more, not {ms}")))
+const LONGEST_S: f64 = 1e6;
+
+/// `per_second` converts from the key's unit.
+fn tween(key: &str, time: Option<f64>, per_second: f64) -> Result<Tween, Error> {
+    match time {
+        Some(time) if !(0.0..=LONGEST_S * per_second).contains(&time) => {
+            Err(Error::Invalid(format!("`{key}` must be from 0 to {}, not {time}", LONGEST_S * per_second)))
         }
-        _ => Ok(fade_ms.map_or(Tween::default(), Tween::millis)),
+        _ => Ok(time.map_or(Tween::default(), |time| Tween::seconds(time / per_second))),
     }
 }
 
+fn fade(fade_ms: Option<f64>) -> Result<Tween, Error> {
+    tween("fade_ms", fade_ms, 1000.0)
+}
+
+fn look_up<T: Copy>(names: &HashMap<Name, T>, name: &str, complaint: &str) -> Result<T, Error> {
+    names.get(&Name::from(name)).copied().ok_or_else(|| {
+        let mut known: Vec<_> = names.keys().map(|name| &**name).collect();
+        known.sort_unstable();
+        Error::Invalid(format!("{complaint}{name}`{}", hint(name, known)))
+    })
+}
+
 impl Core {
-    /// `frame` is a scripted command's exact time.
-    pub fn run(&mut self, command: &Command, frame: Option<u64>) -> Result<(), Error> {
+    pub fn run(&mut self, command: &Command) -> Result<(), Error> {
+        let frame = self.director.stage.cue_frame;
         match command {
-            Command::Play { sound, handle, bus, gain_db, pitch, pan, start_s, fade_ms } => {
-                if let Some(taken) = handle.as_ref().filter(|handle| self.controller.graph().contains(handle)) {
-                    return Err(Error::Invalid(format!("`{taken}` is a node's name, so it can't be a handle too")));
-                }
-                let sound = self.library.sound(sound, self.desk.mixer.level().map(Level::name))?;
-                // A sound outlives a bus that is removed at run time.
-                let bus = bus.clone().or(sound.bus.clone().filter(|bus| self.desk.mixer.has_bus(bus)));
-                let count = self.play_counts.entry(sound.name.clone()).or_default();
-                let mut play = sound.play(
-                    self.controller.settings().seed,
-                    *count,
-                    gain_db.unwrap_or_default().0,
-                    pitch.unwrap_or(1.0),
-                );
-                *count += 1;
-                play = bus.into_iter().fold(play, Play::bus);
-                play = play.pan(pan.unwrap_or(0.0)).start_s(start_s.unwrap_or(0.0)).at(frame.unwrap_or(0));
-                let voice = self.play(if fade_ms.is_some() { play.fade_in(fade(*fade_ms)?) } else { play })?;
-                self.handles.extend(handle.as_ref().map(|handle| (fold_name(handle).into(), voice)));
+            Command::Play(options) => self.start(options, |core, play| Ok(core.director.play(&play)?))?,
+            Command::Say { line, priority } => {
+                self.start(line, |core, play| Ok(core.director.say(play, *priority)?))?
             }
-            Command::Stop { handle, fade_ms } => self.controller.stop(self.voice(handle)?, fade(*fade_ms)?)?,
-            Command::Seek { handle, position_s } => self.controller.seek(self.voice(handle)?, *position_s, None)?,
-            Command::Pause { target, fade_ms } => self.controller.pause(self.voice(target)?, fade(*fade_ms)?)?,
-            Command::Resume { target, fade_ms } => self.controller.resume(self.voice(target)?, fade(*fade_ms)?)?,
+            Command::Stinger { sound, on } => {
+                self.start(sound, |core, play| Ok(core.director.stinger(play, *on)?))?
+            }
+            Command::Stop { handle, fade_ms } => {
+                self.on_voice(handle, |core, voice| Ok(core.director.stop(voice, fade(*fade_ms)?)?))?
+            }
+            Command::Seek { handle, position_s } => {
+                self.on_voice(handle, |core, voice| Ok(core.director.seek(voice, *position_s)?))?
+            }
+            Command::Pause { target, fade_ms } | Command::Resume { target, fade_ms } => {
+                let is_paused = matches!(command, Command::Pause { .. });
+                self.on_voice(target, |core, voice| {
+                    Ok(core.director.set_paused(voice, is_paused, fade(*fade_ms)?)?)
+                })?;
+            }
+            Command::Route { handle, bus } => {
+                self.on_voice(handle, |core, voice| Ok(core.director.stage.route(voice, bus)?))?
+            }
             Command::Set { target, values, over_s, easing } => {
-                if let Some(seconds) = over_s.filter(|seconds| !(0.0..=1e6).contains(seconds)) {
-                    return Err(Error::Invalid(format!("`over_s` must be from 0 to 1000000, not {seconds}")));
-                }
-                let tween = over_s.map_or(Tween::default(), Tween::seconds).easing(easing.unwrap_or_default());
-                let voice = self.voice(target).ok().filter(|_| !self.controller.graph().contains(target));
-                for key in values.keys() {
-                    let value = values.number(key).unwrap_or(f32::NAN);
-                    match voice {
-                        Some(voice) => self.controller.set_voice(voice, key, value, tween)?,
-                        None => self.controller.set(target, key, value, tween)?,
-                    }
-                }
+                self.set(target, values, tween("over_s", *over_s, 1.0)?.easing(easing.unwrap_or_default()))?
             }
-            Command::Route { handle, bus } => self.route(self.voice(handle)?, bus)?,
+            Command::Trigger { input, value } => self.controller().trigger(input, value.unwrap_or(1.0), frame)?,
+            Command::Add { .. } | Command::Remove { .. } | Command::Connect { .. } | Command::Disconnect { .. } => {
+                self.edit(|graph, library, _| draft(graph, library, command))?;
+            }
             Command::Mix(change) => self.mix(std::slice::from_ref(change), None, None)?,
             Command::Volume { bus, gain_db } => {
-                self.desk.mixer.bus(bus)?;
+                self.desk().mixer.bus(bus)?;
                 self.prefer(|preferences| preferences.set_volume_db(bus, gain_db.0))?;
             }
             Command::Mute { bus: Some(bus), on } => {
-                self.desk.mixer.bus(bus)?;
+                self.desk().mixer.bus(bus)?;
                 self.prefer(|preferences| preferences.set_muted(bus, *on))?;
             }
             Command::Mute { bus: None, on } => self.prefer(|preferences| preferences.mute = *on)?,
             Command::Chain { chain } => self.prefer(|preferences| preferences.chain = Some(*chain))?,
             Command::Mono { on } => self.prefer(|preferences| preferences.mono = *on)?,
-            Command::Trigger { input, value } => self.controller.trigger(input, value.unwrap_or(1.0), frame)?,
-            Command::Add { .. } | Command::Remove { .. } | Command::Connect { .. } | Command::Disconnect { .. } => {
-                self.edit(|graph, library, _| draft(graph, library, command))?;
+            Command::State { tag } => self.director.set_state(tag),
+            Command::Music { action } => self.director.music(action)?,
+            Command::Parameter { name, value, emitter } => {
+                let emitter = self.emitter(emitter.as_deref())?;
+                self.director.stage.set_parameter(name, *value, emitter)?;
             }
+            Command::AddEmitter { name, tags, max_voices } => {
+                if self.emitters.contains_key(&Name::from(&**name)) {
+                    return Err(Error::Invalid(format!("there is already an emitter named `{name}`")));
+                }
+                let emitter = max_voices.iter().fold(Emitter::new(), |emitter, &most| emitter.max_voices(most));
+                let emitter =
+                    self.director.stage.add_emitter(tags.iter().fold(emitter, |emitter, tag| emitter.tag(tag)));
+                self.emitters.insert(name.as_str().into(), emitter);
+            }
+            Command::RemoveEmitter { name } => {
+                self.emitter(Some(name))?
+                    .into_iter()
+                    .try_for_each(|emitter| self.director.stage.remove_emitter(emitter))?;
+                self.emitters.remove(&Name::from(&**name));
+            }
+            Command::TagEmitter { name, tag, on } => {
+                self.emitter(Some(name))?
+                    .into_iter()
+                    .try_for_each(|emitter| self.director.stage.tag_emitter(emitter, tag, *on))?;
+            }
+            Command::Group { name, is_loaded: true } => {
+                self.director.stage.load_group(name)?;
+                self.fetch_clips(false);
+            }
+            Command::Group { name, is_loaded: false } => self.director.stage.unload_group(name)?,
+            Command::Locale { locale } => self.director.stage.locale = locale.as_str().into(),
+            Command::Voices { most } => self.director.set_max_voices(*most)?,
         }
         Ok(())
     }
 
-    fn voice(&self, handle: &str) -> Result<VoiceId, Error> {
-        self.handles.get(&*fold_name(handle)).copied().ok_or_else(|| {
-            let mut known: Vec<_> = self.handles.keys().map(String::as_str).collect();
-            known.sort_unstable();
-            Error::Invalid(format!("nothing has been played with `as={handle}`{}", hint(handle, known)))
+    fn start(
+        &mut self,
+        options: &PlayOptions,
+        start: impl FnOnce(&mut Self, Play) -> Result<VoiceId, Error>,
+    ) -> Result<(), Error> {
+        let PlayOptions { sound, handle, bus, gain_db, pitch, pan, start_s, fade_ms, context, emitter } = options;
+        if let Some(taken) = handle.as_ref().filter(|handle| self.controller().graph().contains(handle)) {
+            return Err(Error::Invalid(format!("`{taken}` is a node's name, so it can't be a handle too")));
+        }
+        let mut play = Play::new(&**sound).gain_db(gain_db.unwrap_or_default().0).pitch(pitch.unwrap_or(1.0));
+        play = play.pan(pan.unwrap_or(0.0)).start_s(start_s.unwrap_or(0.0));
+        play = context.iter().map(String::as_str).fold(bus.as_deref().into_iter().fold(play, Play::bus), Play::context);
+        play = self.emitter(emitter.as_deref())?.into_iter().fold(play, Play::emitter);
+        let voice = start(self, if fade_ms.is_some() { play.fade_in(fade(*fade_ms)?) } else { play });
+        self.handles.extend(handle.as_deref().map(|handle| (handle.into(), voice.as_ref().ok().copied())));
+        voice.map(drop)
+    }
+
+    fn set(&mut self, target: &str, values: &Config, tween: Tween) -> Result<(), Error> {
+        let is_node = self.controller().graph().contains(target) || !self.handles.contains_key(&Name::from(target));
+        values.keys().try_for_each(|key| match values.number(key).unwrap_or(f32::NAN) {
+            value if is_node => Ok(self.controller().set(target, key, value, tween)?),
+            value => {
+                self.on_voice(target, |core, voice| Ok(core.director.stage.set_voice(voice, key, value, tween)?))
+            }
         })
+    }
+
+    fn on_voice(
+        &mut self,
+        handle: &str,
+        command: impl FnOnce(&mut Self, VoiceId) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        look_up(&self.handles, handle, "nothing has been played with `as=")?
+            .map_or(Ok(()), |voice| command(self, voice))
+    }
+
+    fn emitter(&self, name: Option<&str>) -> Result<Option<EmitterId>, Error> {
+        name.map(|name| look_up(&self.emitters, name, "there is no emitter named `")).transpose()
     }
 }
 

@@ -2,54 +2,70 @@
 
 use std::collections::HashMap;
 
+use tonegraph_director::{Desk, Director, Goal, Steps};
 use tonegraph_mixer_model::Lowered;
 use tonegraph_scheduler::Controller;
 
 use super::Library;
-use super::desk::{Desk, Goal, Steps};
 use super::loudness::LoudnessMeter;
 use super::mixing::ScopedBuses;
+use super::porter::Porter;
 use super::timeline::Timeline;
-use crate::mixer::{Change, Mixer, Preferences};
-use crate::{Edit, Error, Graph, Play, Renderer, Settings, VoiceId};
+use crate::mixer::{Change, Mixer, Name, Preferences};
+use crate::sounds::EmitterId;
+use crate::{Edit, Error, Graph, Renderer, Settings, VoiceId};
 
 pub(crate) struct Core {
-    pub controller: Controller,
+    pub director: Director,
     pub library: Library,
-    pub desk: Desk,
+    pub(super) porter: Porter,
     pub(super) timeline: Timeline,
-    pub(super) handles: HashMap<String, VoiceId>,
-    pub(super) play_counts: HashMap<String, u64>,
+    /// A play that was refused has a handle too, on which commands do nothing.
+    pub(super) handles: HashMap<Name, Option<VoiceId>>,
+    pub(super) emitters: HashMap<Name, EmitterId>,
     pub(super) scoped_buses: ScopedBuses,
     pub(super) loudness: Option<LoudnessMeter>,
+    pub(super) is_offline: bool,
 }
 
 impl Core {
-    pub fn new(settings: &Settings, preferences: Preferences) -> Result<(Self, Renderer), Error> {
+    pub fn new(settings: &Settings, preferences: Preferences, is_offline: bool) -> Result<(Self, Renderer), Error> {
+        settings.check().map_err(|(_, error)| error)?;
         let library = Library::default();
-        let (mut desk, graph) = Desk::new(preferences, settings.limiter, &library)?;
+        let (desk, graph) = Desk::new(preferences, settings.limiter, &library.builder())?;
         let template = tonegraph_nodes::voice_template(settings.resampler);
-        let (mut controller, renderer) = Controller::new(settings.for_scheduler(), graph, template)?;
-        desk.introduce(&mut controller)?;
+        let (controller, renderer) = Controller::new(settings.for_scheduler(), graph, template.clone())?;
+        let mut director = Director::new(controller, desk, template, settings.clip_memory_mb)?;
+        director.stage.locale = settings.locale.clone();
         let core = Self {
-            controller,
+            director,
             library,
-            desk,
+            porter: Porter::new(!is_offline),
             timeline: Timeline::default(),
             handles: HashMap::new(),
-            play_counts: HashMap::new(),
+            emitters: HashMap::new(),
             scoped_buses: ScopedBuses::default(),
             loudness: None,
+            is_offline,
         };
         Ok((core, renderer))
+    }
+
+    pub fn controller(&mut self) -> &mut Controller {
+        &mut self.director.stage.controller
+    }
+
+    pub fn desk(&self) -> &Desk {
+        &self.director.stage.desk
     }
 
     pub fn edit<T>(
         &mut self,
         steps: impl FnOnce(&mut Edit, &Library, &Lowered) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let lowered = &self.desk.lowered;
-        let result = self.controller.edit(|graph| {
+        let stage = &mut self.director.stage;
+        let lowered = &stage.desk.lowered;
+        let result = stage.controller.edit(|graph| {
             let result = steps(graph, &self.library, lowered)?;
             if let Some(node) = lowered.missing_from(graph) {
                 return Err(Error::Invalid(format!(
@@ -59,7 +75,7 @@ impl Core {
             lowered.choose_output(graph)?;
             Ok(result)
         })?;
-        self.desk.graph_has_changed();
+        stage.desk.graph_has_changed();
         Ok(result)
     }
 
@@ -67,10 +83,10 @@ impl Core {
     pub fn mix(
         &mut self,
         changes: &[Change],
-        steps: Option<Steps<'_>>,
+        steps: Option<Steps<'_, Error>>,
         library: Option<&Library>,
     ) -> Result<(), Error> {
-        let (mut mixer, preferences) = (self.desk.mixer.clone(), self.desk.preferences.clone());
+        let (mut mixer, preferences) = (self.desk().mixer.clone(), self.desk().preferences.clone());
         mixer.apply_all(changes)?;
         let over_s = changes.iter().find_map(Change::duration_s);
         self.reconcile(Goal { mixer, preferences, over_s }, steps, library)
@@ -78,44 +94,56 @@ impl Core {
 
     pub fn set_mixer(&mut self, mixer: Mixer) -> Result<(), Error> {
         mixer.check()?;
-        self.reconcile(Goal { mixer, preferences: self.desk.preferences.clone(), over_s: None }, None, None)
+        self.reconcile(Goal { mixer, preferences: self.desk().preferences.clone(), over_s: None }, None, None)
     }
 
     pub fn prefer(&mut self, change: impl FnOnce(&mut Preferences)) -> Result<(), Error> {
-        let mut preferences = self.desk.preferences.clone();
+        let mut preferences = self.desk().preferences.clone();
         change(&mut preferences);
         preferences.check()?;
-        self.reconcile(Goal { mixer: self.desk.mixer.clone(), preferences, over_s: None }, None, None)
+        self.reconcile(Goal { mixer: self.desk().mixer.clone(), preferences, over_s: None }, None, None)
     }
 
-    fn reconcile(&mut self, goal: Goal, steps: Option<Steps<'_>>, library: Option<&Library>) -> Result<(), Error> {
-        self.controller.begin_group();
-        let outcome = self.desk.reconcile(goal, steps, &mut self.controller, library.unwrap_or(&self.library));
+    fn reconcile(
+        &mut self,
+        goal: Goal,
+        steps: Option<Steps<'_, Error>>,
+        library: Option<&Library>,
+    ) -> Result<(), Error> {
+        self.controller().begin_group();
+        let outcome = self.director.reconcile(goal, steps, &library.unwrap_or(&self.library).builder());
         let outcome = outcome.and_then(|()| self.follow_output());
-        self.controller.end_group();
+        self.controller().end_group();
+        self.fetch_clips(false);
         outcome
     }
 
-    pub fn play(&mut self, play: Play) -> Result<VoiceId, Error> {
-        let input = self.desk.input(play.bus_name(), self.controller.graph())?;
-        Ok(self.controller.play(play, input)?)
-    }
-
-    pub fn route(&mut self, voice: VoiceId, bus: &str) -> Result<(), Error> {
-        let input = self.desk.input(Some(bus), self.controller.graph())?;
-        Ok(self.controller.route(voice, input)?)
+    /// A script always waits for its clips, so that it sounds the same live as offline.
+    pub fn fetch_clips(&mut self, waits: bool) {
+        let stage = &mut self.director.stage;
+        let waits = waits || stage.cue_frame.is_some();
+        self.porter.fetch(stage, &self.library.assets, waits);
+        stage.announce_clips();
+        self.director.settle();
     }
 
     /// What must be done now and then, whatever the program does.
     pub(super) fn tidy(&mut self) {
         self.remove_dropped_buses();
         self.loudness.iter_mut().for_each(LoudnessMeter::catch_up);
-        self.controller.update();
+        self.porter.deliver(&mut self.director.stage);
+        self.director.stage.catch_up();
+    }
+
+    /// Whether an offline render must come back after every block.
+    pub fn needs_every_block(&mut self) -> bool {
+        self.porter.is_pumping() || self.controller().backlog() > 0
     }
 
     /// The latency between `out` and what is heard.
     pub fn output_latency(&self) -> u32 {
-        let latency = |node: crate::Endpoint<'_>| self.controller.latency_frames(node).unwrap_or(0);
-        latency(self.controller.graph().output().into()).saturating_sub(latency(Graph::OUT.into()))
+        let controller = &self.director.stage.controller;
+        let latency = |node: crate::Endpoint<'_>| controller.latency_frames(node).unwrap_or(0);
+        latency(controller.graph().output().into()).saturating_sub(latency(Graph::OUT.into()))
     }
 }

@@ -1,14 +1,11 @@
-//! What commands can name: kinds of node, sub-graphs, sounds and files.
+//! What commands can name: kinds of node, sub-graphs and files.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use tonegraph_graph::suggest::hint;
 use tonegraph_graph::{NodeError, fold_name};
 
 use crate::files::Assets;
-use crate::mixer::Name;
-use crate::sound::Sound;
 use crate::{Clip, Config, Error, Graph, Registry};
 
 /// Sub-graphs that use each other can multiply without bound.
@@ -18,8 +15,6 @@ const MAX_NODES: usize = 100_000;
 pub(crate) struct Library {
     pub registry: Registry,
     pub subgraphs: BTreeMap<String, Graph>,
-    /// By their level, if they have one, and their name.
-    pub sounds: BTreeMap<(Option<Name>, Name), Sound>,
     pub assets: Assets,
     /// What the paths in commands are relative to.
     pub folder: PathBuf,
@@ -30,7 +25,6 @@ impl Default for Library {
         Self {
             registry: tonegraph_nodes::registry(),
             subgraphs: BTreeMap::new(),
-            sounds: BTreeMap::new(),
             assets: Assets::default(),
             folder: PathBuf::new(),
         }
@@ -42,8 +36,8 @@ impl Library {
     pub fn merge(&mut self, other: Self) {
         self.registry.merge(other.registry);
         self.subgraphs.extend(other.subgraphs);
-        self.sounds.extend(other.sounds);
-        (self.assets, self.folder) = (other.assets, other.folder);
+        self.assets.merge(other.assets);
+        self.folder = other.folder;
     }
 
     /// Adds a node, or a copy of the sub-graph named `kind`.
@@ -70,14 +64,5 @@ impl Library {
 
     pub fn builder(&self) -> impl Fn(&mut Graph, &str, &str, &Config, &Path) -> Result<(), Error> {
         |graph, name, kind, config, folder| self.add_to(graph, name, kind, config, folder)
-    }
-
-    /// The level's sound of this name, or else the global one.
-    pub fn sound(&self, name: &str, level: Option<&Name>) -> Result<&Sound, Error> {
-        let find = |level: Option<&Name>| self.sounds.get(&(level.cloned(), name.into()));
-        find(level).or_else(|| find(None)).ok_or_else(|| {
-            let known = self.sounds.keys().filter(|(owner, _)| owner.is_none() || owner.as_ref() == level);
-            Error::Invalid(format!("there is no sound named `{name}`{}", hint(name, known.map(|(_, name)| &**name))))
-        })
     }
 }

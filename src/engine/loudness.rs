@@ -70,7 +70,7 @@ fn weighting(layout: Layout, channel: usize) -> Channel {
 
 impl Core {
     pub(super) fn measure_loudness(&mut self) -> Result<(), Error> {
-        let (layout, rate) = (self.controller.settings().layout, self.controller.settings().sample_rate);
+        let (layout, rate) = (self.controller().settings().layout, self.controller().settings().sample_rate);
         let refused = |error: ebur128::Error| Error::Invalid(format!("loudness can't be measured: {error}"));
         // The histogram keeps the memory flat, however long it runs.
         let mode = Mode::I | Mode::LRA | Mode::TRUE_PEAK | Mode::HISTOGRAM;
@@ -88,7 +88,7 @@ impl Core {
 
     /// Moves the tap to the end of the output chain.
     pub(super) fn follow_output(&mut self) -> Result<(), Error> {
-        let graph = self.controller.graph();
+        let graph = self.director.stage.controller.graph();
         let Some((meter, (output, _))) = self.loudness.as_mut().zip(graph.get(graph.output())) else { return Ok(()) };
         if *meter.source == **output || !graph.contains(TAP) {
             return Ok(());

@@ -25,7 +25,7 @@ pub(super) struct ScopedBuses(HashMap<Name, Weak<Name>>);
 impl Core {
     pub(super) fn remove_dropped_buses(&mut self) {
         // A handle to a bus that was removed by name must not take a later bus of that name with it.
-        self.scoped_buses.0.retain(|name, _| self.desk.mixer.has_bus(name));
+        self.scoped_buses.0.retain(|name, _| self.director.stage.desk.mixer.has_bus(name));
         let mut dropped: Vec<_> = self.scoped_buses.0.extract_if(|_, handle| handle.strong_count() == 0).collect();
         dropped.sort_by(|a, b| a.0.cmp(&b.0));
         let removals: Vec<_> = dropped.iter().map(|(name, _)| Change::remove_bus(name)).collect();
@@ -51,7 +51,7 @@ impl Engine {
 
     /// A copy of the mixer's state.
     pub fn mixer(&self) -> Mixer {
-        self.core().desk.mixer.clone()
+        self.core().desk().mixer.clone()
     }
 
     /// Goes over to another mixer, such as a server's. What is the same in both carries on undisturbed.
@@ -63,7 +63,7 @@ impl Engine {
     pub fn add_scoped_bus(&mut self, bus: Bus) -> Result<BusHandle, Error> {
         let (mut core, handle) = (self.core(), BusHandle(Arc::new(bus.name().clone())));
         core.remove_dropped_buses();
-        if core.desk.mixer.has_bus(handle.name()) {
+        if core.desk().mixer.has_bus(handle.name()) {
             return Err(Error::Invalid(format!("there is already a bus named `{}`", handle.name())));
         }
         core.mix(&[bus.into()], None, None)?;
@@ -73,19 +73,19 @@ impl Engine {
 
     /// Crossfades a voice to another bus.
     pub fn route(&mut self, voice: VoiceId, bus: &str) -> Result<(), Error> {
-        self.core().route(voice, bus)
+        Ok(self.core().director.stage.route(voice, bus)?)
     }
 
     /// A bus's own gain, layer by layer, with who is behind each. Ducking is as it is now, and fades are at their goals.
     pub fn layers(&self, bus: &str) -> Result<Vec<LayerGain>, Error> {
-        let Core { desk, controller, .. } = &mut *self.core();
+        let tonegraph_director::Stage { desk, controller, .. } = &mut self.core().director.stage;
         let ducking = desk.lowered.ducker_of(desk.mixer.bus(bus)?.name()).map(|node| controller.reading(node));
         Ok(desk.mixer.layers(bus, &desk.preferences, ducking.transpose()?.unwrap_or_default().value)?)
     }
 
     /// A copy of the player's preferences, for a save system of your own.
     pub fn preferences(&self) -> Preferences {
-        self.core().desk.preferences.clone()
+        self.core().desk().preferences.clone()
     }
 
     /// Changes the player's preferences. If the settings name a file, they are saved to it.

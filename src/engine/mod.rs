@@ -2,10 +2,11 @@
 
 mod commands;
 mod core;
-mod desk;
 mod library;
 mod loudness;
 mod mixing;
+mod porter;
+mod sounds;
 mod timeline;
 mod worker;
 
@@ -31,8 +32,7 @@ pub use {loudness::Loudness, mixing::BusHandle};
 /// Plays clips and runs a graph.
 ///
 /// Voices enter the graph at the [mixer](crate::mixer)'s buses, and whatever reaches the node `out` is heard.
-/// Every call returns at once
-/// and takes effect in order, with the next block. A call that fails changes nothing.
+/// Every call returns at once and takes effect in order, with the next block. A call that fails changes nothing.
 pub struct Engine {
     #[cfg(feature = "device")]
     device: Option<crate::device::Device>,
@@ -55,12 +55,17 @@ impl Engine {
     pub fn pulled(settings: Settings) -> Result<(Self, Renderer), Error> {
         let file = settings.preferences.as_deref().map(PreferenceFile::open);
         let preferences = file.as_ref().map(|file| file.saved.clone()).unwrap_or_default();
-        let (engine, renderer) = Self::without_worker(settings, preferences)?;
+        let (engine, renderer) = Self::without_worker(settings, Some(preferences))?;
         Ok((Self { _worker: Worker::start(engine.core.clone(), file), ..engine }, renderer))
     }
 
-    pub(crate) fn without_worker(settings: Settings, preferences: Preferences) -> Result<(Self, Renderer), Error> {
-        let (core, renderer) = Core::new(&settings, preferences)?;
+    /// Without preferences, it is offline.
+    pub(crate) fn without_worker(
+        settings: Settings,
+        preferences: Option<Preferences>,
+    ) -> Result<(Self, Renderer), Error> {
+        let is_offline = preferences.is_none();
+        let (core, renderer) = Core::new(&settings, preferences.unwrap_or_default(), is_offline)?;
         let engine = Self {
             #[cfg(feature = "device")]
             device: None,
@@ -76,7 +81,9 @@ impl Engine {
     /// The clock starts only now, so whatever you set up before is heard exactly as it would be offline.
     #[cfg(feature = "device")]
     pub fn open_device(&mut self, renderer: Renderer) -> Result<(), Error> {
-        self.device = Some(crate::device::Device::open(renderer)?);
+        let device = crate::device::Device::open(renderer)?;
+        self.core().director.stage.announce(crate::EventKind::device_changed(device.name.clone()));
+        self.device = Some(device);
         Ok(())
     }
 
@@ -97,7 +104,7 @@ impl Engine {
 
     /// The engine's clock: the first frame that has yet to be rendered.
     pub fn now(&self) -> u64 {
-        self.core().controller.now()
+        self.core().controller().now()
     }
 
     /// A time as a number of frames, to add to [`now`](Self::now).
@@ -120,67 +127,71 @@ impl Engine {
 
     /// A copy of the graph, as last edited. Print it for a snapshot test.
     pub fn graph(&self) -> Graph {
-        self.core().controller.graph().clone()
+        self.core().controller().graph().clone()
     }
 
     /// What actually runs: the voice templates, then the nodes in order, with whatever is still fading out.
     pub fn plan(&self) -> Diagram {
-        self.core().controller.plan()
+        self.core().director.stage.plan()
     }
 
     /// Tweens a node's parameter, without a recompile.
     pub fn set<'a>(&mut self, node: impl Into<Endpoint<'a>>, key: &str, value: f32, tween: Tween) -> Result<(), Error> {
-        Ok(self.core().controller.set(node, key, value, tween)?)
+        Ok(self.core().controller().set(node, key, value, tween)?)
     }
 
     /// Sends a trigger to an event input, exactly on `frame` of the engine's clock, or at once.
     pub fn trigger<'a>(&mut self, input: impl Into<Endpoint<'a>>, value: f32, frame: Option<u64>) -> Result<(), Error> {
-        Ok(self.core().controller.trigger(input, value, frame)?)
+        Ok(self.core().controller().trigger(input, value, frame)?)
     }
 
     /// The levels that a [`Meter`](crate::nodes::Meter) last reported.
     pub fn reading<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<Reading, Error> {
-        Ok(self.core().controller.reading(node)?)
+        Ok(self.core().controller().reading(node)?)
     }
 
     /// The latency at a node's output, along the slowest path that leads to it.
     pub fn latency_frames<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<u32, Error> {
-        Ok(self.core().controller.latency_frames(node)?)
+        Ok(self.core().controller().latency_frames(node)?)
     }
 
-    /// Plays a [`Clip`](crate::Clip), or a [`Play`] with options. It never recompiles.
+    /// Plays a sound, a [`Clip`](crate::Clip), or a [`Play`] with options. It never recompiles.
+    ///
+    /// An unknown sound or a missing clip is an error and an event. A cooldown or a limit refuses by an event alone.
     pub fn play(&mut self, play: impl Into<Play>) -> Result<VoiceId, Error> {
-        self.core().play(play.into())
+        Ok(self.core().director.play(&play.into())?)
     }
 
     /// Fades a voice out and ends it.
     pub fn stop(&mut self, voice: VoiceId, tween: Tween) -> Result<(), Error> {
-        Ok(self.core().controller.stop(voice, tween)?)
+        Ok(self.core().director.stop(voice, tween)?)
     }
 
     /// Fades a voice out and freezes its playhead.
     pub fn pause(&mut self, voice: VoiceId, tween: Tween) -> Result<(), Error> {
-        Ok(self.core().controller.pause(voice, tween)?)
+        Ok(self.core().director.set_paused(voice, true, tween)?)
     }
 
     /// Fades a paused voice back in.
     pub fn resume(&mut self, voice: VoiceId, tween: Tween) -> Result<(), Error> {
-        Ok(self.core().controller.resume(voice, tween)?)
+        Ok(self.core().director.set_paused(voice, false, tween)?)
     }
 
     /// Moves a voice's playhead, between two short fades.
     pub fn seek(&mut self, voice: VoiceId, position_s: f64) -> Result<(), Error> {
-        Ok(self.core().controller.seek(voice, position_s, None)?)
+        Ok(self.core().director.seek(voice, position_s)?)
     }
 
-    /// Tweens a voice's `gain_db`, `pitch` or `pan`, or a parameter of one of its template's effects.
+    /// Tweens a voice's `gain_db`, `pitch` or `pan`, on top of its sound's, or a parameter of one of its template's effects.
     pub fn set_voice(&mut self, voice: VoiceId, key: &str, value: f32, tween: Tween) -> Result<(), Error> {
-        Ok(self.core().controller.set_voice(voice, key, value, tween)?)
+        Ok(self.core().director.stage.set_voice(voice, key, value, tween)?)
     }
 
     /// Whether a voice has yet to end.
     pub fn is_playing(&self, voice: VoiceId) -> bool {
-        self.core().controller.is_playing(voice)
+        let stage = &mut self.core().director.stage;
+        stage.catch_up();
+        stage.is_playing(voice)
     }
 
     /// The standard voice, to which you can add effects.
@@ -190,14 +201,14 @@ impl Engine {
 
     /// Adds a voice template, which [`Play::template`] then chooses by name.
     pub fn add_voice_template(&mut self, name: &str, template: VoiceTemplate) -> Result<(), Error> {
-        Ok(self.core().controller.add_template(name, template)?)
+        Ok(self.core().controller().add_template(name, template)?)
     }
 
     /// Makes several calls take effect in the same block.
     pub fn together<T>(&mut self, calls: impl FnOnce(&mut Self) -> T) -> T {
-        self.core().controller.begin_group();
+        self.core().controller().begin_group();
         let result = calls(self);
-        self.core().controller.end_group();
+        self.core().controller().end_group();
         result
     }
 
@@ -208,10 +219,11 @@ impl Engine {
 
     /// Carries out a command.
     pub fn run(&mut self, command: &Command) -> Result<(), Error> {
-        self.core().run(command, None)
+        self.core().run(command)
     }
 
-    /// Adds a scene's nodes and sounds, and starts its script. The engine keeps its own settings.
+    /// Adds a scene's definitions, loads the clips that are in no group, and starts its script.
+    /// The engine keeps its own settings.
     pub fn load(&mut self, scene: &Scene) -> Result<(), Error> {
         scene.apply(&mut self.core())?;
         self.update();
@@ -220,17 +232,32 @@ impl Engine {
 
     /// The oldest event that you have yet to see.
     pub fn poll_event(&mut self) -> Option<Event> {
-        self.core().controller.poll_event()
+        let stage = &mut self.core().director.stage;
+        if stage.journal.is_empty() {
+            stage.catch_up();
+        }
+        stage.journal.pop()
+    }
+
+    /// The latest 256 events, seen or not, oldest first.
+    pub fn history(&self) -> Vec<Event> {
+        let stage = &mut self.core().director.stage;
+        stage.catch_up();
+        stage.journal.history().cloned().collect()
+    }
+
+    /// Fades out every play, the music and the dialogue, and reports each play as ended. Poll the events afterwards.
+    pub fn shut_down(&mut self) {
+        let mut core = self.core();
+        core.timeline = Default::default();
+        core.director.shut_down();
     }
 
     /// Frees what the renderer is done with, and sends what is due. A worker thread does this by itself, so call it
     /// only on a target that has no threads.
     pub fn update(&mut self) {
-        if self._worker.is_some() || cfg!(target_family = "wasm") {
-            worker::tick(&mut self.core());
-        } else {
-            self.core().tidy();
-        }
+        let mut core = self.core();
+        if core.is_offline { core.tidy() } else { worker::tick(&mut core) }
     }
 }
 

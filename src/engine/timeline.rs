@@ -6,7 +6,7 @@ use tonegraph_graph::units::seconds_to_frames;
 
 use super::Core;
 use super::commands::draft;
-use crate::{Command, Error, Location};
+use crate::{Command, Error, EventKind, Location};
 
 /// A line of a script.
 #[derive(Clone, Debug)]
@@ -16,53 +16,83 @@ pub(crate) struct Cue {
     pub location: Location,
 }
 
-/// The cues of each frame, as written.
 #[derive(Default)]
-pub(super) struct Timeline(BTreeMap<u64, Vec<Cue>>);
+pub(super) struct Timeline {
+    /// The cues of each frame, as written.
+    cues: BTreeMap<u64, Vec<Cue>>,
+    has_run_a_script: bool,
+}
 
 impl Core {
     /// Starts a script now.
     pub fn schedule(&mut self, script: &[Cue]) {
-        let (start, sample_rate) = (self.controller.now(), self.controller.settings().sample_rate);
+        let (start, sample_rate) = (self.controller().now(), self.controller().settings().sample_rate);
         for cue in script {
-            self.timeline.0.entry(start + seconds_to_frames(cue.seconds, sample_rate)).or_default().push(cue.clone());
+            self.timeline
+                .cues
+                .entry(start + seconds_to_frames(cue.seconds, sample_rate))
+                .or_default()
+                .push(cue.clone());
         }
+        self.timeline.has_run_a_script |= !script.is_empty();
     }
 
-    /// Sends what is due before `horizon`. It stops at a cue that fails, and the next call goes on from the next time.
-    pub fn advance(&mut self, horizon: u64) -> Result<(), Error> {
-        while let Some(entry) = self.timeline.0.first_entry().filter(|entry| *entry.key() < horizon) {
+    /// Sends what is due before `horizon`: the script, the music and the dialogue, in order of time.
+    pub fn advance(&mut self, horizon: u64) {
+        // Holding delays the program's own calls, so a game's music does without, and only gives up being exact to the bit.
+        let holds = self.is_offline || self.timeline.has_run_a_script;
+        while let Some(entry) = self.timeline.cues.first_entry().filter(|entry| *entry.key() < horizon) {
             let (frame, cues) = entry.remove_entry();
-            self.controller.hold_until(frame);
-            self.controller.begin_group();
-            let result = self.run_cues(&cues, frame);
-            self.controller.end_group();
-            result?;
+            self.director.advance(frame + 1, holds);
+            for fault in self.run_at(frame, &cues) {
+                log::warn!("{fault}");
+                self.director.stage.journal.foretell(frame, EventKind::command_failed(fault.to_string()));
+            }
         }
+        self.director.advance(horizon, holds);
         self.tidy();
-        Ok(())
+    }
+
+    /// Runs the whole script without rendering, and returns every fault.
+    pub fn rehearse(&mut self) -> Vec<Error> {
+        std::mem::take(&mut self.timeline.cues)
+            .into_iter()
+            .flat_map(|(frame, cues)| self.run_at(frame, &cues))
+            .collect()
+    }
+
+    fn run_at(&mut self, frame: u64, cues: &[Cue]) -> Vec<Error> {
+        self.controller().hold_until(frame);
+        self.controller().begin_group();
+        self.director.stage.cue_frame = Some(frame);
+        let faults = self.run_cues(cues);
+        self.director.stage.announce_clips();
+        self.director.stage.cue_frame = None;
+        self.controller().end_group();
+        faults
     }
 
     /// The edits are one commit, in the place of the first of them.
-    fn run_cues(&mut self, cues: &[Cue], frame: u64) -> Result<(), Error> {
+    fn run_cues(&mut self, cues: &[Cue]) -> Vec<Error> {
+        let mut faults = Vec::new();
         let (edits, mut is_committed) = (|| cues.iter().filter(|cue| cue.command.is_edit()), false);
         for (index, cue) in cues.iter().enumerate() {
             if !cue.command.is_edit() {
                 let is_overtaken = is_committed && removes_target(&cues[index..], &cue.command);
                 if !is_overtaken {
-                    self.run(&cue.command, Some(frame)).map_err(|error| error.at(&cue.location))?;
+                    faults.extend(self.run(&cue.command).err().map(|error| error.at(&cue.location)));
                 }
             } else if !std::mem::replace(&mut is_committed, true) {
                 let commit = self.edit(|graph, library, _| {
                     edits().try_for_each(|cue| draft(graph, library, &cue.command).map_err(|e| e.at(&cue.location)))
                 });
-                commit.map_err(|error| {
+                faults.extend(commit.err().map(|error| {
                     let culprit = edits().rev().find(|cue| is_blamed(&cue.command, &error)).unwrap_or(cue);
                     error.at(&culprit.location)
-                })?;
+                }));
             }
         }
-        Ok(())
+        faults
     }
 }
 

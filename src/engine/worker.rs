@@ -13,7 +13,7 @@ use crate::files::PreferenceFile;
 const PERIOD: Duration = Duration::from_millis(5);
 /// A slider that is dragged changes the preferences far more often than they need saving.
 const TICKS_PER_SAVE: usize = 40;
-/// How far ahead a script is sent. It outlasts a device's buffer and a hiccup of this thread.
+/// How far ahead scripts, music and dialogue are sent. It outlasts a device's buffer and a hiccup of this thread.
 const LOOKAHEAD_S: f64 = 0.2;
 
 pub(super) struct Worker(Option<(Sender<()>, JoinHandle<()>)>);
@@ -28,7 +28,7 @@ impl Worker {
                 let is_last = dropped.recv_timeout(PERIOD) != Err(RecvTimeoutError::Timeout);
                 tick(&mut lock());
                 if let Some(file) = file.as_mut().filter(|_| is_last || ticks == TICKS_PER_SAVE) {
-                    let changed = Some(&lock().desk.preferences).filter(|now| **now != file.saved).cloned();
+                    let changed = Some(&lock().desk().preferences).filter(|now| **now != file.saved).cloned();
                     changed.into_iter().for_each(|preferences| file.save(preferences));
                 }
                 if is_last {
@@ -41,10 +41,9 @@ impl Worker {
 }
 
 pub(super) fn tick(core: &mut Core) {
-    let horizon = core.controller.now() + seconds_to_frames(LOOKAHEAD_S, core.controller.settings().sample_rate);
-    while let Err(error) = core.advance(horizon) {
-        log::error!("{error}");
-    }
+    let controller = core.controller();
+    let horizon = controller.now() + seconds_to_frames(LOOKAHEAD_S, controller.settings().sample_rate);
+    core.advance(horizon);
 }
 
 impl Drop for Worker {

@@ -1,36 +1,42 @@
 //! Where a scene's files come from: the disk, or memory.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{decode_clip, explain, load_clip};
+use tonegraph_director::{LoadJob, Media, resolve_path};
+
+use super::stream::FileStream;
+use super::{AudioFile, Decoder, Pump, explain};
 use crate::{Clip, Error};
 
-/// Clones share their decoded clips.
+/// Clones share the clips that are kept.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Assets {
-    embedded: BTreeMap<PathBuf, Arc<[u8]>>,
-    clips: Arc<Mutex<BTreeMap<PathBuf, Clip>>>,
-}
-
-/// A path as a file in `folder` wrote it.
-pub(crate) fn resolve(folder: &Path, written: &str) -> PathBuf {
-    tidy(&folder.join(written.replace('\\', "/")))
+    embedded: Arc<BTreeMap<PathBuf, Arc<[u8]>>>,
+    kept: Arc<Mutex<BTreeMap<PathBuf, Clip>>>,
 }
 
 fn tidy(path: &Path) -> PathBuf {
-    path.components().filter(|part| *part != Component::CurDir).collect()
+    resolve_path(path, "")
 }
 
 impl Assets {
     pub fn embed(&mut self, path: &Path, bytes: Arc<[u8]>) {
-        self.embedded.insert(tidy(path), bytes);
+        Arc::make_mut(&mut self.embedded).insert(tidy(path), bytes);
     }
 
     /// The same files, to be read anew.
     pub fn afresh(&self) -> Self {
-        Self { embedded: self.embedded.clone(), clips: Arc::default() }
+        Self { embedded: self.embedded.clone(), kept: Arc::default() }
+    }
+
+    /// Adds `other`'s embedded files, and takes over its clips.
+    pub fn merge(&mut self, other: Self) {
+        Arc::make_mut(&mut self.embedded)
+            .extend(other.embedded.iter().map(|(path, bytes)| (path.clone(), bytes.clone())));
+        self.kept = other.kept;
     }
 
     /// Every `.toml` file below a folder, or else the path itself.
@@ -49,24 +55,43 @@ impl Assets {
         Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).into())
     }
 
-    /// A clip, named as it was written.
+    fn file(&self, path: &Path) -> AudioFile {
+        AudioFile { path: path.into(), bytes: self.embedded.get(path).cloned() }
+    }
+
+    fn kept(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Clip>> {
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A clip, named as it was written. It is kept for the next to ask.
     pub fn clip(&self, folder: &Path, written: &str) -> Result<Clip, Error> {
-        Ok(self.clip_at(&resolve(folder, written))?.named(written))
+        Ok(self.clip_at(&resolve_path(folder, written))?.named(written))
     }
 
     pub fn clip_at(&self, path: &Path) -> Result<Clip, Error> {
-        let mut clips = self.clips.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(clip) = clips.get(path) {
-            return Ok(clip.clone());
+        let clip = self.decode(path)?;
+        Ok(self.kept().entry(path.into()).or_insert(clip).clone())
+    }
+
+    fn decode(&self, path: &Path) -> Result<Clip, Error> {
+        let kept = self.kept().get(path).cloned();
+        kept.map_or_else(|| self.file(path).decode(), Ok)
+    }
+
+    /// Checks that a file is there and is audio, without decoding it.
+    pub fn probe(&self, path: &Path) -> Result<(), Error> {
+        Decoder::open(&self.file(path)).map(drop)
+    }
+
+    /// A sound's clip or stream. It is not kept, so that unloading it frees it.
+    pub fn media(&self, job: &LoadJob, pumps: &Sender<Box<Pump>>) -> Result<Media, Error> {
+        if job.is_stream {
+            return FileStream::prepare(self.file(&job.path), pumps.clone());
         }
-        let clip = match self.embedded.get(path) {
-            Some(bytes) => decode_clip(&path.to_string_lossy(), bytes.clone())?,
-            None => load_clip(path)?,
-        };
-        Ok(clips.entry(path.into()).or_insert(clip).clone())
+        Ok(Media { clip: self.decode(&job.path)?, stream: None })
     }
 
     pub fn clip_paths(&self) -> Vec<PathBuf> {
-        self.clips.lock().unwrap_or_else(PoisonError::into_inner).keys().cloned().collect()
+        self.kept().keys().cloned().collect()
     }
 }

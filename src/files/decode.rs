@@ -7,7 +7,7 @@ use crate::{Clip, Error};
 
 /// Reads a whole WAV, FLAC, Ogg Vorbis or MP3 file. The format is told by the content, and the clip is named by the path.
 ///
-/// A damaged stretch becomes silence, with a warning in the [`log`].
+/// Loop points come from a `smpl` chunk, or from `LOOPSTART` and `LOOPLENGTH` tags. A damaged stretch becomes silence, with a warning in the [`log`].
 pub fn load_clip(path: impl AsRef<Path>) -> Result<Clip, Error> {
     AudioFile { path: path.as_ref().into(), bytes: None }.decode()
 }
@@ -24,6 +24,7 @@ impl AudioFile {
         while decoder.read(&mut channels)? {}
         decoder.warning.iter().for_each(|warning| log::warn!("{}: {warning}", self.path.display()));
         let clip = Clip::new(decoder.sample_rate, channels).map_err(|error| Error::file(&self.path, error))?;
+        let clip = decoder.loop_points().into_iter().fold(clip, Clip::with_loop_points);
         Ok(clip.named(&self.path.to_string_lossy()))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Cursor, ErrorKind};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,15 +11,19 @@ use symphonia::core::codecs::audio::AudioDecoder;
 use symphonia::core::codecs::audio::well_known::CODEC_ID_MP3;
 use symphonia::core::errors::Error as Fault;
 use symphonia::core::formats::probe::Hint;
-use symphonia::core::formats::{FormatReader, Track, TrackType};
+use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, Track, TrackType};
 use symphonia::core::io::{MediaSource, MediaSourceStream};
 use symphonia::core::packet::Packet;
 
-use super::{explain, speakers};
+use symphonia::core::units::Timestamp;
+
+use super::{explain, loop_points, speakers};
 use crate::Error;
 
 /// Beyond this, a jump in the timestamps is no hole but nonsense.
 const LONGEST_HOLE_S: u64 = 60;
+/// How far ahead of its goal a seek lands. MP3 needs that much to settle.
+const RUN_UP_FRAMES: u64 = 8192;
 
 /// An audio file, on the disk or in memory.
 #[derive(Clone, Debug)]
@@ -50,6 +55,9 @@ pub(crate) struct Decoder {
     position: u64,
     /// What to add to a timestamp to get a frame, once the first has been seen.
     offset: Option<i64>,
+    /// After a jump, the frame that it was made for. The next timestamp says where it landed.
+    jumped_for: Option<u64>,
+    can_jump: bool,
     planes: Vec<Vec<f32>>,
     /// What was wrong with the file, and was worked around.
     pub warning: Option<String>,
@@ -77,7 +85,12 @@ impl Decoder {
             Some(Channels::Positioned(mask)) => speakers::placement(mask.bits()),
             _ => None,
         };
+        // In other codecs, symphonia's seeks land wrong.
+        let can_jump =
+            ["pcm", "flac", "vorbis", "mp3"].iter().any(|name| codec.codec_info().short_name.starts_with(name));
         Ok(Self {
+            jumped_for: None,
+            can_jump,
             file: file.clone(),
             format,
             codec,
@@ -94,6 +107,59 @@ impl Decoder {
 
     pub fn path(&self) -> &Path {
         &self.file.path
+    }
+
+    /// The frame after the last one that was read.
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    pub fn loop_points(&mut self) -> Option<Range<usize>> {
+        loop_points::from_tags(&mut *self.format).or_else(|| loop_points::from_sampler_chunk(self.file.open().ok()?))
+    }
+
+    /// The length in the header, unless that is a guess. A file that was written to a pipe claims gigabytes.
+    fn claimed_frames(&self) -> Option<u64> {
+        self.track.num_frames.filter(|&frames| frames < 1 << 27 && !self.is_bare_mp3())
+    }
+
+    /// The file's length. Without a claim to trust, it reads to the end.
+    pub fn count_frames(mut self) -> Result<usize, Error> {
+        let (claimed, mut scratch) =
+            (self.claimed_frames().filter(|&frames| frames >= self.position), vec![Vec::new(); self.channels]);
+        while claimed.is_none() && self.read(&mut scratch)? {
+            scratch.iter_mut().for_each(Vec::clear);
+        }
+        Ok(claimed.unwrap_or(self.position) as usize)
+    }
+
+    /// Gets to a place from which reading on reaches `frame`, and does so soon if the format allows.
+    pub fn seek(&mut self, frame: u64) -> Result<(), Error> {
+        if self.jumped_for == Some(frame)
+            || (self.jumped_for.is_none() && (self.position..self.position + 8 * RUN_UP_FRAMES).contains(&frame))
+        {
+            return Ok(());
+        }
+        if let Some(offset) = self.offset.filter(|_| self.can_jump && self.counts_frames() && frame > 2 * RUN_UP_FRAMES)
+        {
+            let to = SeekTo::Timestamp {
+                ts: Timestamp::new((frame - RUN_UP_FRAMES) as i64 - offset),
+                track_id: self.track.id,
+            };
+            self.codec.reset();
+            self.jumped_for = Some(frame);
+            return if self.format.seek(SeekMode::Accurate, to).is_ok() { Ok(()) } else { self.start_over(false) };
+        }
+        if frame < self.position || self.jumped_for.is_some() { self.start_over(self.can_jump) } else { Ok(()) }
+    }
+
+    fn start_over(&mut self, can_jump: bool) -> Result<(), Error> {
+        *self = Self { can_jump, ..Self::open(&self.file)? };
+        Ok(())
+    }
+
+    fn counts_frames(&self) -> bool {
+        self.track.time_base.is_some_and(|base| (base.numer.get(), base.denom.get()) == (1, self.sample_rate))
     }
 
     /// Appends the next frames to `channels`, and returns `false` at the end.
@@ -120,6 +186,13 @@ impl Decoder {
             }
             Err(fault) => return Err(self.damaged(&fault)),
         };
+        if let Some(goal) = self.jumped_for.take_if(|_| frames > 0) {
+            self.position =
+                (packet.pts.get() + packet.trim_start.get() as i64 + self.offset.unwrap_or(0)).max(0) as u64;
+            if self.position > goal {
+                return self.start_over(false).map(|()| true);
+            }
+        }
         if frames > 0 {
             let hole = self.hole_before(&packet)?;
             let length = channels[0].len() + hole as usize;
@@ -145,14 +218,12 @@ impl Decoder {
                 Err(Fault::ResetRequired) => {
                     (self.track, self.codec) =
                         open_track(&*self.format).map_err(|cause| Error::file(self.path(), cause))?;
-                    (self.offset, self.track.num_frames) = (None, None);
+                    (self.offset, self.track.num_frames, self.can_jump) = (None, None, false);
                 }
                 Err(fault) => return Err(self.damaged(&fault)),
             }
         }
-        // A file that was written to a pipe claims a length of gigabytes, and an MP3 without a header only guesses.
-        let claimed = self.track.num_frames.filter(|&frames| frames < 1 << 27 && !self.is_bare_mp3());
-        if claimed.is_some_and(|frames| self.position < frames) {
+        if self.claimed_frames().is_some_and(|frames| self.position < frames) {
             self.warn("it is cut short or damaged, and ends");
         }
         Ok(None)
@@ -175,11 +246,9 @@ impl Decoder {
 
     /// The frames that were lost ahead of this packet. They become silence, so that the rest keeps its time.
     fn hole_before(&mut self, packet: &Packet) -> Result<u64, Error> {
-        let counts_frames =
-            self.track.time_base.is_some_and(|base| (base.numer.get(), base.denom.get()) == (1, self.sample_rate));
         let start = packet.pts.get().saturating_add(packet.trim_start.get() as i64);
         let frame = start.saturating_add(*self.offset.get_or_insert((self.position as i64).saturating_sub(start)));
-        let hole = if counts_frames { frame.saturating_sub(self.position as i64).max(0) as u64 } else { 0 };
+        let hole = if self.counts_frames() { frame.saturating_sub(self.position as i64).max(0) as u64 } else { 0 };
         if hole > LONGEST_HOLE_S * u64::from(self.sample_rate) {
             return Err(self.damaged(&"its timestamps jump"));
         } else if hole > 0 && self.track.num_frames != Some(self.position) {

@@ -4,17 +4,20 @@ mod assets;
 mod decode;
 mod decoder;
 mod folder;
+mod loop_points;
 mod preferences;
 mod replacement;
 mod speakers;
+mod stream;
 mod wav;
 
-pub(crate) use assets::{Assets, resolve};
+pub(crate) use assets::Assets;
 pub use decode::{decode_clip, load_clip};
 pub(crate) use decoder::{AudioFile, Decoder};
 pub(crate) use folder::{is_toml, toml_files};
 pub(crate) use preferences::PreferenceFile;
 pub(crate) use replacement::Replacement;
+pub(crate) use stream::Pump;
 pub(crate) use wav::WavFile;
 pub use wav::{WavFormat, save_clip};
 

@@ -6,16 +6,18 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::Scene;
+use super::place::Place;
 use crate::custom::Node;
 use crate::engine::{Cue, Library};
 use crate::files::{is_toml, toml_files};
-use crate::sound::Sound;
+use crate::sounds::Sound;
 use crate::{Error, Location, Settings};
 
 /// Loads scenes that use your own kinds of node, or files that are built into your program.
 #[derive(Clone, Debug, Default)]
 pub struct Loader {
     library: Library,
+    allows_missing_clips: bool,
 }
 
 impl Loader {
@@ -46,6 +48,11 @@ impl Loader {
         self
     }
 
+    /// Loads a scene even if some of its sounds' clips can't be read, as a shipped game should. Only their plays then fail.
+    pub fn allow_missing_clips(self) -> Self {
+        Self { allows_missing_clips: true, ..self }
+    }
+
     /// Reads and checks a scene, or every `.toml` file below a folder as one. Any other file is taken as audio, to be
     /// played as it is.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Scene, Error> {
@@ -73,7 +80,7 @@ impl Loader {
         let mut outcomes = Vec::new();
         for file in scenes {
             let mut scene = self.empty_scene(&file);
-            let outcome = scene.read_files(std::slice::from_ref(&file));
+            let outcome = scene.read_files(std::slice::from_ref(&file), false);
             parts.retain(|part| !part.canonicalize().is_ok_and(|part| scene.files.contains(&part)));
             outcomes.push((file, outcome));
         }
@@ -86,7 +93,7 @@ impl Loader {
             return Err(Error::file(path, "there is no `.toml` file below it"));
         }
         let mut scene = self.empty_scene(path);
-        scene.read_files(files)?;
+        scene.read_files(files, self.allows_missing_clips)?;
         Ok(scene)
     }
 
@@ -102,42 +109,39 @@ impl Loader {
             script: Vec::new(),
             files: Default::default(),
             places: Default::default(),
-            named_buses: Vec::new(),
+            definitions: Vec::new(),
+            clip_files: Default::default(),
+            missing_clips: Vec::new(),
         }
     }
 }
 
 impl Scene {
-    fn read_files(&mut self, files: &[PathBuf]) -> Result<(), Error> {
+    fn read_files(&mut self, files: &[PathBuf], allows_missing_clips: bool) -> Result<(), Error> {
         files.iter().try_for_each(|file| self.read_file(file, 0))?;
-        self.rehearse().map_err(|error| match error {
-            Error::At { .. } => error,
-            _ => Error::file(&self.path, error),
-        })
+        self.rehearse(allows_missing_clips)
     }
 
     fn wrap_audio_file(&mut self) -> Result<(), Error> {
         let clip =
-            self.library.assets.clip_at(&self.path).map_err(|error| match self.library.assets.text(&self.path) {
-                Ok(text) if text.contains('=') => {
-                    Error::file(&self.path, "it is text, and a scene's name must end in `.toml`")
-                }
-                _ => error,
-            })?;
+            self.library.assets.clip_at(&tonegraph_director::resolve_path(&self.path, "")).map_err(
+                |error| match self.library.assets.text(&self.path) {
+                    Ok(text) if text.contains('=') => {
+                        Error::file(&self.path, "it is text, and a scene's name must end in `.toml`")
+                    }
+                    _ => error,
+                },
+            )?;
         self.settings =
             Settings::new().sample_rate(clip.sample_rate()).output(clip.layout()).limiter(false).max_voices(32);
         self.duration_s = Some(clip.duration_s());
-        let sound = Sound {
-            name: "file".into(),
-            clips: vec![clip],
-            bus: None,
-            gain_db: 0.0,
-            pitch: 1.0,
-            looping: false,
-            priority: 0,
+        // A name that can't be written as a clip's path, such as one with a backslash, is reached from the file itself.
+        let sound = match self.path.file_name().and_then(|name| name.to_str()).filter(|name| !name.contains('\\')) {
+            Some(name) => Sound::new("file").clips([name]).defined_in(&self.library.folder),
+            None => Sound::new("file").clips(["."]).defined_in(&self.path),
         };
-        self.library.sounds.insert((None, "file".into()), sound);
         let location = Location::new(self.path.as_path().into(), 1, "");
+        self.definitions.push((sound.into(), Place::at(location.clone())));
         self.script.push(Cue { seconds: 0.0, command: "play file".parse()?, location });
         Ok(())
     }

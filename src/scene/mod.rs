@@ -12,10 +12,11 @@ use std::path::{Path, PathBuf};
 
 use crate::engine::{Core, Cue, Library};
 use crate::mixer::Change;
-use crate::{Error, Location, Offline, Settings};
+use crate::sounds::{Definition, DirectorError};
+use crate::{Error, Offline, Settings};
 use graph_tables::GraphTables;
 pub use loader::Loader;
-use place::Places;
+use place::{Place, Places};
 pub use render::RenderOptions;
 
 /// A scene that has been read and checked, with its clips in memory.
@@ -38,8 +39,10 @@ pub struct Scene {
     /// The TOML files that it was read from.
     files: BTreeSet<PathBuf>,
     places: Places,
-    /// The buses that sounds name.
-    named_buses: Vec<(String, Location)>,
+    definitions: Vec<(Definition, Place)>,
+    /// The audio files that its sounds name, and what is wrong with them.
+    clip_files: BTreeSet<PathBuf>,
+    missing_clips: Vec<Error>,
 }
 
 impl Scene {
@@ -75,17 +78,37 @@ impl Scene {
         let outcome = core.mix(&self.changes, Some(&mut |graph| self.graph.add_to(graph, &library)), Some(&library));
         outcome.map_err(|error| self.places.locate(self.graph.locate(error)))?;
         core.library = library;
-        core.schedule(&self.script);
-        Ok(())
+        let mut definitions: Vec<_> = self.definitions.iter().collect();
+        definitions.sort_by_key(|(definition, _)| definition.rank());
+        let mut faults = Vec::new();
+        for (definition, place) in definitions {
+            faults.extend(core.director.define(definition.clone()).err().map(|error| {
+                let key = if let DirectorError::Definition { key, .. } = error { key } else { "" };
+                Error::from(error).at(place.key(|known| known == key))
+            }));
+        }
+        core.fetch_clips(true);
+        Error::all(faults).map(|()| core.schedule(&self.script))
     }
 
     /// Runs the whole script without rendering, which finds every name and value that would be refused.
-    fn rehearse(&self) -> Result<(), Error> {
-        let engine = self.offline()?;
-        let mut core = engine.core();
-        for (bus, location) in &self.named_buses {
-            core.desk.mixer.bus(bus).map_err(|error| Error::from(error).at(location))?;
+    fn rehearse(&self, allows_missing_clips: bool) -> Result<(), Error> {
+        let mut faults = if allows_missing_clips { Vec::new() } else { self.missing_clips.clone() };
+        match self.offline() {
+            Ok(engine) => {
+                let is_known = |fault: &Error| matches!(fault, Error::At { cause, .. } if matches!(**cause, Error::Sound(DirectorError::MissingClip { .. })));
+                faults.extend(
+                    engine
+                        .core()
+                        .rehearse()
+                        .into_iter()
+                        .filter(|fault| self.missing_clips.is_empty() || !is_known(fault)),
+                );
+            }
+            Err(Error::Several(more)) => faults.extend(more),
+            Err(fault @ Error::At { .. }) => faults.push(fault),
+            Err(fault) => faults.push(Error::file(&self.path, fault)),
         }
-        core.advance(u64::MAX)
+        Error::all(faults)
     }
 }

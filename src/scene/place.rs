@@ -21,6 +21,10 @@ impl Place {
         }
     }
 
+    pub fn at(location: Location) -> Self {
+        Self { location, keys: Vec::new() }
+    }
+
     /// The first key that fits, or else the table.
     pub fn key(&self, fits: impl Fn(&str) -> bool) -> &Location {
         self.keys.iter().find(|(key, _)| fits(key)).map_or(&self.location, |(_, location)| location)

@@ -2,41 +2,40 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
+use tonegraph_director::resolve_path;
 use tonegraph_graph::fold_name;
 
 use super::Scene;
 use super::graph_tables::GraphTables;
+use super::place::Place;
 use super::source::{Entry, Source};
 use crate::command::parse_script_line;
-use crate::custom::Param;
 use crate::engine::Cue;
-use crate::files::resolve;
 use crate::mixer::{Bus, Duck, Level, MixerConfig, Profile, Snapshot};
-use crate::sound::Sound;
-use crate::{ControlError, Decibels, Error, Graph};
+use crate::sounds::{Parameter, Playback, Playlist, Sound};
+use crate::{Error, Graph};
 
 const VERSION: i64 = 1;
 const MAX_INCLUDE_DEPTH: usize = 32;
 const KEYS: &[&str] = &[
-    "version", "include", "engine", "mixer", "scene", "subgraph", "node", "edge", "bus", "duck", "snapshot", "profile",
-    "level", "sound",
+    "version",
+    "include",
+    "engine",
+    "mixer",
+    "scene",
+    "subgraph",
+    "node",
+    "edge",
+    "bus",
+    "duck",
+    "snapshot",
+    "profile",
+    "level",
+    "parameter",
+    "playback",
+    "sound",
+    "playlist",
 ];
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SoundTable {
-    name: String,
-    clips: Vec<String>,
-    bus: Option<String>,
-    #[serde(default)]
-    gain_db: Decibels,
-    pitch: Option<f32>,
-    #[serde(default, rename = "loop")]
-    looping: bool,
-    #[serde(default)]
-    priority: i32,
-}
 
 impl Scene {
     /// A file that has been read already is skipped, so includes can overlap, or come round to their own file.
@@ -56,7 +55,7 @@ impl Scene {
         }
         file.allow_only(KEYS)?;
         for written in file.read_key::<Vec<String>>("include")?.unwrap_or_default() {
-            let included = self.library.assets.toml_files(&resolve(source.folder(), &written));
+            let included = self.library.assets.toml_files(&resolve_path(source.folder(), &written));
             let read = included.and_then(|paths| paths.iter().try_for_each(|path| self.read_file(path, depth + 1)));
             read.map_err(|error| error.at(&file.location_of("include")))?;
         }
@@ -67,7 +66,7 @@ impl Scene {
         }
         self.graph.read(file)?;
         self.read_mixer(file)?;
-        file.tables("sound")?.into_iter().try_for_each(|table| self.read_sound(table, None))?;
+        self.read_definitions(file)?;
         // A scene that lies in an included folder lends its definitions, and not its script.
         file.get("scene").filter(|_| depth == 0).map(|table| self.read_scene(table)).transpose()?;
         Ok(())
@@ -77,11 +76,8 @@ impl Scene {
         self.places.define("table", "engine", table)?;
         self.settings = table.read()?;
         let folder = table.source.folder();
-        self.settings.preferences.iter_mut().for_each(|path| *path = resolve(folder, &path.to_string_lossy()));
-        self.settings.for_scheduler().check().map_err(|error| {
-            let key = if let ControlError::OutOfRange { name, .. } = error { name } else { "" };
-            Error::from(error).at(&table.location_of(key))
-        })
+        self.settings.preferences.iter_mut().for_each(|path| *path = resolve_path(folder, &path.to_string_lossy()));
+        self.settings.check().map_err(|(key, error)| error.at(&table.location_of(key)))
     }
 
     fn read_subgraph(&mut self, table: Entry<'_>) -> Result<(), Error> {
@@ -128,20 +124,36 @@ impl Scene {
         Ok(())
     }
 
-    fn read_sound(&mut self, table: Entry<'_>, level: Option<&str>) -> Result<(), Error> {
-        let SoundTable { name, clips, bus, gain_db, pitch, looping, priority } = table.read()?;
-        let (gain_db, pitch) = (gain_db.0, pitch.unwrap_or(1.0));
-        self.places.define("sound", &level.map_or(name.clone(), |level| format!("{level}/{name}")), table)?;
-        if clips.is_empty() {
-            return Err(Error::Invalid(format!("sound `{name}` has no clips")).at(&table.location_of("clips")));
+    fn read_definitions(&mut self, file: Entry<'_>) -> Result<(), Error> {
+        for kind in ["parameter", "playback", "playlist"] {
+            for table in file.tables(kind)? {
+                let definition = match kind {
+                    "parameter" => table.read::<Parameter>()?.into(),
+                    "playback" => table.read::<Playback>()?.into(),
+                    _ => table.read::<Playlist>()?.into(),
+                };
+                self.places.define(kind, &table.read_key::<String>("name")?.unwrap_or_default(), table)?;
+                self.definitions.push((definition, Place::of(table)));
+            }
         }
-        let pitches = Param::new("pitch", pitch, 0.001..=1000.0);
-        pitches.check(&name, pitch).map_err(|error| Error::from(error).at(&table.location_of("pitch")))?;
-        let clips = clips.iter().map(|written| self.library.assets.clip(table.source.folder(), written));
-        let clips = clips.collect::<Result<_, _>>().map_err(|error| error.at(&table.location_of("clips")))?;
-        self.named_buses.extend(bus.clone().map(|bus| (bus, table.location_of("bus"))));
-        let key = (level.map(Into::into), name.as_str().into());
-        self.library.sounds.insert(key, Sound { name, clips, bus, gain_db, pitch, looping, priority });
+        file.tables("sound")?.into_iter().try_for_each(|table| self.read_sound(table, None))
+    }
+
+    fn read_sound(&mut self, table: Entry<'_>, level: Option<&str>) -> Result<(), Error> {
+        let sound = level.into_iter().fold(table.read::<Sound>()?.defined_in(table.source.folder()), Sound::level);
+        let name = table.read_key::<String>("name")?.unwrap_or_default();
+        self.places.define("sound", &level.map_or(name.clone(), |level| format!("{level}/{name}")), table)?;
+        let ((jobs, is_resident), assets) = (sound.files(), &self.library.assets);
+        for job in jobs {
+            let outcome = if is_resident && !job.is_stream {
+                assets.clip_at(&job.path).map(drop)
+            } else {
+                assets.probe(&job.path)
+            };
+            self.missing_clips.extend(outcome.err().map(|error| error.at(&table.location_of("clips"))));
+            self.clip_files.insert(job.path);
+        }
+        self.definitions.push((sound.into(), Place::of(table)));
         Ok(())
     }
 

@@ -1,12 +1,13 @@
 //! Renders a scene to files, in bounded memory.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::Scene;
 use crate::files::{Replacement, WavFile};
-use crate::{Error, Event, Simd, WavFormat};
+use crate::{Engine, Error, Event, EventKind, Simd, StopReason, VoiceId, WavFormat};
 
 const MAX_CALLBACK_FRAMES: usize = 1 << 20;
 
@@ -81,19 +82,26 @@ impl Scene {
             let samples = &mut buffer[..frames as usize * channels];
             engine.render_into(samples)?;
             wav.write(samples)?;
-            while let Some(event) = engine.poll_event() {
-                log.as_mut().filter(|_| event.frame <= total).map_or(Ok(()), |log| log.write(&event))?;
-            }
+            log.iter_mut().try_for_each(|log| log.take_events(&mut engine, total))?;
             (options.progress)(done + frames, total);
         }
+        engine.shut_down();
+        log.iter_mut().try_for_each(|log| log.take_events(&mut engine, total))?;
         let finished = [Some(wav.finish()?), log.map(EventLog::finish).transpose()?];
         finished.into_iter().flatten().try_for_each(Replacement::commit)
     }
 
     fn check_outputs(&self, wav: &Path, events: Option<&Path>) -> Result<(), Error> {
         let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-        let mut taken: Vec<_> =
-            self.library.assets.clip_paths().iter().chain(&self.files).map(|p| identity(p)).collect();
+        let mut taken: Vec<_> = self
+            .library
+            .assets
+            .clip_paths()
+            .iter()
+            .chain(&self.files)
+            .chain(&self.clip_files)
+            .map(|p| identity(p))
+            .collect();
         for output in [Some(wav), events].into_iter().flatten() {
             if taken.contains(&identity(output)) {
                 return Err(Error::file(output, "this render already reads or writes it, so choose another name"));
@@ -107,12 +115,33 @@ impl Scene {
 struct EventLog {
     writer: BufWriter<File>,
     replacement: Replacement,
+    /// The plays whose start has been written, and whose stop has not.
+    playing: HashSet<VoiceId>,
 }
 
 impl EventLog {
     fn create(path: &Path) -> Result<Self, Error> {
         let replacement = Replacement::begin(path)?;
-        Ok(Self { writer: BufWriter::new(replacement.file()?), replacement })
+        Ok(Self { writer: BufWriter::new(replacement.file()?), replacement, playing: HashSet::new() })
+    }
+
+    /// The engine runs a little past `end`. Of what happens there, only the stops of earlier plays belong in the log.
+    fn take_events(&mut self, engine: &mut Engine, end: u64) -> Result<(), Error> {
+        while let Some(mut event) = engine.poll_event() {
+            let is_wanted = match &mut event.kind {
+                EventKind::Started { voice, .. } => event.frame < end && self.playing.insert(*voice),
+                EventKind::Stopped { voice, reason, .. } => {
+                    *reason = if event.frame > end { StopReason::Shutdown } else { *reason };
+                    self.playing.remove(voice)
+                }
+                _ => event.frame < end,
+            };
+            event.frame = event.frame.min(end);
+            if is_wanted {
+                self.write(&event)?;
+            }
+        }
+        Ok(())
     }
 
     fn write(&mut self, event: &Event) -> Result<(), Error> {

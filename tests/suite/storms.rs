@@ -119,7 +119,7 @@ impl Storm {
         for _ in 0..40 {
             self.engine.update();
             self.pull(256);
-            for event in events(&mut self.engine) {
+            for event in voice_events(&mut self.engine) {
                 match event.kind {
                     EventKind::Started { voice, .. } => stories.entry(voice).or_default().push('+'),
                     EventKind::Stopped { voice, .. } => stories.entry(voice).or_default().push('-'),
@@ -163,8 +163,10 @@ fn no_stop_is_lost_when_nobody_reads_the_events() {
     let mut stops = 0;
     for _ in 0..30 {
         storm.pull(10_000);
-        stops +=
-            events(&mut storm.engine).iter().filter(|event| matches!(event.kind, EventKind::Stopped { .. })).count();
+        stops += voice_events(&mut storm.engine)
+            .iter()
+            .filter(|event| matches!(event.kind, EventKind::Stopped { .. }))
+            .count();
     }
     assert_eq!((stops, storm.allocations), (20_000, 0));
 }

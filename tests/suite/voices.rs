@@ -14,7 +14,7 @@ fn a_clip_starts_and_ends_on_its_frames_and_says_so() {
     let out = hear(&mut engine, 0.1);
     assert_eq!(out[777..1777], samples);
     assert_eq!((peak(&out[..777]), peak(&out[1777..])), (0.0, 0.0));
-    let lines: Vec<_> = events(&mut engine).iter().map(|event| serde_json::to_string(event).unwrap()).collect();
+    let lines: Vec<_> = voice_events(&mut engine).iter().map(|event| serde_json::to_string(event).unwrap()).collect();
     assert_eq!(lines[0], r#"{"frame":777,"event":"started","voice":0,"sound":"hiss","clip":"hiss"}"#);
     assert_eq!(lines[1..], [r#"{"frame":1777,"event":"stopped","voice":0,"sound":"hiss","reason":"finished"}"#]);
 }
@@ -34,7 +34,7 @@ fn an_empty_clip_is_silent_and_still_starts_and_stops() {
     let mut engine = offline(mono());
     engine.play(Play::new(&clip(Vec::new())).looping()).unwrap();
     assert_eq!(peak(&hear(&mut engine, 0.01)), 0.0);
-    assert_eq!(events(&mut engine).len(), 2);
+    assert_eq!(voice_events(&mut engine).len(), 2);
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn beyond_max_voices_the_loser_keeps_time_and_returns() {
     let out = hear(&mut engine, 1.0);
     assert_eq!(peak(span(&out, 0.12, 0.3)), 0.0);
     assert_eq!(span(&out, 0.4, 1.0), span(&samples, 0.4, 1.0));
-    let kinds = events(&mut engine).into_iter().map(|event| event.kind);
+    let kinds = voice_events(&mut engine).into_iter().map(|event| event.kind);
     assert_eq!(
         kinds.filter(|kind| matches!(kind, EventKind::Virtualised { .. } | EventKind::Resumed { .. })).count(),
         2
@@ -120,7 +120,7 @@ fn a_one_shot_without_a_voice_is_refused_or_reclaimed() {
         engine.play(Play::new(&long).priority(priority).at(frame)).unwrap();
     }
     hear(&mut engine, 0.2);
-    let kinds: Vec<_> = events(&mut engine).into_iter().map(|event| event.kind).collect();
+    let kinds: Vec<_> = voice_events(&mut engine).into_iter().map(|event| event.kind).collect();
     assert!(matches!(
         kinds[..],
         [
@@ -168,7 +168,7 @@ fn each_voice_has_its_own_copy_of_an_effect_and_a_bad_one_is_contained() {
     assert_eq!(hear(&mut engine, 0.01), (1..=480).map(|frames| 1.25 * frames as f32).collect::<Vec<_>>());
     assert_eq!(engine.plan().to_string(), plan, "playing never recompiles");
     let is_named = |kind| matches!(kind, EventKind::NodeReset { node, .. } if &*node == "voice/summing/accumulate");
-    assert!(events(&mut engine).into_iter().any(|event| is_named(event.kind)));
+    assert!(voice_events(&mut engine).into_iter().any(|event| is_named(event.kind)));
 }
 
 #[test]

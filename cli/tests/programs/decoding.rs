@@ -76,3 +76,28 @@ fn a_channel_mask_puts_each_channel_in_its_speaker() {
         assert_eq!((clip.layout().channels(), sounding.collect::<Vec<_>>()), (channels, vec![place]), "{layout}");
     }
 }
+
+#[test]
+fn a_stream_seeks_and_loops_by_its_tags_as_the_loaded_clip_does() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a.flac", "a.ogg", "a.mp3"] {
+        ffmpeg(
+            folder.path(),
+            &format!(
+                "-f lavfi -i anoisesrc=d=9:r=48000:a=0.3 -metadata LOOPSTART=100001 -metadata LOOPLENGTH=250000 {name}"
+            ),
+        );
+        let [loaded, streamed] = [false, true].map(|stream| {
+            let script = "0 play a as=v\n0.5 seek v 6.543\n2 seek v 1.1\n2.2 seek v 4";
+            let text = format!("sound = [{{ name = 'a', clips = ['{name}'], loop = true, stream = {stream} }}]\nscene = {{ script = '''{script}''' }}");
+            std::fs::write(folder.path().join("a.toml"), text).unwrap();
+            tonegraph::Scene::load(folder.path().join("a.toml")).unwrap().offline().unwrap().render(3.0).unwrap()
+        });
+        let largest = loaded.channel(0).iter().zip(streamed.channel(0)).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
+        assert!(largest < 1e-6, "{name}: {largest}");
+        assert!(
+            name == "a.mp3"
+                || tonegraph::load_clip(folder.path().join(name)).unwrap().loop_frames() == (100_001..350_001)
+        );
+    }
+}

@@ -151,7 +151,7 @@ impl Processor for DuckerProcessor {
         let group_share = group_share.max(self.share.follow(u8::from(asked_db > 0.0).into(), times));
         let gain_db = lower_db * (1.0 - group_share) + group_db;
         (0..).zip([gain_db, group_db, group_share]).for_each(|(output, value)| io.set_control(output, value));
-        io.report(Reading::of_value(gain_db));
+        io.report(Reading::of_value(gain_db, self.share.value > 0.0));
     }
 
     fn tail(&self) -> Tail {

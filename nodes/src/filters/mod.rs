@@ -6,3 +6,4 @@ mod section;
 
 pub use equaliser::Equaliser;
 pub use filter::Filter;
+pub(crate) use section::{Response, Section};

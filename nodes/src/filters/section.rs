@@ -9,7 +9,7 @@ pub(super) const FREQUENCIES: std::ops::RangeInclusive<f32> = 1.0..=1e6;
 pub(super) const QS: std::ops::RangeInclusive<f32> = 0.025..=100.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) enum Response {
+pub(crate) enum Response {
     #[default]
     Lowpass,
     Highpass,
@@ -70,7 +70,8 @@ impl Shape {
 }
 
 /// One filter for every channel of a signal.
-pub(super) struct Section {
+#[derive(Clone)]
+pub(crate) struct Section {
     response: Response,
     sample_rate: f32,
     /// The settings that `shape` was made from.

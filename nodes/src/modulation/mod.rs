@@ -3,7 +3,9 @@
 mod clock;
 mod envelope;
 mod lfo;
+mod selector;
 
 pub use clock::Clock;
 pub use envelope::Envelope;
 pub use lfo::Lfo;
+pub use selector::{Pick, Select, Selector};

@@ -52,16 +52,17 @@ impl Reader {
 
     /// Renders `silent_frames` of silence and then the clip, and moves the playhead on.
     ///
-    /// Returns the frame on which the clip ends, if it does so in this block.
+    /// `view` is the playhead's place in `samples`, which may be an excerpt. Returns the frame on which the clip ends, if it does so in this block.
     #[inline(always)]
     pub fn play<S: Simd>(
         &mut self,
         simd: S,
-        (samples, playhead): (&[f32], &mut Playhead),
+        (samples, view): (&[f32], Playhead),
+        playhead: &mut Playhead,
         silent_frames: usize,
         output: &mut Block,
     ) -> Option<usize> {
-        self.read(simd, samples, playhead, output);
+        self.read(simd, samples, &view, output);
         let frames = BLOCK_FRAMES - silent_frames;
         if silent_frames > 0 {
             output.copy_within(..frames, silent_frames);

@@ -23,6 +23,8 @@ const FADE_SECONDS: f32 = 0.01;
 #[serde(deny_unknown_fields)]
 pub struct ClipPlayer {
     clip: ClipRef,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    alternatives: Vec<ClipRef>,
     #[serde(default)]
     gain_db: f32,
     #[serde(default = "normal_pitch")]
@@ -49,7 +51,26 @@ impl ClipPlayer {
     /// Plays `clip` once, as soon as the node is added.
     pub fn new(clip: &Clip) -> Self {
         let resampler = Resampler::default();
-        Self { clip: clip.into(), gain_db: 0.0, pitch: 1.0, start_s: 0.0, looping: false, autoplay: true, resampler }
+        Self {
+            clip: clip.into(),
+            alternatives: Vec::new(),
+            gain_db: 0.0,
+            pitch: 1.0,
+            start_s: 0.0,
+            looping: false,
+            autoplay: true,
+            resampler,
+        }
+    }
+
+    /// Adds a clip that a [`Selector`](crate::Selector) can choose instead.
+    pub fn alternative(mut self, clip: &Clip) -> Self {
+        self.alternatives.push(clip.into());
+        self
+    }
+
+    fn clips(&self) -> impl Iterator<Item = &ClipRef> {
+        std::iter::once(&self.clip).chain(&self.alternatives)
     }
 
     setters! {
@@ -85,12 +106,20 @@ impl Node for ClipPlayer {
         if !(self.start_s >= 0.0 && self.start_s.is_finite()) {
             return Err(format!("`start_s` is {}, and must be 0 or more", self.start_s).into());
         }
-        let clip = self.clip.clip()?.clone();
-        let mut start = Playhead::new(clip.frames(), self.looping.then(|| clip.loop_frames()));
-        start.seek(seconds_to_frames(self.start_s, clip.sample_rate()));
+        let mut clips = Vec::new();
+        for clip in self.clips() {
+            let clip = clip.clip()?;
+            if clip.layout() != self.clip.clip()?.layout() {
+                return Err(
+                    format!("`alternatives` must have the layout of `clip`, and `{}` has not", clip.name()).into()
+                );
+            }
+            let mut start = Playhead::new(clip.frames(), self.looping.then(|| clip.loop_frames()));
+            start.seek(seconds_to_frames(self.start_s, clip.sample_rate()));
+            clips.push((clip.clone(), start));
+        }
         let mut processor = ClipProcessor {
-            clip,
-            start,
+            clips,
             plays: Vec::with_capacity(2 * OVERLAP),
             reader: Reader::new(self.resampler),
             level: level(setup.simd),
@@ -103,16 +132,18 @@ impl Node for ClipPlayer {
     }
 
     fn load(&mut self, clips: &dyn ClipLoader) -> Result<(), NodeError> {
-        self.clip.load(clips)
+        std::iter::once(&mut self.clip).chain(&mut self.alternatives).try_for_each(|clip| clip.load(clips))
     }
 
     fn fingerprint(&self) -> u64 {
-        self.clip.fingerprint()
+        self.clips().fold(0, |sum, clip| sum.rotate_left(7) ^ clip.fingerprint())
     }
 }
 
 struct Play {
     playhead: Playhead,
+    choice: usize,
+    pitch: f32,
     silent_frames: usize,
     amplitude: f32,
     /// What the amplitude loses in each block.
@@ -120,8 +151,8 @@ struct Play {
 }
 
 struct ClipProcessor {
-    clip: Clip,
-    start: Playhead,
+    /// Each with the playhead that a play starts from.
+    clips: Vec<(Clip, Playhead)>,
     /// Oldest first.
     plays: Vec<Play>,
     reader: Reader,
@@ -132,7 +163,9 @@ struct ClipProcessor {
 impl ClipProcessor {
     fn hear(&mut self, trigger: Trigger) {
         let is_start = trigger.value > 0.0;
-        let kept = if self.start.is_looping() { 0 } else { OVERLAP - usize::from(is_start) };
+        let choice = trigger.choice % self.clips.len();
+        let start = self.clips[choice].1;
+        let kept = if start.is_looping() { 0 } else { OVERLAP - usize::from(is_start) };
         let fade_per_block = BLOCK_FRAMES as f32 / (FADE_SECONDS * self.sample_rate as f32);
         for play in self.plays.iter_mut().rev().filter(|play| play.fade == 0.0).skip(kept) {
             play.fade = play.amplitude * fade_per_block;
@@ -142,7 +175,9 @@ impl ClipProcessor {
                 self.plays.remove(0);
             }
             self.plays.push(Play {
-                playhead: self.start,
+                playhead: start,
+                choice,
+                pitch: trigger.pitch,
                 silent_frames: trigger.offset,
                 amplitude: trigger.value,
                 fade: 0.0,
@@ -157,13 +192,14 @@ impl Processor for ClipProcessor {
         let (gain, pitch, outputs) = (io.param(0), io.param(1).end, io.output(0));
         let mut block = Block::SILENT;
         self.plays.retain_mut(|play| {
-            play.playhead.set_pitch(pitch, self.clip.sample_rate(), self.sample_rate);
+            let clip = &self.clips[play.choice].0;
+play.playhead.set_pitch(pitch * play.pitch, clip.sample_rate(), self.sample_rate);
             let amplitude = Ramp { start: play.amplitude, end: (play.amplitude - play.fade).max(0.0) };
             let (before, silent_frames, mut end) = (play.playhead, std::mem::take(&mut play.silent_frames), None);
             for (channel, output) in outputs.iter_mut().enumerate() {
                 play.playhead = before;
-                let source = (self.clip.channel(channel), &mut play.playhead);
-                end = dispatch!(self.level, simd => self.reader.play(simd, source, silent_frames, &mut block));
+                let source = (clip.channel(channel), before);
+                end = dispatch!(self.level, simd => self.reader.play(simd, source, &mut play.playhead, silent_frames, &mut block));
                 output.add_scaled(&block, gain.times(amplitude));
             }
             play.amplitude = amplitude.end;

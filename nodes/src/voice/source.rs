@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 use tonegraph_graph::voice::{Packet, PacketProcessor, VoiceStage};
-use tonegraph_graph::{Block, NodeError, Ramp, Setup};
+use tonegraph_graph::{BLOCK_FRAMES, Block, NodeError, Ramp, Setup};
 
 use crate::resample::{Reader, Resampler};
 use crate::simd::level;
@@ -38,13 +38,17 @@ impl PacketProcessor for SourceProcessor {
 fn read_lanes<S: Simd>(simd: S, reader: &mut Reader, packet: &mut Packet<'_>) {
     for index in packet.active {
         let (lane, output) = (&mut packet.lanes[index], &mut packet.wire[index]);
-        let silent_frames = std::mem::take(&mut lane.start_offset).into();
+        let silent_frames: usize = std::mem::take(&mut lane.start_offset).into();
         let Some(clip) = lane.clip.as_ref().filter(|_| lane.transport != Ramp::ZERO) else {
             *output = Block::SILENT;
             continue;
         };
-        let samples = clip.channel(lane.channel.into());
-        if let Some(end) = reader.play(simd, (samples, &mut lane.playhead), silent_frames, output) {
+        let source = match lane.excerpt.len() {
+            0 => (clip.channel(lane.channel.into()), lane.playhead),
+            frames => (&lane.excerpt[..], lane.playhead.in_excerpt(frames)),
+        };
+        lane.elapsed += (BLOCK_FRAMES - silent_frames) as u64;
+        if let Some(end) = reader.play(simd, source, &mut lane.playhead, silent_frames, output) {
             packet.ended.insert(index);
             packet.end_offsets[index] = end as u8;
         }

@@ -1,6 +1,6 @@
 //! The program's half of an engine.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,7 +11,6 @@ use tonegraph_graph::voice::VoiceTemplate;
 use tonegraph_graph::{BLOCK_FRAMES, Diagram, Endpoint, Graph, GraphError, Reading, Role, Signal};
 
 use super::collector::Garbage;
-use super::inbox::Inbox;
 use super::outbox::{Outbox, QUEUE_BATCHES};
 use super::play::VoiceKey;
 use super::playback::Playing;
@@ -19,6 +18,7 @@ use super::templates::Templates;
 use crate::compile::Compiler;
 use crate::message::{Action, Command, News, NodeKey, Report};
 use crate::render::RenderEnds;
+use crate::voices::Gauges;
 use crate::{ControlError, Edit, Event, EventKind, Renderer, Settings, Tween};
 
 const QUEUE_REPORTS: usize = 4096;
@@ -31,10 +31,13 @@ pub struct Controller {
     pub(super) templates: Templates,
     pub(super) voices: SlotMap<VoiceKey, Playing>,
     pub(super) voice_capacity: usize,
-    pub(super) plays: u64,
+    pub(super) gauges: Arc<Gauges>,
+    /// The voices that may be rendered now, and how often the pool has grown.
+    pub(super) voice_limit: usize,
+    pub(super) growths: usize,
     pub(super) outbox: Outbox,
     reports: Consumer<Report>,
-    inbox: Inbox,
+    events: VecDeque<Event>,
     readings: HashMap<u32, (NodeKey, Reading)>,
     clock: Arc<AtomicU64>,
     first_unlanded_commit: u64,
@@ -58,17 +61,25 @@ impl Controller {
             templates: Templates::default(),
             voices: SlotMap::with_key(),
             voice_capacity: 0,
-            plays: 0,
+            gauges: Arc::default(),
+            voice_limit: settings.max_voices,
+            growths: 0,
             outbox: Outbox::new(queue, returned),
             reports,
-            inbox: Inbox::default(),
+            events: VecDeque::new(),
             readings: HashMap::new(),
             clock: Arc::default(),
             first_unlanded_commit: first.number + 1,
             garbage: Garbage::new(),
         };
         controller.add_template("default", voice)?;
-        let ends = RenderEnds { batches, returns, reports: reporter, clock: controller.clock.clone() };
+        let ends = RenderEnds {
+            batches,
+            returns,
+            reports: reporter,
+            clock: controller.clock.clone(),
+            gauges: controller.gauges.clone(),
+        };
         let renderer = Renderer::new(settings, first.swap, ends, controller.garbage.handle());
         Ok((controller, renderer))
     }
@@ -123,9 +134,9 @@ impl Controller {
         Ok(())
     }
 
-    /// Whether commands will land before anything has been heard.
-    pub fn is_at_start(&self) -> bool {
-        self.earliest_landing() == 0
+    /// The first frame of the block in which a command would land, at the earliest.
+    pub fn landing_frame(&self) -> u64 {
+        self.earliest_landing() * BLOCK_FRAMES as u64
     }
 
     fn earliest_landing(&self) -> u64 {
@@ -169,7 +180,6 @@ impl Controller {
     }
 
     pub(super) fn act(&mut self, action: Action, frame: Option<u64>) {
-        self.receive();
         self.outbox.push_action(action, frame, self.now());
         self.outbox.flush();
     }
@@ -201,12 +211,13 @@ impl Controller {
         }
     }
 
-    /// The next event, after an [`update`](Self::update) if none was waiting.
+    /// The next event that an [`update`](Self::update), or any other call, has fetched.
     pub fn poll_event(&mut self) -> Option<Event> {
-        if self.inbox.is_empty() {
-            self.update();
+        let event = self.events.pop_front()?;
+        if let EventKind::Stopped(voice, _) | EventKind::Refused(voice, _) = event.kind {
+            self.voices.remove(voice.key);
         }
-        self.inbox.pop()
+        Some(event)
     }
 
     pub(super) fn receive(&mut self) {
@@ -215,41 +226,32 @@ impl Controller {
             self.first_unlanded_commit = commit + 1;
         });
         while let Ok(Report { frame, news }) = self.reports.pop() {
-            self.interpret(news).into_iter().for_each(|kind| self.inbox.push(frame, kind));
+            let event = self.interpret(news).map(|kind| Event { frame, kind });
+            self.events.extend(event);
         }
         self.garbage.collect();
         self.outbox.flush();
     }
 
     fn interpret(&mut self, news: News) -> Option<EventKind> {
+        let path = |key: NodeKey| {
+            let instance = self.compiler.topology.instances.iter().find(|instance| instance.key == key);
+            instance.map_or("(a removed node)".into(), |instance| instance.placed.path.clone())
+        };
         Some(match news {
-            News::Started(voice) => {
-                let playing = self.voices.get(voice.key)?;
-                EventKind::Started { voice, sound: playing.sound.clone(), clip: playing.clip.clone() }
-            }
-            News::Stopped(voice, reason) => {
-                EventKind::Stopped { voice, sound: self.voices.remove(voice.key)?.sound, reason }
-            }
-            News::Refused(voice, reason) => {
-                EventKind::Refused { voice, sound: self.voices.remove(voice.key)?.sound, reason }
-            }
-            News::Virtualised(voice) => {
-                EventKind::Virtualised { voice, sound: self.voices.get(voice.key)?.sound.clone() }
-            }
-            News::Resumed(voice) => EventKind::Resumed { voice, sound: self.voices.get(voice.key)?.sound.clone() },
-            News::NodeReset(key) => {
-                let instance = self.compiler.topology.instances.iter().find(|instance| instance.key == key);
-                EventKind::NodeReset {
-                    node: instance.map_or("(a removed node)".into(), |instance| instance.placed.path.clone()),
-                }
-            }
-            News::StageReset { bank, stage } => {
-                EventKind::NodeReset { node: self.templates.stage_path(bank, stage).clone() }
-            }
-            News::Overflow(count) => EventKind::Overflow { count },
+            News::Started(voice) => EventKind::Started(voice),
+            News::Stopped(voice, reason) => EventKind::Stopped(voice, reason),
+            News::Refused(voice, reason) => EventKind::Refused(voice, reason),
+            News::Virtualised(voice) => EventKind::Virtualised(voice),
+            News::Resumed(voice) => EventKind::Resumed(voice),
+            News::Starved(voice) => EventKind::Starved(voice),
+            News::NodeReset(key) => EventKind::NodeReset(path(key)),
+            News::StageReset { bank, stage } => EventKind::NodeReset(self.templates.stage_path(bank, stage).clone()),
+            News::Overflow(count) => EventKind::Overflow(count),
             News::Reading(key, reading) => {
-                self.readings.insert(key.slot, (key, reading));
-                return None;
+                let earlier = self.readings.insert(key.slot, (key, reading));
+                let was_active = earlier.is_some_and(|(reporter, earlier)| reporter == key && earlier.is_active);
+                return (reading.is_active != was_active).then(|| EventKind::Switched(path(key), reading.is_active));
             }
         })
     }
@@ -278,10 +280,9 @@ impl Controller {
         self.outbox.backlog()
     }
 
-    /// The plan that runs: the voice templates, then the nodes in running order, with whatever is still fading out.
-    pub fn plan(&self) -> Diagram {
+    /// Adds the plan that runs to a diagram: the voice templates, then the nodes in running order, with whatever is still fading out.
+    pub fn plan(&self, mut diagram: Diagram) -> Diagram {
         let inputs = self.graph.nodes().filter(|(_, _, description)| description.role() == Role::VoiceInput);
-        let mut diagram = Diagram::default();
         self.templates.draw(&mut diagram, &inputs.map(|(_, path, _)| &**path).collect::<Vec<_>>());
         self.compiler.draw(&mut diagram);
         diagram

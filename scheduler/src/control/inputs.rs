@@ -4,8 +4,8 @@ use tonegraph_graph::voice::{InputRules, VoiceLimit};
 use tonegraph_graph::{GraphError, NodeId, Role};
 
 use super::Controller;
-use crate::message::{Action, VoiceChange};
-use crate::{ControlError, StopReason, Tween, VoiceId};
+use crate::message::{Action, Command, VoiceChange};
+use crate::{ControlError, PoolStats, Settings, StopReason, Tween, VoiceId};
 
 impl Controller {
     /// Crossfades a voice to another voice input.
@@ -32,10 +32,25 @@ impl Controller {
         Ok(())
     }
 
-    /// Renders fewer voices than `max_voices`, or that many again.
-    pub fn limit_voices(&mut self, limit: VoiceLimit) {
-        let voices = limit.voices.clamp(1, self.settings.max_voices);
-        self.act(Action::LimitVoices(VoiceLimit { voices, ..limit }), None);
+    /// Sets how many voices are rendered at once. Beyond `max_voices`, the pool grows.
+    pub fn limit_voices(&mut self, limit: VoiceLimit) -> Result<(), ControlError> {
+        Settings { max_voices: limit.voices, ..self.settings }.check()?;
+        if limit.voices > self.settings.max_voices {
+            // Playing voices stay in the old lanes, which are never freed. Doubling keeps that waste below half.
+            let larger = Settings { max_voices: limit.voices.max(2 * self.settings.max_voices), ..self.settings };
+            for bank in self.templates.rebuild(&larger)? {
+                self.outbox.push(Command::AddBank(Some(Box::new(bank))));
+            }
+            (self.settings, self.growths) = (larger, self.growths + 1);
+        }
+        self.voice_limit = limit.voices;
+        self.act(Action::LimitVoices(limit), None);
+        Ok(())
+    }
+
+    /// How the voice pool is doing.
+    pub fn pool_stats(&self) -> PoolStats {
+        self.gauges.read(self.voice_limit, self.growths)
     }
 
     pub(super) fn destination(&self, input: NodeId) -> Result<u32, ControlError> {

@@ -3,7 +3,6 @@
 mod collector;
 mod controller;
 mod edit;
-mod inbox;
 mod inputs;
 mod outbox;
 mod play;
@@ -12,4 +11,4 @@ mod templates;
 
 pub use controller::Controller;
 pub use edit::Edit;
-pub use play::{Play, VoiceId};
+pub use play::{Anchor, GroupLimit, Play, VoiceId};

@@ -1,25 +1,22 @@
 //! The controller's commands for voices.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use basedrop::Owned;
+use tonegraph_graph::Playhead;
 use tonegraph_graph::units::seconds_to_frames;
 use tonegraph_graph::voice::{MAX_VOICE_PARAMS, VoiceTemplate};
-use tonegraph_graph::{NodeId, Playhead};
 
 use super::Controller;
 use crate::message::{Action, Command, VoiceChange};
 use crate::tween::Glide;
-use crate::voices::{BUILT_IN_PARAMS, Voice, VoiceStart, VoiceTable};
-use crate::{ControlError, Play, Tween, VoiceId};
+use crate::voices::{BUILT_IN_PARAMS, Supply, Voice, VoiceStart, VoiceTable};
+use crate::{ControlError, Feed, Play, Tween, VoiceId};
 
-/// What the control side remembers of a voice until its stop is reported.
+/// What the control side remembers of a voice until its stop is polled.
 pub(super) struct Playing {
-    pub sound: Arc<str>,
-    pub clip: Arc<str>,
     clip_rate: u32,
-    bank: usize,
+    template: usize,
 }
 
 impl Controller {
@@ -31,15 +28,16 @@ impl Controller {
         Ok(())
     }
 
-    /// Plays a clip, into `default_input` unless the play names another. It never recompiles.
-    pub fn play(&mut self, play: Play, default_input: NodeId) -> Result<VoiceId, ControlError> {
-        self.receive();
-        let sound = play.label.clone().unwrap_or_else(|| play.clip.name().clone());
-        let start = self.check_play(play, &sound, default_input)?;
-        let playing =
-            Playing { sound, clip: start.clip.name().clone(), clip_rate: start.clip.sample_rate(), bank: start.bank };
-        let id = VoiceId { number: self.plays, key: self.voices.insert(playing) };
-        self.plays += 1;
+    /// Whether there is a voice template of this name.
+    pub fn has_template(&self, name: &str) -> bool {
+        self.templates.find(name).is_ok()
+    }
+
+    /// Plays a clip. It never recompiles.
+    pub fn play(&mut self, play: Play<'_>) -> Result<VoiceId, ControlError> {
+        let template = play.template.map_or(Ok(0), |name| self.templates.find(name))?;
+        let start = self.check_play(play, template)?;
+        let id = VoiceId { key: self.voices.insert(Playing { clip_rate: start.clip.sample_rate(), template }) };
         if id.slot() >= self.voice_capacity {
             self.voice_capacity = (2 * self.voice_capacity).max(2 * self.settings.max_voices).max(64);
             let larger =
@@ -51,34 +49,35 @@ impl Controller {
         Ok(id)
     }
 
-    fn check_play(&self, play: Play, sound: &str, default_input: NodeId) -> Result<VoiceStart, ControlError> {
-        let bank = play.template.map_or(Ok(0), |name| self.templates.find(&name))?;
-        let destination = self.destination(play.input.unwrap_or(default_input))?;
-
-        let owner = if sound.is_empty() { "a voice" } else { sound };
+    fn check_play(&self, play: Play<'_>, template: usize) -> Result<VoiceStart, ControlError> {
         let mut params = [0.0; BUILT_IN_PARAMS + MAX_VOICE_PARAMS];
-        for (index, param) in self.templates.params(bank).iter().enumerate() {
+        for (index, param) in self.templates.params(template).iter().enumerate() {
             let value = play.built_in.get(index).copied().unwrap_or(param.value());
-            param.check(owner, value)?;
+            param.check(play.label, value)?;
             params[index] = param.to_rendered(value);
         }
-        for (name, value) in &play.params {
-            let (index, value) = self.templates.resolve(bank, owner, name, *value)?;
+        for &(name, value) in play.params {
+            let (index, value) = self.templates.resolve(template, play.label, name, value)?;
             params[index] = value;
         }
         ControlError::check_seconds("start_s", play.start_s)?;
-        let mut playhead = Playhead::new(play.clip.frames(), play.repeat);
+        let mut playhead =
+            Playhead::new(play.feed.as_ref().map_or(play.clip.frames(), |(_, frames)| *frames), play.repeat);
         playhead.seek(seconds_to_frames(play.start_s, play.clip.sample_rate()));
-        let fade_in = play.fade_in.map(|tween| tween.glide(&self.settings)).transpose()?;
+        let supply =
+            |(feed, _)| Box::new(Supply::new(Owned::new(self.garbage.handle(), feed), play.clip.layout().channels()));
         Ok(VoiceStart {
+            supply: play.feed.map(supply),
             clip: play.clip,
             playhead,
             frame: play.frame,
-            bank,
-            destination,
+            anchor: play.anchor,
+            bank: self.templates.bank(template),
+            destination: self.destination(play.input)?,
             priority: play.priority,
+            groups: play.groups,
             params,
-            fade_in,
+            fade_in: play.fade_in.map(|tween| tween.glide(&self.settings)).transpose()?,
         })
     }
 
@@ -97,27 +96,29 @@ impl Controller {
         self.tween_voice(voice, tween, VoiceChange::Resume)
     }
 
-    /// Fades a voice out, moves its playhead, and fades it in. `frame` is when, on the engine's clock.
-    pub fn seek(&mut self, voice: VoiceId, position_s: f64, frame: Option<u64>) -> Result<(), ControlError> {
+    /// Fades a voice out, moves its playhead, and fades it in. A fed voice needs a `feed` from the new position.
+    pub fn seek(&mut self, voice: VoiceId, position_s: f64, feed: Option<Feed>) -> Result<(), ControlError> {
         ControlError::check_seconds("position_s", position_s)?;
         if let Some(playing) = self.voices.get(voice.key) {
-            let change = VoiceChange::Seek { clip_frame: seconds_to_frames(position_s, playing.clip_rate) };
-            self.act(Action::Voice { voice, change }, frame);
+            let clip_frame = seconds_to_frames(position_s, playing.clip_rate);
+            let feed = feed.map(|feed| Owned::new(self.garbage.handle(), feed));
+            self.outbox.push(Command::Seek { voice, clip_frame, feed });
+            self.outbox.flush();
         }
         Ok(())
     }
 
-    /// Tweens a voice's `gain_db`, `pitch` or `pan`, or a parameter of one of its template's effects.
-    pub fn set_voice(&mut self, voice: VoiceId, param: &str, value: f32, tween: Tween) -> Result<(), ControlError> {
+    /// Tweens a voice's `gain_db`, `pitch` or `pan`, or a parameter of one of its template's effects. Errors call it `label`.
+    pub fn set_voice(
+        &mut self,
+        voice: VoiceId,
+        label: &str,
+        (param, value): (&str, f32),
+        tween: Tween,
+    ) -> Result<(), ControlError> {
         let Some(playing) = self.voices.get(voice.key) else { return Ok(()) };
-        let (index, goal) = self.templates.resolve(playing.bank, &playing.sound, param, value)?;
+        let (index, goal) = self.templates.resolve(playing.template, label, param, value)?;
         self.tween_voice(voice, tween, |glide| VoiceChange::Set { index, goal, glide })
-    }
-
-    /// Whether a voice's end has yet to be reported.
-    pub fn is_playing(&mut self, voice: VoiceId) -> bool {
-        self.receive();
-        self.voices.contains_key(voice.key)
     }
 
     fn tween_voice(

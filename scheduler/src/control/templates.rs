@@ -10,10 +10,16 @@ use crate::voices::{Bank, MAX_TEMPLATES};
 use crate::{ControlError, Settings};
 
 #[derive(Default)]
-pub(super) struct Templates(Vec<Entry>);
+pub(super) struct Templates {
+    entries: Vec<Entry>,
+    /// For each of the renderer's banks, its template.
+    owners: Vec<usize>,
+}
 
 struct Entry {
     name: String,
+    /// Where new voices go.
+    bank: usize,
     template: VoiceTemplate,
     /// The built-in ones, then each stage's.
     params: Vec<Param>,
@@ -29,7 +35,7 @@ impl Templates {
             return Err(invalid("a name can't be empty, or hold a colon or a control character".into()));
         } else if self.find(&name).is_ok() {
             return Err(invalid("the name is taken".into()));
-        } else if self.0.len() == MAX_TEMPLATES {
+        } else if self.entries.len() == MAX_TEMPLATES {
             return Err(invalid(format!("an engine can have {MAX_TEMPLATES} templates at most")));
         }
         let mut params = vec![
@@ -51,23 +57,42 @@ impl Templates {
             stage_paths.push(if is_repeat { format!("{path}.{index}") } else { path }.into());
         }
         let bank = Bank::new(&name, &template, settings).map_err(|cause| invalid(cause.to_string()))?;
-        self.0.push(Entry { name, template, params, stage_paths });
+        self.owners.push(self.entries.len());
+        self.entries.push(Entry { name, bank: self.owners.len() - 1, template, params, stage_paths });
         Ok(bank)
     }
 
+    /// New render-side halves of every template, for new voices to use.
+    pub fn rebuild(&mut self, settings: &Settings) -> Result<Vec<Bank>, ControlError> {
+        let build = |Entry { name, template, .. }: &Entry| {
+            Bank::new(name, template, settings)
+                .map_err(|cause| ControlError::InvalidTemplate { name: name.clone(), cause: cause.to_string() })
+        };
+        let banks = self.entries.iter().map(build).collect::<Result<_, _>>()?;
+        for (index, entry) in self.entries.iter_mut().enumerate() {
+            entry.bank = self.owners.len();
+            self.owners.push(index);
+        }
+        Ok(banks)
+    }
+
+    pub fn bank(&self, template: usize) -> usize {
+        self.entries[template].bank
+    }
+
     pub fn find(&self, name: &str) -> Result<usize, ControlError> {
-        let (folded, names) = (fold_name(name), || self.0.iter().map(|entry| entry.name.as_str()));
+        let (folded, names) = (fold_name(name), || self.entries.iter().map(|entry| entry.name.as_str()));
         let unknown = || ControlError::UnknownTemplate { name: name.into(), hint: hint(name, names()) };
         names().position(|known| known == folded).ok_or_else(unknown)
     }
 
-    pub fn params(&self, bank: usize) -> &[Param] {
-        &self.0[bank].params
+    pub fn params(&self, template: usize) -> &[Param] {
+        &self.entries[template].params
     }
 
     /// Checks a value, and returns the parameter's index with the value in the renderer's unit.
-    pub fn resolve(&self, bank: usize, sound: &str, name: &str, value: f32) -> Result<(usize, f32), GraphError> {
-        let params = self.params(bank);
+    pub fn resolve(&self, template: usize, sound: &str, name: &str, value: f32) -> Result<(usize, f32), GraphError> {
+        let params = self.params(template);
         let index = params.iter().position(|param| param.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
             GraphError::UnknownParam {
                 node: sound.into(),
@@ -80,12 +105,12 @@ impl Templates {
     }
 
     pub fn stage_path(&self, bank: usize, stage: usize) -> &Arc<str> {
-        &self.0[bank].stage_paths[stage]
+        &self.entries[self.owners[bank]].stage_paths[stage]
     }
 
     /// Adds each template's chain, leading into every one of `inputs`.
     pub fn draw(&self, diagram: &mut Diagram, inputs: &[&str]) {
-        for entry in &self.0 {
+        for entry in &self.entries {
             for (stage, path) in entry.template.stages().zip(&entry.stage_paths) {
                 let params = stage
                     .params()

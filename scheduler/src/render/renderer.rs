@@ -12,7 +12,7 @@ use super::executor::Executor;
 use super::{Agenda, Reporter};
 use crate::Settings;
 use crate::message::{Action, Batch, Command, Report, Swap};
-use crate::voices::{Outlets, Pool};
+use crate::voices::{Gauges, Outlets, Pool};
 
 /// Turns an engine's commands into samples. Move it to the audio thread and call [`render`](Self::render).
 ///
@@ -25,6 +25,7 @@ pub(crate) struct RenderEnds {
     pub reports: Producer<Report>,
     /// The number of blocks rendered.
     pub clock: Arc<AtomicU64>,
+    pub gauges: Arc<Gauges>,
 }
 
 struct State {
@@ -53,7 +54,7 @@ impl Renderer {
             clock: ends.clock,
             block: 0,
             agenda: Agenda::default(),
-            voices: Pool::new(&settings),
+            voices: Pool::new(&settings, ends.gauges),
             graph: Executor::new(&settings, first),
             carry: vec![0.0; samples].into(),
             delivered: samples,
@@ -131,6 +132,9 @@ impl State {
                 self.agenda.add(*frame, *action)
             }
             Command::Do { action, frame } => self.act(*action, frame.unwrap_or(start)),
+            Command::Seek { voice, clip_frame, feed } => {
+                self.voices.visit(*voice, |voice, declick| voice.seek(*clip_frame, feed.take(), declick))
+            }
             Command::AddBank(bank) => self.voices.add_bank(bank),
             Command::GrowVoices(larger) => {
                 self.voices.grow(&mut larger.0);

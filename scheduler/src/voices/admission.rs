@@ -4,9 +4,9 @@ use tonegraph_graph::voice::{Destinations, VoiceLimit};
 
 use super::ranking::Rank;
 use super::voice::Phase;
-use super::{Outlets, Pool, Voice};
+use super::{Gauges, Outlets, Pool, Voice};
 use crate::message::News;
-use crate::{RefuseReason, StopReason};
+use crate::{GroupLimit, RefuseReason, StopReason};
 
 /// The voices that one limit is about: an input's and those below it, or all.
 #[derive(Clone, Copy)]
@@ -69,6 +69,39 @@ impl Pool {
         Ok(())
     }
 
+    /// Makes room for a voice in its groups. Their victims stop, since a virtual voice would still be in the group.
+    pub(super) fn join_groups(&mut self, slot: usize, rank: Rank) -> Result<(), RefuseReason> {
+        let Some(groups) = self.table.slots[slot].as_ref().map(|voice| voice.groups) else { return Ok(()) };
+        for &group in groups.iter().flatten() {
+            let (count, weakest) = self.census(group);
+            if count >= group.limit.voices
+                && weakest.is_none_or(|(_, other)| !rank.displaces(&other, group.limit.stealing))
+            {
+                return Err(RefuseReason::Concurrency);
+            }
+        }
+        for &group in groups.iter().flatten() {
+            if let (count, Some((victim, _))) = self.census(group)
+                && count >= group.limit.voices
+            {
+                self.uncount(victim);
+                self.table.slots[victim].iter_mut().for_each(|voice| voice.stop(StopReason::Concurrency, self.declick));
+                self.watch(victim);
+            }
+        }
+        Ok(())
+    }
+
+    /// How many voices a group has, and its weakest.
+    fn census(&self, GroupLimit { group, limit }: GroupLimit) -> (usize, Option<(usize, Rank)>) {
+        let voices = self.table.slots.iter().enumerate().filter_map(|(slot, voice)| Some((slot, voice.as_deref()?)));
+        let playing =
+            voices.filter(|(_, voice)| !matches!(voice.phase, Phase::Waiting(_)) && voice.stop_reason.is_none());
+        let members = playing.filter(|(_, voice)| voice.groups.iter().flatten().any(|other| other.group == group));
+        let ranks = members.map(|(slot, voice)| (slot, Rank::of(voice)));
+        (ranks.clone().count(), ranks.min_by(|a, b| a.1.compare(&b.1, limit.stealing)))
+    }
+
     fn members(&self, scope: Scope<'_>) -> impl Iterator<Item = (usize, &Voice)> {
         let holders = self.banks.iter().flat_map(|bank| bank.holders());
         let voices = holders.filter_map(|slot| Some((slot, self.table.slots[slot].as_deref()?)));
@@ -106,6 +139,7 @@ impl Pool {
 
     fn reclaim(&mut self, slot: usize, reason: StopReason) {
         self.uncount(slot);
+        Gauges::count(&self.gauges.steals);
         match &mut self.table.slots[slot] {
             Some(voice) if voice.can_wait() => voice.give_way(self.declick),
             Some(voice) => voice.stop(reason, self.declick),

@@ -2,10 +2,17 @@
 
 mod admission;
 mod bank;
+mod feed;
+mod gauges;
 mod pool;
 mod ranking;
+mod supply;
 mod voice;
 
 pub(crate) use bank::Bank;
+pub use feed::{Feed, FeedWriter};
+pub(crate) use gauges::Gauges;
+pub use gauges::PoolStats;
 pub(crate) use pool::{MAX_TEMPLATES, Outlets, Pool, VoiceTable};
+pub(crate) use supply::Supply;
 pub(crate) use voice::{BUILT_IN_PARAMS, Voice, VoiceStart};

@@ -3,20 +3,25 @@
 //! A steady voice costs nothing here: only those on the watch list are looked at. No decision depends on a slot number,
 //! because which slots are free depends on when the control side last read its events.
 
+use std::sync::Arc;
+
 use basedrop::Owned;
 use tonegraph_graph::voice::{Destinations, LANES, Stealing, VoiceLimit};
 use tonegraph_graph::{BLOCK_FRAMES, Block};
 
 use super::bank::Finding;
+use super::feed::Verdict;
 use super::ranking::Rank;
 use super::voice::Phase;
-use super::{Bank, Voice};
+use super::{Bank, Gauges, Voice};
 use crate::message::{News, VoiceChange};
 use crate::render::Reporter;
 use crate::tween::Glide;
-use crate::{Settings, StopReason, VoiceId};
+use crate::{Anchor, RefuseReason, Settings, StopReason, VoiceId};
 
 pub(crate) const MAX_TEMPLATES: usize = 64;
+/// Each time that the pool doubles, every template gets another bank.
+const MAX_BANKS: usize = 18 * MAX_TEMPLATES;
 
 /// How often virtual voices challenge the rendered ones.
 const CHALLENGE_SECONDS: f64 = 0.05;
@@ -57,6 +62,7 @@ pub(crate) struct Pool {
     pub(super) load: usize,
     pub(super) limit: VoiceLimit,
     may_be_over_limit: bool,
+    pub(super) gauges: Arc<Gauges>,
     arrivals: u64,
     pub(super) declick: Glide,
     challenge_frames: u64,
@@ -67,14 +73,15 @@ pub(crate) struct Pool {
 
 impl Pool {
     /// Runs on the control side.
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(settings: &Settings, gauges: Arc<Gauges>) -> Self {
         Self {
             table: VoiceTable::default(),
-            banks: Vec::with_capacity(MAX_TEMPLATES),
+            banks: Vec::with_capacity(MAX_BANKS),
             wire: Box::default(),
             load: 0,
             limit: VoiceLimit { voices: settings.max_voices, stealing: Stealing::default() },
             may_be_over_limit: false,
+            gauges,
             arrivals: 0,
             declick: Glide::declick(settings.ramp_blocks()),
             challenge_frames: u64::from(settings.blocks(CHALLENGE_SECONDS)) * BLOCK_FRAMES as u64,
@@ -106,9 +113,14 @@ impl Pool {
     }
 
     pub fn change(&mut self, id: VoiceId, change: VoiceChange) {
+        self.may_be_over_limit |= matches!(change, VoiceChange::Route(_));
+        self.visit(id, |voice, _| voice.change(change));
+    }
+
+    /// Visits a voice, unless it has ended, and puts it on the watch list.
+    pub fn visit(&mut self, id: VoiceId, visit: impl FnOnce(&mut Voice, Glide)) {
         if let Some(voice) = self.table.slots[id.slot()].as_mut().filter(|voice| voice.id == id) {
-            voice.change(change, self.declick);
-            self.may_be_over_limit |= matches!(change, VoiceChange::Route(_));
+            visit(voice, self.declick);
             self.watch(id.slot());
         }
     }
@@ -156,7 +168,8 @@ impl Pool {
         if self.frame.is_multiple_of(self.challenge_frames) {
             self.hear_challenges(out);
         }
-        // A voice that starts can put its victim on the list, so the list may grow meanwhile.
+        // All starts come first, so that a victim's fade begins in this block wherever it is on the list.
+        (0..self.table.watched.len()).for_each(|index| self.wake(self.table.watched[index], out));
         let (mut visited, mut kept) = (0, 0);
         while let Some(&slot) = self.table.watched.get(visited) {
             visited += 1;
@@ -166,6 +179,7 @@ impl Pool {
             }
         }
         self.table.watched.truncate(kept);
+        self.gauges.show_load(self.load);
 
         for (number, bank) in self.banks.iter_mut().enumerate() {
             bank.render(&mut self.wire, out.destinations, (self.frame, self.sample_rate), |finding| match finding {
@@ -181,28 +195,34 @@ impl Pool {
         self.frame += BLOCK_FRAMES as u64;
     }
 
+    /// Starts a waiting voice if it is due.
+    fn wake(&mut self, slot: usize, out: &mut Outlets<'_>) {
+        self.follow_anchor(slot);
+        let Some(voice) = &mut self.table.slots[slot] else { return };
+        let is_held = out.destinations.rules(voice.destination).is_paused;
+        voice.hold(is_held, self.declick);
+        let Phase::Waiting(start) = voice.phase else { return };
+        let is_due = start < self.frame + BLOCK_FRAMES as u64 && !voice.is_paused();
+        if let Some(reason) = voice.stop_reason.filter(|_| !is_due || voice.has_faded_out()) {
+            let frame = if is_due { start } else { self.frame };
+            out.reporter.send(frame, News::Started(voice.id));
+            self.finish(slot, frame, reason, out);
+        } else if is_due {
+            voice.start_offset = (start - self.frame) as usize;
+            self.start(slot, (start - self.frame) as usize, out);
+        } else {
+            voice.advance_params();
+            voice.phase = Phase::Waiting(start.saturating_add(if voice.is_paused() { BLOCK_FRAMES as u64 } else { 0 }));
+        }
+    }
+
     /// Brings one watched voice up to date, and returns whether it must stay watched.
     fn attend(&mut self, slot: usize, out: &mut Outlets<'_>) -> bool {
         let Some(voice) = &mut self.table.slots[slot] else { return false };
-        let is_held = out.destinations.rules(voice.destination).is_paused;
-        voice.hold(is_held, self.declick);
-        let mut offset = 0;
-        if let Phase::Waiting(start) = voice.phase {
-            let is_due = start < self.frame + BLOCK_FRAMES as u64 && !voice.is_paused();
-            if let Some(reason) = voice.stop_reason.filter(|_| !is_due || voice.has_faded_out()) {
-                let frame = if is_due { start } else { self.frame };
-                out.reporter.send(frame, News::Started(voice.id));
-                return self.finish(slot, frame, reason, out);
-            } else if !is_due {
-                voice.advance_params();
-                voice.phase =
-                    Phase::Waiting(start.saturating_add(if voice.is_paused() { BLOCK_FRAMES as u64 } else { 0 }));
-                return true;
-            }
-            offset = (start - self.frame) as usize;
-            self.start(slot, offset, out);
+        if let Phase::Waiting(_) = voice.phase {
+            return true;
         }
-        let Some(voice) = &mut self.table.slots[slot] else { return false };
+        let offset = std::mem::take(&mut voice.start_offset);
         let bank = &mut self.banks[voice.bank];
         if voice.has_faded_out() {
             let reason = voice.stop_reason.unwrap_or(StopReason::Explicit);
@@ -214,6 +234,14 @@ impl Pool {
             out.reporter.send(self.frame, News::Virtualised(voice.id));
         }
         voice.announce(out.destinations);
+        match voice.review_supply(bank, self.declick) {
+            Verdict::End => voice.stop(StopReason::Finished, Glide::default()),
+            Verdict::FadeOut { is_starved: true } => {
+                Gauges::count(&self.gauges.underruns);
+                out.reporter.send(self.frame, News::Starved(voice.id));
+            }
+            _ => {}
+        }
         let is_steady = voice.advance(bank, self.declick, self.sample_rate);
         if voice.phase == Phase::Virtual
             && let Some(end) = voice.keep_time(offset)
@@ -224,13 +252,31 @@ impl Pool {
         voice.is_watched
     }
 
+    /// Moves a waiting voice's start to where its anchor now is. If that has ended, the last such frame holds.
+    fn follow_anchor(&mut self, slot: usize) {
+        let Some(anchor) = self.table.slots[slot].as_ref().and_then(|voice| voice.anchor) else { return };
+        let (Anchor::Elapsed(id, _) | Anchor::End(id, _)) = anchor;
+        let leader = self.table.slots[id.slot()].as_ref().filter(|leader| leader.id == id);
+        let frame =
+            leader.and_then(|leader| leader.frame_of(anchor, &self.banks[leader.bank], self.frame, self.sample_rate));
+        if let Some(voice) = &mut self.table.slots[slot] {
+            match (&mut voice.phase, frame) {
+                (Phase::Waiting(start), Some(frame)) => *start = frame.max(self.frame),
+                _ => voice.anchor = None,
+            }
+        }
+    }
+
     fn start(&mut self, slot: usize, offset: usize, out: &mut Outlets<'_>) {
         let Some(rank) = self.table.slots[slot].as_deref().map(Rank::of) else { return };
-        let admission = self.admit(slot, rank, offset, out.destinations);
+        let admission = self.join_groups(slot, rank).and_then(|()| self.admit(slot, rank, offset, out.destinations));
         let Some(voice) = &mut self.table.slots[slot] else { return };
         let (id, frame) = (voice.id, self.frame + offset as u64);
         let Err(reason) = admission else { return out.reporter.send(frame, News::Started(id)) };
-        if voice.can_wait() {
+        if reason != RefuseReason::Concurrency {
+            Gauges::count(&self.gauges.misses);
+        }
+        if voice.can_wait() && reason != RefuseReason::Concurrency {
             voice.phase = Phase::Virtual;
             out.reporter.send(frame, News::Started(id));
             out.reporter.send(frame, News::Virtualised(id));

@@ -1,12 +1,14 @@
 //! A logical voice: one play of one clip, whether or not it has lanes.
 
+use basedrop::Owned;
 use tonegraph_graph::voice::{Destinations, Lane, MAX_VOICE_PARAMS};
 use tonegraph_graph::{BLOCK_FRAMES, Clip, Playhead, Ramp};
 
-use super::Bank;
+use super::feed::Verdict;
+use super::{Bank, Supply};
 use crate::message::VoiceChange;
 use crate::tween::{Glide, Smoothed};
-use crate::{StopReason, VoiceId};
+use crate::{Anchor, Feed, GroupLimit, StopReason, VoiceId};
 
 /// Every voice has gain, pitch and pan, ahead of its template's parameters.
 pub(crate) const BUILT_IN_PARAMS: usize = 3;
@@ -28,7 +30,10 @@ pub(super) enum Phase {
 pub(crate) struct VoiceStart {
     pub clip: Clip,
     pub playhead: Playhead,
+    pub supply: Option<Box<Supply>>,
     pub frame: u64,
+    pub anchor: Option<Anchor>,
+    pub groups: [Option<GroupLimit>; 3],
     pub bank: usize,
     pub destination: u32,
     pub priority: i32,
@@ -53,9 +58,15 @@ pub(crate) struct Voice {
     pub(super) stop_reason: Option<StopReason>,
     /// Its clip has ended, and its template's tail does so on this frame.
     pub(super) tail_end: Option<u64>,
+    /// The frames of this block before it starts.
+    pub(super) start_offset: usize,
+    pub(super) anchor: Option<Anchor>,
+    pub(super) groups: [Option<GroupLimit>; 3],
     clip: Clip,
-    /// Only while it has no lanes, which have playheads of their own.
+    supply: Option<Box<Supply>>,
+    /// Only while it has no lanes, which have both of their own.
     playhead: Playhead,
+    elapsed: u64,
     params: [Smoothed; BUILT_IN_PARAMS + MAX_VOICE_PARAMS],
     /// The fade in at its start and out at its stop.
     fade: Smoothed,
@@ -91,7 +102,12 @@ impl Voice {
             is_watched: false,
             stop_reason: None,
             tail_end: None,
+            start_offset: 0,
+            anchor: start.anchor,
+            groups: start.groups,
             clip: start.clip,
+            supply: start.supply,
+            elapsed: 0,
             playhead: start.playhead,
             params: start.params.map(Smoothed::new),
             fade,
@@ -161,7 +177,7 @@ impl Voice {
         self.pending_seek.is_some()
     }
 
-    pub(super) fn change(&mut self, change: VoiceChange, declick: Glide) {
+    pub(super) fn change(&mut self, change: VoiceChange) {
         let is_unheard = matches!(self.phase, Phase::Waiting(_));
         match change {
             VoiceChange::Set { index, goal, glide } => self.params[index].set(goal, glide.unless_unheard(is_unheard)),
@@ -176,14 +192,47 @@ impl Voice {
                 }
             }
             VoiceChange::Route(destination) => self.route(destination),
-            VoiceChange::Seek { clip_frame } if is_unheard => self.playhead.seek(clip_frame),
-            VoiceChange::Seek { clip_frame } => {
-                if self.pending_seek.replace(clip_frame).is_none() {
-                    self.transport.set(0.0, declick);
-                }
-                self.tail_end = None;
-            }
         }
+    }
+
+    /// A fed voice can seek only with a feed from the new position.
+    pub fn seek(&mut self, clip_frame: u64, feed: Option<Owned<Feed>>, declick: Glide) {
+        let is_unheard = matches!(self.phase, Phase::Waiting(_));
+        match (&mut self.supply, feed) {
+            (Some(_), None) => return,
+            (Some(supply), Some(feed)) if is_unheard => supply.feed = feed,
+            (Some(supply), feed) => supply.next = feed,
+            (None, _) => {}
+        }
+        if is_unheard {
+            self.playhead.seek(clip_frame);
+        } else if self.pending_seek.replace(clip_frame).is_none() {
+            self.transport.set(0.0, declick);
+        }
+        self.tail_end = None;
+    }
+
+    /// Its playhead, the frames that it has played, and the frames of this block before it starts.
+    fn progress(&self, bank: &Bank) -> (Playhead, u64, u64) {
+        let Phase::Rendered(first) = self.phase else { return (self.playhead, self.elapsed, 0) };
+        let lane = bank.lane(first);
+        (lane.playhead, lane.elapsed, lane.start_offset.into())
+    }
+
+    /// The frame on which it reaches an anchor, if it plays on from the block at `now`.
+    pub(super) fn frame_of(&self, anchor: Anchor, bank: &Bank, now: u64, sample_rate: u32) -> Option<u64> {
+        let (mut playhead, elapsed, offset) = self.progress(bank);
+        playhead.set_pitch(self.params[PITCH].value(), self.clip.sample_rate(), sample_rate);
+        let start = if let Phase::Waiting(start) = self.phase { start } else { now + offset };
+        match anchor {
+            Anchor::Elapsed(_, frames) => Some((start + frames).saturating_sub(elapsed)),
+            Anchor::End(_, delay) => self.tail_end.is_none().then(|| start + playhead.frames_left() + delay),
+        }
+    }
+
+    pub(super) fn review_supply(&mut self, bank: &Bank, declick: Glide) -> Verdict {
+        let playhead = self.progress(bank).0;
+        self.supply.as_mut().map_or(Verdict::CarryOn, |supply| supply.review(&playhead, declick))
     }
 
     /// A second stop can only bring the end nearer.
@@ -223,7 +272,7 @@ impl Voice {
         self.playhead.set_pitch(self.params[PITCH].value(), self.clip.sample_rate(), sample_rate);
         let mut lane = Lane::default();
         lane.clip = Some(self.clip.clone());
-        lane.playhead = self.playhead;
+        (lane.playhead, lane.elapsed) = (self.playhead, self.elapsed);
         lane.start_offset = offset as u8;
         (self.routed, self.leaving.1) = (self.destination, Smoothed::new(0.0));
         lane.destination = self.destination;
@@ -231,7 +280,8 @@ impl Voice {
         lane.gain = Ramp::steady(self.gain());
         if let Some(first) = bank.occupy(slot, self.channels(), &lane) {
             self.phase = Phase::Rendered(first);
-            bank.each_lane(first, |_, ramps| {
+            bank.each_lane(first, |lane, ramps| {
+                self.supply.iter_mut().for_each(|supply| supply.exchange_window(lane));
                 ramps
                     .iter_mut()
                     .zip(&self.params[BUILT_IN_PARAMS..])
@@ -242,7 +292,10 @@ impl Voice {
 
     pub(super) fn leave(&mut self, bank: &mut Bank) {
         if let Phase::Rendered(first) = std::mem::replace(&mut self.phase, Phase::Virtual) {
-            self.playhead = bank.lane(first).playhead;
+            (self.playhead, self.elapsed) = (bank.lane(first).playhead, bank.lane(first).elapsed);
+            if let Some(supply) = &mut self.supply {
+                bank.each_lane(first, |lane, _| supply.exchange_window(lane));
+            }
             bank.release(first);
         }
     }
@@ -258,7 +311,11 @@ impl Voice {
 
     /// Moves every tween on by a block, and writes the result to its lanes. Returns whether all is now steady.
     pub(super) fn advance(&mut self, bank: &mut Bank, declick: Glide, sample_rate: u32) -> bool {
-        let seek = self.pending_seek.take_if(|_| self.transport.has_reached_zero());
+        let playhead = self.progress(bank).0;
+        let seek = self.pending_seek.take_if(|_| {
+            self.transport.has_reached_zero()
+                && self.supply.as_mut().is_none_or(|supply| supply.complete_seek(&playhead, declick))
+        });
         if seek.is_some() && !self.is_paused() {
             self.transport.set(1.0, declick);
         }
@@ -269,13 +326,16 @@ impl Voice {
         }
         let left_before = self.leaving.1.value();
         let pitch_before = self.params[PITCH].value();
-        let mut was_moving = self.is_seeking();
+        let mut was_moving = self.is_seeking() || self.supply.is_some();
         let fades = [&mut self.fade, &mut self.presence, &mut self.transport, &mut self.leaving.1];
         for smoothed in self.params[..BUILT_IN_PARAMS + bank.params].iter_mut().chain(fades) {
             was_moving |= smoothed.is_moving();
             smoothed.advance();
         }
-        let (gain, pitch, clip_rate) = (self.gain(), self.params[PITCH].value(), self.clip.sample_rate());
+        let (fed_gain, fed_transport, correction) =
+            self.supply.as_ref().map_or((1.0, 1.0, 1.0), |supply| supply.factors());
+        let (gain, pitch, clip_rate) =
+            (self.gain() * fed_gain, self.params[PITCH].value() * correction, self.clip.sample_rate());
         let Phase::Rendered(first) = self.phase else {
             seek.into_iter().for_each(|frame| self.playhead.seek(frame));
             self.playhead.set_pitch(pitch, clip_rate, sample_rate);
@@ -283,10 +343,10 @@ impl Voice {
         };
         bank.each_lane(first, |lane, ramps| {
             seek.into_iter().for_each(|frame| lane.playhead.seek(frame));
-            if pitch != pitch_before {
+            if pitch != pitch_before || self.supply.is_some() {
                 lane.playhead.set_pitch(pitch, clip_rate, sample_rate);
             }
-            lane.transport = lane.transport.then(self.transport.value());
+            lane.transport = lane.transport.then(self.transport.value() * fed_transport);
             lane.gain = lane.gain.then(gain);
             lane.destination = self.routed;
             lane.leaving = (left_before > 0.0)
@@ -296,15 +356,23 @@ impl Voice {
                 .iter_mut()
                 .zip(&self.params[BUILT_IN_PARAMS..])
                 .for_each(|(ramp, param)| *ramp = ramp.then(param.value()));
+            self.supply
+                .iter_mut()
+                .for_each(|supply| supply.feed.fill(&mut lane.excerpt, lane.channel.into(), &lane.playhead));
         });
+        if let Some(supply) = self.supply.as_mut().filter(|_| bank.lane(first).transport != Ramp::ZERO) {
+            supply.feed.pass(&bank.lane(first).playhead, BLOCK_FRAMES - usize::from(bank.lane(first).start_offset));
+        }
         !was_moving
     }
 
     /// Moves a virtual voice's playhead through the block from `offset` on. Returns the offset at which its clip ends.
     pub(super) fn keep_time(&mut self, offset: usize) -> Option<usize> {
-        if self.transport.has_reached_zero() {
+        if self.transport.has_reached_zero() || self.supply.as_ref().is_some_and(|supply| supply.factors().1 == 0.0) {
             return None;
         }
+        self.supply.iter_mut().for_each(|supply| supply.feed.pass(&self.playhead, BLOCK_FRAMES - offset));
+        self.elapsed += (BLOCK_FRAMES - offset) as u64;
         let end = self.playhead.ends_within(BLOCK_FRAMES - offset).filter(|_| !self.is_seeking());
         self.playhead.advance(BLOCK_FRAMES - offset);
         end.map(|end| offset + end)

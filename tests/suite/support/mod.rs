@@ -3,7 +3,7 @@ pub mod signal;
 
 use proptest::test_runner::{Config, RngSeed};
 use tonegraph::custom::Node;
-use tonegraph::{Clip, Engine, Event, Layout, Loader, Offline, Renderer, Scene, Settings};
+use tonegraph::{Clip, Engine, Event, EventKind, Layout, Loader, Offline, Renderer, Scene, Settings};
 
 pub use measure::*;
 pub use signal::*;
@@ -79,6 +79,12 @@ pub fn run(engine: &mut Engine, lines: &str) {
 
 pub fn events(engine: &mut Engine) -> Vec<Event> {
     std::iter::from_fn(|| engine.poll_event()).collect()
+}
+
+/// Without those about the engine and its pool.
+pub fn voice_events(engine: &mut Engine) -> Vec<Event> {
+    let is_wanted = |event: &Event| !matches!(event.kind, EventKind::EngineReady | EventKind::PoolExhausted { .. });
+    events(engine).into_iter().filter(is_wanted).collect()
 }
 
 pub fn wav_bytes(clip: &Clip) -> Vec<u8> {

@@ -1,96 +1,124 @@
 //! Keeps the running graph in step with the mixer.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use tonegraph_graph::voice::VoiceLimit;
-use tonegraph_mixer_model::{Lowered, Setting};
-use tonegraph_scheduler::Controller;
+use tonegraph_graph::{Graph, GraphError, NodeId};
+use tonegraph_mixer_model::{BuildNode, Layer, Lowered, Mixer, Name, Preferences, Setting, Snapshot};
+use tonegraph_scheduler::{Controller, Edit, StopReason, Tween};
 
-use super::Library;
-use crate::mixer::{Layer, Mixer, Name, Preferences, Snapshot};
-use crate::{Edit, Error, Graph, GraphError, NodeId, StopReason, Tween};
+use crate::{DirectorError, EventKind, mix_events};
 
+/// The priority of music and dialogue, unless a sound has its own.
+const FOREGROUND_PRIORITY: i32 = 100;
 /// For how long a removed bus goes on sounding, while its voices move away and its tails die.
 const REMOVED_BUS_RINGS_S: f32 = 2.0;
 
 /// The program's own steps in an edit.
-pub(crate) type Steps<'a> = &'a mut dyn FnMut(&mut Edit) -> Result<(), Error>;
+pub type Steps<'a, E> = &'a mut dyn FnMut(&mut Edit) -> Result<(), E>;
 
-pub(crate) struct Desk {
+/// The mixer, as the renderer has been told of it.
+pub struct Desk {
+    /// Its state.
     pub mixer: Mixer,
+    /// The player's choices.
     pub preferences: Preferences,
+    /// Its nodes.
     pub lowered: Lowered,
     has_limiter: bool,
     /// The values that snapshots have taken the place of.
     lent: HashMap<(String, String), f32>,
-    inputs: HashMap<Name, NodeId>,
+    inputs: HashMap<Name, (NodeId, i32)>,
+    default_input: Option<(NodeId, i32)>,
 }
 
 /// A mixer to go to.
-pub(super) struct Goal {
+pub struct Goal {
+    /// Its state.
     pub mixer: Mixer,
+    /// The player's choices.
     pub preferences: Preferences,
+    /// How long its gains take, if not as its definitions say.
     pub over_s: Option<f64>,
 }
 
 impl Desk {
     /// The default mixer, and a graph that holds it.
-    pub fn new(preferences: Preferences, has_limiter: bool, library: &Library) -> Result<(Self, Graph), Error> {
+    pub fn new<E: From<GraphError>>(
+        preferences: Preferences,
+        has_limiter: bool,
+        build: BuildNode<'_, E>,
+    ) -> Result<(Self, Graph), E> {
         let (mixer, mut graph) = (Mixer::new(), Graph::new());
         let lowered = Lowered::new(&mixer, &preferences, has_limiter);
-        lowered.complete(&Lowered::default(), &mut graph, &library.builder())?;
-        Ok((Self { mixer, preferences, lowered, has_limiter, lent: HashMap::new(), inputs: HashMap::new() }, graph))
+        lowered.complete(&Lowered::default(), &mut graph, build)?;
+        let (lent, inputs) = Default::default();
+        Ok((Self { mixer, preferences, lowered, has_limiter, lent, inputs, default_input: None }, graph))
     }
 
-    /// The node that a bus's voices play into.
-    pub fn input(&mut self, bus: Option<&str>, graph: &Graph) -> Result<NodeId, Error> {
-        let bus = bus.unwrap_or(self.mixer.default_bus());
-        if let Some(&input) = self.inputs.get(bus) {
+    /// The node that a bus's voices play into, and their priority by default.
+    pub(crate) fn input(&mut self, bus: Option<&str>, graph: &Graph) -> Result<(NodeId, i32), DirectorError> {
+        if let Some(input) = bus.map_or(self.default_input, |bus| self.inputs.get(bus).copied()) {
             return Ok(input);
         }
-        let name = self.mixer.bus(bus)?.name().clone();
-        Ok(*self.inputs.entry(name.clone()).or_insert(graph.id(&Lowered::input_of(&name))?))
+        let name = self.mixer.bus(bus.unwrap_or(self.mixer.default_bus()))?.name().clone();
+        let is_foreground = self.mixer.lineage(&name).any(|bus| ["music", "dialogue"].contains(&&**bus.name()));
+        let input = (graph.id(&Lowered::input_of(&name))?, if is_foreground { FOREGROUND_PRIORITY } else { 0 });
+        self.default_input = self.default_input.or(bus.is_none().then_some(input));
+        Ok(*self.inputs.entry(name).or_insert(input))
     }
 
+    /// Must be called after any edit that isn't its own.
     pub fn graph_has_changed(&mut self) {
         self.inputs.clear();
+        self.default_input = None;
     }
 
-    /// Goes to `goal`, in one commit with any `steps`. If that fails, nothing changes.
-    pub(super) fn reconcile(
+    /// Goes to `goal`, in one commit with any `steps`, and returns the events of that. If it fails, nothing changes.
+    pub(crate) fn reconcile<E: From<DirectorError> + From<GraphError>>(
         &mut self,
-        goal: Goal,
-        steps: Option<Steps<'_>>,
+        Goal { mixer, preferences, over_s }: Goal,
+        steps: Option<Steps<'_, E>>,
         controller: &mut Controller,
-        library: &Library,
-    ) -> Result<(), Error> {
-        let Goal { mixer, preferences, over_s } = goal;
+        build: BuildNode<'_, E>,
+    ) -> Result<Vec<EventKind>, E> {
         if let Some(seconds) = over_s.filter(|seconds| !(0.0..=1e6).contains(seconds)) {
-            return Err(Error::Invalid(format!("`over_s` must be from 0 to 1000000, not {seconds}")));
+            return Err(DirectorError::Invalid(format!("`over_s` must be from 0 to 1000000, not {seconds}")).into());
         }
         let lowered = Lowered::new(&mixer, &preferences, self.has_limiter);
         let new_snapshots = || mixer.snapshots().filter(|new| !self.mixer.snapshots().any(|old| old == *new));
+        let check_snapshots = |graph: &Graph| new_snapshots().try_for_each(|snapshot| check_snapshot(snapshot, graph));
         if steps.is_some() || !lowered.has_shape_of(&self.lowered) {
             controller.edit(|graph| {
-                self.reshape(graph, &lowered, &mixer, library)?;
+                self.reshape(graph, &lowered, &mixer, build)?;
                 steps.map_or(Ok(()), |steps| steps(graph))?;
-                new_snapshots().try_for_each(|snapshot| check_snapshot(snapshot, graph))
+                Ok::<_, E>(check_snapshots(graph)?)
             })?;
-            self.inputs.clear();
         } else {
-            new_snapshots().try_for_each(|snapshot| check_snapshot(snapshot, controller.graph()))?;
+            check_snapshots(controller.graph())?;
         }
+        self.graph_has_changed();
         let (earlier, earlier_lowered) = (std::mem::replace(&mut self.mixer, mixer), std::mem::take(&mut self.lowered));
+        let mut layers = BTreeSet::new();
         for setting in lowered.settings_since(&earlier_lowered) {
             let fade_ms = setting.layer.and_then(|layer| self.mixer.fade_ms(&earlier, layer));
-            let tween = over_s.map_or_else(|| fade(fade_ms, controller), Tween::seconds);
-            self.set(setting, tween, controller);
+            self.set(setting, over_s.map_or_else(|| fade(fade_ms, controller), Tween::seconds), controller);
+            layers.extend(
+                setting.node.split('/').nth(1).map(Name::from).zip(setting.layer).filter(|_| !setting.is_borrowed),
+            );
         }
+        let events = mix_events::between((&earlier, &self.preferences), (&self.mixer, &preferences), layers);
         (self.preferences, self.lowered) = (preferences, lowered);
-        self.govern_voices(&earlier, &earlier_lowered, controller)
+        self.govern_voices(&earlier, &earlier_lowered, controller)?;
+        Ok(events)
     }
 
-    fn reshape(&self, graph: &mut Edit, lowered: &Lowered, mixer: &Mixer, library: &Library) -> Result<(), Error> {
+    fn reshape<E: From<GraphError>>(
+        &self,
+        graph: &mut Edit,
+        lowered: &Lowered,
+        mixer: &Mixer,
+        build: BuildNode<'_, E>,
+    ) -> Result<(), E> {
         lowered.retract(&self.lowered, graph)?;
         let is_kept = |bus: &str| mixer.has_bus(bus);
         for node in lowered.dropped_from(&self.lowered) {
@@ -104,7 +132,7 @@ impl Desk {
             heir.into_iter()
                 .for_each(|heir| graph.hand_over(&Lowered::input_of(bus.name()), &Lowered::input_of(heir.name())));
         }
-        lowered.complete(&self.lowered, graph, &library.builder())
+        lowered.complete(&self.lowered, graph, build)
     }
 
     /// A snapshot's node may have been removed since, and then there is nothing to set.
@@ -131,7 +159,7 @@ impl Desk {
         earlier: &Mixer,
         earlier_lowered: &Lowered,
         controller: &mut Controller,
-    ) -> Result<(), Error> {
+    ) -> Result<(), DirectorError> {
         let input = |bus: &str, controller: &Controller| controller.graph().id(&Lowered::input_of(bus));
         for (bus, rules) in self.lowered.rules() {
             if earlier_lowered.rules().get(bus) != Some(rules) {
@@ -143,31 +171,21 @@ impl Desk {
                 controller.stop_input(input(bus, controller)?, StopReason::LevelChange, tween)?;
             }
         }
-        if self.mixer.profile() != earlier.profile() {
-            let profile = self.mixer.profile().cloned().unwrap_or_default();
-            controller.limit_voices(VoiceLimit {
-                voices: profile.max_voices.unwrap_or(usize::MAX),
-                stealing: profile.stealing,
-            });
-        }
         Ok(())
     }
 
     /// Tells a new renderer which bus is inside which.
-    pub fn introduce(&mut self, controller: &mut Controller) -> Result<(), Error> {
+    pub(crate) fn introduce(&mut self, controller: &mut Controller) -> Result<(), DirectorError> {
         self.govern_voices(&self.mixer.clone(), &Lowered::default(), controller)
     }
 }
 
 /// A fade that a definition asks for. What is set before anything is heard is the initial state, and needs none.
 fn fade(fade_ms: Option<f32>, controller: &Controller) -> Tween {
-    const SHORTEST_MS: f32 = 10.0;
-    fade_ms
-        .filter(|&ms| ms > SHORTEST_MS && !controller.is_at_start())
-        .map_or(Tween::default(), |ms| Tween::millis(ms.into()))
+    crate::stage::fade(fade_ms.filter(|_| controller.landing_frame() > 0))
 }
 
-fn check_snapshot(snapshot: &Snapshot, graph: &Graph) -> Result<(), Error> {
+fn check_snapshot(snapshot: &Snapshot, graph: &Graph) -> Result<(), DirectorError> {
     let check = |(node, key, value): (&str, &str, f32)| {
         let (name, description) = graph.get(graph.id(node)?).ok_or(GraphError::StaleHandle)?;
         description.clone().set(name, key, value).map(drop)

@@ -1,0 +1,191 @@
+//! Ties the stage, the music and the dialogue together, and runs their clocks.
+
+use tonegraph_graph::GraphError;
+use tonegraph_graph::voice::{VoiceLimit, VoiceTemplate};
+use tonegraph_mixer_model::{BuildNode, Name};
+use tonegraph_scheduler::{Controller, StopReason, Tween};
+
+use crate::dialogue::Dialogue;
+use crate::music::Music;
+use crate::stage::Cue;
+use crate::{
+    ClipBank, Definition, Desk, DirectorError, Goal, LinePriority, MusicCommand, MusicState, Play, Stage, Steps,
+    Switch, VoiceId,
+};
+
+/// Everything above the scheduler that doesn't touch a file or a device.
+pub struct Director {
+    /// Sounds, clips and plays.
+    pub stage: Stage,
+    music: Music,
+    dialogue: Dialogue,
+    /// A level has been loaded, and the music has yet to follow.
+    awaits_level: bool,
+    /// The settings that a profile's budgets can lower.
+    max_voices: usize,
+    clip_memory_mb: Option<f64>,
+}
+
+impl Director {
+    /// `controller` must be running `desk`'s graph, with `template` as its default voice.
+    pub fn new(
+        mut controller: Controller,
+        mut desk: Desk,
+        template: VoiceTemplate,
+        clip_memory_mb: Option<f64>,
+    ) -> Result<Self, DirectorError> {
+        desk.introduce(&mut controller)?;
+        let (max_voices, stage) = (controller.settings().max_voices, Stage::new(controller, desk, template));
+        let mut director = Self {
+            stage,
+            music: Music::default(),
+            dialogue: Dialogue::default(),
+            awaits_level: false,
+            max_voices,
+            clip_memory_mb,
+        };
+        director.follow_budgets()?;
+        Ok(director)
+    }
+
+    /// Adds a definition, or replaces the one of its kind and name.
+    pub fn define(&mut self, definition: Definition) -> Result<(), DirectorError> {
+        match definition {
+            Definition::Parameter(parameter) => self.stage.define_parameter(parameter),
+            Definition::Playback(profile) => self.stage.define_playback(*profile),
+            Definition::Sound(sound) => self.stage.define_sound(*sound),
+            Definition::Playlist(playlist) => self.music.define(*playlist, &self.stage),
+        }
+    }
+
+    /// Goes over to another mixer, in one commit with any `steps`. Call [`settle`](Self::settle) afterwards.
+    pub fn reconcile<E: From<DirectorError> + From<GraphError>>(
+        &mut self,
+        goal: Goal,
+        steps: Option<Steps<'_, E>>,
+        build: BuildNode<'_, E>,
+    ) -> Result<(), E> {
+        let Stage { desk, controller, .. } = &mut self.stage;
+        let (is_new_level, is_new_profile) =
+            (goal.mixer.has_changed_level(&desk.mixer), goal.mixer.profile() != desk.mixer.profile());
+        let group = |stage: &Stage| stage.level().map(|level| Name::from(format!("{}{level}", ClipBank::LEVEL_PREFIX)));
+        let old_group =
+            desk.mixer.level().map(|level| Name::from(format!("{}{}", ClipBank::LEVEL_PREFIX, level.name())));
+        for event in desk.reconcile(goal, steps, controller, build)? {
+            self.stage.announce(event);
+        }
+        if is_new_profile {
+            self.follow_budgets()?;
+        }
+        if is_new_level {
+            let new_group = group(&self.stage);
+            self.stage.clips.exchange(old_group, new_group);
+            self.awaits_level = true;
+        }
+        self.music.follow_pause(&mut self.stage);
+        self.dialogue.follow_pause(&self.stage);
+        Ok(())
+    }
+
+    fn follow_budgets(&mut self) -> Result<(), DirectorError> {
+        let profile = self.stage.desk.mixer.profile().cloned().unwrap_or_default();
+        let budget_mb = self.clip_memory_mb.into_iter().chain(profile.clip_memory_mb).reduce(f64::min);
+        self.stage.clips.budget = budget_mb.map(|mb| (mb * f64::from(1 << 20)) as usize);
+        let voices = self.max_voices.min(profile.max_voices.unwrap_or(usize::MAX));
+        Ok(self.stage.controller.limit_voices(VoiceLimit { voices, stealing: profile.stealing })?)
+    }
+
+    /// Sets how many voices are rendered at once, within the profile's budget. The pool grows if it must.
+    pub fn set_max_voices(&mut self, voices: usize) -> Result<(), DirectorError> {
+        let before = std::mem::replace(&mut self.max_voices, voices);
+        self.follow_budgets().inspect_err(|_| self.max_voices = before)
+    }
+
+    /// Plays something. A refusal is an event, and an error too if the play itself is at fault.
+    pub fn play(&mut self, play: &Play) -> Result<VoiceId, DirectorError> {
+        let id = self.stage.reserve(play);
+        self.stage.launch(id, play, Cue::default()).map(|_| id)
+    }
+
+    /// Queues a line.
+    pub fn say(&mut self, play: Play, priority: LinePriority) -> Result<VoiceId, DirectorError> {
+        self.dialogue.say(play, priority, &mut self.stage)
+    }
+
+    /// Fades a play out, or takes a line out of the queue.
+    pub fn stop(&mut self, id: VoiceId, tween: Tween) -> Result<(), DirectorError> {
+        if !self.dialogue.note_stop(id, tween.frame().unwrap_or(0).max(self.stage.time()), &mut self.stage) {
+            self.stage.stop(id, tween, StopReason::Explicit)?;
+        }
+        self.settle();
+        Ok(())
+    }
+
+    /// Freezes a play, or lets it go on.
+    pub fn set_paused(&mut self, id: VoiceId, is_paused: bool, tween: Tween) -> Result<(), DirectorError> {
+        self.stage.set_paused(id, is_paused, tween)?;
+        self.dialogue.note_pause(id, is_paused, &self.stage);
+        Ok(())
+    }
+
+    /// Moves a play's playheads.
+    pub fn seek(&mut self, id: VoiceId, position_s: f64) -> Result<(), DirectorError> {
+        self.stage.seek(id, position_s)?;
+        self.dialogue.note_seek(id, position_s, &self.stage);
+        Ok(())
+    }
+
+    /// Sets the game's state, which picks a playlist.
+    pub fn set_state(&mut self, state: &str) {
+        self.music.set_state(state.into(), &mut self.stage);
+        self.settle();
+    }
+
+    /// Steers the music by hand.
+    pub fn music(&mut self, command: &MusicCommand) -> Result<(), DirectorError> {
+        self.music.obey(command, &mut self.stage)?;
+        self.music.follow_pause(&mut self.stage);
+        self.settle();
+        Ok(())
+    }
+
+    /// Plays a sound over the music, on its next beat or bar.
+    pub fn stinger(&mut self, play: Play, on: Switch) -> Result<VoiceId, DirectorError> {
+        self.music.stinger(play, on, &mut self.stage)
+    }
+
+    /// What the music is doing, as far as it has been heard.
+    pub fn music_state(&self) -> MusicState {
+        self.stage.journal.music_state
+    }
+
+    /// Does what is due now.
+    pub fn settle(&mut self) {
+        self.advance(self.stage.time() + 1, false);
+    }
+
+    /// Does what is due before `horizon`. `holds` keeps each step in the queue until its time, so that it lands in the
+    /// same block however far ahead it was sent. That also holds up whatever is sent after it.
+    pub fn advance(&mut self, horizon: u64, holds: bool) {
+        // A level's music may be among the level's clips.
+        if self.awaits_level && !self.stage.clips.is_loading_level() {
+            self.awaits_level = false;
+            self.music.change_level(&mut self.stage);
+        }
+        loop {
+            let (music, dialogue) = (self.music.due(&self.stage), self.dialogue.due(&self.stage));
+            let Some(due) = music.into_iter().chain(dialogue).min().filter(|&due| due < horizon) else { return };
+            if holds {
+                self.stage.controller.hold_until(due);
+            }
+            if music == Some(due) { self.music.step(&mut self.stage) } else { self.dialogue.step(&mut self.stage) }
+        }
+    }
+
+    /// Fades out everything, and reports each play as ended.
+    pub fn shut_down(&mut self) {
+        self.music.forget(&mut self.stage);
+        self.dialogue.forget();
+        self.stage.end_all();
+    }
+}

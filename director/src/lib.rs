@@ -1,0 +1,50 @@
+//! Decides what plays and when: sounds, music and dialogue. Most programs use it through the `tonegraph` crate.
+//!
+//! All of it runs on the control side, and counts time in engine frames. It predicts when a track or a line will end
+//! instead of waiting to be told, so what it decides never depends on how far ahead of the renderer it runs.
+
+/// Builder methods that set the field of the same name.
+macro_rules! setters {
+    ($($(#[$doc:meta])* $field:ident: $type:ty $(=> $wrap:expr)?,)*) => {$(
+        $(#[$doc])*
+        pub fn $field(mut self, $field: $type) -> Self {
+            $(let $field = $wrap($field);)?
+            self.$field = $field.into();
+            self
+        }
+    )*};
+}
+
+mod clips;
+mod clock;
+mod curve;
+mod desk;
+mod dialogue;
+mod director;
+mod emitter;
+mod error;
+mod event;
+mod journal;
+mod mix_events;
+mod music;
+mod parameter;
+mod play;
+mod push;
+mod sound;
+mod stage;
+
+pub use clips::{ClipBank, LoadJob, Media, MemoryReport, Stream, resolve_path};
+pub use curve::{Curve, CurveTarget};
+pub use desk::{Desk, Goal, Steps};
+pub use dialogue::LinePriority;
+pub use director::Director;
+pub use emitter::{Emitter, EmitterId};
+pub use error::DirectorError;
+pub use event::{Event, EventKind};
+pub use journal::Journal;
+pub use music::{Interrupt, MusicCommand, MusicState, Playlist, Reentry, Switch, Track};
+pub use parameter::{MixCurve, Parameter};
+pub use play::{Play, VoiceId};
+pub use push::{PushSource, PushWriter};
+pub use sound::{Definition, Localised, Playback, Rolloff, Sound, SoundId, SoundLayer, Variant};
+pub use stage::Stage;

@@ -1,0 +1,170 @@
+//! A request to play something, and the handle that it gives.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Serialize, Serializer};
+use tonegraph_graph::{Clip, NodeId};
+use tonegraph_mixer_model::Name;
+use tonegraph_scheduler::Tween;
+
+use crate::{EmitterId, PushSource, SoundId};
+
+slotmap::new_key_type! {
+    pub(crate) struct InstanceKey;
+}
+
+/// A handle to one play, with all its layers. Once that has stopped, commands on the handle do nothing.
+///
+/// It prints and serialises as the number of the play, counted from 0, which is the same in every run.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct VoiceId {
+    pub(crate) number: u64,
+    pub(crate) key: InstanceKey,
+}
+
+impl fmt::Debug for VoiceId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "#{}", self.number)
+    }
+}
+
+impl Serialize for VoiceId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u64(self.number)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Source {
+    Clip(Clip),
+    Sound(SoundId),
+    Named(Name),
+    Push(PushSource),
+}
+
+/// What to play, and how. A sound's name, a [`SoundId`], a `&Clip` and a [`PushSource`] each convert to a plain one.
+#[derive(Clone, Debug)]
+pub struct Play {
+    pub(crate) source: Source,
+    pub(crate) label: Option<Arc<str>>,
+    pub(crate) gain_db: f32,
+    pub(crate) pitch: f32,
+    pub(crate) pan: f32,
+    pub(crate) params: Vec<(Cow<'static, str>, f32)>,
+    pub(crate) start_s: f64,
+    pub(crate) is_looping: bool,
+    pub(crate) loop_frames: Option<Range<usize>>,
+    pub(crate) priority: Option<i32>,
+    pub(crate) frame: u64,
+    pub(crate) fade_in: Option<Tween>,
+    pub(crate) template: Option<Cow<'static, str>>,
+    pub(crate) bus: Option<Name>,
+    pub(crate) input: Option<NodeId>,
+    pub(crate) emitter: Option<EmitterId>,
+    pub(crate) context: Vec<Name>,
+}
+
+impl Play {
+    /// Plays it now, as it is.
+    pub fn new(what: impl Into<Self>) -> Self {
+        what.into()
+    }
+
+    fn of(source: Source) -> Self {
+        Self {
+            source,
+            label: None,
+            gain_db: 0.0,
+            pitch: 1.0,
+            pan: 0.0,
+            params: Vec::new(),
+            start_s: 0.0,
+            is_looping: false,
+            loop_frames: None,
+            priority: None,
+            frame: 0,
+            fade_in: None,
+            template: None,
+            bus: None,
+            input: None,
+            emitter: None,
+            context: Vec::new(),
+        }
+    }
+
+    setters! {
+        /// The gain, on top of a sound's own.
+        gain_db: f32,
+        /// The speed, as a ratio on top of a sound's own: 2 is an octave up.
+        pitch: f32,
+        /// From −1, left, to 1, right.
+        pan: f32,
+        /// Starts this far into the clip, with a short fade in.
+        start_s: f64,
+        /// Repeats these frames of the clip. An end past the clip's is clamped.
+        loop_frames: Range<usize>,
+        /// When voices run out, the higher priority wins. The default is 0, or 100 for music and dialogue.
+        priority: i32,
+        /// Fades in from silence.
+        fade_in: Tween,
+        /// Runs through the voice template of this name, not the default one.
+        template: impl Into<Cow<'static, str>> => Into::<Cow<'static, str>>::into,
+        /// Plays on this bus, not the sound's or the default one.
+        bus: impl Into<Name> => Into::<Name>::into,
+        /// Plays into a [`VoiceInput`](tonegraph_graph::VoiceInput) node of your own, not a bus.
+        input: NodeId,
+        /// Attaches it to an emitter.
+        emitter: EmitterId,
+        /// What events call it, if not by the sound's or the clip's name.
+        label: &str => Arc::<str>::from,
+    }
+
+    /// Repeats between the clip's loop points, or the whole clip if it has none.
+    pub fn looping(self) -> Self {
+        Self { is_looping: true, ..self }
+    }
+
+    /// Starts exactly on this frame of the engine's clock, or at once if that has passed.
+    pub fn at(self, frame: u64) -> Self {
+        Self { frame, ..self }
+    }
+
+    /// Adds a context tag, for the sound's variants.
+    pub fn context(mut self, tag: impl Into<Name>) -> Self {
+        self.context.push(tag.into());
+        self
+    }
+
+    /// Sets a parameter of one of the template's effects.
+    pub fn param(mut self, name: impl Into<Cow<'static, str>>, value: f32) -> Self {
+        self.params.push((name.into(), value));
+        self
+    }
+}
+
+impl From<&Clip> for Play {
+    fn from(clip: &Clip) -> Self {
+        Self::of(Source::Clip(clip.clone()))
+    }
+}
+
+impl From<SoundId> for Play {
+    fn from(sound: SoundId) -> Self {
+        Self::of(Source::Sound(sound))
+    }
+}
+
+impl From<&str> for Play {
+    fn from(sound: &str) -> Self {
+        Self::of(Source::Named(sound.into()))
+    }
+}
+
+impl From<PushSource> for Play {
+    fn from(source: PushSource) -> Self {
+        Self::of(Source::Push(source))
+    }
+}

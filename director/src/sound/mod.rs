@@ -1,0 +1,52 @@
+//! Sounds: as they are written, and as they are kept ready to play.
+
+mod catalogue;
+mod compiled;
+mod definition;
+mod parts;
+
+pub(crate) use catalogue::Catalogue;
+pub use catalogue::SoundId;
+pub(crate) use compiled::{Compiled, Part, Role};
+pub use definition::{Playback, Rolloff, Sound};
+pub use parts::{Localised, SoundLayer, Variant};
+
+use crate::{Parameter, Playlist};
+
+/// Anything that a sound designer defines. It replaces an earlier one of its kind and name.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is named for its type")]
+pub enum Definition {
+    Parameter(Parameter),
+    Playback(Box<Playback>),
+    Sound(Box<Sound>),
+    Playlist(Box<Playlist>),
+}
+
+macro_rules! definitions {
+    ($($type:ident),*) => {$(
+        impl From<$type> for Definition {
+            fn from(definition: $type) -> Self {
+                Self::$type(definition.into())
+            }
+        }
+    )*};
+}
+
+definitions!(Parameter, Playback, Sound, Playlist);
+
+impl Definition {
+    /// Each kind can name those of a lower rank.
+    pub fn rank(&self) -> u8 {
+        match self {
+            Self::Parameter(_) | Self::Playback(_) => 0,
+            Self::Sound(_) => 1,
+            Self::Playlist(_) => 2,
+        }
+    }
+}
+
+fn texts(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    items.into_iter().map(Into::into).collect()
+}

@@ -1,0 +1,104 @@
+//! One play, and its voices.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use tonegraph_graph::NodeId;
+use tonegraph_graph::units::amplitude_to_db;
+use tonegraph_mixer_model::Name;
+use tonegraph_scheduler::{self as scheduler, StopReason};
+
+use crate::error::PITCHES;
+use crate::sound::Compiled;
+use crate::{Curve, CurveTarget, EmitterId, Play, Stream};
+
+#[derive(Default)]
+pub(super) struct Instance {
+    pub number: u64,
+    pub label: Arc<str>,
+    pub clip: Arc<str>,
+    pub sound: Option<Arc<Compiled>>,
+    pub emitter: Option<EmitterId>,
+    /// Its key in `attached`, if it is there.
+    pub attachment: Option<(u64, u64)>,
+    /// What the program has asked for, on top of what the sound says.
+    pub asked: Levels,
+    pub voices: SmallVec<[PartVoice; 1]>,
+    /// The play of its `end` clip, until it is stopped.
+    pub ending: Option<Box<Play>>,
+    pub has_ending_begun: bool,
+    pub input: Option<NodeId>,
+    pub subtitle: Option<Box<Subtitle>>,
+    pub has_started: bool,
+    pub is_virtual: bool,
+    /// Why it is ending, where the director knows better than the renderer.
+    pub reason: Option<StopReason>,
+}
+
+pub(super) struct Subtitle {
+    pub text: Arc<str>,
+    pub speaker: Option<Arc<str>>,
+    pub duration_s: f64,
+}
+
+pub(super) struct PartVoice {
+    pub voice: scheduler::VoiceId,
+    /// Its index among the sound's parts.
+    pub part: usize,
+    /// From the sound, its layer, its variant and chance.
+    pub own: Levels,
+    pub is_looping: bool,
+    pub stream: Option<Box<Streaming>>,
+}
+
+/// What it takes to open a voice's stream at another place.
+pub(super) struct Streaming {
+    pub stream: Arc<dyn Stream>,
+    pub sample_rate: u32,
+    pub repeat: Option<Range<usize>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Levels {
+    pub gain_db: f32,
+    pub pitch: f32,
+    pub pan: f32,
+    pub cutoff_hz: Option<f32>,
+}
+
+impl Default for Levels {
+    fn default() -> Self {
+        Self { gain_db: 0.0, pitch: 1.0, pan: 0.0, cutoff_hz: None }
+    }
+}
+
+impl Levels {
+    /// All that a voice ends up with, kept in range.
+    pub fn total(self, asked: Self, curves: &[Curve], value_of: impl Fn(&Name) -> f32) -> Self {
+        let (mut gain_db, mut pitch, mut pan) = (self.gain_db + asked.gain_db, self.pitch * asked.pitch, asked.pan);
+        let mut cutoff_hz = None::<f32>;
+        for curve in curves {
+            let value = curve.points.at(value_of(&curve.parameter));
+            match curve.target {
+                CurveTarget::GainDb => gain_db += value,
+                CurveTarget::Blend => gain_db += amplitude_to_db(value.max(0.0)) / 2.0,
+                CurveTarget::Pitch => pitch *= value,
+                CurveTarget::Pan => pan += value,
+                CurveTarget::CutoffHz => cutoff_hz = Some(cutoff_hz.map_or(value, |lowest| lowest.min(value))),
+            }
+        }
+        let pitch = pitch.clamp(*PITCHES.start(), *PITCHES.end());
+        Self { gain_db: gain_db.min(120.0), pitch, pan: pan.clamp(-1.0, 1.0), cutoff_hz }
+    }
+
+    /// The voice parameter that a target ends up in, and its value.
+    pub fn setting(self, target: CurveTarget) -> (&'static str, f32) {
+        match target {
+            CurveTarget::GainDb | CurveTarget::Blend => ("gain_db", self.gain_db),
+            CurveTarget::Pitch => ("pitch", self.pitch),
+            CurveTarget::Pan => ("pan", self.pan),
+            CurveTarget::CutoffHz => ("cutoff_hz", self.cutoff_hz.unwrap_or(24_000.0)),
+        }
+    }
+}

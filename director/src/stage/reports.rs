@@ -1,0 +1,134 @@
+//! Turns what the renderer says about voices into events about plays.
+
+use tonegraph_scheduler::{self as scheduler, EventKind as Report, RefuseReason, StopReason, Tween};
+
+use super::Stage;
+use super::instance::Instance;
+use crate::play::InstanceKey;
+use crate::{EventKind, VoiceId};
+
+impl Stage {
+    /// Frees garbage, reads the renderer's reports, and gives out the events whose time has come.
+    pub fn catch_up(&mut self) {
+        let now = self.controller.now();
+        self.controller.update();
+        if now > 0 && !std::mem::replace(&mut self.is_ready, true) {
+            self.journal.record(0, EventKind::EngineReady);
+        }
+        self.announce_clips();
+        while let Some(scheduler::Event { frame, kind }) = self.controller.poll_event() {
+            self.hear(frame, kind);
+        }
+        self.journal.release_until(now);
+    }
+
+    /// Notes the events of clips that have been loaded, or have failed.
+    pub fn announce_clips(&mut self) {
+        std::mem::take(&mut self.clips.news).into_iter().for_each(|news| self.announce(news));
+    }
+
+    fn hear(&mut self, frame: u64, report: Report) {
+        if let Report::Virtualised(_)
+        | Report::Stopped(_, StopReason::Reclaimed)
+        | Report::Refused(_, RefuseReason::NoVoice) = report
+        {
+            self.report_exhaustion(frame);
+        }
+        let kind = match report {
+            Report::NodeReset(node) => EventKind::NodeReset { node },
+            Report::Overflow(count) => EventKind::Overflow { count },
+            Report::Switched(node, active) => match node.strip_prefix("duck/") {
+                Some(rule) => EventKind::Ducking { rule: rule.into(), active },
+                None => return,
+            },
+            Report::Started(part)
+            | Report::Stopped(part, _)
+            | Report::Refused(part, _)
+            | Report::Virtualised(part)
+            | Report::Resumed(part)
+            | Report::Starved(part) => {
+                return self.hear_of_voice(frame, part, &report);
+            }
+        };
+        self.journal.record(frame, kind);
+    }
+
+    fn hear_of_voice(&mut self, frame: u64, part: scheduler::VoiceId, report: &Report) {
+        let key = self.owners[part.slot()];
+        let Some(instance) = self.instances.get_mut(key) else { return };
+        let (voice, sound) = (VoiceId { number: instance.number, key }, instance.label.clone());
+        // A stop may follow a start that did not fit in the queue.
+        if matches!(report, Report::Started(_) | Report::Stopped(..))
+            && !std::mem::replace(&mut instance.has_started, true)
+        {
+            self.journal.record(frame, EventKind::Started { voice, sound: sound.clone(), clip: instance.clip.clone() });
+            if let Some(subtitle) = instance.subtitle.as_deref() {
+                let (text, speaker) = (subtitle.text.clone(), subtitle.speaker.clone());
+                self.journal
+                    .record(frame, EventKind::Subtitle { voice, text, speaker, duration_s: subtitle.duration_s });
+            }
+        }
+        if let Report::Stopped(..) | Report::Refused(..) = report {
+            instance.voices.retain(|voice| voice.voice != part);
+        }
+        let kind = match *report {
+            Report::Virtualised(_) if !std::mem::replace(&mut instance.is_virtual, true) => {
+                EventKind::Virtualised { voice, sound }
+            }
+            Report::Resumed(_) if std::mem::take(&mut instance.is_virtual) => EventKind::Resumed { voice, sound },
+            Report::Starved(_) => EventKind::Starved { voice, sound },
+            Report::Refused(_, reason) if instance.voices.is_empty() && !instance.has_started => {
+                EventKind::Refused { voice, sound, reason }
+            }
+            Report::Refused(..) if instance.voices.is_empty() => {
+                EventKind::Stopped { voice, sound, reason: StopReason::Reclaimed }
+            }
+            Report::Stopped(_, reason) if instance.voices.is_empty() => {
+                // An `end` clip finishes by itself, but it was a stop that started it.
+                let was_asked = reason == StopReason::Explicit || instance.has_ending_begun;
+                EventKind::Stopped { voice, sound, reason: instance.reason.filter(|_| was_asked).unwrap_or(reason) }
+            }
+            _ => return,
+        };
+        if instance.voices.is_empty() {
+            self.retire(key);
+        }
+        self.journal.record(frame, kind);
+    }
+
+    fn report_exhaustion(&mut self, frame: u64) {
+        let stats = self.controller.pool_stats();
+        // A voice may also go virtual for its bus's limit, in a pool that has never been full.
+        if frame >= self.next_exhaustion_report && stats.peak >= stats.capacity {
+            self.next_exhaustion_report = frame + u64::from(self.sample_rate());
+            self.journal.record(frame, EventKind::PoolExhausted { capacity: stats.capacity });
+        }
+    }
+
+    pub(super) fn retire(&mut self, key: InstanceKey) -> Option<Instance> {
+        let instance = self.instances.remove(key)?;
+        instance.attachment.into_iter().for_each(|attachment| _ = self.attached.remove(&attachment));
+        Some(instance)
+    }
+
+    /// Fades out every play, and reports each as ended now.
+    pub(crate) fn end_all(&mut self) {
+        self.catch_up();
+        let mut plays: Vec<_> =
+            self.instances.iter().map(|(key, instance)| VoiceId { number: instance.number, key }).collect();
+        plays.sort();
+        let frame = self.controller.now();
+        for voice in plays {
+            let _ = self.stop(voice, Tween::default(), StopReason::Shutdown);
+            match self.retire(voice.key) {
+                Some(Instance { label: sound, has_started: true, .. }) => {
+                    self.journal.record(frame, EventKind::Stopped { voice, sound, reason: StopReason::Shutdown });
+                }
+                Some(Instance { label: sound, .. }) => {
+                    self.journal.record(frame, EventKind::Refused { voice, sound, reason: RefuseReason::Cancelled })
+                }
+                None => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! The grammar of the commands for sounds, music and dialogue.
+
+use serde::Deserialize;
+
+use super::parse::Grammar;
+use super::words::{Named, Words};
+use super::{Command, PlayOptions};
+use crate::Error;
+use crate::sounds::{MusicCommand, Switch};
+
+pub(super) const GRAMMAR: Grammar = &[
+    (
+        "play",
+        "SOUND [as=HANDLE] [bus=] [gain_db=] [pitch=] [pan=] [start_s=] [fade_ms=] [context=TAG,TAG] [emitter=]",
+        |words| Ok(Command::Play(play(words)?)),
+    ),
+    ("say", "SOUND [priority=low|normal|high|critical], and the options of `play`", |words| {
+        Ok(Command::Say {
+            line: play(words)?,
+            priority: words.option("priority")?.map(|Named(priority)| priority).unwrap_or_default(),
+        })
+    }),
+    ("stinger", "SOUND [on=now|beat|bar|end], and the options of `play`", |words| {
+        Ok(Command::Stinger { sound: play(words)?, on: words.option("on")?.map_or(Switch::Beat, |Named(on)| on) })
+    }),
+    ("state", "TAG", |words| Ok(Command::State { tag: words.word("the state")? })),
+    ("music", "play PLAYLIST, music stop [fade_ms=], or music auto|next|pause|resume", music),
+    ("param", "NAME VALUE [emitter=]", |words| {
+        Ok(Command::Parameter {
+            name: words.word("the parameter")?,
+            value: words.word("the value")?,
+            emitter: words.option("emitter")?,
+        })
+    }),
+    ("emitter", "add NAME [tags=TAG,TAG] [max_voices=], emitter remove NAME, or emitter tag|untag NAME TAG", emitter),
+    ("load", "GROUP", |words| Ok(Command::Group { name: words.word("the group")?, is_loaded: true })),
+    ("unload", "[GROUP]", |words| {
+        let group = words.optional_word("the group")?.map(|name| Command::Group { name, is_loaded: false });
+        Ok(group.unwrap_or(crate::mixer::Change::unload_level().into()))
+    }),
+    ("locale", "LOCALE", |words| Ok(Command::Locale { locale: words.word("the locale")? })),
+    ("voices", "COUNT", |words| Ok(Command::Voices { most: words.word("the count")? })),
+];
+
+fn play(words: &mut Words) -> Result<Box<PlayOptions>, Error> {
+    Ok(Box::new(PlayOptions {
+        sound: words.word("the sound")?,
+        handle: words.option("as")?,
+        bus: words.option("bus")?,
+        gain_db: words.option("gain_db")?,
+        pitch: words.option("pitch")?,
+        pan: words.option("pan")?,
+        start_s: words.option("start_s")?,
+        fade_ms: words.option("fade_ms")?,
+        context: words.option("context")?.unwrap_or_default(),
+        emitter: words.option("emitter")?,
+    }))
+}
+
+fn music(words: &mut Words) -> Result<Command, Error> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    enum Action {
+        Play,
+        Stop,
+        Auto,
+        Next,
+        Pause,
+        Resume,
+    }
+    let action = match words.word::<Named<Action>>("the action")?.0 {
+        Action::Play => MusicCommand::Play(words.word("the playlist")?),
+        Action::Stop => words.option("fade_ms")?.map_or(MusicCommand::Stop, MusicCommand::FadeOut),
+        Action::Auto => MusicCommand::Auto,
+        Action::Next => MusicCommand::Next,
+        Action::Pause => MusicCommand::Pause,
+        Action::Resume => MusicCommand::Resume,
+    };
+    Ok(Command::Music { action })
+}
+
+fn emitter(words: &mut Words) -> Result<Command, Error> {
+    #[derive(Deserialize, PartialEq)]
+    #[serde(rename_all = "snake_case")]
+    enum Action {
+        Add,
+        Remove,
+        Tag,
+        Untag,
+    }
+    let (Named(action), name) = (words.word("the action")?, words.word("the emitter")?);
+    Ok(match action {
+        Action::Add => Command::AddEmitter {
+            name,
+            tags: words.option("tags")?.unwrap_or_default(),
+            max_voices: words.option("max_voices")?,
+        },
+        Action::Remove => Command::RemoveEmitter { name },
+        Action::Tag | Action::Untag => {
+            Command::TagEmitter { name, tag: words.word("the tag")?, on: action == Action::Tag }
+        }
+    })
+}
