@@ -99,20 +99,36 @@ pub struct ClipBank {
     jobs: Vec<LoadJob>,
     bytes: usize,
     pub(crate) budget: Option<usize>,
+    /// A clip has been loaded since this was last cleared.
+    pub(crate) has_grown: bool,
     pub(crate) news: Vec<EventKind>,
 }
 
 impl Default for ClipBank {
     fn default() -> Self {
         let (slots, numbers, jobs, news) = Default::default();
-        Self { slots, numbers, loaded: [(Self::RESIDENT.into(), false)].into(), jobs, bytes: 0, budget: None, news }
+        Self {
+            slots,
+            numbers,
+            loaded: [(Self::RESIDENT.into(), false)].into(),
+            jobs,
+            bytes: 0,
+            budget: None,
+            has_grown: false,
+            news,
+        }
     }
 }
 
 impl ClipBank {
     /// The group of sounds that name none. It is loaded from the start.
     pub const RESIDENT: &str = "resident";
-    pub(crate) const LEVEL_PREFIX: &str = "level/";
+    const LEVEL_PREFIX: &str = "level/";
+
+    /// The group of a level's own sounds.
+    pub(crate) fn group_of(level: &Name) -> Name {
+        format!("{}{level}", Self::LEVEL_PREFIX).into()
+    }
 
     pub(crate) fn register(&mut self, job: LoadJob, group: &Name) -> usize {
         let number = *self.numbers.entry(job.clone()).or_insert_with(|| {
@@ -176,8 +192,8 @@ impl ClipBank {
         self.jobs.retain(|job| matches!(self.slots[self.numbers[job]].state, State::Loading));
     }
 
-    pub(crate) fn is_loading_level(&self) -> bool {
-        self.loaded.iter().any(|(group, &is_awaited)| is_awaited && group.starts_with(Self::LEVEL_PREFIX))
+    pub(crate) fn is_loading(&self) -> bool {
+        self.loaded.values().any(|&is_awaited| is_awaited)
     }
 
     /// The files that are wanted and that nobody has been asked to read.
@@ -212,7 +228,7 @@ impl ClipBank {
                 None => Ok(media),
             });
         match &outcome {
-            Ok(media) => self.bytes += media.bytes(),
+            Ok(media) => (self.bytes, self.has_grown) = (self.bytes + media.bytes(), true),
             Err(cause) => self.news.push(EventKind::clip_failed(job.path.display().to_string(), cause.clone())),
         }
         slot.state = outcome.map_or_else(State::Failed, State::Ready);

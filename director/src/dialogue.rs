@@ -34,6 +34,8 @@ struct Line {
     patience: Option<u64>,
     since: u64,
     is_requeued: bool,
+    /// It was paused while it waited, and will start so.
+    is_paused: bool,
 }
 
 impl Line {
@@ -74,6 +76,7 @@ impl Dialogue {
             priority,
             patience,
             since: now,
+            is_paused: false,
             is_requeued: definition.is_some_and(|sound| sound.requeue),
         };
         let speaking = self.speaking.take().filter(|speaking| speaking.end.is_none_or(|end| end > now));
@@ -100,18 +103,25 @@ impl Dialogue {
         }
         stage.stop(old.line.id, Tween::default(), StopReason::Interrupted)?;
         if old.line.is_requeued && old.plays_out {
-            let again = Line { id: stage.reserve(&old.line.play), since: now, ..old.line };
+            let again = Line { id: stage.reserve(&old.line.play), since: now, is_paused: false, ..old.line };
             self.queue.insert(self.queue.partition_point(|waiting| waiting.priority > again.priority), again);
         }
         outcome
     }
 
     fn speak(&mut self, line: Line, time: u64, anchor: Option<Anchor>, stage: &mut Stage) -> Result<(), DirectorError> {
-        let play = line.play.clone().at(if self.clock.is_paused() { 0 } else { self.clock.frame(time) });
+        // Like any one-shot, a line outlives its emitter.
+        let emitter = line.play.emitter.filter(|&emitter| stage.has_emitter(emitter) || time == line.since);
+        let play =
+            Play { emitter, ..line.play.clone() }.at(if self.clock.is_paused() { 0 } else { self.clock.frame(time) });
         let Some(launched) = stage.launch(line.id, &play, Cue { anchor, bus: Some(BUS) })? else { return Ok(()) };
         let end = launched.loop_frames.is_none().then_some(time + launched.frames);
+        self.is_held = line.is_paused;
+        if line.is_paused {
+            stage.set_paused(line.id, true, Tween::default())?;
+            self.clock.set_paused(true, self.clock.frame(time), 0);
+        }
         self.speaking = Some(Speaking { line, launched, start: time, end, plays_out: true });
-        self.is_held = false;
         self.follow_pause(stage);
         Ok(())
     }
@@ -164,6 +174,7 @@ impl Dialogue {
     }
 
     pub fn note_pause(&mut self, id: VoiceId, is_paused: bool, stage: &Stage) {
+        self.queue.iter_mut().filter(|line| line.id == id).for_each(|line| line.is_paused = is_paused);
         if self.speaking(id).is_some() {
             self.is_held = is_paused;
             self.follow_pause(stage);

@@ -2,15 +2,15 @@
 
 use tonegraph_graph::GraphError;
 use tonegraph_graph::voice::{VoiceLimit, VoiceTemplate};
-use tonegraph_mixer_model::{BuildNode, Name};
+use tonegraph_mixer_model::BuildNode;
 use tonegraph_scheduler::{Controller, StopReason, Tween};
 
 use crate::dialogue::Dialogue;
 use crate::music::Music;
 use crate::stage::Cue;
 use crate::{
-    ClipBank, Definition, Desk, DirectorError, Goal, LinePriority, MusicCommand, MusicState, Play, Stage, Steps,
-    Switch, VoiceId,
+    ClipBank, Definition, Desk, DirectorError, EventKind, Goal, LinePriority, MusicCommand, MusicState, Play, Stage,
+    Steps, Switch, VoiceId,
 };
 
 /// Everything above the scheduler that doesn't touch a file or a device.
@@ -68,17 +68,19 @@ impl Director {
         let Stage { desk, controller, .. } = &mut self.stage;
         let (is_new_level, is_new_profile) =
             (goal.mixer.has_changed_level(&desk.mixer), goal.mixer.profile() != desk.mixer.profile());
-        let group = |stage: &Stage| stage.level().map(|level| Name::from(format!("{}{level}", ClipBank::LEVEL_PREFIX)));
-        let old_group =
-            desk.mixer.level().map(|level| Name::from(format!("{}{}", ClipBank::LEVEL_PREFIX, level.name())));
+        let old_group = desk.mixer.level().map(|level| ClipBank::group_of(level.name()));
+        let mut old_rules: Vec<_> = desk.mixer.ducks().into_iter().map(|duck| duck.name().clone()).collect();
         for event in desk.reconcile(goal, steps, controller, build)? {
             self.stage.announce(event);
         }
+        // A rule that has gone can't report the end of its own release.
+        old_rules.retain(|rule| !self.stage.desk.mixer.ducks().iter().any(|duck| duck.name() == rule));
+        old_rules.into_iter().for_each(|rule| self.stage.announce(EventKind::Ducking { rule, active: false }));
         if is_new_profile {
             self.follow_budgets()?;
         }
         if is_new_level {
-            let new_group = group(&self.stage);
+            let new_group = self.stage.level().map(ClipBank::group_of);
             self.stage.clips.exchange(old_group, new_group);
             self.awaits_level = true;
         }
@@ -168,9 +170,12 @@ impl Director {
     /// same block however far ahead it was sent. That also holds up whatever is sent after it.
     pub fn advance(&mut self, horizon: u64, holds: bool) {
         // A level's music may be among the level's clips.
-        if self.awaits_level && !self.stage.clips.is_loading_level() {
+        if self.awaits_level && !self.stage.clips.is_loading() {
             self.awaits_level = false;
             self.music.change_level(&mut self.stage);
+        }
+        if !self.stage.clips.is_loading() && std::mem::take(&mut self.stage.clips.has_grown) {
+            self.music.retry(&self.stage);
         }
         loop {
             let (music, dialogue) = (self.music.due(&self.stage), self.dialogue.due(&self.stage));
@@ -184,7 +189,7 @@ impl Director {
 
     /// Fades out everything, and reports each play as ended.
     pub fn shut_down(&mut self) {
-        self.music.forget(&mut self.stage);
+        self.music.cut(StopReason::Shutdown, &mut self.stage);
         self.dialogue.forget();
         self.stage.end_all();
     }

@@ -33,7 +33,7 @@ impl Emitter {
         self
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The most voices that it has at once.
         max_voices: usize,
         /// Who gives way at that limit.

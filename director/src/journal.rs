@@ -1,6 +1,8 @@
 //! Events on their way to the program, in bounded memory.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use tonegraph_mixer_model::Name;
 
 use crate::{Event, EventKind, MusicState};
 
@@ -19,6 +21,7 @@ pub struct Journal {
     /// How many didn't fit, and when the first of those was.
     dropped: Option<(u64, u64)>,
     history: VecDeque<Event>,
+    active_rules: BTreeSet<Name>,
     pub(crate) music_state: MusicState,
 }
 
@@ -43,8 +46,12 @@ impl Journal {
     }
 
     fn file(&mut self, event: Event) {
-        if let EventKind::MusicState { state, .. } = event.kind {
-            self.music_state = state;
+        match &event.kind {
+            EventKind::MusicState { state, .. } => self.music_state = *state,
+            EventKind::Ducking { rule, active } if self.active_rules.contains(rule) == *active => return,
+            EventKind::Ducking { rule, active: true } => _ = self.active_rules.insert(rule.clone()),
+            EventKind::Ducking { rule, .. } => _ = self.active_rules.remove(rule),
+            _ => {}
         }
         if self.history.len() == HISTORY {
             self.history.pop_front();

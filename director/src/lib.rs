@@ -3,18 +3,6 @@
 //! All of it runs on the control side, and counts time in engine frames. It predicts when a track or a line will end
 //! instead of waiting to be told, so what it decides never depends on how far ahead of the renderer it runs.
 
-/// Builder methods that set the field of the same name.
-macro_rules! setters {
-    ($($(#[$doc:meta])* $field:ident: $type:ty $(=> $wrap:expr)?,)*) => {$(
-        $(#[$doc])*
-        pub fn $field(mut self, $field: $type) -> Self {
-            $(let $field = $wrap($field);)?
-            self.$field = $field.into();
-            self
-        }
-    )*};
-}
-
 mod clips;
 mod clock;
 mod curve;

@@ -30,7 +30,7 @@ impl Parameter {
         Self { name: name.into(), initial: 0.0, smoothing_ms: 50.0, curves: Vec::new() }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// Its value until it is set.
         initial: f32,
         /// The time that what it moves takes to follow; 50 by default.

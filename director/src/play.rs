@@ -58,6 +58,8 @@ pub struct Play {
     pub(crate) is_looping: bool,
     pub(crate) loop_frames: Option<Range<usize>>,
     pub(crate) priority: Option<i32>,
+    /// It is a track of the music, which must come back if it loses its voice.
+    pub(crate) keeps_time: bool,
     pub(crate) frame: u64,
     pub(crate) fade_in: Option<Tween>,
     pub(crate) template: Option<Cow<'static, str>>,
@@ -85,6 +87,7 @@ impl Play {
             is_looping: false,
             loop_frames: None,
             priority: None,
+            keeps_time: false,
             frame: 0,
             fade_in: None,
             template: None,
@@ -95,7 +98,7 @@ impl Play {
         }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The gain, on top of a sound's own.
         gain_db: f32,
         /// The speed, as a ratio on top of a sound's own: 2 is an octave up.

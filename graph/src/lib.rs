@@ -57,3 +57,17 @@ pub use port::{MAX_AUDIO_PORTS, Port, Ports, Signal, Width};
 pub use registry::Registry;
 pub use structural::{Feedback, Sum, VoiceInput};
 pub use trigger::{Trigger, Triggers};
+
+/// Builder methods that set the field of the same name, after passing the argument through any `=> function`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! setters {
+    ($($(#[$doc:meta])* $field:ident: $type:ty $(=> $wrap:expr)?,)*) => {$(
+        $(#[$doc])*
+        pub fn $field(mut self, $field: $type) -> Self {
+            $(let $field = $wrap($field);)?
+            self.$field = $field.into();
+            self
+        }
+    )*};
+}

@@ -54,7 +54,7 @@ impl Bus {
         }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The bus that it feeds.
         parent: &str => Name::from,
         /// Its base layer.
@@ -138,7 +138,7 @@ impl Effect {
         Ok(Self { config: Description::new(&kind, node)?.config(), kind, name: None, folder: PathBuf::new() })
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// Its name, if not its kind's.
         name: &str => Name::from,
     }
@@ -164,7 +164,7 @@ impl BusSend {
         Self { to: bus.into(), gain_db: Decibels(0.0), pre_fader: false }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// Its level.
         gain_db: f32,
         /// Whether it is taken ahead of the bus's own gain. The bus's mute still silences it.

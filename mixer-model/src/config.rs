@@ -55,7 +55,7 @@ impl MixerConfig {
         Self::default()
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The bus of a sound that names none.
         default_bus: &str,
         /// Whether the six usual buses exist below `master` without being defined.

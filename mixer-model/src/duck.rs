@@ -62,7 +62,7 @@ impl Duck {
         }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// How far it ducks. With a ratio, the furthest.
         gain_db: f32 => Decibels,
         /// The time to go down; 200 by default.

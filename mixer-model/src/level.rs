@@ -36,7 +36,7 @@ impl Level {
         self
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The time in which its gains take over, and the last level's sounds fade out.
         fade_ms: f32,
     }

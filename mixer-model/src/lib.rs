@@ -12,18 +12,6 @@
 //! # Ok::<(), tonegraph_mixer_model::MixerError>(())
 //! ```
 
-/// Builder methods that set the field of the same name.
-macro_rules! setters {
-    ($($(#[$doc:meta])* $field:ident: $type:ty $(=> $wrap:expr)?,)*) => {$(
-        $(#[$doc])*
-        pub fn $field(mut self, $field: $type) -> Self {
-            $(let $field = $wrap($field);)?
-            self.$field = $field.into();
-            self
-        }
-    )*};
-}
-
 mod bus;
 mod change;
 mod config;

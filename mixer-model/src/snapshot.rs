@@ -49,7 +49,7 @@ impl Snapshot {
         self
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// Higher wins.
         priority: i32,
         /// The time to take over.

@@ -38,7 +38,7 @@ impl Fundsp {
         Self { unit: Box::new(unit), identity: WRAPPED.fetch_add(1, Ordering::Relaxed), tail_s: None }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// For how long an effect sounds after its input stops. After that it is skipped.
         tail_s: f32,
     }

@@ -13,17 +13,6 @@
 //! # Ok::<(), tonegraph_graph::GraphError>(())
 //! ```
 
-/// Builder methods that set the field of the same name.
-macro_rules! setters {
-    ($($(#[$doc:meta])* $field:ident: $type:ty,)*) => {$(
-        $(#[$doc])*
-        pub fn $field(mut self, $field: $type) -> Self {
-            self.$field = $field.into();
-            self
-        }
-    )*};
-}
-
 mod adapter;
 mod control;
 mod dynamics;

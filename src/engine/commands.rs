@@ -149,6 +149,11 @@ impl Core {
         handle: &str,
         command: impl FnOnce(&mut Self, VoiceId) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        if !self.handles.contains_key(&Name::from(handle)) && self.desk().mixer.has_bus(handle) {
+            return Err(Error::Invalid(format!(
+                "`{handle}` is a bus, not a handle; to pause it, write `pause bus/{handle}`"
+            )));
+        }
         look_up(&self.handles, handle, "nothing has been played with `as=")?
             .map_or(Ok(()), |voice| command(self, voice))
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tonegraph_mixer_model::Name;
-use tonegraph_scheduler::Tween;
+use tonegraph_scheduler::{StopReason, Tween};
 
 use super::machine::Wanted;
 use super::playing::Cursor;
@@ -51,8 +51,13 @@ impl Music {
 
     /// The music carries on, unless it or the new level's is a level's own.
     pub fn change_level(&mut self, stage: &mut Stage) {
-        if !stage.desk.mixer.is_persistent(super::BUS) && stage.desk.mixer.has_bus(super::BUS) {
-            self.current = None;
+        let mixer = &stage.desk.mixer;
+        if self
+            .current
+            .as_ref()
+            .is_some_and(|current| mixer.has_bus(&current.bus) && !mixer.is_persistent(&current.bus))
+        {
+            self.cut(StopReason::LevelChange, stage);
         }
         if let Some(best) = self
             .best(stage)
@@ -70,6 +75,8 @@ impl Music {
                 self.request(Some(self.playlists.get(&Name::from(&**name)).ok_or_else(unknown)?.clone()), stage);
             }
             MusicCommand::Auto => self.request(self.best(stage), stage),
+            // It is silent already, and must not come back when the pause ends.
+            MusicCommand::Stop | MusicCommand::FadeOut(_) if self.is_paused() => self.cut(StopReason::Faded, stage),
             MusicCommand::Stop => {
                 self.wanted = Some(Wanted { cursor: None, earliest: now, switch: Switch::Now, fade: None })
             }
@@ -100,7 +107,19 @@ impl Music {
         Ok(())
     }
 
+    pub fn retry(&mut self, stage: &Stage) {
+        if self.wanted.is_none() && self.stalled.is_some() {
+            self.wanted = Some(Wanted {
+                cursor: self.stalled.take(),
+                earliest: self.earliest(stage),
+                switch: Switch::Now,
+                fade: None,
+            });
+        }
+    }
+
     fn request(&mut self, playlist: Option<Arc<Playlist>>, stage: &Stage) {
+        self.stalled = None;
         let (now, interrupt) =
             (self.earliest(stage), playlist.as_ref().map_or(Interrupt::Wait, |playlist| playlist.interrupt));
         let (earliest, switch) = match (&self.current, interrupt) {

@@ -36,6 +36,8 @@ pub(crate) struct Music {
     pub(super) game_state: Name,
     pub(super) current: Option<Playing>,
     pub(super) wanted: Option<Wanted>,
+    /// A playlist of which no track could be played. It is tried again when more clips have been loaded.
+    pub(super) stalled: Option<Cursor>,
     /// Earlier tracks that may still sound, and when the last fade ends.
     pub(super) retiring: Vec<VoiceId>,
     fading_until: Option<u64>,
@@ -135,8 +137,9 @@ impl Music {
         let anchor = old.and_then(|old| old.launched.anchor(time - old.start));
         // A track that can't be played is reported, and the next one tried.
         let tries = next.as_ref().map_or(0, |next| next.playlist.tracks.len());
-        let mut candidates = std::iter::successors(next, Cursor::next).take(tries);
+        let mut candidates = std::iter::successors(next.clone(), Cursor::next).take(tries);
         self.current = candidates.find_map(|cursor| start(cursor, (time, frame), entered, tween, anchor, stage));
+        self.stalled = next.filter(|_| self.current.is_none());
         stage.controller.end_group();
         self.committed_until = time;
     }
@@ -186,8 +189,18 @@ impl Music {
         }
     }
 
-    pub fn forget(&mut self, stage: &mut Stage) {
-        (self.current, self.wanted, self.fading_until) = (None, None, None);
+    pub(super) fn is_paused(&self) -> bool {
+        self.clock.is_paused()
+    }
+
+    /// Ends every track at once, and the pause by hand with them.
+    pub fn cut(&mut self, reason: StopReason, stage: &mut Stage) {
+        if let Some(current) = self.current.take() {
+            self.bookmarks.insert(current.cursor.playlist.name.clone(), current.bookmark(self.earliest(stage), stage));
+            self.retiring.push(current.voice);
+        }
+        self.retiring.drain(..).for_each(|voice| _ = stage.stop(voice, Tween::default(), reason));
+        (self.wanted, self.stalled, self.fading_until, self.is_held) = (None, None, None, false);
         self.report(stage.time(), stage);
     }
 }
@@ -201,7 +214,7 @@ fn start(
     stage: &mut Stage,
 ) -> Option<Playing> {
     let track = cursor.track(stage).clone();
-    let play = Play { fade_in, ..Play::new(&*track.sound).start_s(cursor.position_s).at(frame) };
+    let play = Play { fade_in, keeps_time: true, ..Play::new(&*track.sound).start_s(cursor.position_s).at(frame) };
     let voice = stage.reserve(&play);
     let launched = stage.launch(voice, &play, Cue { anchor, bus: Some(BUS) }).ok()??;
     let frames_per_minute = 60.0 * f64::from(stage.sample_rate()) / f64::from(launched.pitch);
@@ -210,7 +223,8 @@ fn start(
         .or(cursor.playlist.bpm)
         .map(|bpm| (frames_per_minute / bpm, track.beats_per_bar.unwrap_or(cursor.playlist.beats_per_bar)));
     let skipped = stage.frames(cursor.position_s / f64::from(launched.pitch));
-    let mut playing = Playing { cursor, voice, launched, start: time, entered, skipped, metre, next_beat: 0 };
+    let bus = stage.sound_of(&play).ok()?.and_then(|(_, sound)| sound.definition.bus.clone()).unwrap_or(BUS.into());
+    let mut playing = Playing { cursor, bus, voice, launched, start: time, entered, skipped, metre, next_beat: 0 };
     playing.next_beat = playing.beat_from(time, 1);
     Some(playing)
 }

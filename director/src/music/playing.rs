@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tonegraph_graph::BLOCK_FRAMES;
+use tonegraph_mixer_model::Name;
 use tonegraph_nodes::{Select, Selector};
 
 use super::{Playlist, Switch, Track};
@@ -45,6 +46,7 @@ impl Cursor {
 
 pub(super) struct Playing {
     pub cursor: Cursor,
+    pub bus: Name,
     pub voice: VoiceId,
     pub launched: Launched,
     pub start: u64,

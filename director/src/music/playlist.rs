@@ -65,7 +65,7 @@ impl Track {
         Self { sound: sound.into(), ..Self::default() }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The crossfade into it.
         crossfade_ms: f32,
         /// Its tempo.
@@ -157,7 +157,7 @@ impl Playlist {
         }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The state of the game that picks it, or any state below that.
         state: &str => Name::from,
         /// The level that picks it. With a state too, it needs both.

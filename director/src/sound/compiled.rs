@@ -159,7 +159,7 @@ impl Compiled {
     }
 
     pub fn link(&mut self, bank: &mut ClipBank) {
-        let of_level = self.definition.level.as_ref().map(|level| format!("{}{level}", ClipBank::LEVEL_PREFIX).into());
+        let of_level = self.definition.level.as_ref().map(ClipBank::group_of);
         let group = self.definition.group.clone().or(of_level).unwrap_or(ClipBank::RESIDENT.into());
         for (number, written) in
             self.parts.iter_mut().flat_map(|part| &mut part.choices).flat_map(|choice| &mut choice.clips)

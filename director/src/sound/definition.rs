@@ -55,7 +55,7 @@ macro_rules! with_playback_keys {
                 Self { name: name.into(), ..Self::default() }
             }
 
-            setters! {
+            tonegraph_graph::setters! {
                 /// The bus that it plays on.
                 bus: &str => Name::from,
                 /// Its gain.
@@ -137,7 +137,7 @@ with_playback_keys! {
 }
 
 impl Sound {
-    setters! {
+    tonegraph_graph::setters! {
         /// The profile that supplies the keys it leaves out.
         playback: &str => Name::from,
         /// The paths of the clips that it picks from.

@@ -32,7 +32,7 @@ impl Variant {
         self
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The odds of each clip.
         weights: Vec<f32>,
         /// How it picks, if not as its sound does.
@@ -68,7 +68,7 @@ impl SoundLayer {
         Self { clips: texts(clips), ..Self::default() }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The odds of each clip.
         weights: Vec<f32>,
         /// How it picks, if not as its sound does.
@@ -113,7 +113,7 @@ impl Localised {
         Self::default()
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The clips in this locale.
         clips: impl IntoIterator<Item = impl Into<String>> => texts,
         /// The subtitle in this locale.

@@ -1,23 +1,18 @@
-//! Turns a play into voices.
+//! Decides what a play comes to: its sound, its bus and its clips.
 
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use tonegraph_graph::units::seconds_to_frames;
-use tonegraph_graph::voice::VoiceLimit;
-use tonegraph_graph::{NodeId, Param, Playhead, random};
-use tonegraph_scheduler::{self as scheduler, Anchor, GroupLimit, RefuseReason};
+use tonegraph_graph::{NodeId, Param};
+use tonegraph_scheduler::{self as scheduler, Anchor, RefuseReason};
 
-use super::instance::{Instance, Levels, PartVoice, Streaming, Subtitle};
-use super::{FILTERED, Stage, fade};
+use super::Stage;
+use super::instance::{Instance, Levels, Subtitle};
 use crate::clips::State;
 use crate::error::PITCHES;
 use crate::play::Source;
-use crate::sound::{Compiled, Part, Role};
+use crate::sound::{Compiled, Role};
 use crate::{DirectorError, EventKind, Media, Play, SoundId, VoiceId};
-
-/// A push source has no length, so it plays as a loop of this one.
-const ENDLESS_FRAMES: usize = 1 << 30;
 
 /// What the music or the dialogue adds to a play.
 #[derive(Clone, Copy, Default)]
@@ -47,20 +42,20 @@ impl Launched {
 }
 
 /// A part whose clip has been picked.
-struct Casting {
-    part: usize,
-    media: Media,
+pub(super) struct Casting {
+    pub part: usize,
+    pub media: Media,
     name: Arc<str>,
-    own: Levels,
+    pub own: Levels,
 }
 
 /// What all the voices of a play share.
-struct Setting<'a> {
-    id: VoiceId,
-    play: &'a Play,
-    sound: Option<(SoundId, &'a Compiled)>,
-    input: NodeId,
-    priority: i32,
+pub(super) struct Setting<'a> {
+    pub id: VoiceId,
+    pub play: &'a Play,
+    pub sound: Option<(SoundId, &'a Compiled)>,
+    pub input: NodeId,
+    pub priority: i32,
 }
 
 impl Stage {
@@ -223,133 +218,6 @@ impl Stage {
             }
         }
         Ok(cast)
-    }
-
-    fn start_voices(
-        &mut self,
-        setting: &Setting<'_>,
-        cast: SmallVec<[Casting; 2]>,
-        frame: u64,
-        anchor: Option<Anchor>,
-    ) -> Result<Option<Launched>, DirectorError> {
-        let (mut longest, mut opening, mut first) = (None::<Launched>, None::<Launched>, None::<Launched>);
-        for casting in cast {
-            let part = setting.sound.map(|(_, sound)| &sound.parts[casting.part]);
-            let delay = part.map_or(0, |part| if part.delay_ms > 0.0 { self.frames_ms(part.delay_ms) } else { 0 });
-            let (offset, anchor) = match (opening, first) {
-                (Some(opening), _) => (opening.frames + delay, Some(Anchor::End(opening.lead.0, delay))),
-                (None, Some(first)) if delay > 0 => (delay, first.anchor(delay)),
-                _ => (delay, anchor.filter(|_| delay == 0)),
-            };
-            let mut launched = self.start_voice(setting, casting, (frame + offset, anchor), opening.is_none())?;
-            (launched.frames, launched.lead.1) = (launched.frames + offset, offset);
-            opening = opening.or(part.filter(|part| part.role == Role::Start).map(|_| launched));
-            first.get_or_insert(launched);
-            longest = longest
-                .into_iter()
-                .chain([launched])
-                .max_by_key(|launched| (launched.loop_frames.is_some(), launched.frames));
-        }
-        Ok(longest)
-    }
-
-    fn start_voice(
-        &mut self,
-        setting: &Setting<'_>,
-        casting: Casting,
-        (frame, anchor): (u64, Option<Anchor>),
-        may_fade_in: bool,
-    ) -> Result<Launched, DirectorError> {
-        let (Setting { id, play, sound, .. }, Casting { media, own, .. }) = (setting, &casting);
-        let part: Option<&Part> = sound.map(|(_, sound)| &sound.parts[casting.part]);
-        let curves = part.map_or(&[][..], |part| &part.curves);
-        let levels = own.total(self.instances[id.key].asked, curves, |name| self.value_of(name, play.emitter));
-        let is_body = part.is_none_or(|part| part.role == Role::Body);
-        let is_looping = (play.is_looping && is_body) || part.is_some_and(|part| part.is_looping);
-        let (mut frames, mut repeat) = (
-            media.frames(),
-            play.loop_frames.clone().filter(|_| is_body).or_else(|| is_looping.then(|| media.loop_frames())),
-        );
-        let (clip_rate, mut feed) = (media.clip.sample_rate(), None);
-        if let Source::Push(source) = &play.source {
-            (frames, repeat, feed) = (ENDLESS_FRAMES, Some(0..ENDLESS_FRAMES), Some(source.take_feed()?));
-        }
-        let mut playhead = Playhead::new(frames, repeat.clone());
-        playhead.seek(seconds_to_frames(play.start_s, clip_rate));
-        playhead.set_pitch(levels.pitch, clip_rate, self.sample_rate());
-        let streaming = media
-            .stream
-            .clone()
-            .map(|stream| Box::new(Streaming { stream, sample_rate: clip_rate, repeat: repeat.clone() }));
-        feed = feed.or_else(|| streaming.as_ref().map(|streaming| streaming.open(play.start_s)));
-
-        let cutoff = levels.cutoff_hz.filter(|_| play.template.is_none()).map(|hz| ("cutoff_hz", hz));
-        let params: SmallVec<[_; 4]> =
-            play.params.iter().map(|(name, value)| (&**name, *value)).chain(cutoff).collect();
-        let fade_in_ms = sound
-            .and_then(|(_, sound)| sound.definition.fade_in_ms)
-            .filter(|&ms| ms > 0.0 && part.is_some_and(|part| part.role != Role::End));
-        let groups = self.groups_of(setting, casting.part);
-        let voice = self.controller.play(scheduler::Play {
-            clip: media.clip.clone(),
-            feed: feed.map(|feed| (feed, frames)),
-            label: &self.instances[id.key].label,
-            input: setting.input,
-            template: play.template.as_deref().or(cutoff.map(|_| FILTERED)),
-            built_in: [levels.gain_db, levels.pitch, levels.pan],
-            params: &params,
-            start_s: play.start_s,
-            repeat,
-            priority: setting.priority,
-            frame,
-            anchor,
-            fade_in: play.fade_in.or(fade_in_ms.map(|ms| fade(Some(ms)))).filter(|_| may_fade_in),
-            groups,
-        })?;
-        self.owners.resize(self.owners.len().max(voice.slot() + 1), id.key);
-        self.owners[voice.slot()] = id.key;
-        let is_looping = playhead.is_looping();
-        self.instances[id.key].voices.push(PartVoice {
-            voice,
-            part: casting.part,
-            own: *own,
-            is_looping,
-            stream: streaming,
-        });
-        Ok(Launched {
-            frames: playhead.frames_left(),
-            loop_frames: playhead.pass_frames(),
-            pitch: levels.pitch,
-            lead: (voice, 0),
-        })
-    }
-
-    /// Each part of a sound is limited apart from the others, which comes to a limit on whole plays.
-    fn groups_of(&self, Setting { play, sound, .. }: &Setting<'_>, part: usize) -> [Option<GroupLimit>; 3] {
-        let emitter = play.emitter.and_then(|emitter| self.emitters.get(emitter));
-        let limit = |voices: Option<usize>, stealing, scope: [u64; 2]| {
-            voices.map(|voices| GroupLimit {
-                group: random::nth(random::nth(0, scope[0]), scope[1]),
-                limit: VoiceLimit { voices, stealing },
-            })
-        };
-        let of_sound = |voices: fn(&crate::Sound) -> Option<usize>, emitter: u64| {
-            let (id, Compiled { definition, .. }) = (*sound)?;
-            limit(voices(definition), definition.stealing, [((id.0 as u64 + 1) << 16) + part as u64, emitter])
-        };
-        [
-            of_sound(|sound| sound.max_instances, 0),
-            emitter.and_then(|emitter| of_sound(|sound| sound.max_per_emitter, emitter.number)),
-            emitter.and_then(|emitter| limit(emitter.max_voices, emitter.stealing, [0, emitter.number])),
-        ]
-    }
-}
-
-impl Streaming {
-    pub(super) fn open(&self, position_s: f64) -> scheduler::Feed {
-        let mut playhead = Playhead::new(self.stream.frames(), self.repeat.clone());
-        playhead.seek(seconds_to_frames(position_s, self.sample_rate));
-        self.stream.clone().open((playhead.position() >> 32) as usize, playhead.repeat())
     }
 }
 

@@ -5,6 +5,7 @@ mod instance;
 mod launch;
 mod parameters;
 mod reports;
+mod voicing;
 
 use std::collections::{BTreeMap, HashMap};
 

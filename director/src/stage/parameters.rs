@@ -104,6 +104,10 @@ impl Stage {
         self.emitters.insert(Emitter { number: self.emitters_made, ..emitter })
     }
 
+    pub(crate) fn has_emitter(&self, emitter: EmitterId) -> bool {
+        self.emitters.contains_key(emitter)
+    }
+
     /// Adds a context tag to an emitter, or removes one.
     pub fn tag_emitter(&mut self, emitter: EmitterId, tag: &str, on: bool) -> Result<(), DirectorError> {
         let (tags, tag) =

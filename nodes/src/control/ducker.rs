@@ -54,7 +54,7 @@ impl Ducker {
         }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The key's level above which it ducks.
         threshold_db: f32,
         /// Ducks as a compressor of this ratio would.

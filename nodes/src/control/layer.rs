@@ -25,7 +25,7 @@ impl Layer {
         Self::default()
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The gain on what it inherits.
         scale_db: f32,
         /// What it adds, whatever it inherits.

@@ -38,7 +38,7 @@ impl Compressor {
         Self { threshold_db, ratio, knee_db: 6.0, attack_ms: 10.0, release_ms: 100.0, makeup_db: 0.0 }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The width of the bend around the threshold.
         knee_db: f32,
         /// The time to make 63% of a reduction.

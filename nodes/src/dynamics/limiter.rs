@@ -37,7 +37,7 @@ impl Limiter {
         Self { ceiling_db, release_ms: 60.0, lookahead_ms: 2.0 }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The time to undo 63% of a reduction.
         release_ms: f32,
         /// How early the gain starts to fall, from 0.1 to 50. This is the node's latency.

@@ -27,7 +27,7 @@ impl Meter {
         Self::default()
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// How far back it looks, from 10 ms to 10 s.
         window_ms: f32,
     }

@@ -56,7 +56,7 @@ impl Filter {
         Self { response: Response::Allpass, ..Self::lowpass(cutoff_hz) }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The resonance. The default, 0.7071, is the highest without a peak.
         q: f32,
     }

@@ -17,7 +17,7 @@ impl Remix {
         Self { layout, matrix: None }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// A row for each output channel, holding an amplitude for each input channel.
         matrix: Vec<Vec<f32>>,
     }

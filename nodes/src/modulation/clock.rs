@@ -25,7 +25,7 @@ impl Clock {
         Self { bpm, gate: 0.5 }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The share of a beat after which the 0 is sent. At 1, none is.
         gate: f32,
     }

@@ -28,7 +28,7 @@ impl Envelope {
         Self::default()
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The time to reach the peak.
         attack_ms: f32,
         /// The time from the peak to the sustain level.

@@ -28,7 +28,7 @@ impl Lfo {
         Self { rate_hz, depth: 1.0, offset: 0.0, waveform: Waveform::Sine, phase: 0.0 }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// How far it swings each way, in the unit of what it drives.
         depth: f32,
         /// The middle of the swing.

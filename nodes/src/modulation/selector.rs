@@ -60,7 +60,7 @@ impl Selector {
         Self { select, choices, weights: Vec::new(), random_gain_db: [0.0; 2], random_pitch: [1.0; 2] }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The odds of each choice.
         weights: Vec<f32>,
         /// The least and the most gain.

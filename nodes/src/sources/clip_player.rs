@@ -73,7 +73,7 @@ impl ClipPlayer {
         std::iter::once(&self.clip).chain(&self.alternatives)
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The level.
         gain_db: f32,
         /// The speed, as a ratio.

@@ -37,7 +37,7 @@ impl Noise {
         Self { colour, gain_db: 0.0 }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The level, where 0 is an RMS of 0.2 for every colour.
         gain_db: f32,
     }

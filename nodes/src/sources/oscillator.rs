@@ -50,7 +50,7 @@ impl Oscillator {
         Self::new(Waveform::Square, frequency_hz)
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The level, where 0 swings between −1 and 1.
         gain_db: f32,
     }

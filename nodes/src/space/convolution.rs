@@ -32,7 +32,7 @@ impl Convolution {
         Self { response: response.into(), gain_db: 0.0 }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The level.
         gain_db: f32,
     }

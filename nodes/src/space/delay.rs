@@ -35,7 +35,7 @@ impl Delay {
         Self { time_ms, feedback: 0.0, max_time_ms: None }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// Each further echo's amplitude against the one before, from −0.99 to 0.99.
         feedback: f32,
         /// The longest time that it can be set to. The default is 2 s, or its first time if that is longer.

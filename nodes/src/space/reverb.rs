@@ -41,7 +41,7 @@ impl Reverb {
         Self { decay_s, damping: 0.3, bass_ratio: 1.0, gain_db: 0.0, predelay_ms: 0.0, size: 1.0, layout: None }
     }
 
-    setters! {
+    tonegraph_graph::setters! {
         /// The share of the decay time that the highest frequencies lose, from 0 to 0.8.
         damping: f32,
         /// The lowest frequencies' decay time against that at 1 kHz, from 0.5 to 2.

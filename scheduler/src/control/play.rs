@@ -66,6 +66,8 @@ pub struct Play<'a> {
     pub repeat: Option<Range<usize>>,
     /// Higher wins.
     pub priority: i32,
+    /// Whether, like a loop, it goes virtual when it loses its place.
+    pub keeps_time: bool,
     /// The frame on which it starts, or at once if that has passed.
     pub frame: u64,
     /// What corrects that frame.

@@ -75,6 +75,7 @@ impl Controller {
             bank: self.templates.bank(template),
             destination: self.destination(play.input)?,
             priority: play.priority,
+            keeps_time: play.keeps_time,
             groups: play.groups,
             params,
             fade_in: play.fade_in.map(|tween| tween.glide(&self.settings)).transpose()?,

@@ -37,6 +37,7 @@ pub(crate) struct VoiceStart {
     pub bank: usize,
     pub destination: u32,
     pub priority: i32,
+    pub keeps_time: bool,
     pub params: [f32; BUILT_IN_PARAMS + MAX_VOICE_PARAMS],
     pub fade_in: Option<Glide>,
 }
@@ -74,6 +75,9 @@ pub(crate) struct Voice {
     presence: Smoothed,
     /// The fade around a pause or a seek.
     transport: Smoothed,
+    keeps_time: bool,
+    /// It was stopped while paused. Any other fade stands still during a pause.
+    fades_while_paused: bool,
     is_paused: bool,
     /// Its destination is paused.
     is_held: bool,
@@ -113,6 +117,8 @@ impl Voice {
             fade,
             presence: Smoothed::new(1.0),
             transport: Smoothed::new(1.0),
+            keeps_time: start.keeps_time,
+            fades_while_paused: false,
             is_paused: false,
             is_held: false,
             routed: start.destination,
@@ -134,7 +140,7 @@ impl Voice {
 
     /// Whether it is worth keeping without lanes. A one-shot that can't be heard now is not heard late.
     pub(super) fn can_wait(&self) -> bool {
-        self.stop_reason.is_none() && (self.playhead.is_looping() || self.is_paused())
+        self.stop_reason.is_none() && (self.keeps_time || self.playhead.is_looping() || self.is_paused())
     }
 
     pub(super) fn is_paused(&self) -> bool {
@@ -242,6 +248,7 @@ impl Voice {
             self.fade.set(0.0, glide);
         }
         self.stop_reason.get_or_insert(reason);
+        self.fades_while_paused = self.is_paused();
     }
 
     pub(super) fn has_faded_out(&self) -> bool {
@@ -323,6 +330,9 @@ impl Voice {
         if self.routed != self.destination && !self.leaving.1.is_moving() {
             self.leaving = (std::mem::replace(&mut self.routed, self.destination), Smoothed::new(1.0));
             self.leaving.1.set(0.0, declick);
+        }
+        if self.is_paused() && self.transport.has_reached_zero() && !self.fades_while_paused {
+            self.fade.wait();
         }
         let left_before = self.leaving.1.value();
         let pitch_before = self.params[PITCH].value();

@@ -31,6 +31,16 @@ fn a_line_that_is_skipped_or_paused_holds_up_the_next_accordingly() {
 }
 
 #[test]
+fn a_waiting_line_can_be_paused_and_outlives_its_emitter() {
+    let mut engine = steady_project("sound = [{ name = 'a', clips = ['1@4800'] }, { name = 'b', clips = ['2@9600'] }]");
+    run(&mut engine, "emitter add e; say a; say b as=held emitter=e; say a; pause held; emitter remove e");
+    assert_eq!(runs(&hear(&mut engine, 0.8)), [(1.0, 4800), (0.0, 33_600)]);
+    run(&mut engine, "resume held");
+    let heard = runs(&hear(&mut engine, 0.8));
+    assert!(heard.contains(&(2.0, 9600)) && heard.contains(&(1.0, 4800)), "{heard:?}");
+}
+
+#[test]
 fn clips_and_texts_fall_back_from_the_region_to_the_language_to_the_sound() {
     let mut engine = steady_project(
         "[[sound]]

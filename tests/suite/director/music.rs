@@ -173,6 +173,32 @@ fn music_runs_on_without_a_gap_while_the_games_thread_stalls_for_ten_seconds() {
     assert!(out.into_iter().eq(tracks.concat().into_iter().cycle().take(10 * RATE)));
 }
 
+#[test]
+fn a_crossfade_stands_still_during_a_pause() {
+    let lists = "{ name = 'p', state = 'x', tracks = ['c'] }, { name = 'q', state = 'y', tracks = ['a'] }";
+    let out = hear(&mut playlists(lists, "0 state x;0.5 state y;0.7 pause bus/music;2.7 resume bus/music"), 3.0);
+    let unpaused = hear(&mut playlists(lists, "0 state x;0.5 state y"), 1.0);
+    assert_near(span(&out, 2.8, 3.0)[0], span(&unpaused, 0.81, 1.0)[0], 0.02);
+}
+
+#[test]
+fn a_track_that_loses_its_voice_comes_back() {
+    let mut engine = playlists("{ name = 'p', tracks = ['c'] }", "0 voices 1;0 music play p;0.1 say b");
+    let out = hear(&mut engine, 1.0);
+    assert_eq!([0.05, 0.3, 0.8].map(|seconds| span(&out, seconds, 1.0)[0]), [4.0, 2.0, 4.0]);
+}
+
+#[test]
+fn a_playlist_starts_once_its_group_has_been_loaded() {
+    let text = "sound = [{ name = 'a', clips = ['1@99'], loop = true, group = 'g' }]";
+    let mut engine =
+        steady_project(&format!("{text}\nplaylist = [{{ name = 'p', tracks = ['a'], crossfade_ms = 0 }}]"));
+    for (line, level) in [("music play p", 0.0), ("load g", 1.0)] {
+        run(&mut engine, line);
+        assert_eq!(settle(&mut engine, 0.08), level);
+    }
+}
+
 /// What the music should be doing, from the commands alone. Time is in ticks of 80 ms, and a crossfade takes four.
 #[derive(Default)]
 struct Model {
@@ -189,6 +215,10 @@ impl Model {
             0..=2 => (Some(*self.state.insert(command.into())), format!("state s{command}")),
             3 => (Some(1), "music play p1".into()),
             4 => (self.state, "music auto".into()),
+            5 if self.is_paused => {
+                *self = Self { state: self.state, ..Self::default() };
+                return "music stop".into();
+            }
             5 => (None, "music stop".into()),
             _ => {
                 self.is_paused = !self.is_paused;

@@ -95,3 +95,17 @@ fn a_rule_needs_all_its_tags() {
         assert_near(db(settle(&mut engine, 0.1)), gain_db, 1e-3);
     }
 }
+
+#[test]
+fn a_rule_that_goes_while_it_ducks_reports_its_end() {
+    let mut engine = ducked([rule("a", "barks", -6.0)]);
+    drone(&mut engine, "barks", 1.0);
+    hear(&mut engine, 0.1);
+    run(&mut engine, "bus remove barks");
+    assert_eq!(settle(&mut engine, 0.1), 1.0);
+    let changes = events(&mut engine).into_iter().filter_map(|event| match event.kind {
+        tonegraph::EventKind::Ducking { active, .. } => Some(active),
+        _ => None,
+    });
+    assert_eq!(changes.collect::<Vec<_>>(), [true, false]);
+}
