@@ -43,7 +43,7 @@ fn pitching_up_leaves_no_alias_below_18_khz() {
 #[test]
 fn every_resampler_follows_a_low_tone_at_every_speed_without_delay() {
     for resampler in ALL {
-        for pitch in [0.05, 0.5, 0.73, 0.9, 1.0884354, 1.2, 1.44, 1.5, 1.95, 2.1, 3.0, 17.0, 34.0] {
+        for pitch in [0.05, 0.5, 0.73, 0.9, 0.937, 1.0884354, 1.24, 1.25, 1.44, 1.5, 1.95, 2.1, 3.0, 17.0, 34.0] {
             let out = pitched(resampler, tone_at(44_100, 100.0, 1.0, 0.5), pitch);
             assert_below(largest_difference(&out, &tone(100.0 * f64::from(pitch), 0.3, 0.5)[2400..]), 1e-4);
         }

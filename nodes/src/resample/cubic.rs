@@ -5,7 +5,7 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use fearless_simd::{f32x4, f32x16, i32x4, i32x16, prelude::*, u32x4};
+use fearless_simd::{f32x4, f32x8, f32x16, i32x4, i32x16, prelude::*, u32x4};
 use tonegraph_graph::{Block, Playhead};
 
 use crate::simd::transpose;
@@ -16,7 +16,7 @@ pub(super) const FRACTION_SCALE: f32 = 1.0 / (1 << 24) as f32;
 
 /// How far behind and ahead of a frame's position a kernel may load.
 pub(super) const BEHIND: usize = 2;
-pub(super) const AHEAD: usize = REACH + 8;
+pub(super) const AHEAD: usize = REACH + 12;
 /// More samples than a chunk spans near the normal speed.
 const REACH: usize = 32;
 
@@ -24,14 +24,12 @@ const REACH: usize = 32;
 #[inline(always)]
 pub(crate) fn catmull_rom<T>([y0, y1, y2, y3]: [T; 4], t: T) -> T
 where
-    T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Mul<f32, Output = T>,
+    T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Mul<f32, Output = T> + Sub<f32, Output = T>,
 {
-    // Grouped for short chains of dependent steps, which matter more here than their number.
-    let (slope, next_slope, rise) = ((y2 - y0) * 0.5, (y3 - y1) * 0.5, y2 - y1);
-    let bend = rise - slope;
-    let cubic = (next_slope - rise) - bend;
-    let square = t * t;
-    (y1 + slope * t) + (bend * square + cubic * (square * t - square))
+    // In differences, which takes the fewest operations.
+    let rise = y2 - y1;
+    let (bend, next_bend) = (rise - (y1 - y0), (y3 - y2) - rise);
+    y1 + t * (rise + (t * 0.5 - 0.5) * (bend + (next_bend - bend) * t))
 }
 
 /// Each frame's distance from the start of its chunk.
@@ -53,41 +51,46 @@ pub(super) fn render<S: Simd>(simd: S, window: &[f32], fraction: u64, step: u64,
     if super::cubic_x86::render(simd.level(), is_near_unity, &window[1..], (fraction, step), output) {
         return;
     }
-    if is_near_unity {
-        blend(simd, window, fraction, step, output);
+    if (Playhead::ONE * 86 / 100..=Playhead::ONE * 114 / 100).contains(&step) {
+        blend::<S, 8>(simd, window, fraction, step, output);
+    } else if is_near_unity {
+        blend::<S, 4>(simd, window, fraction, step, output);
     } else {
         gather(simd, &window[1..], fraction, step, output);
     }
 }
 
-/// Near the normal speed, four frames in a row slip by one sample at most. So each tap is a choice between two loads.
+/// Near the normal speed, `RUN` frames in a row slip by one sample at most. So each tap is a choice between two loads.
 #[inline(always)]
-fn blend<S: Simd>(simd: S, window: &[f32], fraction: u64, step: u64, output: &mut Block) {
+fn blend<S: Simd, const RUN: usize>(simd: S, window: &[f32], fraction: u64, step: u64, output: &mut Block) {
     let (offsets, is_slow) = (chunk_offsets(step), step < Playhead::ONE);
     let (mut firsts, mut drifts) = ([0; CHUNK], [0; CHUNK]);
     for frame in 0..CHUNK {
-        firsts[frame] = offsets[frame / 4 * 4] as i32;
-        drifts[frame] = offsets[frame] as i32 - ((frame as i32 % 4 - i32::from(is_slow)) << 24);
+        firsts[frame] = offsets[frame / RUN * RUN] as i32;
+        drifts[frame] = offsets[frame] as i32 - (((frame % RUN) as i32 - i32::from(is_slow)) << 24);
     }
     for (chunk, output) in output.as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
         let position = fraction + step * (chunk * CHUNK) as u64;
-        let run = &window[(position >> 32) as usize + usize::from(!is_slow)..][..REACH + 8];
+        let samples = &window[(position >> 32) as usize + usize::from(!is_slow)..][..AHEAD];
         let start = (position as u32 >> 8) as i32;
-        let runs: [&[f32]; 4] =
-            std::array::from_fn(|four| &run[((start + firsts[4 * four]) >> 24) as usize % REACH..][..8]);
+        let run = |frame: usize, tap: usize| &samples[((start + firsts[frame]) >> 24) as usize % REACH + tap..][..RUN];
         let mut loads = [f32x16::splat(simd, 0.0); 5];
         for (tap, load) in loads.iter_mut().enumerate() {
-            let low =
-                f32x4::from_slice(simd, &runs[0][tap..][..4]).combine(f32x4::from_slice(simd, &runs[1][tap..][..4]));
-            let high =
-                f32x4::from_slice(simd, &runs[2][tap..][..4]).combine(f32x4::from_slice(simd, &runs[3][tap..][..4]));
-            *load = low.combine(high);
+            let mut halves = [f32x8::splat(simd, 0.0); 2];
+            for (half, frame) in halves.iter_mut().zip([0, 8]) {
+                *half = match RUN {
+                    8 => f32x8::from_slice(simd, run(frame, tap)),
+                    _ => f32x4::from_slice(simd, run(frame, tap)).combine(f32x4::from_slice(simd, run(frame + 4, tap))),
+                };
+            }
+            *load = halves[0].combine(halves[1]);
         }
         let drift = i32x16::from_slice(simd, &drifts) + start;
         let last_unslipped = (i32x16::from_slice(simd, &firsts) + start) | FRACTION_MASK as i32;
         let (slips, [a, b, c, d, e]) = (drift.simd_gt(last_unslipped), loads);
         let taps = [slips.select(b, a), slips.select(c, b), slips.select(d, c), slips.select(e, d)];
-        catmull_rom(taps, (drift & FRACTION_MASK as i32).to_float::<f32x16<S>>() * FRACTION_SCALE).store_slice(output);
+        let t = (drift & FRACTION_MASK as i32).to_float::<f32x16<S>>() * FRACTION_SCALE;
+        catmull_rom(taps, t).store_slice(output);
     }
 }
 
