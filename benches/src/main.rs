@@ -15,7 +15,9 @@ use cpu_time::ThreadTime;
 use contenders::Contender;
 use workload::{CALLBACK_FRAMES, Workload};
 
-const ROUNDS: usize = 9;
+/// The two builds take this many turns each, of this many rounds.
+const TURNS: usize = 4;
+const ROUNDS: usize = 3;
 const ROUND_TIME: Duration = Duration::from_millis(60);
 
 fn main() {
@@ -29,15 +31,13 @@ fn main() {
     println!("Nanoseconds of thread CPU time for each voice and frame");
     for (index, workload) in Workload::all().enumerate() {
         if arguments.is_empty() || arguments.contains(&workload.name.into()) {
-            let mut scores = measure(&workload);
-            for (score, native) in scores.iter_mut().zip(measure_native(index)).filter(|(score, _)| score.is_peer) {
-                score.nanoseconds = score.nanoseconds.min(native);
-            }
+            let scores = measure_both_builds(&workload, index);
             print_row(&workload, &scores);
         }
     }
     if arguments.is_empty() || arguments.contains(&"play".into()) {
-        println!("play by id: {:.0} ns on the game's thread", play_cost::measure().expect("the sound is valid"));
+        let rounds = (0..TURNS * ROUNDS).map(|_| play_cost::measure().expect("the sound is valid"));
+        println!("play by id: {:.0} ns on the game's thread", rounds.fold(f64::INFINITY, f64::min));
     }
 }
 
@@ -52,6 +52,18 @@ fn print_row(workload: &Workload, scores: &[Score]) {
     print!("{:8} {:5} voices", workload.name, workload.voices.len());
     scores.iter().for_each(|score| print!(" | {} {:.3}", score.name, score.nanoseconds));
     println!("{}", best_peer.map_or(String::new(), |peer| format!(" | {:.1}x", peer / scores[0].nanoseconds)));
+}
+
+fn measure_both_builds(workload: &Workload, index: usize) -> Vec<Score> {
+    let mut best = measure(workload);
+    for turn in 1..=TURNS {
+        for (best, native) in best.iter_mut().zip(measure_native(index)).filter(|(best, _)| best.is_peer) {
+            best.nanoseconds = best.nanoseconds.min(native);
+        }
+        let again = if turn < TURNS { measure(workload) } else { Vec::new() };
+        best.iter_mut().zip(again).for_each(|(best, score)| best.nanoseconds = best.nanoseconds.min(score.nanoseconds));
+    }
+    best
 }
 
 fn measure(workload: &Workload) -> Vec<Score> {

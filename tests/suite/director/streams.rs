@@ -61,12 +61,12 @@ fn a_files_loop_points_give_an_intro_and_then_a_gapless_loop() {
 
 #[test]
 fn live_a_starved_stream_fades_out_is_counted_and_recovers_in_time() {
-    let scene = song(&wav_bytes(&clip(tone(100.0, 3.0, 0.5))), "loop = true, stream = true", "");
+    let scene = song(&wav_bytes(&clip(tone(6.25, 3.2, 0.5))), "loop = true, stream = true, pitch = 16", "");
     let (mut engine, mut renderer) = Engine::pulled(mono()).unwrap();
     engine.load(&scene).unwrap();
     engine.play("a").unwrap();
-    // A minute at once is far more than the stream holds, and goes by faster than its thread comes round.
-    let (mut out, mut more) = (vec![0.0; 60 * RATE], vec![0.0; 4800]);
+    // At this speed the voice drains its stream far faster than that can be decoded.
+    let (mut out, mut more) = (vec![0.0; 10 * RATE], vec![0.0; 4800]);
     assert_eq!(render_counting(&mut renderer, &mut out), 0);
     assert!(engine.pool_stats().underruns > 0);
     assert!(!said(&engine.history(), "starved").is_empty());
