@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use tonegraph_graph::GraphError;
+pub(crate) use tonegraph_graph::check::{Fault, in_range};
 use tonegraph_graph::suggest::hint;
 use tonegraph_mixer_model::{MixerError, Name};
 use tonegraph_scheduler::ControlError;
@@ -48,24 +49,12 @@ impl DirectorError {
     }
 }
 
-/// The key at fault, and why.
-pub(crate) type Fault = (&'static str, String);
-
 pub(crate) const MILLISECONDS: RangeInclusive<f32> = 0.0..=3_600_000.0;
 pub(crate) const PITCHES: RangeInclusive<f32> = 0.001..=1000.0;
 pub(crate) const GAINS: RangeInclusive<f32> = f32::NEG_INFINITY..=120.0;
 
 pub(crate) fn blame(table: &'static str, name: &Name) -> impl Fn(Fault) -> DirectorError {
     move |(key, cause)| DirectorError::Definition { table, name: name.clone(), key, cause }
-}
-
-pub(crate) fn in_range(
-    key: &'static str,
-    value: impl Into<Option<f32>>,
-    range: RangeInclusive<f32>,
-) -> Result<(), Fault> {
-    let fault = |value| Err((key, format!("it must be from {} to {}, not {value}", range.start(), range.end())));
-    value.into().filter(|value| !range.contains(value)).map_or(Ok(()), fault)
 }
 
 pub(crate) fn is_named(name: &Name) -> Result<(), Fault> {

@@ -13,6 +13,7 @@
 //! ```
 
 mod block;
+pub mod check;
 mod clip;
 mod config;
 mod decibels;

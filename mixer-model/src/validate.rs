@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use tonegraph_graph::Param;
+pub(crate) use tonegraph_graph::check::{Fault, in_range};
 use tonegraph_graph::order::{Lists, depth_first};
 
 use crate::bus::MASTER;
@@ -11,15 +12,7 @@ use crate::change::Kind;
 use crate::mixer::{Strip, VERSION, find};
 use crate::{Duck, Effect, Entry, Mixer, MixerError, Name};
 
-/// The key at fault, and why.
-type Fault = (&'static str, String);
-
 pub(crate) const MILLISECONDS: RangeInclusive<f32> = 0.0..=600_000.0;
-
-pub(crate) fn in_range(key: &'static str, value: Option<f32>, range: RangeInclusive<f32>) -> Result<(), Fault> {
-    let fault = |value| Err((key, format!("it must be from {} to {}, not {value}", range.start(), range.end())));
-    value.filter(|value| !range.contains(value)).map_or(Ok(()), fault)
-}
 
 pub(crate) fn is_gain(key: &'static str, db: f32) -> Result<(), Fault> {
     in_range(key, Some(db), f32::NEG_INFINITY..=Param::MAX_GAIN_DB)
