@@ -31,6 +31,16 @@ fn a_line_that_is_skipped_or_paused_holds_up_the_next_accordingly() {
 }
 
 #[test]
+fn an_interrupted_line_and_a_stale_one_say_why_they_ended() {
+    let mut engine = steady_project("sound = [{ name = 'a', clips = ['1@48000'], expire_ms = 200 }]");
+    run(&mut engine, "say a priority=low");
+    hear(&mut engine, 0.08);
+    run(&mut engine, "say a priority=high; say a");
+    hear(&mut engine, 0.4);
+    assert_eq!(ends(&mut engine), [End::Stopped(StopReason::Interrupted), End::Refused(RefuseReason::Expired)]);
+}
+
+#[test]
 fn a_waiting_line_can_be_paused_and_outlives_its_emitter() {
     let mut engine = steady_project("sound = [{ name = 'a', clips = ['1@4800'] }, { name = 'b', clips = ['2@9600'] }]");
     run(&mut engine, "emitter add e; say a; say b as=held emitter=e; say a; pause held; emitter remove e");

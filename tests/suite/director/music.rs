@@ -174,6 +174,14 @@ fn music_runs_on_without_a_gap_while_the_games_thread_stalls_for_ten_seconds() {
 }
 
 #[test]
+fn next_fades_a_track_out_for_the_one_after_it() {
+    let mut engine =
+        playlists("{ name = 'p', tracks = ['c', 'a'], crossfade_ms = 100 }", "0 music play p;0.2 music next");
+    assert_eq!(settle(&mut engine, 0.4), 1.0);
+    assert_eq!(ends(&mut engine), [End::Stopped(StopReason::Faded)]);
+}
+
+#[test]
 fn a_crossfade_stands_still_during_a_pause() {
     let lists = "{ name = 'p', state = 'x', tracks = ['c'] }, { name = 'q', state = 'y', tracks = ['a'] }";
     let out = hear(&mut playlists(lists, "0 state x;0.5 state y;0.7 pause bus/music;2.7 resume bus/music"), 3.0);

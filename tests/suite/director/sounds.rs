@@ -50,6 +50,27 @@ fn a_shuffle_plays_each_once_a_round_evenly_and_never_twice_running() {
 }
 
 #[test]
+fn each_way_of_selecting_gives_its_odds() {
+    for (keys, share) in [
+        ("select = 'first'", 1.0),
+        ("select = 'sequence'", 0.5),
+        ("select = 'random'", 0.5),
+        ("select = 'weighted', weights = [3, 1]", 0.75),
+    ] {
+        let mut engine = steady_project(&format!("sound = [{{ name = 'a', clips = ['1@9', '2@9'], {keys} }}]"));
+        let firsts = (0..1000).filter(|_| first(&mut engine, "a") == 1.0).count();
+        assert_near(firsts as f64 / 1000.0, share, 0.05);
+    }
+}
+
+#[test]
+fn a_cooldown_refuses_until_it_has_passed() {
+    let mut engine = steady_project("sound = [{ name = 'a', clips = ['1@9'], cooldown_ms = 20 }]");
+    assert_eq!([(); 4].map(|()| first(&mut engine, "a")), [1.0, 0.0, 0.0, 1.0]);
+    assert_eq!(ends(&mut engine)[1], End::Refused(RefuseReason::Cooldown));
+}
+
+#[test]
 fn random_ranges_are_filled_and_all_layers_get_the_same_draw() {
     let mut engine = steady_project(
         "[[sound]]
