@@ -31,7 +31,7 @@ fn main() -> Result<(), Error> {
             .layer(layer("roar", 5000.0, [[2000.0, 0.0], [4500.0, 1.0]])),
     )?;
 
-    let car = engine.add_emitter(Emitter::new());
+    let car = engine.add_emitter(Emitter::new())?;
     engine.play(Play::new("car.engine").emitter(car))?;
     let mut left = Vec::new();
     for tick in 0..240 {

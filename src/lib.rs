@@ -68,10 +68,19 @@ pub mod sounds {
     pub use tonegraph_director::{
         Curve, CurveTarget, Definition, DirectorError, Emitter, EmitterId, Interrupt, LinePriority, Localised,
         MemoryReport, MixCurve, MusicCommand, MusicState, Parameter, Playback, Playlist, PushSource, PushWriter,
-        Reentry, Rolloff, Sound, SoundId, SoundLayer, Switch, Track, Variant,
+        Reentry, Sound, SoundId, SoundLayer, Switch, Track, Variant,
     };
     pub use tonegraph_nodes::Select;
     pub use tonegraph_scheduler::PoolStats;
+}
+
+/// Listeners, poses, walls, ray casts and zones.
+pub mod world {
+    pub use tonegraph_director::{
+        Environment, Hit, Listener, Portal, Pose, RayCaster, ReverbPreset, Rolloff, SourceClass, Tone, Vector, Wall,
+        WorldConfig, Zone,
+    };
+    pub use tonegraph_graph::voice::Ambisonic;
 }
 
 /// What you need to write a node or a per-voice effect of your own.
@@ -101,4 +110,7 @@ mod manual {
 
     #[doc = include_str!("../docs/music.md")]
     struct Music;
+
+    #[doc = include_str!("../docs/world.md")]
+    struct World;
 }

@@ -62,10 +62,13 @@ impl Offline {
     fn pull(&mut self, mut output: &mut [f32]) {
         let (channels, mut core) = (self.engine.layout().channels(), self.engine.core());
         while !output.is_empty() {
-            let mut frames = self.callback_frames.min(output.len() / channels);
-            core.advance((self.pulled + frames as u64).next_multiple_of(BLOCK_FRAMES as u64));
+            // It stops short of each decision, so that all see the same reports however long a callback is.
+            let block = BLOCK_FRAMES as u64;
+            core.advance((self.pulled + 1).next_multiple_of(block));
+            let undisturbed = core.next_decision().map_or(u64::MAX, |frame| frame / block * block - self.pulled);
+            let mut frames = undisturbed.min(self.callback_frames.min(output.len() / channels) as u64) as usize;
             if core.needs_every_block() {
-                // A stream, or what the queue has no room for, must not wait for the end of a long callback.
+                // A stream, or what the queue has no room for, must not wait.
                 frames = frames.min(BLOCK_FRAMES);
             }
             let (now, later) = output.split_at_mut(frames * channels);

@@ -3,40 +3,84 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use tonegraph_graph::suggest::hint;
 
+use crate::files::Assets;
 use crate::mixer::Name;
+use crate::nodes::Hrtf;
 use crate::{ControlError, Error, Layout, Resampler, Simd};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub(crate) enum Output {
+    Speakers(Layout),
+    Headphones,
+}
+
+const HEADPHONES: &str = "headphones";
+
+impl Output {
+    pub fn layout(self) -> Layout {
+        if let Self::Speakers(layout) = self { layout } else { Layout::Stereo }
+    }
+}
+
+impl TryFrom<String> for Output {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        if text.eq_ignore_ascii_case(HEADPHONES) {
+            return Ok(Self::Headphones);
+        }
+        let names = ["mono", "stereo", HEADPHONES, "quad", "5.1", "6.1", "7.1"];
+        text.parse().map(Self::Speakers).map_err(|_| format!("unknown output `{text}`{}", hint(&text, names)))
+    }
+}
+
+impl From<Output> for String {
+    fn from(output: Output) -> Self {
+        if let Output::Speakers(layout) = output { layout.into() } else { HEADPHONES.into() }
+    }
+}
 
 /// An engine's settings: the `[engine]` table of a scene.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub(crate) sample_rate: u32,
-    pub(crate) output: Layout,
+    pub(crate) output: Output,
     pub(crate) seed: u64,
     pub(crate) limiter: bool,
     pub(crate) max_voices: usize,
     pub(crate) resampler: Resampler,
+    pub(crate) hrtf: Option<PathBuf>,
+    pub(crate) hrtf_voices: usize,
     pub(crate) preferences: Option<PathBuf>,
     pub(crate) clip_memory_mb: Option<f64>,
     pub(crate) locale: Name,
     #[serde(skip)]
     pub(crate) simd: Simd,
+    /// What a scene made of its `hrtf`, so that it is read only once.
+    #[serde(skip)]
+    pub(crate) head: Option<(PathBuf, Hrtf)>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
             sample_rate: 48_000,
-            output: Layout::Stereo,
+            output: Output::Speakers(Layout::Stereo),
             seed: 0,
             limiter: true,
             max_voices: 256,
             resampler: Resampler::Good,
+            hrtf: None,
+            hrtf_voices: 32,
             preferences: None,
             clip_memory_mb: None,
             locale: Name::default(),
             simd: Simd::Best,
+            head: None,
         }
     }
 }
@@ -54,7 +98,22 @@ impl Settings {
 
     /// Sets the speakers.
     pub fn output(self, output: Layout) -> Self {
-        Self { output, ..self }
+        Self { output: Output::Speakers(output), ..self }
+    }
+
+    /// Makes the output stereo, with binaural sound for what is positional. The player's preferences can turn that off.
+    pub fn headphones(self) -> Self {
+        Self { output: Output::Headphones, ..self }
+    }
+
+    /// Names a SOFA file for headphones, in the place of the head that is built in.
+    pub fn hrtf(self, path: impl Into<PathBuf>) -> Self {
+        Self { hrtf: Some(path.into()), ..self }
+    }
+
+    /// Sets how many voices get a binaural filter of their own. The rest share an ambisonic bed.
+    pub fn hrtf_voices(self, hrtf_voices: usize) -> Self {
+        Self { hrtf_voices: hrtf_voices.min(u32::MAX as usize), ..self }
     }
 
     /// Sets the seed of everything random.
@@ -111,8 +170,24 @@ impl Settings {
             .map_err(|error| (if let ControlError::OutOfRange { name, .. } = error { name } else { "" }, error.into()))
     }
 
+    /// The head that headphones use.
+    pub(crate) fn load_head(&self, assets: &Assets) -> Result<Option<Hrtf>, Error> {
+        let known = self
+            .head
+            .as_ref()
+            .filter(|(path, head)| self.hrtf.as_ref() == Some(path) && head.sample_rate() == self.sample_rate);
+        Ok(Some(match (self.output, &self.hrtf, known) {
+            (Output::Speakers(_), ..) => return Ok(None),
+            (_, None, _) => Hrtf::kemar(self.sample_rate),
+            (.., Some((_, head))) => head.clone(),
+            (_, Some(path), None) => {
+                Hrtf::from_sofa(&assets.bytes(path)?, self.sample_rate).map_err(|cause| Error::file(path, cause))?
+            }
+        }))
+    }
+
     pub(crate) fn for_scheduler(&self) -> tonegraph_scheduler::Settings {
-        let mut settings = tonegraph_scheduler::Settings::new(self.sample_rate, self.output);
+        let mut settings = tonegraph_scheduler::Settings::new(self.sample_rate, self.output.layout());
         (settings.seed, settings.simd, settings.max_voices) = (self.seed, self.simd, self.max_voices);
         settings
     }

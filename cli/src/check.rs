@@ -11,7 +11,10 @@ pub fn check(paths: &[PathBuf]) -> ExitCode {
     let mut status = ExitCode::SUCCESS;
     for (scene, outcome) in paths.iter().flat_map(|path| Loader::new().check(path)) {
         match outcome {
-            Ok(()) => terminal::print(format_args!("ok  {}", scene.display())),
+            Ok(warnings) => {
+                warnings.iter().for_each(|warning| log::warn!("{warning}"));
+                terminal::print(format_args!("ok  {}", scene.display()));
+            }
             Err(error) => {
                 terminal::report(&error);
                 status = ExitCode::from(crate::BAD_INPUT);

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 
 use tonegraph_graph::{Graph, GraphError, NodeId};
-use tonegraph_mixer_model::{BuildNode, Layer, Lowered, Mixer, Name, Preferences, Setting, Snapshot};
+use tonegraph_mixer_model::{BuildNode, Fittings, Layer, Lowered, Mixer, Name, Preferences, Setting, Snapshot};
 use tonegraph_scheduler::{Controller, Edit, StopReason, Tween};
 
-use crate::{DirectorError, EventKind, mix_events};
+use crate::{DirectorError, EventKind, SourceClass, mix_events};
 
 /// The priority of music and dialogue, unless a sound has its own.
 const FOREGROUND_PRIORITY: i32 = 100;
@@ -24,11 +24,23 @@ pub struct Desk {
     pub preferences: Preferences,
     /// Its nodes.
     pub lowered: Lowered,
-    has_limiter: bool,
+    /// What the engine adds to it. A change shows with the next [`Goal`].
+    pub fittings: Fittings,
     /// The values that snapshots have taken the place of.
     lent: HashMap<(String, String), f32>,
-    inputs: HashMap<Name, (NodeId, i32)>,
-    default_input: Option<(NodeId, i32)>,
+    inputs: HashMap<Name, Input>,
+    default_input: Option<Input>,
+}
+
+/// Where a bus's voices go, and what that means for them by default.
+#[derive(Clone)]
+pub(crate) struct Input {
+    pub bus: Name,
+    pub node: NodeId,
+    pub priority: i32,
+    pub class: SourceClass,
+    /// It is music or UI, which a position doesn't move.
+    pub is_direct: bool,
 }
 
 /// A mixer to go to.
@@ -45,26 +57,33 @@ impl Desk {
     /// The default mixer, and a graph that holds it.
     pub fn new<E: From<GraphError>>(
         preferences: Preferences,
-        has_limiter: bool,
+        fittings: Fittings,
         build: BuildNode<'_, E>,
     ) -> Result<(Self, Graph), E> {
         let (mixer, mut graph) = (Mixer::new(), Graph::new());
-        let lowered = Lowered::new(&mixer, &preferences, has_limiter);
+        let lowered = Lowered::new(&mixer, &preferences, fittings);
         lowered.complete(&Lowered::default(), &mut graph, build)?;
         let (lent, inputs) = Default::default();
-        Ok((Self { mixer, preferences, lowered, has_limiter, lent, inputs, default_input: None }, graph))
+        Ok((Self { mixer, preferences, lowered, fittings, lent, inputs, default_input: None }, graph))
     }
 
-    /// The node that a bus's voices play into, and their priority by default.
-    pub(crate) fn input(&mut self, bus: Option<&str>, graph: &Graph) -> Result<(NodeId, i32), DirectorError> {
-        if let Some(input) = bus.map_or(self.default_input, |bus| self.inputs.get(bus).copied()) {
-            return Ok(input);
+    pub(crate) fn input(&mut self, bus: Option<&str>, graph: &Graph) -> Result<Input, DirectorError> {
+        if let Some(input) = bus.map_or(self.default_input.as_ref(), |bus| self.inputs.get(bus)) {
+            return Ok(input.clone());
         }
         let name = self.mixer.bus(bus.unwrap_or(self.mixer.default_bus()))?.name().clone();
-        let is_foreground = self.mixer.lineage(&name).any(|bus| ["music", "dialogue"].contains(&&**bus.name()));
-        let input = (graph.id(&Lowered::input_of(&name))?, if is_foreground { FOREGROUND_PRIORITY } else { 0 });
-        self.default_input = self.default_input.or(bus.is_none().then_some(input));
-        Ok(*self.inputs.entry(name).or_insert(input))
+        let is_under = |above: &str| self.mixer.lineage(&name).any(|bus| **bus.name() == *above);
+        let input = Input {
+            bus: name.clone(),
+            node: graph.id(&Lowered::input_of(&name))?,
+            priority: if is_under("music") || is_under("dialogue") { FOREGROUND_PRIORITY } else { 0 },
+            class: if is_under("ui") { SourceClass::Ui } else { SourceClass::World },
+            is_direct: is_under("music") || is_under("ui"),
+        };
+        if bus.is_none() {
+            self.default_input = Some(input.clone());
+        }
+        Ok(self.inputs.entry(name).or_insert(input).clone())
     }
 
     /// Must be called after any edit that isn't its own.
@@ -84,7 +103,7 @@ impl Desk {
         if let Some(seconds) = over_s.filter(|seconds| !(0.0..=1e6).contains(seconds)) {
             return Err(DirectorError::Invalid(format!("`over_s` must be from 0 to 1000000, not {seconds}")).into());
         }
-        let lowered = Lowered::new(&mixer, &preferences, self.has_limiter);
+        let lowered = Lowered::new(&mixer, &preferences, self.fittings);
         let new_snapshots = || mixer.snapshots().filter(|new| !self.mixer.snapshots().any(|old| old == *new));
         let check_snapshots = |graph: &Graph| new_snapshots().try_for_each(|snapshot| check_snapshot(snapshot, graph));
         if steps.is_some() || !lowered.has_shape_of(&self.lowered) {
@@ -163,8 +182,8 @@ impl Desk {
         let input = |bus: &str, controller: &Controller| controller.graph().id(&Lowered::input_of(bus));
         for (bus, rules) in self.lowered.rules() {
             if earlier_lowered.rules().get(bus) != Some(rules) {
-                let parent = rules.parent.as_ref().map(|parent| input(parent, controller)).transpose()?;
-                controller.set_input_rules(input(bus, controller)?, rules.with_parent(parent))?;
+                let rules = rules.renamed(|other| input(other, controller))?;
+                controller.set_input_rules(input(bus, controller)?, rules)?;
             }
             if self.mixer.has_changed_level(earlier) && !self.mixer.is_persistent(bus) {
                 let tween = fade(self.mixer.fade_ms(earlier, Layer::Level), controller);

@@ -32,7 +32,7 @@ impl Director {
         mut controller: Controller,
         mut desk: Desk,
         template: VoiceTemplate,
-        clip_memory_mb: Option<f64>,
+        (clip_memory_mb, hrtf_voices): (Option<f64>, usize),
     ) -> Result<Self, DirectorError> {
         desk.introduce(&mut controller)?;
         let (max_voices, stage) = (controller.settings().max_voices, Stage::new(controller, desk, template));
@@ -44,6 +44,7 @@ impl Director {
             max_voices,
             clip_memory_mb,
         };
+        director.stage.world.hrtf_voices = hrtf_voices;
         director.follow_budgets()?;
         Ok(director)
     }
@@ -55,6 +56,9 @@ impl Director {
             Definition::Playback(profile) => self.stage.define_playback(*profile),
             Definition::Sound(sound) => self.stage.define_sound(*sound),
             Definition::Playlist(playlist) => self.music.define(*playlist, &self.stage),
+            Definition::Zone(zone) => self.stage.define_zone(*zone),
+            Definition::Wall(wall) => self.stage.define_wall(wall),
+            Definition::Tone(tone) => self.stage.define_tone(tone),
         }
     }
 
@@ -79,7 +83,9 @@ impl Director {
         if is_new_profile {
             self.follow_budgets()?;
         }
+        self.stage.follow_mixer(None);
         if is_new_level {
+            self.stage.leave_level();
             let new_group = self.stage.level().map(ClipBank::group_of);
             self.stage.clips.exchange(old_group, new_group);
             self.awaits_level = true;
@@ -94,7 +100,9 @@ impl Director {
         let budget_mb = self.clip_memory_mb.into_iter().chain(profile.clip_memory_mb).reduce(f64::min);
         self.stage.clips.budget = budget_mb.map(|mb| (mb * f64::from(1 << 20)) as usize);
         let voices = self.max_voices.min(profile.max_voices.unwrap_or(usize::MAX));
-        Ok(self.stage.controller.limit_voices(VoiceLimit { voices, stealing: profile.stealing })?)
+        self.stage.controller.limit_voices(VoiceLimit { voices, stealing: profile.stealing })?;
+        self.stage.follow_mixer(Some(voices));
+        Ok(())
     }
 
     /// Sets how many voices are rendered at once, within the profile's budget. The pool grows if it must.
@@ -105,6 +113,9 @@ impl Director {
 
     /// Plays something. A refusal is an event, and an error too if the play itself is at fault.
     pub fn play(&mut self, play: &Play) -> Result<VoiceId, DirectorError> {
+        if play.pose.is_some() || play.emitter.is_some() {
+            self.stage.steer();
+        }
         let id = self.stage.reserve(play);
         self.stage.launch(id, play, Cue::default()).map(|_| id)
     }
@@ -184,6 +195,36 @@ impl Director {
                 self.stage.controller.hold_until(due);
             }
             if music == Some(due) { self.music.step(&mut self.stage) } else { self.dialogue.step(&mut self.stage) }
+        }
+    }
+
+    /// The frame of the next step of the music or the dialogue.
+    pub fn next_step(&self) -> Option<u64> {
+        self.music.due(&self.stage).into_iter().chain(self.dialogue.due(&self.stage)).min()
+    }
+
+    /// The frame of the world's next tick, unless it is at rest.
+    pub fn next_tick(&self) -> Option<u64> {
+        self.stage.world.pace.due(self.stage.controller.landing_frame())
+    }
+
+    /// Whether the program moves things itself, so that ticks that were sent ahead would hold it up.
+    pub fn is_steered(&self) -> bool {
+        self.stage.world.pace.is_steered
+    }
+
+    /// Ticks the world: held until `frame`, or else with the next block.
+    pub fn tick(&mut self, frame: Option<u64>) {
+        frame.into_iter().for_each(|frame| self.stage.controller.hold_until(frame));
+        let cue_frame = std::mem::replace(&mut self.stage.cue_frame, frame);
+        self.stage.tick();
+        self.stage.cue_frame = cue_frame;
+    }
+
+    /// Ticks the world if something has happened that must not wait.
+    pub fn tick_if_hurried(&mut self) {
+        if self.stage.world.pace.is_hurried() {
+            self.stage.tick();
         }
     }
 

@@ -82,6 +82,9 @@ pub enum EventKind {
     /// A line with a text began.
     #[non_exhaustive]
     Subtitle { voice: VoiceId, text: Arc<str>, speaker: Option<Arc<str>>, duration_s: f64 },
+    /// The listener is in another zone, or in the one named `outside`.
+    #[non_exhaustive]
+    ZoneEntered { zone: Name },
     /// The engine is now playing on this device.
     #[non_exhaustive]
     DeviceChanged { device: String },

@@ -73,6 +73,10 @@ impl Journal {
     /// Takes the oldest unread event.
     pub fn pop(&mut self) -> Option<Event> {
         let overflow = |(count, frame)| Event { frame, kind: EventKind::Overflow { count } };
+        // A level that starts with a flood of plays must not keep that memory.
+        if self.unread.is_empty() {
+            self.unread.shrink_to(HISTORY);
+        }
         self.unread.pop_front().or_else(|| self.dropped.take().map(overflow))
     }
 

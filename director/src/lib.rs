@@ -1,4 +1,4 @@
-//! Decides what plays and when: sounds, music and dialogue. Most programs use it through the `tonegraph` crate.
+//! Decides what plays, when and where: sounds, music, dialogue and the world. Most programs use it through the `tonegraph` crate.
 //!
 //! All of it runs on the control side, and counts time in engine frames. It predicts when a track or a line will end
 //! instead of waiting to be told, so what it decides never depends on how far ahead of the renderer it runs.
@@ -20,6 +20,7 @@ mod play;
 mod push;
 mod sound;
 mod stage;
+mod world;
 
 pub use clips::{ClipBank, LoadJob, Media, MemoryReport, Stream, resolve_path};
 pub use curve::{Curve, CurveTarget};
@@ -34,5 +35,9 @@ pub use music::{Interrupt, MusicCommand, MusicState, Playlist, Reentry, Switch, 
 pub use parameter::{MixCurve, Parameter};
 pub use play::{Play, VoiceId};
 pub use push::{PushSource, PushWriter};
-pub use sound::{Definition, Localised, Playback, Rolloff, Sound, SoundId, SoundLayer, Variant};
+pub use sound::{Definition, Localised, Playback, Sound, SoundId, SoundLayer, Variant};
 pub use stage::Stage;
+pub use world::{
+    Environment, Hit, Listener, Portal, Pose, RayCaster, ReverbPreset, Rolloff, SourceClass, Survey, Tone, Vector,
+    Wall, WorldConfig, Zone, ZoneWarning, audit_zones,
+};

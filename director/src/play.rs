@@ -10,7 +10,7 @@ use tonegraph_graph::{Clip, NodeId};
 use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::Tween;
 
-use crate::{EmitterId, PushSource, SoundId};
+use crate::{EmitterId, Pose, PushSource, SoundId};
 
 slotmap::new_key_type! {
     pub(crate) struct InstanceKey;
@@ -67,6 +67,9 @@ pub struct Play {
     pub(crate) input: Option<NodeId>,
     pub(crate) emitter: Option<EmitterId>,
     pub(crate) context: Vec<Name>,
+    pub(crate) pose: Option<Pose>,
+    pub(crate) privacy: Option<u32>,
+    pub(crate) shape: Option<Name>,
 }
 
 impl Play {
@@ -95,6 +98,9 @@ impl Play {
             input: None,
             emitter: None,
             context: Vec::new(),
+            pose: None,
+            privacy: None,
+            shape: None,
         }
     }
 
@@ -121,6 +127,12 @@ impl Play {
         input: NodeId,
         /// Attaches it to an emitter.
         emitter: EmitterId,
+        /// Makes it positional. With an emitter, it moves that in the same block.
+        pose: impl Into<Pose> => Into::<Pose>::into,
+        /// Only listeners on this channel hear it. With an emitter, it sets that one's channel.
+        privacy: u32,
+        /// Takes its keys for 3D, such as its range and its cone, from this playback profile.
+        shape: &str => Name::from,
         /// What events call it, if not by the sound's or the clip's name.
         label: &str => Arc::<str>::from,
     }

@@ -41,6 +41,16 @@ impl Config {
         value.as_float().map(|number| number as f32).or(value.as_integer().map(|number| number as f32))
     }
 
+    /// A copy of `settings` with these keys changed.
+    #[doc(hidden)]
+    pub fn applied_to<T: Serialize + DeserializeOwned>(&self, settings: &T) -> Result<T, String> {
+        let mut merged = Self::of(settings)?;
+        merged.0.extend(self.0.clone());
+        merged
+            .read()
+            .map_err(|(key, cause)| if cause.starts_with("unknown key") { cause } else { format!("`{key}`: {cause}") })
+    }
+
     pub(crate) fn remove(&mut self, key: &str) {
         self.0.remove(key);
     }

@@ -36,6 +36,12 @@ impl Playhead {
         self.step = ((speed * Self::ONE as f64).round() as u64).clamp(1, Self::MAX_SPEED * Self::ONE);
     }
 
+    /// Sets the speed to another step times `factor`.
+    #[inline]
+    pub fn set_step(&mut self, step: u64, factor: f32) {
+        self.step = ((step as i64 as f64 * f64::from(factor)) as i64 as u64).clamp(1, Self::MAX_SPEED * Self::ONE);
+    }
+
     /// Jumps to a frame. Past the end, a loop wraps and anything else is finished.
     pub fn seek(&mut self, frame: u64) {
         let (end, length) = (u64::from(self.end), u64::from(self.loop_frames));
@@ -52,6 +58,15 @@ impl Playhead {
         if self.position >= end {
             self.has_wrapped = length > 0;
             self.position = if length > 0 { end - length + (self.position - end) % length } else { end };
+        }
+    }
+
+    /// [`advance`](Self::advance) for any number of frames.
+    pub fn skip(&mut self, frames: u64) {
+        let position = u128::from(self.position) + u128::from(self.step) * u128::from(frames);
+        if frames > 0 {
+            self.seek((position >> 32) as u64);
+            self.position += if self.is_looping() { position as u64 % Self::ONE } else { 0 };
         }
     }
 

@@ -37,7 +37,7 @@ pub use error::MixerError;
 pub use gains::LayerGain;
 pub use layer::{Entry, Layer};
 pub use level::Level;
-pub use lower::{BuildNode, Lowered, Setting};
+pub use lower::{BuildNode, Fittings, Lowered, Setting};
 pub use mixer::Mixer;
 pub use name::Name;
 pub use preferences::{Preferences, db_to_slider, slider_to_db};

@@ -22,6 +22,12 @@ pub struct Profile {
     pub clip_memory_mb: Option<f64>,
     /// Whether walls muffle sound.
     pub occlusion: bool,
+    /// Whether zones have their reverb.
+    pub reverb: bool,
+    /// Whether motion changes the pitch.
+    pub doppler: bool,
+    /// Whether distance dulls sound.
+    pub air_absorption: bool,
     /// Whether the wide-range output chain can be chosen.
     pub hdr: bool,
     /// Whether headphones get binaural sound.
@@ -47,6 +53,9 @@ impl Profile {
             bus_voices: BTreeMap::new(),
             clip_memory_mb: None,
             occlusion: true,
+            reverb: true,
+            doppler: true,
+            air_absorption: true,
             hdr: true,
             hrtf: true,
             stealing: Stealing::default(),

@@ -26,6 +26,7 @@ pub fn registry() -> Registry {
     registry.register::<Pan>("pan");
     registry.register::<Remix>("remix");
     registry.register::<Reverb>("reverb");
+    registry.register::<Room>("room");
     registry.register::<Selector>("selector");
     Filter::register(&mut registry);
     Oscillator::register(&mut registry);

@@ -25,6 +25,7 @@ mod resample;
 mod simd;
 mod sources;
 mod space;
+mod spatial;
 mod tap;
 mod voice;
 
@@ -37,7 +38,8 @@ pub use mixing::{Gain, Pan, Remix};
 pub use modulation::{Clock, Envelope, Lfo, Pick, Select, Selector};
 pub use resample::Resampler;
 pub use sources::{ClipPlayer, Colour, Noise, Oscillator, Waveform};
-pub use space::{Convolution, Delay, Reverb};
+pub use space::{Convolution, Delay, Reverb, Room};
+pub use spatial::{BedDecoder, Hrtf};
 pub use tap::{Tap, TapReader};
 pub use voice::{VoiceLowpass, voice_template};
 

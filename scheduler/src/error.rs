@@ -35,7 +35,8 @@ impl ControlError {
         }
     }
 
-    pub(crate) fn check_seconds(name: &'static str, seconds: f64) -> Result<(), Self> {
+    #[doc(hidden)]
+    pub fn check_seconds(name: &'static str, seconds: f64) -> Result<(), Self> {
         Self::check_range(name, seconds, 0.0..=Self::MAX_SECONDS)
     }
 }

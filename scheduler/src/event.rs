@@ -90,4 +90,8 @@ pub enum RefuseReason {
     Expired,
     /// It was a line of dialogue, and was stopped while it waited.
     Cancelled,
+    /// It would have started out of earshot.
+    Inaudible,
+    /// No listener is on its privacy channel.
+    Private,
 }

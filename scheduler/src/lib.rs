@@ -16,7 +16,7 @@ mod settings;
 mod tween;
 mod voices;
 
-pub use control::{Anchor, Controller, Edit, GroupLimit, Play, VoiceId};
+pub use control::{Anchor, Controller, Edit, GroupLimit, Placing, Play, VoiceId};
 pub use error::ControlError;
 pub use event::{Event, EventKind, RefuseReason, StopReason};
 pub use render::Renderer;

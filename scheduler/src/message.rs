@@ -13,7 +13,7 @@ use crate::plan::Plan;
 use crate::render::{Agenda, LinkState, NodeState};
 use crate::tween::Glide;
 use crate::voices::{Bank, Voice, VoiceTable};
-use crate::{Feed, RefuseReason, StopReason, VoiceId};
+use crate::{Feed, Placing, RefuseReason, StopReason, VoiceId};
 
 /// Commands that apply together, in order, at the start of one block.
 #[derive(Default)]
@@ -32,6 +32,7 @@ pub(crate) enum Command {
     Play(Option<Owned<Voice>>),
     Do { action: Action, frame: Option<u64> },
     Seek { voice: VoiceId, clip_frame: u64, feed: Option<Owned<Feed>> },
+    Place(Vec<Placing>),
     AddBank(Option<Box<Bank>>),
     GrowVoices(Box<(VoiceTable, VecDeque<Report>)>),
     GrowAgenda(Agenda),

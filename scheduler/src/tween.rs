@@ -70,6 +70,11 @@ impl Tween {
         self.frame
     }
 
+    /// The time that it names.
+    pub fn duration_s(self) -> Option<f64> {
+        self.duration_s
+    }
+
     /// Whether it names a time of its own.
     pub fn has_duration(self) -> bool {
         self.duration_s.is_some()

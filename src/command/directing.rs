@@ -6,12 +6,12 @@ use super::parse::Grammar;
 use super::words::{Named, Words};
 use super::{Command, PlayOptions};
 use crate::Error;
-use crate::sounds::{MusicCommand, Switch};
+use crate::sounds::{Emitter, MusicCommand, Switch};
 
 pub(super) const GRAMMAR: Grammar = &[
     (
         "play",
-        "SOUND [as=HANDLE] [bus=] [gain_db=] [pitch=] [pan=] [start_s=] [fade_ms=] [context=TAG,TAG] [emitter=]",
+        "SOUND [as=HANDLE] [bus=] [gain_db=] [pitch=] [pan=] [start_s=] [fade_ms=] [context=TAG,TAG] [emitter=] [at=X,Y,Z] [facing=X,Y,Z] [velocity=X,Y,Z] [privacy=N]",
         |words| Ok(Command::Play(play(words)?)),
     ),
     ("say", "SOUND [priority=low|normal|high|critical], and the options of `play`", |words| {
@@ -32,7 +32,11 @@ pub(super) const GRAMMAR: Grammar = &[
             emitter: words.option("emitter")?,
         })
     }),
-    ("emitter", "add NAME [tags=TAG,TAG] [max_voices=], emitter remove NAME, or emitter tag|untag NAME TAG", emitter),
+    (
+        "emitter",
+        "add NAME [at=X,Y,Z] [facing=X,Y,Z] [privacy=N] [cull=on|off] [tags=TAG,TAG] [max_voices=], emitter remove NAME, emitter privacy NAME N, or emitter tag|untag NAME TAG",
+        emitter,
+    ),
     ("load", "GROUP", |words| Ok(Command::Group { name: words.word("the group")?, is_loaded: true })),
     ("unload", "[GROUP]", |words| {
         let group = words.optional_word("the group")?.map(|name| Command::Group { name, is_loaded: false });
@@ -54,6 +58,8 @@ fn play(words: &mut Words) -> Result<Box<PlayOptions>, Error> {
         fade_ms: words.option("fade_ms")?,
         context: words.option("context")?.unwrap_or_default(),
         emitter: words.option("emitter")?,
+        pose: super::world::pose(words)?,
+        privacy: words.option("privacy")?,
     }))
 }
 
@@ -87,14 +93,19 @@ fn emitter(words: &mut Words) -> Result<Command, Error> {
         Remove,
         Tag,
         Untag,
+        Privacy,
     }
     let (Named(action), name) = (words.word("the action")?, words.word("the emitter")?);
     Ok(match action {
-        Action::Add => Command::AddEmitter {
-            name,
-            tags: words.option("tags")?.unwrap_or_default(),
-            max_voices: words.option("max_voices")?,
-        },
+        Action::Add => {
+            let emitter = Emitter::new().pose(super::world::pose(words)?.unwrap_or_default());
+            let emitter =
+                emitter.privacy(words.option("privacy")?.unwrap_or(0)).cull(words.option("cull")?.unwrap_or(true));
+            let emitter = words.option("max_voices")?.into_iter().fold(emitter, Emitter::max_voices);
+            let tags: Vec<String> = words.option("tags")?.unwrap_or_default();
+            Command::AddEmitter { name, emitter: Box::new(tags.iter().fold(emitter, |emitter, tag| emitter.tag(tag))) }
+        }
+        Action::Privacy => Command::Privacy { emitter: name, channel: words.word("the channel")? },
         Action::Remove => Command::RemoveEmitter { name },
         Action::Tag | Action::Untag => {
             Command::TagEmitter { name, tag: words.word("the tag")?, on: action == Action::Tag }

@@ -4,11 +4,13 @@ mod directing;
 mod mixing;
 mod parse;
 mod words;
+mod world;
 
 use serde::{Deserialize, Serialize};
 
 use crate::mixer::{Chain, Change};
-use crate::sounds::{LinePriority, MusicCommand, Switch};
+use crate::sounds::{Emitter, LinePriority, MusicCommand, Switch};
+use crate::world::{Listener, Pose};
 use crate::{Config, Decibels, Easing};
 
 pub(crate) use parse::parse_script_line;
@@ -90,7 +92,10 @@ pub enum Command {
     Parameter { name: String, value: f32, emitter: Option<String> },
     /// Adds an emitter.
     #[non_exhaustive]
-    AddEmitter { name: String, tags: Vec<String>, max_voices: Option<usize> },
+    AddEmitter { name: String, emitter: Box<Emitter> },
+    /// Puts an emitter on a privacy channel.
+    #[non_exhaustive]
+    Privacy { emitter: String, channel: u32 },
     /// Removes an emitter.
     #[non_exhaustive]
     RemoveEmitter { name: String },
@@ -106,6 +111,23 @@ pub enum Command {
     /// Sets how many voices are rendered at once.
     #[non_exhaustive]
     Voices { most: usize },
+    /// Moves a listener, or adds one.
+    Listener(Box<Listener>),
+    /// Removes a listener.
+    #[non_exhaustive]
+    RemoveListener { name: String },
+    /// Moves a positional play or an emitter.
+    #[non_exhaustive]
+    Move { target: String, pose: Pose },
+    /// Opens or shuts portals and walls.
+    #[non_exhaustive]
+    Open { name: String, openness: f32 },
+    /// Changes some of the world's global controls.
+    #[non_exhaustive]
+    World { values: Config },
+    /// Sets whether headphones get binaural sound.
+    #[non_exhaustive]
+    Hrtf { on: bool },
 }
 
 /// The words of a command that plays a sound.
@@ -124,6 +146,8 @@ pub struct PlayOptions {
     pub fade_ms: Option<f64>,
     pub context: Vec<String>,
     pub emitter: Option<String>,
+    pub pose: Option<Pose>,
+    pub privacy: Option<u32>,
 }
 
 impl From<Change> for Command {

@@ -68,7 +68,8 @@ fn set(words: &mut Words) -> Result<Command, Error> {
 
 fn parse(mut words: Words) -> Result<Command, Error> {
     let verb = words.word::<String>("the command")?.to_lowercase();
-    let verbs = || GRAMMAR.iter().chain(super::mixing::GRAMMAR).chain(super::directing::GRAMMAR);
+    let verbs =
+        || GRAMMAR.iter().chain(super::mixing::GRAMMAR).chain(super::directing::GRAMMAR).chain(super::world::GRAMMAR);
     let Some((_, usage, parse)) = verbs().find(|(known, ..)| *known == verb) else {
         let hint = hint(&verb, verbs().map(|(verb, ..)| *verb));
         return Err(Error::Invalid(format!("unknown command `{verb}`{hint}")));

@@ -85,13 +85,11 @@ impl Core {
                 let emitter = self.emitter(emitter.as_deref())?;
                 self.director.stage.set_parameter(name, *value, emitter)?;
             }
-            Command::AddEmitter { name, tags, max_voices } => {
+            Command::AddEmitter { name, emitter } => {
                 if self.emitters.contains_key(&Name::from(&**name)) {
                     return Err(Error::Invalid(format!("there is already an emitter named `{name}`")));
                 }
-                let emitter = max_voices.iter().fold(Emitter::new(), |emitter, &most| emitter.max_voices(most));
-                let emitter =
-                    self.director.stage.add_emitter(tags.iter().fold(emitter, |emitter, tag| emitter.tag(tag)));
+                let emitter = self.director.stage.add_emitter(Emitter::clone(emitter))?;
                 self.emitters.insert(name.as_str().into(), emitter);
             }
             Command::RemoveEmitter { name } => {
@@ -112,6 +110,22 @@ impl Core {
             Command::Group { name, is_loaded: false } => self.director.stage.unload_group(name)?,
             Command::Locale { locale } => self.director.stage.locale = locale.as_str().into(),
             Command::Voices { most } => self.director.set_max_voices(*most)?,
+            Command::Privacy { emitter, channel } => self
+                .emitter(Some(emitter))?
+                .into_iter()
+                .try_for_each(|emitter| self.director.stage.set_privacy(emitter, *channel))?,
+            Command::Listener(listener) => self.director.stage.set_listener(listener)?,
+            Command::RemoveListener { name } => self.director.stage.remove_listener(name)?,
+            Command::Move { target, pose } => match self.emitters.get(&Name::from(&**target)) {
+                Some(&emitter) => self.director.stage.move_emitter(emitter, pose)?,
+                None => self.on_voice(target, |core, voice| Ok(core.director.stage.move_voice(voice, pose)?))?,
+            },
+            Command::Open { name, openness } => self.director.stage.set_openness(name, *openness)?,
+            Command::World { values } => {
+                let config = values.applied_to(self.director.stage.world_config()).map_err(Error::Invalid)?;
+                self.configure_world(config)?;
+            }
+            Command::Hrtf { on } => self.prefer(|preferences| preferences.hrtf = *on)?,
         }
         Ok(())
     }
@@ -121,7 +135,8 @@ impl Core {
         options: &PlayOptions,
         start: impl FnOnce(&mut Self, Play) -> Result<VoiceId, Error>,
     ) -> Result<(), Error> {
-        let PlayOptions { sound, handle, bus, gain_db, pitch, pan, start_s, fade_ms, context, emitter } = options;
+        let PlayOptions { sound, handle, bus, gain_db, pitch, pan, start_s, fade_ms, context, emitter, pose, privacy } =
+            options;
         if let Some(taken) = handle.as_ref().filter(|handle| self.controller().graph().contains(handle)) {
             return Err(Error::Invalid(format!("`{taken}` is a node's name, so it can't be a handle too")));
         }
@@ -129,6 +144,7 @@ impl Core {
         play = play.pan(pan.unwrap_or(0.0)).start_s(start_s.unwrap_or(0.0));
         play = context.iter().map(String::as_str).fold(bus.as_deref().into_iter().fold(play, Play::bus), Play::context);
         play = self.emitter(emitter.as_deref())?.into_iter().fold(play, Play::emitter);
+        play = privacy.iter().copied().fold(pose.iter().copied().fold(play, Play::pose), Play::privacy);
         let voice = start(self, if fade_ms.is_some() { play.fade_in(fade(*fade_ms)?) } else { play });
         self.handles.extend(handle.as_deref().map(|handle| (handle.into(), voice.as_ref().ok().copied())));
         voice.map(drop)

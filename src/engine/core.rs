@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use tonegraph_director::{Desk, Director, Goal, Steps};
-use tonegraph_mixer_model::Lowered;
+use tonegraph_mixer_model::{Fittings, Lowered};
 use tonegraph_scheduler::Controller;
 
 use super::Library;
@@ -12,8 +12,9 @@ use super::mixing::ScopedBuses;
 use super::porter::Porter;
 use super::timeline::Timeline;
 use crate::mixer::{Change, Mixer, Name, Preferences};
+use crate::nodes::BedDecoder;
 use crate::sounds::EmitterId;
-use crate::{Edit, Error, Graph, Renderer, Settings, VoiceId};
+use crate::{Config, Edit, Error, Graph, Renderer, Settings, VoiceId};
 
 pub(crate) struct Core {
     pub director: Director,
@@ -31,11 +32,16 @@ pub(crate) struct Core {
 impl Core {
     pub fn new(settings: &Settings, preferences: Preferences, is_offline: bool) -> Result<(Self, Renderer), Error> {
         settings.check().map_err(|(_, error)| error)?;
-        let library = Library::default();
-        let (desk, graph) = Desk::new(preferences, settings.limiter, &library.builder())?;
-        let template = tonegraph_nodes::voice_template(settings.resampler);
+        let mut library = Library::default();
+        let hrtf = settings.load_head(&library.assets)?;
+        if let Some(hrtf) = hrtf.clone() {
+            library.registry.register_with("bed_decoder", move |_: Config| BedDecoder::new(hrtf.clone()));
+        }
+        let fittings = Fittings { limiter: settings.limiter, bed: hrtf.is_some(), reverb: false };
+        let (desk, graph) = Desk::new(preferences, fittings, &library.builder())?;
+        let template = tonegraph_nodes::voice_template(settings.resampler, hrtf.as_ref());
         let (controller, renderer) = Controller::new(settings.for_scheduler(), graph, template.clone())?;
-        let mut director = Director::new(controller, desk, template, settings.clip_memory_mb)?;
+        let mut director = Director::new(controller, desk, template, (settings.clip_memory_mb, settings.hrtf_voices))?;
         director.stage.locale = settings.locale.clone();
         let core = Self {
             director,
@@ -102,6 +108,14 @@ impl Core {
         change(&mut preferences);
         preferences.check()?;
         self.reconcile(Goal { mixer: self.desk().mixer.clone(), preferences, over_s: None }, None, None)
+    }
+
+    /// Adds the rooms to the graph, once the world has a use for them.
+    pub fn fit_rooms(&mut self) -> Result<(), Error> {
+        if !self.director.stage.has_reverb() || std::mem::replace(&mut self.director.stage.desk.fittings.reverb, true) {
+            return Ok(());
+        }
+        self.prefer(|_| ()).inspect_err(|_| self.director.stage.desk.fittings.reverb = false)
     }
 
     fn reconcile(

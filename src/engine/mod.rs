@@ -9,6 +9,7 @@ mod porter;
 mod sounds;
 mod timeline;
 mod worker;
+mod world;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -99,7 +100,7 @@ impl Engine {
 
     /// The output's layout.
     pub fn layout(&self) -> Layout {
-        self.settings.output
+        self.settings.output.layout()
     }
 
     /// The engine's clock: the first frame that has yet to be rendered.
@@ -119,10 +120,13 @@ impl Engine {
 
     /// Swaps in another graph, and adds the mixer's nodes to it. A node with the same name and structure in both carries on undisturbed.
     pub fn set_graph(&mut self, graph: &Graph) -> Result<(), Error> {
-        self.core().edit(|draft, library, mixer| {
+        let mut core = self.core();
+        core.edit(|draft, library, mixer| {
             draft.clone_from(graph);
             mixer.complete(mixer, draft, &library.builder())
-        })
+        })?;
+        core.director.stage.forget_rooms();
+        Ok(())
     }
 
     /// A copy of the graph, as last edited. Print it for a snapshot test.
@@ -182,7 +186,8 @@ impl Engine {
         Ok(self.core().director.seek(voice, position_s)?)
     }
 
-    /// Tweens a voice's `gain_db`, `pitch` or `pan`, on top of its sound's, or a parameter of one of its template's effects.
+    /// Tweens a voice's `gain_db`, `pitch` or `pan`, on top of its sound's, a positional one's `spatial_blend` or
+    /// `spread`, or a parameter of one of its template's effects.
     pub fn set_voice(&mut self, voice: VoiceId, key: &str, value: f32, tween: Tween) -> Result<(), Error> {
         Ok(self.core().director.stage.set_voice(voice, key, value, tween)?)
     }
@@ -196,7 +201,7 @@ impl Engine {
 
     /// The standard voice, to which you can add effects.
     pub fn voice_template(&self) -> VoiceTemplate {
-        tonegraph_nodes::voice_template(self.settings.resampler)
+        self.core().director.stage.template.clone()
     }
 
     /// Adds a voice template, which [`Play::template`] then chooses by name.

@@ -7,12 +7,12 @@ use crate::sounds::{
 use crate::{Clip, Error, Play, VoiceId};
 
 impl Engine {
-    /// Adds a sound, a playlist, a parameter or a playback profile. Live, a sound's clips load in the background.
+    /// Adds a sound, a playlist, a zone or any other definition. Live, a sound's clips load in the background.
     pub fn define(&mut self, definition: impl Into<Definition>) -> Result<(), Error> {
         let mut core = self.core();
         core.director.define(definition.into())?;
         core.fetch_clips(false);
-        Ok(())
+        core.fit_rooms()
     }
 
     /// Supplies a clip for sounds that name `path`, so that no file is read for it.
@@ -54,8 +54,8 @@ impl Engine {
     }
 
     /// Adds something that sounds can attach to.
-    pub fn add_emitter(&mut self, emitter: Emitter) -> EmitterId {
-        self.core().director.stage.add_emitter(emitter)
+    pub fn add_emitter(&mut self, emitter: Emitter) -> Result<EmitterId, Error> {
+        Ok(self.core().director.stage.add_emitter(emitter)?)
     }
 
     /// Removes an emitter. Its loops are stopped, and its one-shots play out.

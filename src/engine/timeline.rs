@@ -37,19 +37,40 @@ impl Core {
         self.timeline.has_run_a_script |= !script.is_empty();
     }
 
-    /// Sends what is due before `horizon`: the script, the music and the dialogue, in order of time.
+    /// Holding delays the program's own calls, so a game does without, and only gives up being exact to the bit.
+    fn holds(&self) -> bool {
+        self.is_offline || self.timeline.has_run_a_script
+    }
+
+    fn ticks_ahead(&self) -> bool {
+        self.is_offline || (self.holds() && !self.director.is_steered())
+    }
+
+    /// The next frame on which the script, the music, the dialogue or the world has something to do.
+    pub fn next_decision(&self) -> Option<u64> {
+        let (cue, tick) = (self.timeline.cues.keys().next().copied(), self.director.next_tick());
+        [self.director.next_step(), cue, tick.filter(|_| self.ticks_ahead())].into_iter().flatten().min()
+    }
+
+    /// Sends what is due before `horizon`, in order of time.
     pub fn advance(&mut self, horizon: u64) {
-        // Holding delays the program's own calls, so a game's music does without, and only gives up being exact to the bit.
-        let holds = self.is_offline || self.timeline.has_run_a_script;
-        while let Some(entry) = self.timeline.cues.first_entry().filter(|entry| *entry.key() < horizon) {
-            let (frame, cues) = entry.remove_entry();
-            self.director.advance(frame + 1, holds);
-            for fault in self.run_at(frame, &cues) {
-                log::warn!("{fault}");
-                self.director.stage.journal.foretell(frame, EventKind::command_failed(fault.to_string()));
+        self.director.stage.catch_up();
+        while let Some(frame) = self.next_decision().filter(|&frame| frame < horizon) {
+            self.director.advance(frame + 1, self.holds());
+            if let Some(cues) = self.timeline.cues.remove(&frame) {
+                for fault in self.run_at(frame, &cues) {
+                    log::warn!("{fault}");
+                    self.director.stage.journal.foretell(frame, EventKind::command_failed(fault.to_string()));
+                }
+            } else if self.director.next_tick() == Some(frame) && self.ticks_ahead() {
+                self.director.tick(Some(frame));
             }
         }
-        self.director.advance(horizon, holds);
+        self.director.advance(horizon, self.holds());
+        let is_due = self.director.next_tick() == Some(self.controller().landing_frame());
+        if is_due && !self.ticks_ahead() && self.controller().backlog() == 0 {
+            self.director.tick(None);
+        }
         self.tidy();
     }
 
@@ -66,6 +87,7 @@ impl Core {
         self.controller().begin_group();
         self.director.stage.cue_frame = Some(frame);
         let faults = self.run_cues(cues);
+        self.director.tick_if_hurried();
         self.director.stage.announce_clips();
         self.director.stage.cue_frame = None;
         self.controller().end_group();

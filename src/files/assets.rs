@@ -41,17 +41,23 @@ impl Assets {
 
     /// Every `.toml` file below a folder, or else the path itself.
     pub fn toml_files(&self, path: &Path) -> Result<Vec<PathBuf>, Error> {
-        let embedded = self.embedded.keys().filter(|file| file.starts_with(path) && super::is_toml(file));
+        let embedded = self
+            .embedded
+            .keys()
+            .filter(|file| file.starts_with(path) && (*file == path || super::is_project_file(file)));
         let embedded: Vec<_> = embedded.cloned().collect();
         if embedded.is_empty() { super::toml_files(path) } else { Ok(embedded) }
     }
 
+    pub fn bytes(&self, path: &Path) -> Result<Vec<u8>, Error> {
+        match self.embedded.get(&tidy(path)) {
+            Some(bytes) => Ok(bytes.to_vec()),
+            None => std::fs::read(path).map_err(|error| Error::file(path, explain(&error))),
+        }
+    }
+
     pub fn text(&self, path: &Path) -> Result<String, Error> {
-        let bytes = match self.embedded.get(&tidy(path)) {
-            Some(bytes) => bytes.to_vec(),
-            None => std::fs::read(path).map_err(|error| Error::file(path, explain(&error)))?,
-        };
-        let text = String::from_utf8(bytes).map_err(|_| Error::file(path, "it is not UTF-8 text"))?;
+        let text = String::from_utf8(self.bytes(path)?).map_err(|_| Error::file(path, "it is not UTF-8 text"))?;
         Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).into())
     }
 

@@ -10,7 +10,13 @@ pub(crate) fn is_toml(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
 }
 
-/// Every `.toml` file below a folder in order of name, leaving out hidden ones, or else the path itself.
+/// A file of zones is read only by the level that names it.
+pub(crate) fn is_project_file(path: &Path) -> bool {
+    is_toml(path)
+        && !path.with_extension("").extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zones"))
+}
+
+/// Every project file below a folder in order of name, leaving out hidden ones, or else the path itself.
 pub(crate) fn toml_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
     let path = if path.as_os_str().is_empty() { Path::new(".") } else { path };
     if !path.is_dir() {
@@ -20,7 +26,7 @@ pub(crate) fn toml_files(path: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
     for entry in walk.filter_entry(|entry| !entry.file_name().as_encoded_bytes().starts_with(b".")) {
         let entry = entry.map_err(|error| Error::file(path, error))?;
-        files.extend((entry.file_type().is_file() && is_toml(entry.path())).then(|| entry.into_path()));
+        files.extend((entry.file_type().is_file() && is_project_file(entry.path())).then(|| entry.into_path()));
     }
     Ok(files)
 }

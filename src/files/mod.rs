@@ -14,7 +14,7 @@ mod wav;
 pub(crate) use assets::Assets;
 pub use decode::{decode_clip, load_clip};
 pub(crate) use decoder::{AudioFile, Decoder};
-pub(crate) use folder::{is_toml, toml_files};
+pub(crate) use folder::{is_project_file, is_toml, toml_files};
 pub(crate) use preferences::PreferenceFile;
 pub(crate) use replacement::Replacement;
 pub(crate) use stream::Pump;

@@ -65,12 +65,13 @@ impl Loader {
         Ok(scene)
     }
 
-    /// Loads each scene below a folder, and then as one the files that none of those includes. Returns each outcome.
-    pub fn check(&self, path: impl AsRef<Path>) -> Vec<(PathBuf, Result<(), Error>)> {
+    /// Loads each scene below a folder, and then as one the files that none of those includes. Returns each outcome,
+    /// with its [warnings](Scene::warnings).
+    pub fn check(&self, path: impl AsRef<Path>) -> Vec<(PathBuf, Result<Vec<Error>, Error>)> {
         let path = path.as_ref();
         let files = match toml_files(path) {
             Ok(files) if path.is_dir() && !files.is_empty() => files,
-            _ => return vec![(path.into(), self.load(path).map(drop))],
+            _ => return vec![(path.into(), self.load(path).map(|scene| scene.warnings()))],
         };
         let is_scene = |file: &PathBuf| {
             let table = self.library.assets.text(file).ok().and_then(|text| text.parse::<toml::Table>().ok());
@@ -82,9 +83,11 @@ impl Loader {
             let mut scene = self.empty_scene(&file);
             let outcome = scene.read_files(std::slice::from_ref(&file), false);
             parts.retain(|part| !part.canonicalize().is_ok_and(|part| scene.files.contains(&part)));
-            outcomes.push((file, outcome));
+            outcomes.push((file, outcome.map(|()| scene.warnings())));
         }
-        outcomes.extend((!parts.is_empty()).then(|| (path.into(), self.load_files(path, &parts).map(drop))));
+        outcomes.extend(
+            (!parts.is_empty()).then(|| (path.into(), self.load_files(path, &parts).map(|scene| scene.warnings()))),
+        );
         outcomes
     }
 
@@ -110,6 +113,8 @@ impl Loader {
             files: Default::default(),
             places: Default::default(),
             definitions: Vec::new(),
+            world: None,
+            zone_files: Vec::new(),
             clip_files: Default::default(),
             missing_clips: Vec::new(),
         }
@@ -119,6 +124,7 @@ impl Loader {
 impl Scene {
     fn read_files(&mut self, files: &[PathBuf], allows_missing_clips: bool) -> Result<(), Error> {
         files.iter().try_for_each(|file| self.read_file(file, 0))?;
+        self.admit_zone_files();
         self.rehearse(allows_missing_clips)
     }
 

@@ -6,6 +6,7 @@ mod place;
 mod project;
 mod render;
 mod source;
+mod world;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use crate::engine::{Core, Cue, Library};
 use crate::mixer::Change;
 use crate::sounds::{Definition, DirectorError};
+use crate::world::WorldConfig;
 use crate::{Error, Offline, Settings};
 use graph_tables::GraphTables;
 pub use loader::Loader;
@@ -40,6 +42,9 @@ pub struct Scene {
     files: BTreeSet<PathBuf>,
     places: Places,
     definitions: Vec<(Definition, Place)>,
+    world: Option<(WorldConfig, Place)>,
+    /// While it is being read.
+    zone_files: Vec<world::ZoneFile>,
     /// The audio files that its sounds name, and what is wrong with them.
     clip_files: BTreeSet<PathBuf>,
     missing_clips: Vec<Error>,
@@ -59,6 +64,11 @@ impl Scene {
     /// How long it lasts, if it says.
     pub fn duration_s(&self) -> Option<f64> {
         self.duration_s
+    }
+
+    /// What is probably a slip, such as a portal that leads nowhere.
+    pub fn warnings(&self) -> Vec<Error> {
+        self.odd_zones()
     }
 
     /// An offline engine with the scene's settings, and the scene loaded.
@@ -81,13 +91,14 @@ impl Scene {
         let mut definitions: Vec<_> = self.definitions.iter().collect();
         definitions.sort_by_key(|(definition, _)| definition.rank());
         let mut faults = Vec::new();
+        if let Some((config, place)) = &self.world {
+            faults.extend(place.blame(core.director.stage.configure_world(config.clone())).err());
+        }
         for (definition, place) in definitions {
-            faults.extend(core.director.define(definition.clone()).err().map(|error| {
-                let key = if let DirectorError::Definition { key, .. } = error { key } else { "" };
-                Error::from(error).at(place.key(|known| known == key))
-            }));
+            faults.extend(place.blame(core.director.define(definition.clone())).err());
         }
         core.fetch_clips(true);
+        faults.extend(core.fit_rooms().err());
         Error::all(faults).map(|()| core.schedule(&self.script))
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::source::Entry;
 use crate::mixer::{MixerError, Name};
+use crate::sounds::DirectorError;
 use crate::{Error, GraphError, Location};
 
 /// Where a table and its keys are.
@@ -23,6 +24,14 @@ impl Place {
 
     pub fn at(location: Location) -> Self {
         Self { location, keys: Vec::new() }
+    }
+
+    /// Places the refusal of its definition.
+    pub fn blame(&self, outcome: Result<(), DirectorError>) -> Result<(), Error> {
+        outcome.map_err(|error| {
+            let key = if let DirectorError::Definition { key, .. } = error { key } else { "" };
+            Error::from(error).at(self.key(|known| known == key))
+        })
     }
 
     /// The first key that fits, or else the table.

@@ -35,7 +35,20 @@ const KEYS: &[&str] = &[
     "playback",
     "sound",
     "playlist",
+    "world",
+    "zone",
+    "outside",
+    "wall",
+    "tone",
 ];
+
+/// It comes first, since a later version's keys would all be unknown.
+pub(super) fn check_version(file: Entry<'_>) -> Result<(), Error> {
+    file.read_key::<i64>("version")?.filter(|&version| version != VERSION).map_or(Ok(()), |version| {
+        let cause = format!("scene format version {version} is not supported; this release reads version {VERSION}");
+        Err(Error::Invalid(cause).at(&file.location_of("version")))
+    })
+}
 
 impl Scene {
     /// A file that has been read already is skipped, so includes can overlap, or come round to their own file.
@@ -47,12 +60,7 @@ impl Scene {
         }
         let source = Source::new(path, self.library.assets.text(path)?);
         let file = Entry { source: &source, value: &source.parse()? };
-        // First, since a later version's keys would all be unknown.
-        if let Some(version) = file.read_key::<i64>("version")?.filter(|&version| version != VERSION) {
-            let cause =
-                format!("scene format version {version} is not supported; this release reads version {VERSION}");
-            return Err(Error::Invalid(cause).at(&file.location_of("version")));
-        }
+        check_version(file)?;
         file.allow_only(KEYS)?;
         for written in file.read_key::<Vec<String>>("include")?.unwrap_or_default() {
             let included = self.library.assets.toml_files(&resolve_path(source.folder(), &written));
@@ -67,6 +75,7 @@ impl Scene {
         self.graph.read(file)?;
         self.read_mixer(file)?;
         self.read_definitions(file)?;
+        self.read_world(file)?;
         // A scene that lies in an included folder lends its definitions, and not its script.
         file.get("scene").filter(|_| depth == 0).map(|table| self.read_scene(table)).transpose()?;
         Ok(())
@@ -76,8 +85,14 @@ impl Scene {
         self.places.define("table", "engine", table)?;
         self.settings = table.read()?;
         let folder = table.source.folder();
-        self.settings.preferences.iter_mut().for_each(|path| *path = resolve_path(folder, &path.to_string_lossy()));
-        self.settings.check().map_err(|(key, error)| error.at(&table.location_of(key)))
+        for path in [&mut self.settings.preferences, &mut self.settings.hrtf].into_iter().flatten() {
+            *path = resolve_path(folder, &path.to_string_lossy());
+        }
+        self.settings.check().map_err(|(key, error)| error.at(&table.location_of(key)))?;
+        let head =
+            self.settings.load_head(&self.library.assets).map_err(|error| error.at(&table.location_of("hrtf")))?;
+        self.settings.head = self.settings.hrtf.clone().zip(head);
+        Ok(())
     }
 
     fn read_subgraph(&mut self, table: Entry<'_>) -> Result<(), Error> {
@@ -111,7 +126,7 @@ impl Scene {
                     "duck" => table.read::<Duck>()?.into(),
                     "snapshot" => table.read::<Snapshot>()?.into(),
                     "profile" => table.read::<Profile>()?.into(),
-                    _ => table.read_without::<Level>(&["sound"])?.into(),
+                    _ => table.read_without::<Level>(&["sound", "zone", "outside", "wall", "zones"])?.into(),
                 });
                 let name = table.read_key::<String>("name")?.unwrap_or_default();
                 self.places.define(kind, &name, table)?;
@@ -119,6 +134,9 @@ impl Scene {
                     self.places.define("duck", &format!("{name}/{}", duck.read::<Duck>()?.name()), duck)?;
                 }
                 table.tables("sound")?.into_iter().try_for_each(|sound| self.read_sound(sound, Some(&name)))?;
+                if kind == "level" {
+                    self.read_level_world(table, &name)?;
+                }
             }
         }
         Ok(())

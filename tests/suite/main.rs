@@ -11,6 +11,7 @@ mod scenes;
 mod storms;
 mod support;
 mod voices;
+mod world;
 
 #[global_allocator]
 static ALLOCATOR: assert_no_alloc::AllocDisabler = assert_no_alloc::AllocDisabler;

@@ -8,6 +8,7 @@ use tonegraph_nodes::{Select, Selector};
 
 use super::{Sound, SoundLayer, Variant};
 use crate::error::{Fault, GAINS, MILLISECONDS, PITCHES, in_range};
+use crate::world::Shape;
 use crate::{ClipBank, Curve};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +47,7 @@ pub(crate) struct Choice {
 pub(crate) struct Compiled {
     pub definition: Sound,
     pub parts: Vec<Part>,
+    pub shape: Arc<Shape>,
     /// Draws one gain and pitch for all parts, so that layers stay together.
     pub jitter: Selector,
     pub seed: u64,
@@ -74,7 +76,8 @@ impl Compiled {
         let jitter = jitter.random_pitch(definition.random_pitch.unwrap_or([1.0; 2]));
         jitter.check()?;
         let seed = random::seed_for(engine_seed, &definition.name);
-        let mut sound = Self { definition: definition.clone(), parts: Vec::new(), jitter, seed, counters: 1 };
+        let shape = Arc::new(Shape::new(&definition.playback_keys()));
+        let mut sound = Self { definition: definition.clone(), parts: Vec::new(), shape, jitter, seed, counters: 1 };
 
         let once = |clips: &[String]| SoundLayer::new(clips).looping(false).select(Select::Shuffle);
         let body = SoundLayer {

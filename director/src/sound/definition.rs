@@ -5,25 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::Decibels;
-use tonegraph_graph::voice::Stealing;
+use tonegraph_graph::voice::{Ambisonic, Stealing};
 use tonegraph_mixer_model::Name;
 use tonegraph_nodes::Select;
 
 use super::{Localised, SoundLayer, Variant, texts};
+use crate::curve::Points;
 use crate::error::{Fault, GAINS, MILLISECONDS, PITCHES, in_range, is_named};
-use crate::{Curve, LoadJob, resolve_path};
-
-/// How a positional sound falls off with distance.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Rolloff {
-    /// The least distance over the distance.
-    #[default]
-    Inverse,
-    /// In a straight line, to silence at the greatest distance.
-    Linear,
-}
+use crate::{Curve, LoadJob, Rolloff, SourceClass, resolve_path};
 
 /// Declares a table with the keys of a playback profile, and some of its own. Serde's `flatten` would lose the lines of
 /// errors, and let unknown keys pass.
@@ -46,6 +35,20 @@ macro_rules! with_playback_keys {
             pub(crate) min_distance_m: Option<f32>,
             pub(crate) max_distance_m: Option<f32>,
             pub(crate) rolloff: Option<Rolloff>,
+            pub(crate) rolloff_factor: Option<f32>,
+            pub(crate) rolloff_curve: Option<Vec<[f32; 2]>>,
+            pub(crate) cone_deg: Option<[f32; 2]>,
+            pub(crate) cone_outer_db: Option<Decibels>,
+            pub(crate) radius_m: Option<f32>,
+            pub(crate) spread: Option<f32>,
+            pub(crate) spatial_blend: Option<f32>,
+            pub(crate) doppler: Option<f32>,
+            pub(crate) air_absorption: Option<f32>,
+            pub(crate) occlusion: Option<f32>,
+            pub(crate) reverb_db: Option<Decibels>,
+            pub(crate) class: Option<SourceClass>,
+            pub(crate) cull: Option<bool>,
+            pub(crate) ambisonic: Option<Ambisonic>,
             $($(#[$attribute])* pub(crate) $field: $type,)*
         }
 
@@ -72,7 +75,7 @@ macro_rules! with_playback_keys {
                 fade_out_ms: f32,
                 /// When voices run out, the higher wins. The default is 0, or 100 on `music` and `dialogue`.
                 priority: i32,
-                /// Whether it is 3D when it has a position. If not, it always plays direct.
+                /// Whether a position makes it 3D. By default it does for mono clips, but not on `music` or `ui`.
                 spatial: bool,
                 /// The distance within which it is at full level.
                 min_distance_m: f32,
@@ -80,6 +83,34 @@ macro_rules! with_playback_keys {
                 max_distance_m: f32,
                 /// How it falls off in between.
                 rolloff: Rolloff,
+                /// How fast it does.
+                rolloff_factor: f32,
+                /// A rolloff of its own: pairs of metres and decibels, with straight lines between them.
+                rolloff_curve: Vec<[f32; 2]>,
+                /// The full angles within which it is at full level, and outside which it is at `cone_outer_db`.
+                cone_deg: [f32; 2],
+                /// The gain outside its cone. The default is −12.
+                cone_outer_db: f32 => Decibels,
+                /// Within this distance it blends to the centre. The default is 0.5.
+                radius_m: f32,
+                /// From 0, a point, to 1, all round.
+                spread: f32,
+                /// From 0, direct, to 1, fully 3D.
+                spatial_blend: f32,
+                /// A factor on its Doppler.
+                doppler: f32,
+                /// A factor on how the air dulls it.
+                air_absorption: f32,
+                /// A factor on its occlusion.
+                occlusion: f32,
+                /// A gain on its feed to the zone's reverb.
+                reverb_db: f32 => Decibels,
+                /// Whose sound it is, which picks its tone.
+                class: SourceClass,
+                /// Whether it is skipped or put to sleep while it is out of earshot, as it is by default.
+                cull: bool,
+                /// Marks its clips as a sound field, which turns with the listener.
+                ambisonic: Ambisonic,
             }
 
             pub(crate) fn check_playback_keys(&self) -> Result<(), Fault> {
@@ -89,10 +120,33 @@ macro_rules! with_playback_keys {
                 in_range("fade_in_ms", self.fade_in_ms, MILLISECONDS)?;
                 in_range("fade_out_ms", self.fade_out_ms, MILLISECONDS)?;
                 in_range("min_distance_m", self.min_distance_m, 0.001..=1e6)?;
-                in_range("max_distance_m", self.max_distance_m, self.min_distance_m.unwrap_or(0.001)..=1e9)
+                in_range("max_distance_m", self.max_distance_m, self.min_distance_m.unwrap_or(0.001)..=1e9)?;
+                let factors = [
+                    ("rolloff_factor", self.rolloff_factor),
+                    ("doppler", self.doppler),
+                    ("air_absorption", self.air_absorption),
+                    ("occlusion", self.occlusion),
+                ];
+                factors.into_iter().try_for_each(|(key, factor)| in_range(key, factor, 0.0..=100.0))?;
+                in_range("spread", self.spread, 0.0..=1.0)?;
+                in_range("spatial_blend", self.spatial_blend, 0.0..=1.0)?;
+                in_range("radius_m", self.radius_m, 0.01..=1e6)?;
+                in_range("cone_outer_db", self.cone_outer_db.map(|gain| gain.0), f32::NEG_INFINITY..=0.0)?;
+                in_range("reverb_db", self.reverb_db.map(|gain| gain.0), f32::NEG_INFINITY..=40.0)?;
+                check_cone_and_curve(self.cone_deg, self.rolloff_curve.as_deref())
             }
         }
     };
+}
+
+/// Gives one table the playback keys of another that it lacks.
+macro_rules! fill_in {
+    ($to:ident, $from:ident) => {
+        fill_in!($to, $from, bus gain_db pitch random_gain_db random_pitch fade_in_ms fade_out_ms priority spatial);
+        fill_in!($to, $from, min_distance_m max_distance_m rolloff rolloff_factor rolloff_curve cone_deg cone_outer_db);
+        fill_in!($to, $from, radius_m spread spatial_blend doppler air_absorption occlusion reverb_db class cull ambisonic);
+    };
+    ($to:ident, $from:ident, $($key:ident)*) => { $($to.$key = $to.$key.take().or($from.$key.clone());)* };
 }
 
 with_playback_keys! {
@@ -223,10 +277,23 @@ impl Sound {
     }
 
     pub(crate) fn inherit(&mut self, profile: &Playback) {
-        macro_rules! inherit {
-            ($($key:ident),*) => { $(self.$key = self.$key.take().or(profile.$key.clone());)* };
-        }
-        inherit!(bus, gain_db, pitch, random_gain_db, random_pitch, fade_in_ms, fade_out_ms, priority);
-        inherit!(spatial, min_distance_m, max_distance_m, rolloff);
+        fill_in!(self, profile);
     }
+
+    /// The keys that it has in common with a profile.
+    pub(crate) fn playback_keys(&self) -> Playback {
+        let mut keys = Playback::default();
+        fill_in!(keys, self);
+        keys
+    }
+}
+
+fn check_cone_and_curve(cone_deg: Option<[f32; 2]>, curve: Option<&[[f32; 2]]>) -> Result<(), Fault> {
+    if let Some([inner, outer]) = cone_deg {
+        in_range("cone_deg", inner, 0.0..=360.0).and(in_range("cone_deg", outer, inner..=360.0))?;
+    }
+    let fault = |_| {
+        ("rolloff_curve", "it is pairs of [metres, decibels], with the metres rising and gains from −300 to 40".into())
+    };
+    curve.map_or(Ok(()), |curve| Points(curve.into()).check(-300.0..=40.0).map_err(fault))
 }

@@ -8,10 +8,10 @@ mod parts;
 pub(crate) use catalogue::Catalogue;
 pub use catalogue::SoundId;
 pub(crate) use compiled::{Compiled, Part, Role};
-pub use definition::{Playback, Rolloff, Sound};
+pub use definition::{Playback, Sound};
 pub use parts::{Localised, SoundLayer, Variant};
 
-use crate::{Parameter, Playlist};
+use crate::{Parameter, Playlist, Tone, Wall, Zone};
 
 /// Anything that a sound designer defines. It replaces an earlier one of its kind and name.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +22,9 @@ pub enum Definition {
     Playback(Box<Playback>),
     Sound(Box<Sound>),
     Playlist(Box<Playlist>),
+    Zone(Box<Zone>),
+    Wall(Wall),
+    Tone(Tone),
 }
 
 macro_rules! definitions {
@@ -34,15 +37,15 @@ macro_rules! definitions {
     )*};
 }
 
-definitions!(Parameter, Playback, Sound, Playlist);
+definitions!(Parameter, Playback, Sound, Playlist, Zone, Wall, Tone);
 
 impl Definition {
     /// Each kind can name those of a lower rank.
     pub fn rank(&self) -> u8 {
         match self {
-            Self::Parameter(_) | Self::Playback(_) => 0,
+            Self::Parameter(_) | Self::Playback(_) | Self::Wall(_) | Self::Tone(_) => 0,
             Self::Sound(_) => 1,
-            Self::Playlist(_) => 2,
+            Self::Playlist(_) | Self::Zone(_) => 2,
         }
     }
 }

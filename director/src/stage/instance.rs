@@ -4,14 +4,15 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use tonegraph_graph::NodeId;
 use tonegraph_graph::units::amplitude_to_db;
+use tonegraph_graph::{Clip, NodeId};
 use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::{self as scheduler, StopReason};
 
 use crate::error::PITCHES;
 use crate::sound::Compiled;
-use crate::{Curve, CurveTarget, EmitterId, Play, Stream};
+use crate::world::{Heard, Importance, Shape};
+use crate::{Curve, CurveTarget, EmitterId, Play, SourceClass, Stream};
 
 #[derive(Default)]
 pub(super) struct Instance {
@@ -20,8 +21,8 @@ pub(super) struct Instance {
     pub clip: Arc<str>,
     pub sound: Option<Arc<Compiled>>,
     pub emitter: Option<EmitterId>,
-    /// Its key in `attached`, if it is there.
-    pub attachment: Option<(u64, u64)>,
+    pub spot: Option<Spot>,
+    pub class: SourceClass,
     /// What the program has asked for, on top of what the sound says.
     pub asked: Levels,
     pub voices: SmallVec<[PartVoice; 1]>,
@@ -32,6 +33,8 @@ pub(super) struct Instance {
     pub subtitle: Option<Box<Subtitle>>,
     pub has_started: bool,
     pub is_virtual: bool,
+    /// It has ended sooner than expected, and keeps its place in the world until then. See `Heard::ends_at`.
+    pub is_over: bool,
     /// Why it is ending, where the director knows better than the renderer.
     pub reason: Option<StopReason>,
 }
@@ -43,13 +46,44 @@ pub(super) struct Subtitle {
 }
 
 pub(super) struct PartVoice {
-    pub voice: scheduler::VoiceId,
+    /// `None` while it sleeps.
+    pub voice: Option<scheduler::VoiceId>,
     /// Its index among the sound's parts.
-    pub part: usize,
+    pub part: u32,
     /// From the sound, its layer, its variant and chance.
     pub own: Levels,
-    pub is_looping: bool,
+    pub clip: Clip,
+    /// The frame of the clip that it started from, and those that repeat.
+    pub start: u32,
+    pub repeat: Range<u32>,
     pub stream: Option<Box<Streaming>>,
+}
+
+/// A play's place in the world.
+pub(super) struct Spot {
+    pub shape: Arc<Shape>,
+    /// `None` while it sleeps.
+    pub heard: Option<Box<Heard>>,
+    /// When it started, by its stand's clock.
+    pub started: u64,
+    pub stand: u32,
+    pub priority: i32,
+    /// The amplitude of its loudest voice.
+    pub loudness: f32,
+    /// For a loop that may sleep, its index in its cell of the grid.
+    pub in_cell: Option<u32>,
+}
+
+impl Spot {
+    pub fn importance(&self, audibility: f32) -> Importance {
+        Importance { priority: self.priority, audibility: self.loudness * audibility }
+    }
+}
+
+impl Instance {
+    pub fn curves(&self, voice: &PartVoice) -> &[Curve] {
+        self.sound.as_ref().map_or(&[], |sound| &sound.parts[voice.part as usize].curves)
+    }
 }
 
 /// What it takes to open a voice's stream at another place.

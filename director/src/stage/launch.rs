@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tonegraph_graph::{NodeId, Param};
-use tonegraph_scheduler::{self as scheduler, Anchor, RefuseReason};
+use tonegraph_scheduler::{self as scheduler, Anchor, ControlError, RefuseReason};
 
 use super::Stage;
 use super::instance::{Instance, Levels, Subtitle};
+use super::placing::Entrance;
 use crate::clips::State;
 use crate::error::PITCHES;
 use crate::play::Source;
@@ -45,7 +46,7 @@ impl Launched {
 pub(super) struct Casting {
     pub part: usize,
     pub media: Media,
-    name: Arc<str>,
+    pub name: Arc<str>,
     pub own: Levels,
 }
 
@@ -56,6 +57,8 @@ pub(super) struct Setting<'a> {
     pub sound: Option<(SoundId, &'a Compiled)>,
     pub input: NodeId,
     pub priority: i32,
+    /// Neither the music nor the dialogue is waiting for it.
+    pub is_on_its_own: bool,
 }
 
 impl Stage {
@@ -99,7 +102,7 @@ impl Stage {
         Ok(Some((id, sound.clone())))
     }
 
-    /// Starts a reserved play. Gives `None` if it was refused for its cooldown, or has nothing for this context.
+    /// Starts a reserved play. Gives `None` if it has no voices, such as when its cooldown refuses it.
     pub(crate) fn launch(&mut self, id: VoiceId, play: &Play, cue: Cue) -> Result<Option<Launched>, DirectorError> {
         self.controller.begin_group();
         let outcome = self.try_launch(id, play, cue);
@@ -112,14 +115,12 @@ impl Stage {
         let (sound_id, definition) =
             (sound.as_ref().map(|(id, _)| *id), sound.as_ref().map(|(_, sound)| &sound.definition));
         check_levels(&self.instances[id.key].label, self.instances[id.key].asked)?;
-        let emitter =
-            play.emitter.map(|emitter| self.emitters.get(emitter).ok_or(DirectorError::StaleEmitter)).transpose()?;
-        let emitter_number = emitter.map_or(0, |emitter| emitter.number);
+        self.attach(id, play)?;
         // A sound outlives a bus that is removed at run time.
         let usual =
             definition.and_then(|sound| sound.bus.as_deref()).or(cue.bus).filter(|bus| self.desk.mixer.has_bus(bus));
-        let (input, usual_priority) = self.desk.input(play.bus.as_deref().or(usual), self.controller.graph())?;
-        let priority = play.priority.or(definition.and_then(|sound| sound.priority)).unwrap_or(usual_priority);
+        let input = self.desk.input(play.bus.as_deref().or(usual), self.controller.graph())?;
+        let priority = play.priority.or(definition.and_then(|sound| sound.priority)).unwrap_or(input.priority);
         if let Some((sound_id, sound)) = sound_id.zip(definition).filter(|(_, sound)| sound.cooldown_ms > 0.0)
             && self.sounds.is_cooling(sound_id, frame, self.frames_ms(sound.cooldown_ms))
         {
@@ -130,31 +131,51 @@ impl Stage {
             id,
             play,
             sound: sound.as_ref().map(|(id, sound)| (*id, &**sound)),
-            input: play.input.unwrap_or(input),
+            input: play.input.unwrap_or(input.node),
             priority,
+            is_on_its_own: cue.bus.is_none(),
         };
         // Starting partway means partway through the body.
         let cast = self.cast(&setting, |role| role == Role::Body || (role == Role::Start && play.start_s == 0.0))?;
         let instance = &mut self.instances[id.key];
-        (instance.emitter, instance.input) = (play.emitter, Some(setting.input));
+        instance.input = Some(setting.input);
         instance.clip = cast.first().map_or(instance.clip.clone(), |casting| casting.name.clone());
-        let Some(launched) = self.start_voices(&setting, cast, frame, cue.anchor)? else {
-            self.refuse(id, RefuseReason::MissingClip, frame);
-            return Ok(None);
+        let entrance = match cast.is_empty() {
+            true => Entrance::Refused(RefuseReason::MissingClip),
+            false => self.enter(&setting, &input, &cast, frame)?,
+        };
+        let launched = match entrance {
+            Entrance::Now => self.start_voices(&setting, cast, frame, cue.anchor)?,
+            Entrance::Asleep => {
+                ControlError::check_seconds("start_s", play.start_s)?;
+                self.instances[id.key].voices.extend(cast.iter().map(|casting| setting.part_voice(casting)));
+                self.announce_sleep(id.key);
+                None
+            }
+            Entrance::Refused(reason) => {
+                self.refuse(id, reason, frame);
+                return Ok(None);
+            }
         };
 
-        let seconds = launched.frames as f64 / f64::from(self.sample_rate());
+        let seconds = launched.map_or(0, |launched| launched.frames) as f64 / f64::from(self.sample_rate());
         let instance = &mut self.instances[id.key];
         instance.subtitle.iter_mut().for_each(|subtitle| subtitle.duration_s = seconds);
         let parts = sound.iter().flat_map(|(_, sound)| &sound.parts);
-        if emitter_number > 0 || parts.clone().any(|part| !part.curves.is_empty()) {
-            self.attached.insert(*instance.attachment.insert((emitter_number, id.number)), id.key);
+        if parts.clone().any(|part| !part.curves.is_empty()) {
+            self.curved.insert(id.number, id.key);
+        }
+        if let Some((heard, launched)) =
+            instance.heard().zip(launched).filter(|(_, launched)| launched.loop_frames.is_none())
+        {
+            heard.ends_at = frame + launched.frames;
+            self.world.pace.stay_until(heard.ends_at);
         }
         instance.ending =
             parts.clone().any(|part| part.role == Role::End).then(|| Box::new(play.clone().priority(priority)));
         sound_id.into_iter().for_each(|sound_id| self.sounds.note_play(sound_id, frame));
         instance.sound = sound.map(|(_, sound)| sound);
-        Ok(Some(launched))
+        Ok(launched)
     }
 
     /// Plays a sound's `end` clip, as part of the play that is being stopped.
@@ -164,7 +185,8 @@ impl Stage {
         instance.has_ending_begun = true;
         let play = Play { start_s: 0.0, fade_in: None, is_looping: false, loop_frames: None, ..*play };
         let sound = Some((self.sounds.id(&sound.definition.name).ok()?, &*sound));
-        let setting = Setting { id, play: &play, sound, input, priority: play.priority.unwrap_or(0) };
+        let setting =
+            Setting { id, play: &play, sound, input, priority: play.priority.unwrap_or(0), is_on_its_own: true };
         let cast = self.cast(&setting, |role| role == Role::End).ok()?;
         self.start_voices(&setting, cast, frame, None).ok().map(drop)
     }
@@ -182,12 +204,14 @@ impl Stage {
             }
             return Ok(cast);
         };
-        let of_emitter = setting
-            .play
-            .emitter
-            .and_then(|emitter| self.emitters.get(emitter))
-            .map_or(&[][..], |emitter| &emitter.tags);
-        let tags = setting.play.context.iter().chain(of_emitter).chain(self.desk.mixer.tags());
+        self.index_world();
+        let body = self.instances[setting.id.key].emitter.map(|emitter| &self.emitters[emitter]);
+        let of_emitter = body.and_then(|body| body.extras.as_ref()).map_or(&[][..], |extras| &extras.tags);
+        let position = body
+            .filter(|body| body.is_placed)
+            .map_or(self.world.listeners.heads[0].vantage(), |body| body.motion.position);
+        let of_zone = if self.world.zones.is_empty() { &[][..] } else { &self.world.zones.at(position).tags };
+        let tags = setting.play.context.iter().chain(of_emitter).chain(of_zone).chain(self.desk.mixer.tags());
         let (chance, definition) =
             (sound.jitter.pick(sound.seed, self.sounds.take_count(sound_id, 0)), &sound.definition);
         for (index, part) in sound.parts.iter().enumerate().filter(|(_, part)| is_wanted(part.role)) {

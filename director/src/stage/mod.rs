@@ -1,13 +1,21 @@
 //! What is playing, and all that it takes to start something.
 
 mod control;
+mod emitters;
 mod instance;
 mod launch;
 mod parameters;
+mod placing;
+mod probes;
 mod reports;
+mod sleep;
+mod surroundings;
+mod tick;
 mod voicing;
+mod world;
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use slotmap::SlotMap;
 use tonegraph_graph::units::seconds_to_frames;
@@ -19,12 +27,14 @@ use tonegraph_scheduler::{Controller, Tween};
 
 use self::instance::Instance;
 pub(crate) use self::launch::{Cue, Launched};
+use self::world::World;
+use crate::emitter::Body;
 use crate::error::{blame, is_named};
 use crate::play::InstanceKey;
 use crate::sound::{Catalogue, Compiled};
+use crate::world::Shape;
 use crate::{
-    ClipBank, CurveTarget, Desk, DirectorError, Emitter, EmitterId, EventKind, Journal, Parameter, Playback, Sound,
-    SoundId,
+    ClipBank, CurveTarget, Desk, DirectorError, EmitterId, EventKind, Journal, Parameter, Playback, Sound, SoundId,
 };
 
 /// The voice template of sounds that have a curve for `cutoff_hz`.
@@ -45,17 +55,19 @@ pub struct Stage {
     /// Chooses among sounds' localised clips and texts.
     pub locale: Name,
     pub(crate) sounds: Catalogue,
-    playbacks: HashMap<Name, Playback>,
+    playbacks: HashMap<Name, (Playback, Arc<Shape>)>,
     parameters: BTreeMap<Name, (Parameter, f32)>,
-    emitters: SlotMap<EmitterId, Emitter>,
+    emitters: SlotMap<EmitterId, Body>,
     emitters_made: u64,
     instances: SlotMap<InstanceKey, Instance>,
     /// By the slot of each of the controller's voices.
     owners: Vec<InstanceKey>,
-    /// The plays that have an emitter or curves, by the number of the emitter, or 0, and their own.
-    attached: BTreeMap<(u64, u64), InstanceKey>,
+    /// The plays that have curves, by their number.
+    curved: BTreeMap<u64, InstanceKey>,
+    pub(crate) world: World,
     plays: u64,
-    template: VoiceTemplate,
+    /// The standard voice.
+    pub template: VoiceTemplate,
     is_ready: bool,
     next_exhaustion_report: u64,
 }
@@ -63,6 +75,7 @@ pub struct Stage {
 impl Stage {
     pub(crate) fn new(controller: Controller, desk: Desk, template: VoiceTemplate) -> Self {
         Self {
+            world: World::new(controller.settings()),
             controller,
             desk,
             clips: ClipBank::default(),
@@ -76,7 +89,7 @@ impl Stage {
             emitters_made: 0,
             instances: SlotMap::with_key(),
             owners: Vec::new(),
-            attached: BTreeMap::new(),
+            curved: BTreeMap::new(),
             plays: 0,
             template,
             is_ready: false,
@@ -125,7 +138,8 @@ impl Stage {
             .check_playback_keys()
             .and_then(|()| self.check_bus(profile.bus.as_ref()))
             .map_err(blame("playback", &profile.name))?;
-        self.playbacks.insert(profile.name.clone(), profile);
+        let shape = Arc::new(Shape::new(&profile));
+        self.playbacks.insert(profile.name.clone(), (profile, shape));
         Ok(())
     }
 
@@ -140,7 +154,7 @@ impl Stage {
         if let Some(profile) = sound.playback.clone() {
             let unknown =
                 || blame(("playback", DirectorError::unknown("playback", &profile, self.playbacks.keys()).to_string()));
-            sound.inherit(self.playbacks.get(&profile).ok_or_else(unknown)?);
+            sound.inherit(&self.playbacks.get(&profile).ok_or_else(unknown)?.0);
         }
         let mut compiled = Compiled::new(sound, self.controller.settings().seed).map_err(&blame)?;
         let curves = || compiled.parts.iter().flat_map(|part| &part.curves);

@@ -1,14 +1,13 @@
-//! Game parameters, and the emitters that can have their own values of them.
+//! Game parameters, of which an emitter can have its own values.
 
 use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 use tonegraph_mixer_model::{Change, Name};
-use tonegraph_scheduler::{StopReason, Tween};
 
 use super::{Stage, fade};
 use crate::error::blame;
-use crate::{Curve, DirectorError, Emitter, EmitterId, Goal, Parameter, VoiceId};
+use crate::{Curve, DirectorError, EmitterId, Goal, Parameter};
 
 impl Stage {
     pub(crate) fn define_parameter(&mut self, parameter: Parameter) -> Result<(), DirectorError> {
@@ -26,7 +25,7 @@ impl Stage {
 
     /// The emitter's own value, or else the global one.
     pub(super) fn value_of(&self, name: &Name, emitter: Option<EmitterId>) -> f32 {
-        let own = emitter.and_then(|emitter| self.emitters.get(emitter)?.parameters.get(name));
+        let own = emitter.and_then(|emitter| self.emitters.get(emitter)?.extras.as_ref()?.parameters.get(name));
         own.or_else(|| self.parameters.get(name).map(|(_, value)| value)).copied().unwrap_or(0.0)
     }
 
@@ -37,18 +36,17 @@ impl Stage {
         if !value.is_finite() {
             return Err(DirectorError::Invalid(format!("parameter `{name}` can't be {value}")));
         }
-        let listeners = match emitter {
+        let listeners: SmallVec<[_; 8]> = match emitter {
             Some(emitter) => {
-                let emitter = self.emitters.get_mut(emitter).ok_or(DirectorError::StaleEmitter)?;
-                emitter.parameters.insert(name.clone(), value);
-                self.attached.range((emitter.number, 0)..=(emitter.number, u64::MAX))
+                let body = self.body(emitter)?;
+                body.extras.get_or_insert_default().parameters.insert(name.clone(), value);
+                body.plays.iter().copied().collect()
             }
             None => {
                 self.parameters.entry(name.clone()).and_modify(|(_, global)| *global = value);
-                self.attached.range::<(u64, u64), _>(..)
+                self.curved.values().copied().collect()
             }
         };
-        let listeners: SmallVec<[_; 8]> = listeners.map(|(_, &key)| key).collect();
         let stale = |curves: &[Curve]| {
             curves
                 .iter()
@@ -96,40 +94,5 @@ impl Stage {
                 Ok::<_, DirectorError>(())
             })
             .map(drop)
-    }
-
-    /// Adds an emitter.
-    pub fn add_emitter(&mut self, emitter: Emitter) -> EmitterId {
-        self.emitters_made += 1;
-        self.emitters.insert(Emitter { number: self.emitters_made, ..emitter })
-    }
-
-    pub(crate) fn has_emitter(&self, emitter: EmitterId) -> bool {
-        self.emitters.contains_key(emitter)
-    }
-
-    /// Adds a context tag to an emitter, or removes one.
-    pub fn tag_emitter(&mut self, emitter: EmitterId, tag: &str, on: bool) -> Result<(), DirectorError> {
-        let (tags, tag) =
-            (&mut self.emitters.get_mut(emitter).ok_or(DirectorError::StaleEmitter)?.tags, Name::from(tag));
-        tags.retain(|old| *old != tag);
-        tags.extend(on.then_some(tag));
-        Ok(())
-    }
-
-    /// Removes an emitter. Its loops are stopped, and its one-shots play out.
-    pub fn remove_emitter(&mut self, emitter: EmitterId) -> Result<(), DirectorError> {
-        let number = self.emitters.get(emitter).ok_or(DirectorError::StaleEmitter)?.number;
-        let attached = self.attached.range((number, 0)..=(number, u64::MAX));
-        let loops = attached.filter(|(_, key)| self.instances[**key].voices.iter().any(|voice| voice.is_looping));
-        for id in loops.map(|(&(_, number), &key)| VoiceId { number, key }).collect::<Vec<_>>() {
-            self.stop(id, Tween::default(), StopReason::Explicit)?;
-        }
-        // Those that play out keep the values that they have.
-        let leftovers: Vec<_> =
-            self.attached.range((number, 0)..=(number, u64::MAX)).map(|(&attachment, _)| attachment).collect();
-        leftovers.iter().for_each(|attachment| _ = self.attached.remove(attachment));
-        self.emitters.remove(emitter);
-        Ok(())
     }
 }

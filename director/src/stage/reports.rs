@@ -68,29 +68,30 @@ impl Stage {
                     .record(frame, EventKind::Subtitle { voice, text, speaker, duration_s: subtitle.duration_s });
             }
         }
-        if let Report::Stopped(..) | Report::Refused(..) = report {
-            instance.voices.retain(|voice| voice.voice != part);
-        }
+        let has_ended = matches!(report, Report::Stopped(..) | Report::Refused(..));
+        let is_last = has_ended && instance.voices.len() == 1;
+        instance.voices.retain(|voice| !has_ended || is_last || voice.voice != Some(part));
         let kind = match *report {
             Report::Virtualised(_) if !std::mem::replace(&mut instance.is_virtual, true) => {
                 EventKind::Virtualised { voice, sound }
             }
             Report::Resumed(_) if std::mem::take(&mut instance.is_virtual) => EventKind::Resumed { voice, sound },
             Report::Starved(_) => EventKind::Starved { voice, sound },
-            Report::Refused(_, reason) if instance.voices.is_empty() && !instance.has_started => {
+            Report::Refused(_, reason) if is_last && !instance.has_started => {
                 EventKind::Refused { voice, sound, reason }
             }
-            Report::Refused(..) if instance.voices.is_empty() => {
-                EventKind::Stopped { voice, sound, reason: StopReason::Reclaimed }
-            }
-            Report::Stopped(_, reason) if instance.voices.is_empty() => {
+            Report::Refused(..) if is_last => EventKind::Stopped { voice, sound, reason: StopReason::Reclaimed },
+            Report::Stopped(_, reason) if is_last => {
                 // An `end` clip finishes by itself, but it was a stop that started it.
                 let was_asked = reason == StopReason::Explicit || instance.has_ending_begun;
                 EventKind::Stopped { voice, sound, reason: instance.reason.filter(|_| was_asked).unwrap_or(reason) }
             }
             _ => return,
         };
-        if instance.voices.is_empty() {
+        let last_tick = self.world.pace.last_tick();
+        if is_last && instance.heard().is_some_and(|heard| (last_tick + 1..u64::MAX).contains(&heard.ends_at)) {
+            (instance.is_over, instance.ending) = (true, None);
+        } else if is_last {
             self.retire(key);
         }
         self.journal.record(frame, kind);
@@ -106,20 +107,32 @@ impl Stage {
     }
 
     pub(super) fn retire(&mut self, key: InstanceKey) -> Option<Instance> {
+        self.instances.get(key)?;
+        self.unfile(key, None);
         let instance = self.instances.remove(key)?;
-        instance.attachment.into_iter().for_each(|attachment| _ = self.attached.remove(&attachment));
+        self.curved.remove(&instance.number);
+        if let Some(emitter) = instance.emitter {
+            self.emitters[emitter].plays.retain(|play| *play != key);
+            self.drop_if_orphaned(emitter);
+        }
         Some(instance)
+    }
+
+    pub(super) fn plays_in_order(&self, is_wanted: impl Fn(&Instance) -> bool) -> Vec<VoiceId> {
+        let wanted = self.instances.iter().filter(|(_, instance)| is_wanted(instance));
+        let mut plays: Vec<_> = wanted.map(|(key, instance)| VoiceId { number: instance.number, key }).collect();
+        plays.sort();
+        plays
     }
 
     /// Fades out every play, and reports each as ended now.
     pub(crate) fn end_all(&mut self) {
         self.catch_up();
-        let mut plays: Vec<_> =
-            self.instances.iter().map(|(key, instance)| VoiceId { number: instance.number, key }).collect();
-        plays.sort();
         let frame = self.controller.now();
-        for voice in plays {
-            let _ = self.stop(voice, Tween::default(), StopReason::Shutdown);
+        for voice in self.plays_in_order(|instance| !instance.is_over) {
+            if !self.is_asleep(voice.key) {
+                let _ = self.stop(voice, Tween::default(), StopReason::Shutdown);
+            }
             match self.retire(voice.key) {
                 Some(Instance { label: sound, has_started: true, .. }) => {
                     self.journal.record(frame, EventKind::Stopped { voice, sound, reason: StopReason::Shutdown });

@@ -10,7 +10,7 @@ use super::instance::{PartVoice, Streaming};
 use super::launch::{Casting, Setting};
 use super::{FILTERED, Launched, Stage, fade};
 use crate::DirectorError;
-use crate::play::Source;
+use crate::play::{InstanceKey, Source};
 use crate::sound::{Compiled, Part, Role};
 
 /// A push source has no length, so it plays as a loop of this one.
@@ -56,24 +56,13 @@ impl Stage {
         let part: Option<&Part> = sound.map(|(_, sound)| &sound.parts[casting.part]);
         let curves = part.map_or(&[][..], |part| &part.curves);
         let levels = own.total(self.instances[id.key].asked, curves, |name| self.value_of(name, play.emitter));
-        let is_body = part.is_none_or(|part| part.role == Role::Body);
-        let is_looping = (play.is_looping && is_body) || part.is_some_and(|part| part.is_looping);
-        let (mut frames, mut repeat) = (
-            media.frames(),
-            play.loop_frames.clone().filter(|_| is_body).or_else(|| is_looping.then(|| media.loop_frames())),
-        );
-        let (clip_rate, mut feed) = (media.clip.sample_rate(), None);
-        if let Source::Push(source) = &play.source {
-            (frames, repeat, feed) = (ENDLESS_FRAMES, Some(0..ENDLESS_FRAMES), Some(source.take_feed()?));
-        }
-        let mut playhead = Playhead::new(frames, repeat.clone());
-        playhead.seek(seconds_to_frames(play.start_s, clip_rate));
+        let (mut playhead, clip_rate) = (setting.playhead(&casting), media.clip.sample_rate());
         playhead.set_pitch(levels.pitch, clip_rate, self.sample_rate());
-        let streaming = media
-            .stream
-            .clone()
-            .map(|stream| Box::new(Streaming { stream, sample_rate: clip_rate, repeat: repeat.clone() }));
-        feed = feed.or_else(|| streaming.as_ref().map(|streaming| streaming.open(play.start_s)));
+        let mut part_voice = setting.part_voice(&casting);
+        let feed = match &play.source {
+            Source::Push(source) => Some((source.take_feed()?, ENDLESS_FRAMES)),
+            _ => part_voice.stream.as_ref().map(|streaming| (streaming.open_at(&playhead), media.frames())),
+        };
 
         let cutoff = levels.cutoff_hz.filter(|_| play.template.is_none()).map(|hz| ("cutoff_hz", hz));
         let params: SmallVec<[_; 4]> =
@@ -84,31 +73,27 @@ impl Stage {
         let groups = self.groups_of(setting, casting.part);
         let voice = self.controller.play(scheduler::Play {
             clip: media.clip.clone(),
-            feed: feed.map(|feed| (feed, frames)),
+            feed,
             label: &self.instances[id.key].label,
             input: setting.input,
             template: play.template.as_deref().or(cutoff.map(|_| FILTERED)),
             built_in: [levels.gain_db, levels.pitch, levels.pan],
             params: &params,
             start_s: play.start_s,
-            repeat,
+            repeat: playhead.repeat(),
             priority: setting.priority,
             keeps_time: play.keeps_time,
             frame,
             anchor,
             fade_in: play.fade_in.or(fade_in_ms.map(|ms| fade(Some(ms)))).filter(|_| may_fade_in),
             groups,
+            placement: self.placement_of(id.key),
+            ambisonic: casting.ambisonic(self.shape_of(setting)?),
+            elapsed: None,
         })?;
-        self.owners.resize(self.owners.len().max(voice.slot() + 1), id.key);
-        self.owners[voice.slot()] = id.key;
-        let is_looping = playhead.is_looping();
-        self.instances[id.key].voices.push(PartVoice {
-            voice,
-            part: casting.part,
-            own: *own,
-            is_looping,
-            stream: streaming,
-        });
+        self.own(voice, id.key);
+        part_voice.voice = Some(voice);
+        self.instances[id.key].voices.push(part_voice);
         Ok(Launched {
             frames: playhead.frames_left(),
             loop_frames: playhead.pass_frames(),
@@ -117,8 +102,14 @@ impl Stage {
         })
     }
 
+    /// Notes whose voice this is.
+    pub(super) fn own(&mut self, voice: scheduler::VoiceId, key: InstanceKey) {
+        self.owners.resize(self.owners.len().max(voice.slot() + 1), key);
+        self.owners[voice.slot()] = key;
+    }
+
     /// Each part of a sound is limited apart from the others, which comes to a limit on whole plays.
-    fn groups_of(&self, Setting { play, sound, .. }: &Setting<'_>, part: usize) -> [Option<GroupLimit>; 3] {
+    pub(super) fn groups_of(&self, Setting { play, sound, .. }: &Setting<'_>, part: usize) -> [Option<GroupLimit>; 3] {
         let emitter = play.emitter.and_then(|emitter| self.emitters.get(emitter));
         let limit = |voices: Option<usize>, stealing, scope: [u64; 2]| {
             voices.map(|voices| GroupLimit {
@@ -133,8 +124,43 @@ impl Stage {
         [
             of_sound(|sound| sound.max_instances, 0),
             emitter.and_then(|emitter| of_sound(|sound| sound.max_per_emitter, emitter.number)),
-            emitter.and_then(|emitter| limit(emitter.max_voices, emitter.stealing, [0, emitter.number])),
+            emitter.and_then(|body| {
+                body.extras.as_ref().and_then(|own| limit(own.max_voices, own.stealing, [0, body.number]))
+            }),
         ]
+    }
+}
+
+impl Setting<'_> {
+    /// Where a part starts, and what of it repeats.
+    pub(super) fn playhead(&self, Casting { part, media, .. }: &Casting) -> Playhead {
+        let (play, part) = (self.play, self.sound.map(|(_, sound)| &sound.parts[*part]));
+        let is_body = part.is_none_or(|part| part.role == Role::Body);
+        let is_looping = (play.is_looping && is_body) || part.is_some_and(|part| part.is_looping);
+        let repeat = play.loop_frames.clone().filter(|_| is_body).or_else(|| is_looping.then(|| media.loop_frames()));
+        let mut playhead = match play.source {
+            Source::Push(_) => Playhead::new(ENDLESS_FRAMES, Some(0..ENDLESS_FRAMES)),
+            _ => Playhead::new(media.frames(), repeat),
+        };
+        playhead.seek(seconds_to_frames(play.start_s, media.clip.sample_rate()));
+        playhead
+    }
+
+    /// What is kept of a part, before it has a voice.
+    pub(super) fn part_voice(&self, casting @ Casting { media, own, .. }: &Casting) -> PartVoice {
+        let (playhead, sample_rate) = (self.playhead(casting), media.clip.sample_rate());
+        PartVoice {
+            voice: None,
+            part: casting.part as u32,
+            own: *own,
+            clip: media.clip.clone(),
+            start: (playhead.position() >> 32) as u32,
+            repeat: playhead.repeat().map_or(0..0, |repeat| repeat.start as u32..repeat.end as u32),
+            stream: media
+                .stream
+                .clone()
+                .map(|stream| Box::new(Streaming { stream, sample_rate, repeat: playhead.repeat() })),
+        }
     }
 }
 
@@ -142,6 +168,10 @@ impl Streaming {
     pub(super) fn open(&self, position_s: f64) -> scheduler::Feed {
         let mut playhead = Playhead::new(self.stream.frames(), self.repeat.clone());
         playhead.seek(seconds_to_frames(position_s, self.sample_rate));
+        self.open_at(&playhead)
+    }
+
+    pub(super) fn open_at(&self, playhead: &Playhead) -> scheduler::Feed {
         self.stream.clone().open((playhead.position() >> 32) as usize, playhead.repeat())
     }
 }

@@ -36,18 +36,24 @@ pub struct InputRules<Id> {
     pub limit: Option<VoiceLimit>,
     /// The input whose limit its voices count towards too.
     pub parent: Option<Id>,
+    /// The mono input that takes its positional voices' feeds to the reverb.
+    pub reverb: Option<Id>,
+    /// The input of 16 channels that is its ambisonic bed.
+    pub bed: Option<Id>,
 }
 
 impl<Id> InputRules<Id> {
-    /// The same rules, with the parent named in another way.
-    pub fn with_parent<Other>(&self, parent: Option<Other>) -> InputRules<Other> {
-        InputRules { is_paused: self.is_paused, limit: self.limit, parent }
+    /// The same rules, with the other inputs named in another way.
+    pub fn renamed<Other, E>(&self, rename: impl Fn(&Id) -> Result<Other, E>) -> Result<InputRules<Other>, E> {
+        let [parent, reverb, bed] =
+            [&self.parent, &self.reverb, &self.bed].map(|id| id.as_ref().map(&rename).transpose());
+        Ok(InputRules { is_paused: self.is_paused, limit: self.limit, parent: parent?, reverb: reverb?, bed: bed? })
     }
 }
 
 impl<Id> Default for InputRules<Id> {
     fn default() -> Self {
-        Self { is_paused: false, limit: None, parent: None }
+        Self { is_paused: false, limit: None, parent: None, reverb: None, bed: None }
     }
 }
 
@@ -132,6 +138,7 @@ impl Destinations {
     }
 
     /// A slot's rules.
+    #[inline]
     pub fn rules(&self, slot: u32) -> &InputRules<u32> {
         &self.slots[slot as usize].rules
     }

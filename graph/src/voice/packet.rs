@@ -1,6 +1,6 @@
 //! The data that a template's stages work on.
 
-use super::Destinations;
+use super::{Ambisonic, Course, Destinations};
 use crate::{Block, Clip, Playhead, Ramp};
 
 /// The lanes in a packet. Their samples take 8 KiB, which stays in the first-level cache from stage to stage.
@@ -24,6 +24,12 @@ impl LaneSet {
     #[inline(always)]
     pub fn remove(&mut self, lane: usize) {
         self.0 &= !(1 << lane);
+    }
+
+    /// Whether it has this lane.
+    #[inline(always)]
+    pub fn contains(self, lane: usize) -> bool {
+        self.0 >> lane & 1 == 1
     }
 
     /// Whether it has no lanes.
@@ -73,6 +79,35 @@ pub struct Lane {
     pub gain: Ramp,
     /// From −1, left, to 1, right, at the end of this block.
     pub pan: f32,
+    /// How its clip holds a sound field, if it does.
+    pub ambisonic: Option<Ambisonic>,
+    /// The playhead's step without Doppler.
+    pub step_at_rest: u64,
+}
+
+impl Lane {
+    /// The slots that it is mixed into, each with its share of `gain`.
+    #[inline(always)]
+    pub fn shares(&self, gain: Ramp) -> impl Iterator<Item = (u32, Ramp)> + use<> {
+        let arrived = |(_, left): (u32, Ramp)| gain.times(Ramp { start: 1.0 - left.start, end: 1.0 - left.end });
+        let (old, new) = (self.leaving.map(|(old, left)| (old, gain.times(left))), self.leaving.map_or(gain, arrived));
+        old.into_iter().chain([(self.destination, new)])
+    }
+}
+
+/// What a packet keeps from block to block.
+#[derive(Clone, Debug, Default)]
+pub struct PacketState {
+    /// The lanes in use.
+    pub active: LaneSet,
+    /// Those of them that have a placement.
+    pub placed: LaneSet,
+    /// What each lane plays.
+    pub lanes: [Lane; LANES],
+    /// Where each placed lane is.
+    pub courses: [Course; LANES],
+    /// Each lane's values for the template's parameters.
+    pub params: [[Ramp; MAX_VOICE_PARAMS]; LANES],
 }
 
 /// Up to 16 lanes on their way through a template.
@@ -82,6 +117,10 @@ pub struct Packet<'a> {
     pub index: usize,
     /// The lanes in use. The others hold stale data.
     pub active: LaneSet,
+    /// The lanes that have a placement. All others are direct.
+    pub placed: LaneSet,
+    /// Where each placed lane is.
+    pub courses: &'a [Course; LANES],
     /// What each lane plays.
     pub lanes: &'a mut [Lane; LANES],
     /// Each lane's samples.
@@ -107,9 +146,7 @@ impl<'a> Packet<'a> {
     #[inline]
     pub fn new(
         index: usize,
-        active: LaneSet,
-        lanes: &'a mut [Lane; LANES],
-        params: &'a [[Ramp; MAX_VOICE_PARAMS]; LANES],
+        PacketState { active, placed, lanes, courses, params }: &'a mut PacketState,
         wire: &'a mut [Block; LANES],
         destinations: &'a mut Destinations,
     ) -> Self {
@@ -117,7 +154,9 @@ impl<'a> Packet<'a> {
         let end_offsets = [0; LANES];
         Self {
             index,
-            active,
+            active: *active,
+            placed: *placed,
+            courses,
             lanes,
             wire,
             owed_gain,

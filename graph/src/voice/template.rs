@@ -27,6 +27,11 @@ pub trait VoiceStage: Send + Sync + 'static {
         0
     }
 
+    /// For the dump: how the names end of the voice inputs that it feeds, if those are not where voices are played.
+    fn side_input(&self) -> Option<&str> {
+        None
+    }
+
     /// Builds the processor, with state for `lanes` lanes.
     fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError>;
 }

@@ -4,6 +4,7 @@ mod buses;
 mod ducks;
 mod output;
 mod reshape;
+mod space;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -22,6 +23,8 @@ enum Recipe {
     BuiltIn(&'static str),
     ControlFeedback,
     MonoMix,
+    /// A voice input of this layout.
+    Feed(&'static str),
     Effect(Effect),
 }
 
@@ -32,6 +35,17 @@ struct Part {
     /// The layer whose fade its values follow.
     layer: Option<Layer>,
     flushes: u64,
+}
+
+/// What an engine adds to any mixer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fittings {
+    /// A limiter at the end of the output chain.
+    pub limiter: bool,
+    /// An ambisonic bed on each bus.
+    pub bed: bool,
+    /// The world's rooms, and each bus's feed to them.
+    pub reverb: bool,
 }
 
 /// A parameter that must move.
@@ -63,12 +77,12 @@ pub struct Lowered {
 }
 
 impl Lowered {
-    /// Lowers a valid mixer. `has_limiter` ends the output chain with one.
-    pub fn new(mixer: &Mixer, preferences: &Preferences, has_limiter: bool) -> Self {
+    /// Lowers a valid mixer.
+    pub fn new(mixer: &Mixer, preferences: &Preferences, fittings: Fittings) -> Self {
         let (mut lowered, gains) = (Self::default(), Gains::new(mixer, preferences));
         let pre_faders = mixer.buses().map(|bus| (&*bus.name, lowered.add_bus(bus, &gains))).collect();
         lowered.add_ducks(&gains, &pre_faders);
-        lowered.add_output(&gains, has_limiter);
+        lowered.add_output(&gains, fittings.limiter);
         for (node, key, value) in mixer.snapshots_in_force().into_iter().flat_map(|snapshot| snapshot.parameters()) {
             lowered.borrowed.insert((node.into(), key.into()), value);
         }
@@ -77,7 +91,10 @@ impl Lowered {
             let budget = profile.and_then(|profile| profile.bus_voices.get(&bus.name).copied());
             let stealing = bus.stealing.or(profile.map(|profile| profile.stealing)).unwrap_or_default();
             let limit = bus.max_voices.into_iter().chain(budget).min().map(|voices| VoiceLimit { voices, stealing });
-            lowered.rules.insert(bus.name.clone(), InputRules { is_paused: mixer.is_paused(&bus.name), limit, parent });
+            let reverb = fittings.reverb.then(|| lowered.add_reverb_feed(bus, &gains));
+            let bed = fittings.bed.then(|| lowered.add_bed(bus, &gains));
+            let is_paused = mixer.is_paused(&bus.name);
+            lowered.rules.insert(bus.name.clone(), InputRules { is_paused, limit, parent, reverb, bed });
         }
         lowered
     }

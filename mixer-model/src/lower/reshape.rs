@@ -122,6 +122,10 @@ impl Part {
                 config.set_text("control", "true");
                 "feedback"
             }
+            Recipe::Feed(layout) => {
+                config.set_text("layout", layout);
+                "voice_input"
+            }
             Recipe::MonoMix => {
                 config.set_text("layout", "mono");
                 "remix"

@@ -2,6 +2,8 @@
 //!
 //! No line is shorter than a block, so a whole block goes round at a time.
 
+use std::f64::consts::TAU;
+
 use tonegraph_graph::units::flush;
 use tonegraph_graph::{BLOCK_FRAMES, Block, Ramp};
 
@@ -13,6 +15,11 @@ const SHORTEST_SECONDS: f64 = 0.017;
 const LONGEST_SECONDS: f64 = 0.060;
 /// Which lines are fed in inverted. It matches no row of the matrix, so that no output favours the first pass.
 const INVERTED: u16 = 0b0111_0010_1100_0100;
+
+/// This many of the longest lines can wander in length, by up to this much, at this rate and a little above.
+const WANDERING_LINES: usize = 4;
+const WANDER_SECONDS: f64 = 0.001;
+const WANDER_HZ: f64 = 0.6;
 
 type PerLine = [f32; LINES];
 
@@ -31,6 +38,7 @@ pub(super) fn line_lengths(size: f32, sample_rate: u32) -> [usize; LINES] {
 pub(super) struct Network {
     lengths: [usize; LINES],
     rings: [Ring; LINES],
+    sample_rate: u32,
     absorption: Absorption,
     /// The decay that `losses` was made from.
     decay: Option<Decay>,
@@ -46,7 +54,8 @@ impl Network {
         let lengths = line_lengths(size, sample_rate);
         Self {
             lengths,
-            rings: lengths.map(Ring::new),
+            rings: lengths.map(|length| Ring::new(length + (WANDER_SECONDS * f64::from(sample_rate)) as usize + 1)),
+            sample_rate,
             absorption: Absorption::new(sample_rate),
             decay: None,
             losses: Default::default(),
@@ -55,15 +64,25 @@ impl Network {
         }
     }
 
+    /// Empties it, and changes to a size no larger than the one that it was made with.
+    pub fn resize(&mut self, size: f32) {
+        (self.lengths, self.decay) = (line_lengths(size, self.sample_rate), None);
+        self.clear();
+    }
+
     pub fn longest_line(&self) -> usize {
         self.lengths[LINES - 1]
     }
 
     /// Feeds `inputs` to alternate lines, and returns the peak of what goes back in.
     #[inline(always)]
-    pub fn circulate(&mut self, frame: usize, inputs: &[Block; 2], decay: Decay) -> f32 {
+    pub fn circulate(&mut self, frame: usize, inputs: &[Block; 2], decay: Decay, modulation: Ramp) -> f32 {
         for line in 0..LINES {
-            self.rings[line].read_block(frame, self.lengths[line], &mut self.mixes[line]);
+            if line < LINES - WANDERING_LINES || modulation == Ramp::ZERO {
+                self.rings[line].read_block(frame, self.lengths[line], &mut self.mixes[line]);
+            } else {
+                self.read_wandering(line, frame, modulation);
+            }
         }
         let before = self.set_decay(decay);
         self.absorb(&before);
@@ -76,6 +95,18 @@ impl Network {
             peak = peak.max(block.peak());
         }
         peak
+    }
+
+    #[inline(always)]
+    fn read_wandering(&mut self, line: usize, frame: usize, modulation: Ramp) {
+        let (rate, hz) = (f64::from(self.sample_rate), WANDER_HZ * (1.0 + 0.23 * (LINES - 1 - line) as f64));
+        let extra =
+            |frame: usize| ((0.5 - 0.5 * libm::cos(TAU * hz * frame as f64 / rate)) * WANDER_SECONDS * rate) as f32;
+        let extra = modulation.times(Ramp { start: extra(frame), end: extra(frame.wrapping_add(BLOCK_FRAMES)) });
+        for (offset, sample) in self.mixes[line].iter_mut().enumerate() {
+            *sample =
+                self.rings[line].interpolate(frame + offset, self.lengths[line] as f64 + f64::from(extra.at(offset)));
+        }
     }
 
     /// Returns the losses that this block starts from.

@@ -1,20 +1,13 @@
-//! The reverb node: a predelay and diffusers, ahead of the delay network.
+//! The reverb node.
 
 use fearless_simd::{Level, dispatch};
 use serde::{Deserialize, Serialize};
-use tonegraph_graph::units::{flush, seconds_to_frames};
-use tonegraph_graph::{
-    BLOCK_FRAMES, Block, Io, Layout, Node, NodeError, Param, Ports, Processor, Ramp, Setup, Tail, Width,
-};
+use tonegraph_graph::{Block, Io, Layout, Node, NodeError, Param, Ports, Processor, Ramp, Setup, Tail, Width};
 
 use super::absorption::{Absorption, Decay};
-use super::network::{LINES, Network, line_lengths};
-use super::ring::{Ring, Ringing};
+use super::network::{LINES, line_lengths};
+use super::tank::Tank;
 use crate::simd::level;
-
-/// The allpasses on each side, which thicken the first echoes.
-const DIFFUSER_MS: [[f64; 4]; 2] = [[1.3, 2.1, 3.4, 5.3], [1.45, 2.35, 3.1, 4.9]];
-const DIFFUSION: f32 = 0.62;
 
 /// A feedback-delay-network reverb, without the dry signal. Its decay and damping can change while it rings.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,6 +16,7 @@ pub struct Reverb {
     decay_s: f32,
     damping: f32,
     bass_ratio: f32,
+    modulation: f32,
     gain_db: f32,
     predelay_ms: f32,
     size: f32,
@@ -38,7 +32,16 @@ impl Default for Reverb {
 impl Reverb {
     /// A reverb that takes `decay_s` to fall by 60 dB at 1 kHz.
     pub fn new(decay_s: f32) -> Self {
-        Self { decay_s, damping: 0.3, bass_ratio: 1.0, gain_db: 0.0, predelay_ms: 0.0, size: 1.0, layout: None }
+        Self {
+            decay_s,
+            damping: 0.3,
+            bass_ratio: 1.0,
+            modulation: 0.0,
+            gain_db: 0.0,
+            predelay_ms: 0.0,
+            size: 1.0,
+            layout: None,
+        }
     }
 
     tonegraph_graph::setters! {
@@ -46,6 +49,8 @@ impl Reverb {
         damping: f32,
         /// The lowest frequencies' decay time against that at 1 kHz, from 0.5 to 2.
         bass_ratio: f32,
+        /// How far the echoes wander in time, from 0 to 1. A little smooths the tail, and a lot makes it waver.
+        modulation: f32,
         /// The level.
         gain_db: f32,
         /// A wait before the first echoes, up to a second.
@@ -75,63 +80,28 @@ impl Node for Reverb {
     }
 
     fn params(&self) -> Vec<Param> {
-        vec![
-            Param::new("decay_s", self.decay_s, 0.1..=100.0),
-            Param::new("damping", self.damping, 0.0..=0.8),
-            Param::new("bass_ratio", self.bass_ratio, 0.5..=2.0),
-            Param::gain("gain_db", self.gain_db),
-        ]
+        let shape = Tank::params([self.decay_s, self.damping, self.bass_ratio, self.modulation]);
+        shape.into_iter().chain([Param::gain("gain_db", self.gain_db)]).collect()
     }
 
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
         crate::check_range("predelay_ms", self.predelay_ms, 0.0..=1000.0)?;
         crate::check_range("size", self.size, 0.25..=2.0)?;
-        let frames = |ms: f64| seconds_to_frames(ms / 1000.0, setup.sample_rate) as usize;
-        let (network, predelay) = (Network::new(self.size, setup.sample_rate), frames(self.predelay_ms.into()));
-        let side = |times: [f64; 4]| Side {
-            predelay: (predelay, Ring::new(predelay)),
-            allpasses: times.map(|ms| (frames(ms).max(1), Ring::new(frames(ms)))),
-        };
+        let layout = self.layout.unwrap_or(setup.layout);
+        let tank = Tank::new(self.size, self.predelay_ms, setup.sample_rate);
         Ok(Box::new(ReverbProcessor {
-            sides: DIFFUSER_MS.map(side),
-            ringing: Ringing::new(predelay + network.longest_line()),
-            network,
+            tank,
             input_layout: setup.layout,
-            output_layout: self.layout.unwrap_or(setup.layout),
-            frame: 0,
+            output_layout: layout,
             level: level(setup.simd),
         }))
     }
 }
 
-/// The left or right input's way into the network. Each ring has its delay beside it.
-struct Side {
-    predelay: (usize, Ring),
-    allpasses: [(usize, Ring); 4],
-}
-
-impl Side {
-    fn process(&mut self, frame: usize, block: &mut Block) {
-        self.predelay.1.write_block(frame, block);
-        self.predelay.1.read_block(frame, self.predelay.0, block);
-        for (delay, ring) in &mut self.allpasses {
-            for (offset, sample) in block.iter_mut().enumerate() {
-                let delayed = ring.get(frame + offset, *delay);
-                let stored = flush(*sample + delayed * DIFFUSION);
-                ring.set(frame + offset, stored);
-                *sample = delayed - stored * DIFFUSION;
-            }
-        }
-    }
-}
-
 struct ReverbProcessor {
-    sides: [Side; 2],
-    network: Network,
-    ringing: Ringing,
+    tank: Tank,
     input_layout: Layout,
     output_layout: Layout,
-    frame: usize,
     level: Level,
 }
 
@@ -147,18 +117,8 @@ impl ReverbProcessor {
             };
             route.into_iter().for_each(|(side, share)| sides[side].add_scaled(input, Ramp::steady(share)));
         }
-        let input_peak = sides[0].peak().max(sides[1].peak());
-        self.sides.iter_mut().zip(&mut sides).for_each(|(side, block)| side.process(self.frame, block));
-        let decay = Decay { seconds: io.param(0).end, damping: io.param(1).end, bass_ratio: io.param(2).end };
-        self.ringing.note(self.network.circulate(self.frame, &sides, decay).max(input_peak));
-        self.frame = self.frame.wrapping_add(BLOCK_FRAMES);
-
-        let gain = io.param(3);
-        for (channel, output) in io.output(0).iter_mut().enumerate() {
-            if self.output_layout.lfe() != Some(channel) {
-                output.add_scaled(&self.network.mixes[(channel + 1) % LINES], gain);
-            }
-        }
+        let gain = io.param(4);
+        self.tank.render(sides, io, self.output_layout, gain);
     }
 }
 
@@ -168,13 +128,10 @@ impl Processor for ReverbProcessor {
     }
 
     fn tail(&self) -> Tail {
-        self.ringing.tail()
+        self.tank.tail()
     }
 
     fn reset(&mut self) {
-        self.network.clear();
-        for side in &mut self.sides {
-            side.allpasses.iter_mut().chain([&mut side.predelay]).for_each(|(_, ring)| ring.clear());
-        }
+        self.tank.clear();
     }
 }

@@ -1,16 +1,41 @@
 //! The stages of the standard voice.
 
+mod bed;
+mod binaural;
+mod field;
 mod gain;
 mod lowpass;
+mod muffle;
 mod panner;
+mod position;
+mod reverb_send;
 mod source;
 
-use tonegraph_graph::voice::VoiceTemplate;
+use tonegraph_graph::voice::{Lane, VoiceTemplate};
+use tonegraph_graph::{Clip, Layout, Ramp};
 
-use crate::Resampler;
+use crate::{Hrtf, Resampler};
 pub use lowpass::VoiceLowpass;
 
-/// The standard voice: a clip player, a gain and a panner.
-pub fn voice_template(resampler: Resampler) -> VoiceTemplate {
-    VoiceTemplate::new(source::Source(resampler)).then(gain::VoiceGain).then(panner::Panner)
+/// The standard voice: a clip player, the world's filters, a gain, and the ways into the mix.
+///
+/// With an `hrtf`, it has the ways for headphones too. A stage that a voice has no use for costs it nothing.
+pub fn voice_template(resampler: Resampler, hrtf: Option<&Hrtf>) -> VoiceTemplate {
+    let filtered =
+        VoiceTemplate::new(source::Source(resampler)).then(muffle::Muffle::Occlusion).then(muffle::Muffle::Tone);
+    let mut template = filtered.then(gain::VoiceGain).then(reverb_send::ReverbSend).then(field::Field);
+    if let Some(hrtf) = hrtf {
+        template = template.then(binaural::OwnFilter(hrtf.clone())).then(bed::Bed);
+    }
+    template.then(position::Position).then(panner::Panner)
+}
+
+/// `gain` for one lane of a clip that sounds from a single point, and so is folded to mono.
+#[inline(always)]
+fn as_point(lane: &Lane, gain: Ramp) -> Ramp {
+    match lane.clip.as_ref().map_or(Layout::Mono, Clip::layout) {
+        Layout::Mono => gain,
+        _ if lane.ambisonic.is_some() => Ramp::ZERO,
+        layout => gain.times(Ramp::steady(layout.route(lane.channel.into(), Layout::Mono)[0].1)),
+    }
 }

@@ -15,18 +15,18 @@ impl VoiceStage for Panner {
     }
 
     fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
-        Ok(Box::new(PanProcessor { level: level(setup.simd), placements: vec![None; lanes] }))
+        Ok(Box::new(PanProcessor { level: level(setup.simd), pannings: vec![None; lanes] }))
     }
 }
 
 struct PanProcessor {
     level: Level,
-    placements: Vec<Option<Placement>>,
+    pannings: Vec<Option<Panning>>,
 }
 
 /// Where a lane was mixed at the end of the last block.
 #[derive(Clone, Copy)]
-struct Placement {
+struct Panning {
     pan: f32,
     target: Target,
     gains: [f32; 2],
@@ -38,7 +38,7 @@ struct Target {
     channels: [u16; 2],
 }
 
-impl Placement {
+impl Panning {
     fn of(lane: &Lane, destination: u32, destinations: &Destinations) -> Self {
         let from = lane.clip.as_ref().map_or(Layout::Mono, Clip::layout);
         let route = pan_route(from, lane.channel.into(), destinations.layout(destination), lane.pan);
@@ -61,29 +61,30 @@ impl Placement {
 
 impl PacketProcessor for PanProcessor {
     fn start(&mut self, lane: usize) {
-        self.placements[lane] = None;
+        self.pannings[lane] = None;
     }
 
     fn process(&mut self, packet: &mut Packet<'_>) {
-        let placements = &mut self.placements[packet.index * LANES..][..LANES];
-        dispatch!(self.level, _ => mix_lanes(placements, packet));
+        let pannings = &mut self.pannings[packet.index * LANES..][..LANES];
+        dispatch!(self.level, _ => mix_lanes(pannings, packet));
     }
 }
 
 #[inline(always)]
-fn mix_lanes(placements: &mut [Option<Placement>], packet: &mut Packet<'_>) {
+fn mix_lanes(pannings: &mut [Option<Panning>], packet: &mut Packet<'_>) {
     let mut batch = Batch::default();
     for index in packet.active {
-        let lane = &packet.lanes[index];
-        let before = placements[index].filter(|before| before.target.destination == lane.destination);
-        let now = match before {
-            Some(before) if before.pan == lane.pan => before,
-            _ => *placements[index].insert(Placement::of(lane, lane.destination, packet.destinations)),
-        };
-        let (from, owed) = (before.unwrap_or(now).gains, packet.owed_gain[index]);
+        let (lane, owed) = (&packet.lanes[index], packet.owed_gain[index]);
         if owed == Ramp::ZERO {
+            pannings[index] = None;
             continue;
         }
+        let before = pannings[index].filter(|before| before.target.destination == lane.destination);
+        let now = match before {
+            Some(before) if before.pan == lane.pan => before,
+            _ => *pannings[index].insert(Panning::of(lane, lane.destination, packet.destinations)),
+        };
+        let from = before.unwrap_or(now).gains;
         let is_steady = owed.is_steady() && from == now.gains && lane.leaving.is_none();
         let is_batched = is_steady && now.target.channels[0] != now.target.channels[1];
         if !is_batched || batch.target != now.target || batch.len == Batch::CAPACITY {
@@ -96,8 +97,8 @@ fn mix_lanes(placements: &mut [Option<Placement>], packet: &mut Packet<'_>) {
         let (lane, samples) = (&packet.lanes[index], &packet.wire[index]);
         let mut arrived = Ramp::UNITY;
         if let Some((old, left)) = lane.leaving {
-            let placement = Placement::of(lane, old, packet.destinations);
-            placement.mix(placement.gains, owed.times(left), samples, packet.destinations);
+            let panning = Panning::of(lane, old, packet.destinations);
+            panning.mix(panning.gains, owed.times(left), samples, packet.destinations);
             arrived = Ramp { start: 1.0 - left.start, end: 1.0 - left.end };
         }
         now.mix(from, owed.times(arrived), samples, packet.destinations);

@@ -26,8 +26,7 @@ impl Controller {
 
     /// Pauses, resumes or limits an input's voices.
     pub fn set_input_rules(&mut self, input: NodeId, rules: InputRules<NodeId>) -> Result<(), ControlError> {
-        let parent = rules.parent.map(|parent| self.destination(parent)).transpose()?;
-        let rules = rules.with_parent(parent);
+        let rules = rules.renamed(|&other| self.destination(other))?;
         self.act(Action::SetInputRules { slot: self.destination(input)?, rules }, None);
         Ok(())
     }

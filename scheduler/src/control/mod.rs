@@ -11,4 +11,4 @@ mod templates;
 
 pub use controller::Controller;
 pub use edit::Edit;
-pub use play::{Anchor, GroupLimit, Play, VoiceId};
+pub use play::{Anchor, GroupLimit, Placing, Play, VoiceId};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use slotmap::Key;
-use tonegraph_graph::voice::VoiceLimit;
+use tonegraph_graph::voice::{Ambisonic, Placement, VoiceLimit};
 use tonegraph_graph::{Clip, NodeId};
 
 use crate::{Feed, Tween};
@@ -76,4 +76,23 @@ pub struct Play<'a> {
     pub fade_in: Option<Tween>,
     /// The groups that it counts in.
     pub groups: [Option<GroupLimit>; 3],
+    /// Where it is, unless it is direct.
+    pub placement: Option<Placement>,
+    /// How its clip holds a sound field, if it does.
+    pub ambisonic: Option<Ambisonic>,
+    /// For a loop that has begun already, the frames that it has played. It reports no start.
+    pub elapsed: Option<u64>,
+}
+
+/// A voice's new placement.
+#[derive(Clone, Copy, Debug)]
+pub struct Placing {
+    /// The voice.
+    pub voice: VoiceId,
+    /// Where it goes.
+    pub placement: Placement,
+    /// How long it takes.
+    pub blocks: u32,
+    /// Whether it is out of earshot, so that a loop goes virtual.
+    pub is_culled: bool,
 }

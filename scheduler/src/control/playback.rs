@@ -11,7 +11,7 @@ use super::Controller;
 use crate::message::{Action, Command, VoiceChange};
 use crate::tween::Glide;
 use crate::voices::{BUILT_IN_PARAMS, Supply, Voice, VoiceStart, VoiceTable};
-use crate::{ControlError, Feed, Play, Tween, VoiceId};
+use crate::{ControlError, Feed, Placing, Play, Tween, VoiceId};
 
 /// What the control side remembers of a voice until its stop is polled.
 pub(super) struct Playing {
@@ -64,6 +64,8 @@ impl Controller {
         let mut playhead =
             Playhead::new(play.feed.as_ref().map_or(play.clip.frames(), |(_, frames)| *frames), play.repeat);
         playhead.seek(seconds_to_frames(play.start_s, play.clip.sample_rate()));
+        playhead.set_pitch(play.built_in[1], play.clip.sample_rate(), self.settings.sample_rate);
+        playhead.skip(play.elapsed.unwrap_or(0));
         let supply =
             |(feed, _)| Box::new(Supply::new(Owned::new(self.garbage.handle(), feed), play.clip.layout().channels()));
         Ok(VoiceStart {
@@ -77,9 +79,20 @@ impl Controller {
             priority: play.priority,
             keeps_time: play.keeps_time,
             groups: play.groups,
+            placement: play.placement,
+            ambisonic: play.ambisonic,
+            is_return: play.elapsed.is_some(),
             params,
             fade_in: play.fade_in.map(|tween| tween.glide(&self.settings)).transpose()?,
         })
+    }
+
+    /// Moves voices.
+    pub fn place(&mut self, placings: Vec<Placing>) {
+        if !placings.is_empty() {
+            self.outbox.push(Command::Place(placings));
+            self.outbox.flush();
+        }
     }
 
     /// Fades a voice out and ends it.

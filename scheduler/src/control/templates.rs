@@ -123,8 +123,13 @@ impl Templates {
             for pair in entry.stage_paths.windows(2) {
                 diagram.edge(pair[0].to_string(), pair[1].to_string(), String::new());
             }
-            for (last, input) in entry.stage_paths.last().into_iter().cycle().zip(inputs) {
-                diagram.edge(last.to_string(), input.to_string(), "as each voice chooses".into());
+            for input in inputs {
+                let feeds = entry
+                    .template
+                    .stages()
+                    .position(|stage| stage.side_input().is_some_and(|end| input.ends_with(end)));
+                let stage = &entry.stage_paths[feeds.unwrap_or(entry.stage_paths.len() - 1)];
+                diagram.edge(stage.to_string(), input.to_string(), "as each voice chooses".into());
             }
         }
     }

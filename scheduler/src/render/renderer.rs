@@ -135,6 +135,7 @@ impl State {
             Command::Seek { voice, clip_frame, feed } => {
                 self.voices.visit(*voice, |voice, declick| voice.seek(*clip_frame, feed.take(), declick))
             }
+            Command::Place(placings) => placings.iter().for_each(|placing| self.voices.place(placing)),
             Command::AddBank(bank) => self.voices.add_bank(bank),
             Command::GrowVoices(larger) => {
                 self.voices.grow(&mut larger.0);

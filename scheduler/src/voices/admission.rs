@@ -161,9 +161,11 @@ impl Pool {
         let voices = table.watched.iter().filter_map(|&slot| Some((table.slots[slot].as_deref()?, slot)));
         let waiting = voices.filter(|(voice, _)| voice.phase == Phase::Virtual && voice.stop_reason.is_none());
         table.challengers.clear();
-        table
-            .challengers
-            .extend(waiting.filter(|(voice, _)| !voice.is_paused()).map(|(voice, slot)| (Rank::of(voice), slot)));
+        table.challengers.extend(
+            waiting
+                .filter(|(voice, _)| !voice.is_paused() && !voice.is_culled)
+                .map(|(voice, slot)| (Rank::of(voice), slot)),
+        );
         // Twice as many, since some will be turned away by a full input while the engine has room.
         if table.challengers.len() > 2 * most {
             table.challengers.select_nth_unstable_by(2 * most, |a, b| b.0.compare(&a.0, stealing));

@@ -1,7 +1,8 @@
 //! One template's processors and lanes.
 
 use tonegraph_graph::voice::{
-    Destinations, LANES, Lane, LaneSet, MAX_VOICE_PARAMS, Packet, PacketProcessor, VoiceTemplate,
+    Course, Destinations, LANES, Lane, LaneSet, MAX_VOICE_PARAMS, Packet, PacketProcessor, PacketState, Placement,
+    VoiceTemplate,
 };
 use tonegraph_graph::{Block, NodeError, Ramp};
 
@@ -10,6 +11,7 @@ use crate::Settings;
 pub(crate) struct Bank {
     stages: Vec<Stage>,
     packets: Vec<PacketState>,
+    notes: Vec<PacketNotes>,
     /// For each lane in use, its voice's slot, and the lane of that voice's next channel.
     holders: Vec<Holder>,
     free_lanes: usize,
@@ -25,13 +27,12 @@ struct Stage {
     next_fault_report: u64,
 }
 
-#[derive(Clone, Default)]
-struct PacketState {
-    active: LaneSet,
+#[derive(Clone, Copy, Default)]
+struct PacketNotes {
     /// Where its first lane went. Lanes with one destination are mixed in one pass, so they are kept together.
     destination: u32,
-    lanes: [Lane; LANES],
-    params: [[Ramp; MAX_VOICE_PARAMS]; LANES],
+    /// The lanes whose placement is changing.
+    gliding: LaneSet,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -54,6 +55,7 @@ impl Bank {
         let mut bank = Self {
             stages: Vec::new(),
             packets: vec![PacketState::default(); lanes / LANES],
+            notes: vec![PacketNotes::default(); lanes / LANES],
             holders: vec![Holder::default(); lanes],
             free_lanes: lanes,
             packets_in_use: 0,
@@ -102,16 +104,17 @@ impl Bank {
 
     fn find_lane(&mut self, destination: u32) -> Option<usize> {
         let has_room = |packet: &PacketState| packet.active.0 != u16::MAX;
-        let is_kindred = |packet: &PacketState| packet.destination == destination && !packet.active.is_empty();
-        let index =
-            (self.packets[..self.packets_in_use].iter().position(|packet| is_kindred(packet) && has_room(packet)))
-                .or_else(|| self.packets.iter().position(|packet| packet.active.is_empty()))
-                .or_else(|| self.packets.iter().position(has_room))?;
-        let packet = &mut self.packets[index];
-        if packet.active.is_empty() {
-            packet.destination = destination;
+        let is_kindred = |(packet, notes): (&PacketState, &PacketNotes)| {
+            notes.destination == destination && !packet.active.is_empty() && has_room(packet)
+        };
+        let index = (self.packets[..self.packets_in_use].iter().zip(&self.notes).position(is_kindred))
+            .or_else(|| self.packets.iter().position(|packet| packet.active.is_empty()))
+            .or_else(|| self.packets.iter().position(has_room))?;
+        let active = self.packets[index].active;
+        if active.is_empty() {
+            self.notes[index].destination = destination;
         }
-        Some(index * LANES + packet.active.0.trailing_ones() as usize)
+        Some(index * LANES + active.0.trailing_ones() as usize)
     }
 
     pub(super) fn release(&mut self, first_lane: usize) {
@@ -119,6 +122,8 @@ impl Bank {
         while let Some(index) = next {
             let packet = &mut self.packets[index / LANES];
             packet.active.remove(index % LANES);
+            packet.placed.remove(index % LANES);
+            self.notes[index / LANES].gliding.remove(index % LANES);
             packet.lanes[index % LANES].clip = None;
             self.free_lanes += 1;
             next = self.holders[index].next_lane;
@@ -142,6 +147,43 @@ impl Bank {
         }
     }
 
+    /// Sends a voice's lanes on their way to a placement.
+    pub(super) fn place(&mut self, first_lane: usize, goal: &Placement, blocks: u32) {
+        let mut next = Some(first_lane);
+        while let Some(index) = next {
+            let (packet, lane) = (&mut self.packets[index / LANES], index % LANES);
+            if !packet.placed.contains(lane) {
+                packet.placed.insert(lane);
+                packet.courses[lane] = Course::default();
+            }
+            packet.courses[lane].head_for(goal, blocks);
+            self.notes[index / LANES].gliding.insert(lane);
+            next = self.holders[index].next_lane;
+        }
+    }
+
+    /// Moves the placements on by a block. It needs nothing of the voices, so a moving one need not be watched.
+    pub(super) fn glide(&mut self) {
+        for (packet, notes) in self.packets[..self.packets_in_use].iter_mut().zip(&mut self.notes) {
+            for index in notes.gliding {
+                let (course, lane) = (&mut packet.courses[index], &mut packet.lanes[index]);
+                if !course.advance() {
+                    notes.gliding.remove(index);
+                    if course.now == Placement::DIRECT {
+                        packet.placed.remove(index);
+                    }
+                }
+                lane.playhead.set_step(lane.step_at_rest, course.now.doppler);
+            }
+        }
+    }
+
+    /// A voice's factor on its pitch.
+    pub(super) fn doppler(&self, index: usize) -> f32 {
+        let packet = &self.packets[index / LANES];
+        if packet.placed.contains(index % LANES) { packet.courses[index % LANES].now.doppler } else { 1.0 }
+    }
+
     /// The slot of every voice that has lanes here.
     pub(super) fn holders(&self) -> impl Iterator<Item = usize> {
         let packets = self.packets[..self.packets_in_use].iter().enumerate();
@@ -160,7 +202,7 @@ impl Bank {
             if state.active.is_empty() {
                 continue;
             }
-            let mut packet = Packet::new(index, state.active, &mut state.lanes, &state.params, wire, destinations);
+            let mut packet = Packet::new(index, state, wire, destinations);
             for (number, stage) in self.stages.iter_mut().enumerate() {
                 packet.first_param = stage.first_param;
                 stage.processor.process(&mut packet);

@@ -17,7 +17,7 @@ use super::{Bank, Gauges, Voice};
 use crate::message::{News, VoiceChange};
 use crate::render::Reporter;
 use crate::tween::Glide;
-use crate::{Anchor, RefuseReason, Settings, StopReason, VoiceId};
+use crate::{Anchor, Placing, RefuseReason, Settings, StopReason, VoiceId};
 
 pub(crate) const MAX_TEMPLATES: usize = 64;
 /// Each time that the pool doubles, every template gets another bank.
@@ -25,6 +25,9 @@ const MAX_BANKS: usize = 18 * MAX_TEMPLATES;
 
 /// How often virtual voices challenge the rendered ones.
 const CHALLENGE_SECONDS: f64 = 0.05;
+
+/// For how long a placed voice outlasts its clip, while its filters ring out.
+const PLACED_TAIL_SECONDS: f64 = 0.005;
 
 /// All that grows with the number of voices. The control side sends a larger one before this one could fill up.
 #[derive(Default)]
@@ -66,6 +69,7 @@ pub(crate) struct Pool {
     arrivals: u64,
     pub(super) declick: Glide,
     challenge_frames: u64,
+    placed_tail_frames: u64,
     pub(super) sample_rate: u32,
     /// The first frame of the block under way.
     pub(super) frame: u64,
@@ -85,6 +89,7 @@ impl Pool {
             arrivals: 0,
             declick: Glide::declick(settings.ramp_blocks()),
             challenge_frames: u64::from(settings.blocks(CHALLENGE_SECONDS)) * BLOCK_FRAMES as u64,
+            placed_tail_frames: u64::from(settings.blocks(PLACED_TAIL_SECONDS)) * BLOCK_FRAMES as u64,
             sample_rate: settings.sample_rate,
             frame: 0,
         }
@@ -117,9 +122,25 @@ impl Pool {
         self.visit(id, |voice, _| voice.change(change));
     }
 
+    pub fn place(&mut self, placing: &Placing) {
+        let slot = placing.voice.slot();
+        let Some(voice) = self.table.slots[slot].as_mut().filter(|voice| voice.id == placing.voice) else { return };
+        let bank = &mut self.banks[voice.bank];
+        voice.place(placing, bank);
+        if voice.is_culled && voice.is_counted && voice.can_wait() {
+            voice.give_way(self.declick);
+            self.uncount(slot);
+            self.watch(slot);
+        }
+    }
+
     /// Visits a voice, unless it has ended, and puts it on the watch list.
     pub fn visit(&mut self, id: VoiceId, visit: impl FnOnce(&mut Voice, Glide)) {
         if let Some(voice) = self.table.slots[id.slot()].as_mut().filter(|voice| voice.id == id) {
+            // One that is returning has been playing all along, so a change takes its usual time.
+            if voice.is_return && voice.phase == Phase::Waiting(self.frame) {
+                voice.phase = Phase::Virtual;
+            }
             visit(voice, self.declick);
             self.watch(id.slot());
         }
@@ -170,6 +191,7 @@ impl Pool {
         }
         // All starts come first, so that a victim's fade begins in this block wherever it is on the list.
         (0..self.table.watched.len()).for_each(|index| self.wake(self.table.watched[index], out));
+        self.banks.iter_mut().for_each(|bank| bank.glide());
         let (mut visited, mut kept) = (0, 0);
         while let Some(&slot) = self.table.watched.get(visited) {
             visited += 1;
@@ -227,7 +249,10 @@ impl Pool {
         if voice.has_faded_out() {
             let reason = voice.stop_reason.unwrap_or(StopReason::Explicit);
             return self.finish(slot, self.frame, reason, out);
-        } else if let Some(end) = voice.tail_end.filter(|&end| end <= self.frame) {
+        } else if let Some(end) = voice
+            .tail_end
+            .filter(|&end| end + u64::from(voice.placement.is_some()) * self.placed_tail_frames <= self.frame)
+        {
             return self.finish(slot, end, StopReason::Finished, out);
         } else if voice.phase != Phase::Virtual && voice.has_given_way() {
             voice.leave(bank);
@@ -242,8 +267,10 @@ impl Pool {
             }
             _ => {}
         }
+        let was_still = voice.is_still();
         let is_steady = voice.advance(bank, self.declick, self.sample_rate);
         if voice.phase == Phase::Virtual
+            && !(was_still && voice.is_still())
             && let Some(end) = voice.keep_time(offset)
         {
             return self.finish(slot, self.frame + end as u64, StopReason::Finished, out);
@@ -272,6 +299,13 @@ impl Pool {
         let admission = self.join_groups(slot, rank).and_then(|()| self.admit(slot, rank, offset, out.destinations));
         let Some(voice) = &mut self.table.slots[slot] else { return };
         let (id, frame) = (voice.id, self.frame + offset as u64);
+        if voice.is_return {
+            match admission {
+                Ok(()) => out.reporter.send(frame, News::Resumed(id)),
+                Err(_) => voice.phase = Phase::Virtual,
+            }
+            return;
+        }
         let Err(reason) = admission else { return out.reporter.send(frame, News::Started(id)) };
         if reason != RefuseReason::Concurrency {
             Gauges::count(&self.gauges.misses);
@@ -289,7 +323,7 @@ impl Pool {
     fn see_clip_end(&mut self, slot: usize, frame: u64, out: &mut Outlets<'_>) {
         let Some(voice) = self.table.slots[slot].as_mut().filter(|voice| !voice.is_seeking()) else { return };
         let tail = u64::from(self.banks[voice.bank].tail_frames);
-        if tail > 0 {
+        if tail > 0 || voice.placement.is_some() {
             voice.tail_end.get_or_insert(frame + tail);
             self.watch(slot);
             return;

@@ -1,14 +1,14 @@
 //! A logical voice: one play of one clip, whether or not it has lanes.
 
 use basedrop::Owned;
-use tonegraph_graph::voice::{Destinations, Lane, MAX_VOICE_PARAMS};
+use tonegraph_graph::voice::{Ambisonic, Destinations, Lane, MAX_VOICE_PARAMS, Placement};
 use tonegraph_graph::{BLOCK_FRAMES, Clip, Playhead, Ramp};
 
 use super::feed::Verdict;
 use super::{Bank, Supply};
 use crate::message::VoiceChange;
 use crate::tween::{Glide, Smoothed};
-use crate::{Anchor, Feed, GroupLimit, StopReason, VoiceId};
+use crate::{Anchor, Feed, GroupLimit, Placing, StopReason, VoiceId};
 
 /// Every voice has gain, pitch and pan, ahead of its template's parameters.
 pub(crate) const BUILT_IN_PARAMS: usize = 3;
@@ -40,6 +40,9 @@ pub(crate) struct VoiceStart {
     pub keeps_time: bool,
     pub params: [f32; BUILT_IN_PARAMS + MAX_VOICE_PARAMS],
     pub fade_in: Option<Glide>,
+    pub placement: Option<Placement>,
+    pub ambisonic: Option<Ambisonic>,
+    pub is_return: bool,
 }
 
 pub(crate) struct Voice {
@@ -63,6 +66,12 @@ pub(crate) struct Voice {
     pub(super) start_offset: usize,
     pub(super) anchor: Option<Anchor>,
     pub(super) groups: [Option<GroupLimit>; 3],
+    /// It takes over from one that the control side put to sleep, and so has begun already.
+    pub(super) is_return: bool,
+    /// It is out of earshot, and wants no lanes.
+    pub(super) is_culled: bool,
+    pub(super) placement: Option<Placement>,
+    ambisonic: Option<Ambisonic>,
     clip: Clip,
     supply: Option<Box<Supply>>,
     /// Only while it has no lanes, which have both of their own.
@@ -109,6 +118,10 @@ impl Voice {
             start_offset: 0,
             anchor: start.anchor,
             groups: start.groups,
+            is_return: start.is_return,
+            is_culled: false,
+            placement: start.placement,
+            ambisonic: start.ambisonic,
             clip: start.clip,
             supply: start.supply,
             elapsed: 0,
@@ -135,6 +148,7 @@ impl Voice {
     /// How loud it is meant to be, for ranking.
     pub(super) fn audibility(&self) -> f32 {
         let gain = self.params[GAIN].value().max(self.params[GAIN].goal());
+        let gain = gain * self.placement.as_ref().map_or(1.0, Placement::gain);
         if self.is_paused() { 0.0 } else { gain * self.fade.value().max(self.fade.goal()) }
     }
 
@@ -167,6 +181,13 @@ impl Voice {
 
     pub fn route(&mut self, destination: u32) {
         self.destination = destination;
+    }
+
+    pub(super) fn place(&mut self, Placing { placement, blocks, is_culled, .. }: &Placing, bank: &mut Bank) {
+        (self.placement, self.is_culled) = (Some(*placement), *is_culled);
+        if let Phase::Rendered(first) = self.phase {
+            bank.place(first, placement, *blocks);
+        }
     }
 
     /// Keeps its destination's count of sounding voices up to date.
@@ -280,13 +301,14 @@ impl Voice {
         let mut lane = Lane::default();
         lane.clip = Some(self.clip.clone());
         (lane.playhead, lane.elapsed) = (self.playhead, self.elapsed);
-        lane.start_offset = offset as u8;
+        (lane.start_offset, lane.step_at_rest, lane.ambisonic) = (offset as u8, self.playhead.step(), self.ambisonic);
         (self.routed, self.leaving.1) = (self.destination, Smoothed::new(0.0));
         lane.destination = self.destination;
         lane.transport = Ramp::steady(self.transport.value());
         lane.gain = Ramp::steady(self.gain());
         if let Some(first) = bank.occupy(slot, self.channels(), &lane) {
             self.phase = Phase::Rendered(first);
+            self.placement.iter().for_each(|placement| bank.place(first, placement, 0));
             bank.each_lane(first, |lane, ramps| {
                 self.supply.iter_mut().for_each(|supply| supply.exchange_window(lane));
                 ramps
@@ -351,10 +373,13 @@ impl Voice {
             self.playhead.set_pitch(pitch, clip_rate, sample_rate);
             return false;
         };
+        let doppler = bank.doppler(first);
         bank.each_lane(first, |lane, ramps| {
             seek.into_iter().for_each(|frame| lane.playhead.seek(frame));
             if pitch != pitch_before || self.supply.is_some() {
                 lane.playhead.set_pitch(pitch, clip_rate, sample_rate);
+                lane.step_at_rest = lane.playhead.step();
+                lane.playhead.set_step(lane.step_at_rest, doppler);
             }
             lane.transport = lane.transport.then(self.transport.value() * fed_transport);
             lane.gain = lane.gain.then(gain);
@@ -376,11 +401,13 @@ impl Voice {
         !was_moving
     }
 
+    /// A playhead moves in any block that this does not hold for from start to end.
+    pub(super) fn is_still(&self) -> bool {
+        self.transport.has_reached_zero() || self.supply.as_ref().is_some_and(|supply| supply.factors().1 == 0.0)
+    }
+
     /// Moves a virtual voice's playhead through the block from `offset` on. Returns the offset at which its clip ends.
     pub(super) fn keep_time(&mut self, offset: usize) -> Option<usize> {
-        if self.transport.has_reached_zero() || self.supply.as_ref().is_some_and(|supply| supply.factors().1 == 0.0) {
-            return None;
-        }
         self.supply.iter_mut().for_each(|supply| supply.feed.pass(&self.playhead, BLOCK_FRAMES - offset));
         self.elapsed += (BLOCK_FRAMES - offset) as u64;
         let end = self.playhead.ends_within(BLOCK_FRAMES - offset).filter(|_| !self.is_seeking());

@@ -34,7 +34,7 @@ fn an_emitters_value_wins_over_the_global_one() {
         "parameter = [{ name = 'size' }]
         sound = [{ name = 'a', clips = ['1@99'], loop = true, curve = [{ parameter = 'size', target = 'gain_db', points = [[0, 0], [2, 40]] }] }]",
     );
-    let big = engine.add_emitter(Emitter::new());
+    let big = engine.add_emitter(Emitter::new()).unwrap();
     engine.set_parameter("size", 9.0, big).unwrap();
     engine.play(Play::new("a").emitter(big)).unwrap();
     engine.play("a").unwrap();

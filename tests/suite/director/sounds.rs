@@ -28,7 +28,7 @@ fn context_comes_from_the_play_the_emitter_and_the_game_and_the_first_match_wins
         clips = ['1@9']
         variant = [{ when = ['wood', 'heavy', 'rain'], clips = ['30@9'], gain_db = -20 }, { when = ['wood'], clips = ['2@9'] }]",
     );
-    let ogre = engine.add_emitter(Emitter::new().tag("heavy.ogre"));
+    let ogre = engine.add_emitter(Emitter::new().tag("heavy.ogre")).unwrap();
     let step = Play::new("step").emitter(ogre).context("wood.oak");
     assert_eq!([first(&mut engine, "step"), first(&mut engine, step.clone())], [1.0, 2.0]);
     run(&mut engine, "tag add rain");

@@ -31,7 +31,7 @@ fn a_removed_node_fades_out_unless_it_is_left_to_ring() {
         hear(&mut engine, 0.2);
         run(&mut engine, removal);
         let out = hear(&mut engine, 1.0);
-        (out, engine.plan().to_string().contains("reverb"))
+        (out, engine.plan().to_string().contains("fx: reverb"))
     };
     let ((kept, _), (removed, _), (rung, is_in_plan)) =
         (after("add idle gain"), after("remove fx"), after("remove fx ring_out_s=0.5"));

@@ -1,0 +1,132 @@
+//! Adding, moving and removing emitters.
+
+use glam::Vec3;
+use tonegraph_mixer_model::Name;
+use tonegraph_scheduler::{StopReason, Tween};
+
+use super::Stage;
+use crate::emitter::Body;
+use crate::world::{Glide, Grid};
+use crate::{DirectorError, Emitter, EmitterId, Pose, VoiceId};
+
+impl Stage {
+    pub(super) fn body(&mut self, emitter: EmitterId) -> Result<&mut Body, DirectorError> {
+        self.emitters.get_mut(emitter).filter(|body| !body.is_orphan).ok_or(DirectorError::StaleEmitter)
+    }
+
+    /// Adds an emitter.
+    pub fn add_emitter(&mut self, emitter: Emitter) -> Result<EmitterId, DirectorError> {
+        let pose = emitter.pose;
+        pose.check()?;
+        self.emitters_made += 1;
+        let id = self.emitters.insert(Body::new(self.emitters_made, emitter));
+        self.shift(id, &pose);
+        Ok(id)
+    }
+
+    pub(crate) fn has_emitter(&self, emitter: EmitterId) -> bool {
+        self.emitters.get(emitter).is_some_and(|body| !body.is_orphan)
+    }
+
+    /// Adds a context tag to an emitter, or removes one.
+    pub fn tag_emitter(&mut self, emitter: EmitterId, tag: &str, on: bool) -> Result<(), DirectorError> {
+        let (tags, tag) = (&mut self.body(emitter)?.extras.get_or_insert_default().tags, Name::from(tag));
+        tags.retain(|old| *old != tag);
+        tags.extend(on.then_some(tag));
+        Ok(())
+    }
+
+    /// Puts an emitter on a privacy channel.
+    pub fn set_privacy(&mut self, emitter: EmitterId, channel: u32) -> Result<(), DirectorError> {
+        if std::mem::replace(&mut self.body(emitter)?.privacy, channel) != channel {
+            self.review_plays_of(emitter);
+        }
+        Ok(())
+    }
+
+    /// Moves an emitter.
+    pub fn move_emitter(&mut self, emitter: EmitterId, pose: &Pose) -> Result<(), DirectorError> {
+        pose.check().and(self.body(emitter).map(drop))?;
+        self.steer();
+        self.shift(emitter, pose);
+        Ok(())
+    }
+
+    /// Moves a positional play, with its emitter if it has one.
+    pub fn move_voice(&mut self, id: VoiceId, pose: &Pose) -> Result<(), DirectorError> {
+        pose.check()?;
+        let Some(instance) =
+            self.instance(id).filter(|instance| instance.reason.is_none() && !instance.voices.is_empty())
+        else {
+            return Ok(());
+        };
+        let (emitter, label) = (instance.emitter.filter(|_| instance.spot.is_some()), &instance.label);
+        let emitter = emitter.ok_or_else(|| {
+            DirectorError::Invalid(format!("`{label}` was played without a position, so it can't move"))
+        })?;
+        self.steer();
+        self.shift(emitter, pose);
+        Ok(())
+    }
+
+    /// `pose` has been checked.
+    pub(super) fn shift(&mut self, emitter: EmitterId, pose: &Pose) {
+        let (frame, rate) = (self.time(), self.sample_rate() as f32);
+        let (body, world) = (&mut self.emitters[emitter], &mut self.world);
+        let is_first = pose.at.is_some() && !std::mem::replace(&mut body.is_placed, true);
+        if let Some(glide) = Glide::new(&body.motion, pose, frame, rate).filter(|_| !is_first) {
+            world.glides.insert(body.number, (emitter, glide));
+            return world.pace.hurry(frame);
+        } else if pose.at.is_some() {
+            world.glides.remove(&body.number);
+        }
+        let before = body.motion.position;
+        let is_jump =
+            body.motion.set(&Pose { teleport: pose.teleport || is_first, ..*pose }, frame, rate, &world.config);
+        if !body.plays.is_empty() {
+            world.pace.stir(frame);
+            self.refile(emitter, before);
+            if is_jump {
+                self.review_plays_of(emitter);
+            }
+        }
+    }
+
+    fn review_plays_of(&mut self, emitter: EmitterId) {
+        self.world.urgent.extend(&self.emitters[emitter].plays);
+        self.world.pace.hurry(self.time());
+    }
+
+    /// Moves an emitter's loops in the grid, from where it was `before`.
+    pub(super) fn refile(&mut self, emitter: EmitterId, before: Vec3) {
+        let (body, metre) = (&self.emitters[emitter], self.world.config.units_per_metre);
+        let has_left =
+            |octave: i8| Grid::cell(octave, before / metre) != Grid::cell(octave, body.motion.position / metre);
+        if body.finest_octave.is_some_and(has_left) {
+            for key in body.plays.clone() {
+                if self.unfile(key, Some(before)) {
+                    self.file(key);
+                }
+            }
+        }
+    }
+
+    /// Removes an emitter. Its loops are stopped, and its one-shots play out where it was.
+    pub fn remove_emitter(&mut self, emitter: EmitterId) -> Result<(), DirectorError> {
+        for key in self.body(emitter)?.plays.clone() {
+            let instance = &self.instances[key];
+            if instance.voices.iter().any(|voice| !voice.repeat.is_empty()) {
+                self.stop(VoiceId { number: instance.number, key }, Tween::default(), StopReason::Explicit)?;
+            }
+        }
+        self.emitters[emitter].is_orphan = true;
+        self.drop_if_orphaned(emitter);
+        Ok(())
+    }
+
+    pub(super) fn drop_if_orphaned(&mut self, emitter: EmitterId) {
+        if self.emitters.get(emitter).is_some_and(|body| body.is_orphan && body.plays.is_empty()) {
+            self.emitters.remove(emitter);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Boxes that occlude: the built-in geometry.
+
+use std::collections::BTreeMap;
+
+use glam::Vec3;
+use rstar::primitives::{GeomWithData, Rectangle};
+use rstar::{AABB, RTree, RTreeObject, SelectionFunction};
+use serde::{Deserialize, Serialize};
+use tonegraph_mixer_model::Name;
+
+use super::{Hit, Vector, array, check_box};
+use crate::error::{Fault, in_range};
+
+/// A `[[wall]]`: a box that occludes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Wall {
+    #[serde(default)]
+    pub(crate) name: Name,
+    min: [f32; 3],
+    max: [f32; 3],
+    strength: Option<f32>,
+    #[serde(skip)]
+    level: Option<Name>,
+}
+
+impl Wall {
+    /// A solid one between two corners.
+    pub fn new(min: impl Vector, max: impl Vector) -> Self {
+        Self { name: Name::default(), min: array(min), max: array(max), strength: None, level: None }
+    }
+
+    tonegraph_graph::setters! {
+        /// A name, by which it can be opened like a door, or replaced.
+        name: &str => Name::from,
+        /// How much it occludes, from 0 to 1.
+        strength: f32,
+        /// The level that it belongs to.
+        level: &str => Name::from,
+    }
+}
+
+/// Its level and its name. One with no name is told from the others by its corners.
+type Identity = (Option<Name>, Name, [[u32; 3]; 2]);
+type Solid = GeomWithData<Rectangle<[f32; 3]>, (Name, f32)>;
+
+#[derive(Default)]
+pub(crate) struct Walls {
+    defined: BTreeMap<Identity, Wall>,
+    /// Those in force, unless that has changed.
+    tree: Option<RTree<Solid>>,
+}
+
+impl Walls {
+    pub fn define(&mut self, wall: Wall) -> Result<(), Fault> {
+        check_box(wall.min, wall.max).and(in_range("strength", wall.strength, 0.0..=1.0))?;
+        let corners = if wall.name.is_empty() { [wall.min, wall.max] } else { Default::default() };
+        self.defined
+            .insert((wall.level.clone(), wall.name.clone(), corners.map(|corner| corner.map(f32::to_bits))), wall);
+        self.tree = None;
+        Ok(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.defined.is_empty()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &Name> {
+        self.defined.values().map(|wall| &wall.name).filter(|name| !name.is_empty())
+    }
+
+    pub fn leave_level(&mut self) {
+        self.tree = None;
+    }
+
+    pub fn index(&mut self, level: Option<&Name>) {
+        self.tree.get_or_insert_with(|| {
+            let walls = self.defined.values().filter(|wall| wall.level.is_none() || wall.level.as_ref() == level);
+            let solid = |wall: &Wall| {
+                Solid::new(
+                    Rectangle::from_corners(wall.min, wall.max),
+                    (wall.name.clone(), wall.strength.unwrap_or(1.0)),
+                )
+            };
+            RTree::bulk_load(walls.map(solid).collect())
+        });
+    }
+
+    /// The strongest wall on the way, and of those the nearest. A ray that starts inside a wall leaves it freely.
+    pub fn cast(&self, from: Vec3, to: Vec3, openings: &BTreeMap<Name, f32>) -> Option<Hit> {
+        let segment = Segment { from, inverse: (to - from).recip() };
+        let hit = |solid: &Solid| {
+            let (share, axis) = segment.enters(&solid.envelope()).filter(|&(share, _)| share >= 0.0)?;
+            let strength = solid.data.1 * (1.0 - openings.get(&solid.data.0).unwrap_or(&0.0));
+            (strength > 0.0).then_some((strength, -share, axis))
+        };
+        let hits = self.tree.as_ref()?.locate_with_selection_function(segment).filter_map(hit);
+        let (strength, share, axis) = hits.reduce(|best, hit| if hit > best { hit } else { best })?;
+        Some(Hit::new((from - (to - from) * share).to_array(), Vec3::AXES[axis].to_array()).strength(strength))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Segment {
+    from: Vec3,
+    inverse: Vec3,
+}
+
+impl Segment {
+    /// How far along it enters a box, and through which axis's face.
+    fn enters(&self, bounds: &AABB<[f32; 3]>) -> Option<(f32, usize)> {
+        let (mut entry, mut exit) = ((f32::NEG_INFINITY, 0), 1.0f32);
+        for axis in 0..3 {
+            let offsets = [bounds.lower()[axis], bounds.upper()[axis]].map(|face| face - self.from[axis]);
+            let [first, second] = offsets.map(|offset| offset * self.inverse[axis]);
+            if self.inverse[axis].is_infinite() {
+                exit = if offsets[0] <= 0.0 && offsets[1] >= 0.0 { exit } else { -1.0 };
+                continue;
+            }
+            entry = if first.min(second) > entry.0 { (first.min(second), axis) } else { entry };
+            exit = exit.min(first.max(second));
+        }
+        (entry.0 <= exit && exit >= 0.0).then_some(entry)
+    }
+}
+
+impl SelectionFunction<Solid> for Segment {
+    fn should_unpack_parent(&self, envelope: &AABB<[f32; 3]>) -> bool {
+        self.enters(envelope).is_some()
+    }
+}

@@ -1,0 +1,103 @@
+//! A reverb that can become any room without a recompile.
+
+use fearless_simd::{Level, dispatch};
+use serde::{Deserialize, Serialize};
+use tonegraph_graph::{Block, Io, Layout, Node, NodeError, Param, Ports, Processor, Ramp, Setup, Tail, Width};
+
+use super::tank::Tank;
+use crate::simd::level;
+
+const LARGEST: [f32; 2] = [2.0, 100.0];
+const FADE_PER_BLOCK: f32 = 0.25;
+
+/// A [`Reverb`](crate::Reverb) from mono to every speaker, whose keys are all parameters. The world's zones use it.
+///
+/// Its gain `send_db` is on the input, so its tail rings on. A new `size` or `predelay_ms` fades out the old tail first.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Room {
+    decay_s: f32,
+    damping: f32,
+    bass_ratio: f32,
+    modulation: f32,
+    send_db: f32,
+    size: f32,
+    predelay_ms: f32,
+}
+
+impl Default for Room {
+    fn default() -> Self {
+        Self { decay_s: 1.5, damping: 0.3, bass_ratio: 1.0, modulation: 0.0, send_db: 0.0, size: 1.0, predelay_ms: 0.0 }
+    }
+}
+
+impl Node for Room {
+    fn kind(&self) -> &str {
+        "room"
+    }
+
+    fn ports(&self) -> Ports {
+        Ports::converter(Layout::Mono, Width::Engine)
+    }
+
+    fn params(&self) -> Vec<Param> {
+        let own = [
+            Param::gain("send_db", self.send_db),
+            Param::new("size", self.size, 0.25..=LARGEST[0]),
+            Param::new("predelay_ms", self.predelay_ms, 0.0..=LARGEST[1]),
+        ];
+        Tank::params([self.decay_s, self.damping, self.bass_ratio, self.modulation]).into_iter().chain(own).collect()
+    }
+
+    fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
+        let (tank, layout) = (Tank::new(LARGEST[0], LARGEST[1], setup.sample_rate), setup.engine_layout);
+        let speakers = layout.channels() - usize::from(layout.lfe().is_some());
+        let share = (1.0 / speakers as f32).sqrt();
+        Ok(Box::new(RoomProcessor { tank, shape: LARGEST, fade: 1.0, layout, share, level: level(setup.simd) }))
+    }
+}
+
+struct RoomProcessor {
+    tank: Tank,
+    /// The size and the predelay that the tank has.
+    shape: [f32; 2],
+    fade: f32,
+    layout: Layout,
+    /// Each speaker's gain, for the same power in any layout.
+    share: f32,
+    level: Level,
+}
+
+impl RoomProcessor {
+    #[inline(always)]
+    fn render(&mut self, io: &mut Io<'_>) {
+        let (shape, send, is_ringing) =
+            ([io.param(5).end, io.param(6).end], io.param(4), self.tank.tail() != Tail::NONE);
+        if !is_ringing && send == Ramp::ZERO {
+            return;
+        } else if shape != self.shape && (!is_ringing || self.fade == 0.0) {
+            self.tank.resize(shape[0], shape[1]);
+            (self.shape, self.fade) = (shape, 1.0);
+        }
+        let step = if shape == self.shape { FADE_PER_BLOCK } else { -FADE_PER_BLOCK };
+        let fade = Ramp { start: self.fade, end: (self.fade + step).clamp(0.0, 1.0) };
+        self.fade = fade.end;
+        let mut input = Block::SILENT;
+        input.add_scaled(&io.input(0)[0], send);
+        self.tank.render([input; 2], io, self.layout, fade.times(Ramp::steady(self.share)));
+    }
+}
+
+impl Processor for RoomProcessor {
+    fn process(&mut self, io: &mut Io<'_>) {
+        dispatch!(self.level, _ => self.render(io));
+    }
+
+    fn tail(&self) -> Tail {
+        self.tank.tail()
+    }
+
+    fn reset(&mut self) {
+        self.tank.clear();
+    }
+}

@@ -1,0 +1,106 @@
+//! What the reverb and the room share: a predelay and diffusers, ahead of the delay network.
+
+use tonegraph_graph::units::{flush, seconds_to_frames};
+use tonegraph_graph::{BLOCK_FRAMES, Block, Io, Layout, Param, Ramp, Tail};
+
+use super::absorption::Decay;
+use super::network::{LINES, Network};
+use super::ring::{Ring, Ringing};
+
+/// The allpasses on each side, which thicken the first echoes.
+const DIFFUSER_MS: [[f64; 4]; 2] = [[1.3, 2.1, 3.4, 5.3], [1.45, 2.35, 3.1, 4.9]];
+const DIFFUSION: f32 = 0.62;
+
+/// The left or right input's way into the network. Each ring has its delay beside it.
+struct Side {
+    predelay: (usize, Ring),
+    allpasses: [(usize, Ring); 4],
+}
+
+impl Side {
+    #[inline(always)]
+    fn process(&mut self, frame: usize, block: &mut Block) {
+        self.predelay.1.write_block(frame, block);
+        self.predelay.1.read_block(frame, self.predelay.0, block);
+        for (delay, ring) in &mut self.allpasses {
+            for (offset, sample) in block.iter_mut().enumerate() {
+                let delayed = ring.get(frame + offset, *delay);
+                let stored = flush(*sample + delayed * DIFFUSION);
+                ring.set(frame + offset, stored);
+                *sample = delayed - stored * DIFFUSION;
+            }
+        }
+    }
+}
+
+pub(super) struct Tank {
+    sides: [Side; 2],
+    network: Network,
+    ringing: Ringing,
+    frame: usize,
+    sample_rate: u32,
+}
+
+fn frames(ms: f64, sample_rate: u32) -> usize {
+    seconds_to_frames(ms / 1000.0, sample_rate) as usize
+}
+
+impl Tank {
+    /// The parameters that its node must start with.
+    pub fn params([decay_s, damping, bass_ratio, modulation]: [f32; 4]) -> [Param; 4] {
+        [
+            Param::new("decay_s", decay_s, 0.1..=100.0),
+            Param::new("damping", damping, 0.0..=0.8),
+            Param::new("bass_ratio", bass_ratio, 0.5..=2.0),
+            Param::new("modulation", modulation, 0.0..=1.0),
+        ]
+    }
+
+    pub fn new(size: f32, predelay_ms: f32, sample_rate: u32) -> Self {
+        let (network, predelay) = (Network::new(size, sample_rate), frames(predelay_ms.into(), sample_rate));
+        let side = |times: [f64; 4]| Side {
+            predelay: (predelay, Ring::new(predelay)),
+            allpasses: times.map(|ms| (frames(ms, sample_rate).max(1), Ring::new(frames(ms, sample_rate)))),
+        };
+        let ringing = Ringing::new(predelay + network.longest_line());
+        Self { sides: DIFFUSER_MS.map(side), ringing, network, frame: 0, sample_rate }
+    }
+
+    /// Empties it, and changes to a size and a predelay no larger than those that it was made with.
+    pub fn resize(&mut self, size: f32, predelay_ms: f32) {
+        self.sides.iter_mut().for_each(|side| side.predelay.0 = frames(predelay_ms.into(), self.sample_rate));
+        self.network.resize(size);
+        self.clear_sides();
+    }
+
+    #[inline(always)]
+    pub fn render(&mut self, mut sides: [Block; 2], io: &mut Io<'_>, layout: Layout, gain: Ramp) {
+        let input_peak = sides[0].peak().max(sides[1].peak());
+        for (side, block) in self.sides.iter_mut().zip(&mut sides) {
+            side.process(self.frame, block);
+        }
+        let decay = Decay { seconds: io.param(0).end, damping: io.param(1).end, bass_ratio: io.param(2).end };
+        self.ringing.note(self.network.circulate(self.frame, &sides, decay, io.param(3)).max(input_peak));
+        self.frame = self.frame.wrapping_add(BLOCK_FRAMES);
+        for (channel, output) in io.output(0).iter_mut().enumerate() {
+            if layout.lfe() != Some(channel) {
+                output.add_scaled(&self.network.mixes[(channel + 1) % LINES], gain);
+            }
+        }
+    }
+
+    pub fn tail(&self) -> Tail {
+        self.ringing.tail()
+    }
+
+    pub fn clear(&mut self) {
+        self.network.clear();
+        self.clear_sides();
+    }
+
+    fn clear_sides(&mut self) {
+        for side in &mut self.sides {
+            side.allpasses.iter_mut().chain([&mut side.predelay]).for_each(|(_, ring)| ring.clear());
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! Mixes the voices that have no binaural filter of their own into their bus's ambisonic bed.
+
+use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+use tonegraph_graph::voice::{Destinations, LANES, Packet, PacketProcessor, VoiceStage};
+use tonegraph_graph::{Block, NodeError, Ramp, Setup};
+
+use super::as_point;
+use super::binaural::must_turn;
+use crate::simd::level;
+use crate::spatial::harmonics::{CHANNELS, point};
+
+pub(super) struct Bed;
+
+impl VoiceStage for Bed {
+    fn kind(&self) -> &str {
+        "bed"
+    }
+
+    fn side_input(&self) -> Option<&str> {
+        Some("/bed/in")
+    }
+
+    fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
+        Ok(Box::new(BedProcessor { aims: vec![None; lanes], rows: Box::default(), level: level(setup.simd) }))
+    }
+}
+
+type Harmonics = [f32; CHANNELS];
+
+struct BedProcessor {
+    /// Each lane's direction, and its gains for that.
+    aims: Vec<Option<([f32; 3], Harmonics)>>,
+    rows: Box<Rows>,
+    level: Level,
+}
+
+/// Signals for one bed, with their gains. One pass over each channel serves them all.
+#[derive(Default)]
+struct Rows {
+    bed: u32,
+    signals: [Block; LANES],
+    gains: [Harmonics; LANES],
+    len: usize,
+}
+
+impl PacketProcessor for BedProcessor {
+    fn start(&mut self, lane: usize) {
+        self.aims[lane] = None;
+    }
+
+    fn process(&mut self, packet: &mut Packet<'_>) {
+        if !packet.placed.is_empty() {
+            dispatch!(self.level, simd => self.encode(simd, packet));
+        }
+    }
+}
+
+impl BedProcessor {
+    #[inline(always)]
+    fn encode<S: Simd>(&mut self, simd: S, packet: &mut Packet<'_>) {
+        for index in packet.placed {
+            let (lane, course) = (&packet.lanes[index], &packet.courses[index]);
+            let aim = &mut self.aims[packet.index * LANES + index];
+            let gain = as_point(lane, packet.owed_gain[index].times(course.ramp(|placement| placement.bed)));
+            if gain == Ramp::ZERO {
+                *aim = None;
+                continue;
+            }
+            let before = aim.take_if(|(aimed, _)| must_turn(*aimed, course));
+            let (_, now) = aim.get_or_insert_with(|| (course.now.direction, point(course.now.direction)));
+            for (slot, gain) in lane.shares(gain) {
+                let Some(bed) = packet.destinations.rules(slot).bed else { continue };
+                if bed != self.rows.bed || self.rows.len + 2 > LANES {
+                    self.rows.mix(simd, packet.destinations);
+                }
+                self.rows.push(bed, &packet.wire[index], gain, *now);
+                if let Some((_, before)) = &before {
+                    let difference = std::array::from_fn(|channel| before[channel] - now[channel]);
+                    self.rows.push(bed, &packet.wire[index], Ramp { end: 0.0, ..gain }, difference);
+                }
+            }
+        }
+        self.rows.mix(simd, packet.destinations);
+    }
+}
+
+impl Rows {
+    #[inline(always)]
+    fn push(&mut self, bed: u32, samples: &Block, gain: Ramp, gains: Harmonics) {
+        for (frame, (scaled, sample)) in self.signals[self.len].iter_mut().zip(samples.iter()).enumerate() {
+            *scaled = sample * gain.at(frame);
+        }
+        (self.bed, self.gains[self.len]) = (bed, gains);
+        self.len += 1;
+    }
+
+    #[inline(always)]
+    fn mix<S: Simd>(&mut self, simd: S, destinations: &mut Destinations) {
+        let len = std::mem::take(&mut self.len);
+        if len == 0 {
+            return;
+        }
+        for (channel, output) in destinations.mix_into(self.bed).iter_mut().take(CHANNELS).enumerate() {
+            for (half, output) in output.as_chunks_mut::<64>().0.iter_mut().enumerate() {
+                let mut sums = [f32x8::splat(simd, 0.0); 8];
+                for (sum, output) in sums.iter_mut().zip(output.as_chunks::<8>().0) {
+                    *sum = f32x8::from_slice(simd, output);
+                }
+                for (signal, gains) in self.signals[..len].iter().zip(&self.gains) {
+                    for (sum, samples) in sums.iter_mut().zip(signal[64 * half..][..64].as_chunks::<8>().0) {
+                        *sum += f32x8::from_slice(simd, samples) * gains[channel];
+                    }
+                }
+                for (sum, output) in sums.iter().zip(output.as_chunks_mut::<8>().0) {
+                    sum.store_slice(output);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! The world's filters in each voice. They are recursive, so they vectorise across lanes instead of along time.
+
+use fearless_simd::{Level, dispatch, f32x4, prelude::*};
+use tonegraph_graph::units::flush;
+use tonegraph_graph::voice::{LANES, Packet, PacketProcessor, Placement, VoiceStage};
+use tonegraph_graph::{BLOCK_FRAMES, NodeError, Setup};
+
+use crate::simd::{level, transpose};
+
+const GROUPS: usize = LANES / 4;
+/// A trace of DC keeps a filter's state from decaying into denormals within a block.
+const BIAS: f32 = 1e-18;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Muffle {
+    /// A one-pole lowpass, for walls and air.
+    Occlusion,
+    /// Two one-pole lowpasses and two one-pole highpasses.
+    Tone,
+}
+
+impl VoiceStage for Muffle {
+    fn kind(&self) -> &str {
+        if *self == Self::Tone { "tone" } else { "occlusion" }
+    }
+
+    fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
+        let states = vec![Default::default(); lanes / LANES];
+        Ok(Box::new(MuffleProcessor { kind: *self, level: level(setup.simd), states }))
+    }
+}
+
+type PerLane = [f32; LANES];
+
+struct MuffleProcessor {
+    kind: Muffle,
+    level: Level,
+    /// For each packet, each pole's state.
+    states: Vec<[PerLane; 4]>,
+}
+
+impl PacketProcessor for MuffleProcessor {
+    fn start(&mut self, lane: usize) {
+        self.states[lane / LANES].iter_mut().for_each(|state| state[lane % LANES] = 0.0);
+    }
+
+    fn process(&mut self, packet: &mut Packet<'_>) {
+        if !packet.placed.is_empty() {
+            let states = &mut self.states[packet.index];
+            match self.kind {
+                Muffle::Occlusion => dispatch!(self.level, simd => occlude(simd, &mut states[0], packet)),
+                Muffle::Tone => dispatch!(self.level, simd => colour(simd, states, packet)),
+            }
+        }
+    }
+}
+
+/// One value of each lane's placement, sample by sample.
+struct Sweep<S: Simd> {
+    values: [f32x4<S>; GROUPS],
+    steps: [f32x4<S>; GROUPS],
+}
+
+impl<S: Simd> Sweep<S> {
+    #[inline(always)]
+    fn of(simd: S, packet: &Packet<'_>, value: impl Fn(&Placement) -> f32) -> Self {
+        let (mut starts, mut steps) = ([0.0; LANES], [0.0; LANES]);
+        for lane in packet.placed {
+            let ramp = packet.courses[lane].ramp(&value);
+            (starts[lane], steps[lane]) = (ramp.start, (ramp.end - ramp.start) / BLOCK_FRAMES as f32);
+        }
+        Self { values: load(simd, &starts), steps: load(simd, &steps) }
+    }
+
+    #[inline(always)]
+    fn next(&mut self, group: usize) -> f32x4<S> {
+        self.values[group] += self.steps[group];
+        self.values[group]
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, values: &PerLane) -> [f32x4<S>; GROUPS] {
+    let mut groups = [f32x4::splat(simd, 0.0); GROUPS];
+    for (group, values) in groups.iter_mut().zip(values.as_chunks::<4>().0) {
+        *group = f32x4::from_slice(simd, values);
+    }
+    groups
+}
+
+#[inline(always)]
+fn store<S: Simd>(groups: [f32x4<S>; GROUPS], values: &mut PerLane) {
+    for (group, values) in groups.iter().zip(values.as_chunks_mut::<4>().0) {
+        group.store_slice(values);
+    }
+    values.iter_mut().for_each(|value| *value = flush(*value));
+}
+
+#[inline(always)]
+fn is_neutral(packet: &Packet<'_>, value: impl Fn(&Placement) -> f32) -> bool {
+    let mut lanes = packet.placed;
+    lanes.all(|lane| value(&packet.courses[lane].before) == 0.0 && value(&packet.courses[lane].now) == 0.0)
+}
+
+/// Runs `tick` on each frame of each group of four lanes.
+#[inline(always)]
+fn across_lanes<S: Simd>(simd: S, packet: &mut Packet<'_>, mut tick: impl FnMut(usize, f32x4<S>) -> f32x4<S>) {
+    for frame in (0..BLOCK_FRAMES).step_by(4) {
+        for (group, lanes) in packet.wire.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+            if packet.placed.0 >> (4 * group) & 0b1111 == 0 {
+                continue;
+            }
+            let mut rows = [f32x4::splat(simd, 0.0); 4];
+            for (row, lane) in rows.iter_mut().zip(lanes.iter()) {
+                *row = f32x4::from_slice(simd, &lane[frame..][..4]);
+            }
+            let mut frames = transpose(rows);
+            for frame in &mut frames {
+                *frame = tick(group, *frame);
+            }
+            for (row, lane) in transpose(frames).iter().zip(lanes) {
+                row.store_slice(&mut lane[frame..][..4]);
+            }
+        }
+    }
+}
+
+/// At a pole of 0 it gives back exactly its input.
+#[inline(always)]
+fn lowpass<S: Simd>(state: &mut f32x4<S>, pole: f32x4<S>, input: f32x4<S>) -> f32x4<S> {
+    *state = (input - pole * (input - BIAS)) + pole * *state;
+    *state
+}
+
+#[inline(always)]
+fn occlude<S: Simd>(simd: S, stored: &mut PerLane, packet: &mut Packet<'_>) {
+    if is_neutral(packet, |placement| placement.muffle) {
+        return remember_last(stored, packet);
+    }
+    let (mut pole, mut state) = (Sweep::of(simd, packet, |placement| placement.muffle), load(simd, stored));
+    across_lanes(
+        simd,
+        packet,
+        #[inline(always)]
+        |group, input| lowpass(&mut state[group], pole.next(group), input),
+    );
+    store(state, stored);
+}
+
+#[inline(always)]
+fn colour<S: Simd>(simd: S, stored: &mut [PerLane; 4], packet: &mut Packet<'_>) {
+    if is_neutral(packet, |placement| placement.tone[0] + placement.tone[2]) {
+        return;
+    }
+    let mut low = Sweep::of(simd, packet, |placement| placement.tone[0]);
+    let mut high = Sweep::of(simd, packet, |placement| placement.tone[1]);
+    let mut depth = Sweep::of(simd, packet, |placement| placement.tone[2]);
+    let mut states = [load(simd, &stored[0]), load(simd, &stored[1]), load(simd, &stored[2]), load(simd, &stored[3])];
+    across_lanes(
+        simd,
+        packet,
+        #[inline(always)]
+        |group, input| {
+            let (low, high, depth) = (low.next(group), -high.next(group) + 1.0, depth.next(group));
+            let once = lowpass(&mut states[0][group], low, input);
+            let dull = lowpass(&mut states[1][group], low, once);
+            let thinner = dull - depth * lowpass(&mut states[2][group], high, dull);
+            thinner - depth * lowpass(&mut states[3][group], high, thinner)
+        },
+    );
+    for (state, stored) in states.into_iter().zip(stored) {
+        store(state, stored);
+    }
+}
+
+/// What the filter would have been left with, so that it can set in without a click.
+#[inline(always)]
+fn remember_last(state: &mut PerLane, packet: &Packet<'_>) {
+    for lane in packet.placed {
+        state[lane] = packet.wire[lane][BLOCK_FRAMES - 1];
+    }
+}

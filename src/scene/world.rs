@@ -1,0 +1,102 @@
+//! Reads the world's tables, and the optional file of zones beside a level.
+
+use tonegraph_director::{audit_zones, resolve_path};
+
+use super::Scene;
+use super::place::{Place, Places};
+use super::project::check_version;
+use super::source::{Entry, Source};
+use crate::sounds::Definition;
+use crate::world::{Tone, Wall, Zone};
+use crate::{Error, Location};
+
+/// What a level's file of zones holds, and where the level names it.
+#[derive(Clone, Debug)]
+pub(super) struct ZoneFile {
+    definitions: Vec<(Definition, Place)>,
+    location: Location,
+}
+
+fn read_geometry(
+    parent: Entry<'_>,
+    level: Option<&str>,
+    places: &mut Places,
+) -> Result<Vec<(Definition, Place)>, Error> {
+    let mut definitions = Vec::new();
+    let scoped = |name: &str| level.map_or(name.into(), |level| format!("{level}/{name}"));
+    let outside = parent.get("outside").map(|table| (table, true));
+    for (table, is_outside) in parent.tables("zone")?.into_iter().map(|table| (table, false)).chain(outside) {
+        let name: String = if is_outside { "outside".into() } else { table.read_key("name")?.unwrap_or_default() };
+        let zone = level.into_iter().fold(table.read::<Zone>()?, Zone::level);
+        places.define("zone", &scoped(&name), table)?;
+        definitions.push((if is_outside { zone.as_outside() } else { zone }.into(), Place::of(table)));
+    }
+    for table in parent.tables("wall")? {
+        table.read_key::<String>("name")?.map(|name| places.define("wall", &scoped(&name), table)).transpose()?;
+        definitions.push((level.into_iter().fold(table.read::<Wall>()?, Wall::level).into(), Place::of(table)));
+    }
+    Ok(definitions)
+}
+
+fn warn_without_zones(location: &Location, error: &Error) {
+    log::warn!("{location}: the level goes without its file of zones: {error}");
+}
+
+impl Scene {
+    pub(super) fn read_world(&mut self, file: Entry<'_>) -> Result<(), Error> {
+        if let Some(table) = file.get("world") {
+            self.places.define("table", "world", table)?;
+            self.world = Some((table.read()?, Place::of(table)));
+        }
+        for table in file.tables("tone")? {
+            self.definitions.push((table.read::<Tone>()?.into(), Place::of(table)));
+        }
+        self.definitions.extend(read_geometry(file, None, &mut self.places)?);
+        Ok(())
+    }
+
+    pub(super) fn read_level_world(&mut self, table: Entry<'_>, level: &str) -> Result<(), Error> {
+        self.definitions.extend(read_geometry(table, Some(level), &mut self.places)?);
+        let Some(written) = table.read_key::<String>("zones")? else { return Ok(()) };
+        let (path, location) = (resolve_path(table.source.folder(), &written), table.location_of("zones"));
+        self.files.insert(path.canonicalize().unwrap_or_else(|_| path.clone()));
+        let read = || {
+            let source = Source::new(&path, self.library.assets.text(&path)?);
+            let file = Entry { source: &source, value: &source.parse()? };
+            check_version(file).and_then(|()| file.allow_only(&["version", "zone", "outside", "wall"]))?;
+            read_geometry(file, Some(level), &mut Places::default())
+        };
+        match read() {
+            Ok(definitions) => self.zone_files.push(ZoneFile { definitions, location }),
+            Err(error) => warn_without_zones(&location, &error),
+        }
+        Ok(())
+    }
+
+    /// Keeps each file of zones of which an engine takes every definition.
+    pub(super) fn admit_zone_files(&mut self) {
+        let files = std::mem::take(&mut self.zone_files);
+        let Some(engine) = (!files.is_empty()).then(|| self.offline().ok()).flatten() else { return };
+        for ZoneFile { definitions, location } in files {
+            match definitions
+                .iter()
+                .try_for_each(|(definition, place)| place.blame(engine.core().director.define(definition.clone())))
+            {
+                Ok(()) => self.definitions.extend(definitions),
+                Err(error) => warn_without_zones(&location, &error),
+            }
+        }
+    }
+
+    pub(super) fn odd_zones(&self) -> Vec<Error> {
+        let zones = self.definitions.iter().filter_map(|(definition, place)| match definition {
+            Definition::Zone(zone) => Some((&**zone, place)),
+            _ => None,
+        });
+        let (zones, places): (Vec<_>, Vec<_>) = zones.unzip();
+        audit_zones(&zones)
+            .into_iter()
+            .map(|(index, cause)| Error::Invalid(cause).at(places[index].key(|_| false)))
+            .collect()
+    }
+}
