@@ -18,11 +18,14 @@ pub fn demo(output: Option<&Path>) -> Result<(), Error> {
         "demo.toml",
         "bell.flac",
         "choir.ogg",
+        "crow.ogg",
+        "door.ogg",
         "harmonics.ogg",
         "kick.flac",
         "machine.ogg",
         "quiet.ogg",
-        "run.ogg"
+        "run.ogg",
+        "wind.fuma.flac"
     );
     let scene = loader.load("demo.toml")?;
     if let Some(output) = output {
