@@ -55,7 +55,12 @@ impl Offline {
             let latency = self.engine.core().output_latency() as usize;
             self.pull(&mut vec![0.0; latency * channels]);
         }
-        self.pull(output);
+        // From inside the pool, handing out a block's work wakes no thread.
+        if self.engine.settings.parallel {
+            rayon::scope(|_| self.pull(output))
+        } else {
+            self.pull(output)
+        }
         Ok(())
     }
 

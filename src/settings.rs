@@ -60,6 +60,8 @@ pub struct Settings {
     pub(crate) locale: Name,
     #[serde(skip)]
     pub(crate) simd: Simd,
+    #[serde(skip)]
+    pub(crate) parallel: bool,
     /// What a scene made of its `hrtf`, so that it is read only once.
     #[serde(skip)]
     pub(crate) head: Option<(PathBuf, Hrtf)>,
@@ -80,6 +82,7 @@ impl Default for Settings {
             clip_memory_mb: None,
             locale: Name::default(),
             simd: Simd::Best,
+            parallel: false,
             head: None,
         }
     }
@@ -155,6 +158,11 @@ impl Settings {
     /// Sets the vector instructions, which never changes the output.
     pub fn simd(self, simd: Simd) -> Self {
         Self { simd, ..self }
+    }
+
+    /// Sets whether an [`Offline`](crate::Offline) engine resamples on rayon's threads, which never changes the output.
+    pub fn parallel(self, parallel: bool) -> Self {
+        Self { parallel, ..self }
     }
 
     /// Fails with the key at fault too.

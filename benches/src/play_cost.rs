@@ -9,8 +9,14 @@ use crate::workload::CALLBACK_FRAMES;
 
 const PLAYS_PER_FRAME: u32 = 32;
 
+pub fn print() -> Result<(), Error> {
+    let best = (0..12).try_fold(f64::INFINITY, |best, _| measure().map(|round| best.min(round)))?;
+    println!("play by id: {best:.0} ns on the game's thread");
+    Ok(())
+}
+
 /// The median of many bursts, in nanoseconds a play. The sound has a variant, shuffled clips and a random pitch.
-pub fn measure() -> Result<f64, Error> {
+fn measure() -> Result<f64, Error> {
     let (mut engine, mut renderer) = Engine::pulled(Settings::new())?;
     for path in ["a", "b", "c", "d"] {
         engine.add_clip(path, &Clip::new(48_000, vec![vec![0.01; 500]])?);

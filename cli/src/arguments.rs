@@ -65,6 +65,9 @@ pub struct RenderFlags {
     /// The vector instructions to use
     #[arg(long, value_enum, default_value_t)]
     pub simd: SimdLevel,
+    /// Resample voices on every core
+    #[arg(long)]
+    pub parallel: bool,
     /// Also write the events, as JSON Lines
     #[arg(long, value_name = "FILE")]
     pub events: Option<PathBuf>,

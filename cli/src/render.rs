@@ -11,6 +11,7 @@ pub fn render(scene: &Scene, output: &Path, flags: &RenderFlags) -> Result<(), E
     let mut progress = Progress::start();
     let mut options = RenderOptions::new()
         .on_progress(move |done, total| progress.show(done, total))
+        .parallel(flags.parallel)
         .format(match flags.format {
             Format::Float => WavFormat::Float,
             Format::Int24 => WavFormat::Int24,

@@ -110,10 +110,7 @@ impl Dialogue {
     }
 
     fn speak(&mut self, line: Line, time: u64, anchor: Option<Anchor>, stage: &mut Stage) -> Result<(), DirectorError> {
-        // Like any one-shot, a line outlives its emitter.
-        let emitter = line.play.emitter.filter(|&emitter| stage.has_emitter(emitter) || time == line.since);
-        let play =
-            Play { emitter, ..line.play.clone() }.at(if self.clock.is_paused() { 0 } else { self.clock.frame(time) });
+        let play = line.play.clone().at(if self.clock.is_paused() { 0 } else { self.clock.frame(time) });
         let Some(launched) = stage.launch(line.id, &play, Cue { anchor, bus: Some(BUS) })? else { return Ok(()) };
         let end = launched.loop_frames.is_none().then_some(time + launched.frames);
         self.is_held = line.is_paused;
@@ -124,6 +121,12 @@ impl Dialogue {
         self.speaking = Some(Speaking { line, launched, start: time, end, plays_out: true });
         self.follow_pause(stage);
         Ok(())
+    }
+
+    /// The plays of the lines that are yet to be said, or may be said again.
+    pub fn plays(&mut self) -> impl Iterator<Item = (VoiceId, &mut Play)> {
+        let lines = self.speaking.iter_mut().map(|speaking| &mut speaking.line).chain(&mut self.queue);
+        lines.map(|line| (line.id, &mut line.play))
     }
 
     pub fn follow_pause(&mut self, stage: &Stage) {

@@ -9,8 +9,8 @@ use crate::dialogue::Dialogue;
 use crate::music::Music;
 use crate::stage::Cue;
 use crate::{
-    ClipBank, Definition, Desk, DirectorError, EventKind, Goal, LinePriority, MusicCommand, MusicState, Play, Stage,
-    Steps, Switch, VoiceId,
+    ClipBank, Definition, Desk, DirectorError, EmitterId, EventKind, Goal, LinePriority, MusicCommand, MusicState,
+    Play, Pose, Stage, Steps, Switch, VoiceId,
 };
 
 /// Everything above the scheduler that doesn't touch a file or a device.
@@ -148,6 +148,29 @@ impl Director {
         Ok(())
     }
 
+    /// Moves a positional play, or a line that is waiting.
+    pub fn move_voice(&mut self, id: VoiceId, pose: &Pose) -> Result<(), DirectorError> {
+        self.stage.move_voice(id, pose)?;
+        let Some((_, play)) = self.dialogue.plays().find(|(line, _)| *line == id) else { return Ok(()) };
+        if let Some(emitter) = play.emitter {
+            play.pose = None;
+            return self.stage.move_emitter(emitter, pose);
+        }
+        play.pose
+            .iter_mut()
+            .for_each(|own| *own = Pose { at: pose.at.or(own.at), facing: pose.facing.or(own.facing), ..*own });
+        Ok(())
+    }
+
+    /// Removes an emitter. Its loops are stopped, and its one-shots and lines play out where it was.
+    pub fn remove_emitter(&mut self, emitter: EmitterId) -> Result<(), DirectorError> {
+        let (pose, privacy) = self.stage.remove_emitter(emitter)?;
+        for (_, play) in self.dialogue.plays().filter(|(_, play)| play.emitter == Some(emitter)) {
+            (play.emitter, play.pose, play.privacy) = (None, play.pose.or(pose), play.privacy.or(Some(privacy)));
+        }
+        Ok(())
+    }
+
     /// Sets the game's state, which picks a playlist.
     pub fn set_state(&mut self, state: &str) {
         self.music.set_state(state.into(), &mut self.stage);
@@ -232,6 +255,7 @@ impl Director {
     pub fn shut_down(&mut self) {
         self.music.cut(StopReason::Shutdown, &mut self.stage);
         self.dialogue.forget();
+        self.stage.world.is_hushed = true;
         self.stage.end_all();
     }
 }

@@ -11,6 +11,9 @@ use crate::{Config, GraphError, MAX_AUDIO_PORTS, Node, NodeError, Param, Port, P
 pub struct Description {
     structure: Arc<Structure>,
     values: Arc<[f32]>,
+    /// The compiler asks for these two again and again, so they are not behind a pointer of each node's own.
+    ports: &'static Ports,
+    role: Role,
     /// Counts renewals, each of which makes it a different node to the compiler.
     generation: u64,
 }
@@ -20,10 +23,8 @@ struct Structure {
     node: Box<dyn AnyNode>,
     kind: String,
     config: Config,
-    ports: Ports,
     params: Vec<Param>,
     fingerprint: u64,
-    role: Role,
 }
 
 trait AnyNode: Send + Sync {
@@ -61,8 +62,8 @@ impl Description {
         }
         let values = params.iter().map(Param::value).collect();
         let (kind, fingerprint, role) = (node.kind().into(), node.fingerprint(), node.role());
-        let structure = Structure { node: Box::new(node), kind, config, ports, params, fingerprint, role };
-        Ok(Self { structure: Arc::new(structure), values, generation: 0 })
+        let structure = Structure { node: Box::new(node), kind, config, params, fingerprint };
+        Ok(Self { structure: Arc::new(structure), values, ports: ports.shared(), role, generation: 0 })
     }
 
     /// See [`Node::kind`].
@@ -71,13 +72,15 @@ impl Description {
     }
 
     /// Its inputs. In an [`Edge`](crate::Edge), the parameters are numbered on from these.
+    #[inline]
     pub fn inputs(&self) -> &[Port] {
-        &self.structure.ports.inputs
+        &self.ports.inputs
     }
 
     /// Its outputs.
+    #[inline]
     pub fn outputs(&self) -> &[Port] {
-        &self.structure.ports.outputs
+        &self.ports.outputs
     }
 
     /// Its parameters, as declared.
@@ -86,6 +89,7 @@ impl Description {
     }
 
     /// Each parameter's current value.
+    #[inline]
     pub fn values(&self) -> &[f32] {
         &self.values
     }
@@ -135,13 +139,14 @@ impl Description {
     }
 
     /// Whether a processor built from one can carry on as the other.
+    #[inline]
     pub fn same_structure(&self, other: &Self) -> bool {
         let (a, b) = (&self.structure, &other.structure);
         if self.generation != other.generation {
             return false;
         }
         Arc::ptr_eq(a, b)
-            || (&a.kind, &a.config, &a.ports, a.fingerprint) == (&b.kind, &b.config, &b.ports, b.fingerprint)
+            || (&a.kind, &a.config, self.ports, a.fingerprint) == (&b.kind, &b.config, other.ports, b.fingerprint)
                 && a.params.len() == b.params.len()
                 && a.params.iter().zip(&b.params).all(|(a, b)| a.same_but_for_value(b))
     }
@@ -161,8 +166,9 @@ impl Description {
     }
 
     #[doc(hidden)]
+    #[inline]
     pub fn role(&self) -> Role {
-        self.structure.role
+        self.role
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ClipLoader, Io, Layout, Param, Ports};
+use crate::{ClipLoader, Io, Layout, Param, Ports, Ramp};
 
 /// Why a node could not be built. Any error or string converts to it with `?` or `.into()`.
 pub type NodeError = Box<dyn std::error::Error + Send + Sync>;
@@ -54,6 +54,13 @@ pub trait Processor: Send + 'static {
 
     /// For how long it goes on after its inputs fall silent. Once that has passed, it is skipped until they return.
     fn tail(&self) -> Tail;
+
+    /// If all that this block does is scale the main input into the only output, the gain.
+    ///
+    /// The renderer then does that itself, in the same pass as its check for NaN, and `process` is not called.
+    fn plain_gain(&self, _params: &[Ramp], _controls: &[Ramp]) -> Option<Ramp> {
+        None
+    }
 
     /// Forgets all past input. It is called when the node has put out NaN or infinity.
     fn reset(&mut self) {}

@@ -1,6 +1,7 @@
 //! Typed inputs and outputs.
 
 use std::fmt;
+use std::sync::{Mutex, PoisonError};
 
 use crate::Layout;
 
@@ -42,6 +43,7 @@ pub enum Width {
 
 impl Width {
     /// The layout, given the node's input layout and the engine's.
+    #[inline]
     pub fn resolve(self, input: Layout, engine: Layout) -> Layout {
         match self {
             Self::Fixed(layout) => layout,
@@ -88,11 +90,13 @@ impl Port {
     }
 
     /// What it carries.
+    #[inline]
     pub fn signal(&self) -> Signal {
         self.signal
     }
 
     /// How it gets its layout, if it carries audio.
+    #[inline]
     pub fn width(&self) -> Width {
         self.width
     }
@@ -129,6 +133,17 @@ impl Ports {
     /// One audio input and one audio output, each with a width of its own.
     pub fn converter(input: impl Into<Width>, output: impl Into<Width>) -> Self {
         Self::source(output).input(Port::audio("in", input))
+    }
+
+    /// One copy for all nodes that have these ports. A program has few such sets, so they are never freed.
+    pub(crate) fn shared(self) -> &'static Self {
+        static KNOWN: Mutex<Vec<&Ports>> = Mutex::new(Vec::new());
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        known.iter().copied().find(|ports| **ports == self).unwrap_or_else(|| {
+            let ports = Box::leak(Box::new(self));
+            known.push(ports);
+            ports
+        })
     }
 
     /// Adds an input.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Io, Layout, Node, NodeError, Param, Port, Ports, Processor, Role, Setup, Tail, Width};
+use crate::{Io, Layout, Node, NodeError, Param, Port, Ports, Processor, Ramp, Role, Setup, Tail, Width};
 
 /// Adds its inputs, as every audio input does. It names a meeting point, converts a layout, or aligns latencies.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -152,6 +152,10 @@ struct PassThrough;
 impl Processor for PassThrough {
     fn process(&mut self, io: &mut Io<'_>) {
         io.pass_through();
+    }
+
+    fn plain_gain(&self, _: &[Ramp], _: &[Ramp]) -> Option<Ramp> {
+        Some(Ramp::UNITY)
     }
 
     fn tail(&self) -> Tail {

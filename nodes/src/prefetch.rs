@@ -7,18 +7,25 @@ const SAMPLES_PER_LINE: usize = 16;
 /// `samples` will be read in the next block.
 #[inline(always)]
 pub(crate) fn prefetch(samples: &[f32]) {
-    samples.as_chunks::<SAMPLES_PER_LINE>().0.iter().for_each(|line| hint(&line[0]));
+    samples.as_chunks::<SAMPLES_PER_LINE>().0.iter().for_each(|line| hint::<false>(&line[0]));
+}
+
+/// `sample` will be read in a moment. Its page's address has been forgotten since the last block, which takes time too.
+#[inline(always)]
+pub(crate) fn prefetch_now(sample: &f32) {
+    hint::<true>(sample);
 }
 
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 #[allow(unsafe_code, unused_unsafe)]
-fn hint(sample: &f32) {
-    use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+fn hint<const IS_IMMINENT: bool>(sample: &f32) {
+    use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+    let address = std::ptr::from_ref(sample).cast();
     // SAFETY: every x86-64 CPU has SSE, and a prefetch neither faults nor changes what the program sees.
-    unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::from_ref(sample).cast()) }
+    unsafe { if IS_IMMINENT { _mm_prefetch::<_MM_HINT_T0>(address) } else { _mm_prefetch::<_MM_HINT_T1>(address) } }
 }
 
 #[cfg(not(target_arch = "x86_64"))]
 #[inline(always)]
-fn hint(_: &f32) {}
+fn hint<const IS_IMMINENT: bool>(_: &f32) {}

@@ -59,10 +59,21 @@ pub(crate) struct Workspace {
     /// The ops to visit in this block and the next. An idle part of the graph costs nothing, not even a look.
     pub awake: Bits,
     pub awake_next: Bits,
+    /// The ops whose controls, parameters or links may have changed since they last ran.
+    pub stirred: Bits,
     /// The links that carry sound or triggers in this block.
     pub carrying: Bits,
     /// The links that are fading, or due to.
     pub fading: Bits,
+}
+
+impl Workspace {
+    /// Has an op run in this block, and look at its controls.
+    #[inline]
+    pub fn stir(&mut self, op: usize) {
+        self.awake.insert(op);
+        self.stirred.insert(op);
+    }
 }
 
 /// A set of small numbers, of fixed capacity.
@@ -75,7 +86,8 @@ impl Bits {
 
     pub fn full(capacity: usize) -> Self {
         let mut bits = Self::empty(capacity);
-        (0..capacity).for_each(|index| bits.insert(index));
+        bits.0[..capacity / 64].fill(u64::MAX);
+        (capacity / 64 * 64..capacity).for_each(|index| bits.insert(index));
         bits
     }
 
@@ -89,6 +101,12 @@ impl Bits {
         self.0[index / 64] &= !(1 << (index % 64));
     }
 
+    #[inline]
+    pub fn contains(&self, index: usize) -> bool {
+        self.0[index / 64] >> (index % 64) & 1 == 1
+    }
+
+    #[inline]
     pub fn clear(&mut self) {
         self.0.fill(0);
     }

@@ -20,12 +20,14 @@ pub struct Settings {
     pub simd: Simd,
     /// How many voices are rendered at once. A clip with more than two channels counts once for each pair.
     pub max_voices: usize,
+    /// Whether clips are read on rayon's threads. The renderer then waits for those, so this is for offline use.
+    pub is_parallel: bool,
 }
 
 impl Settings {
     /// 256 voices and a seed of 0.
     pub fn new(sample_rate: u32, layout: Layout) -> Self {
-        Self { sample_rate, layout, seed: 0, simd: Simd::Best, max_voices: 256 }
+        Self { sample_rate, layout, seed: 0, simd: Simd::Best, max_voices: 256, is_parallel: false }
     }
 
     /// Refuses a sample rate or a number of voices that is out of range.

@@ -93,9 +93,7 @@ impl Core {
                 self.emitters.insert(name.as_str().into(), emitter);
             }
             Command::RemoveEmitter { name } => {
-                self.emitter(Some(name))?
-                    .into_iter()
-                    .try_for_each(|emitter| self.director.stage.remove_emitter(emitter))?;
+                self.emitter(Some(name))?.into_iter().try_for_each(|emitter| self.director.remove_emitter(emitter))?;
                 self.emitters.remove(&Name::from(&**name));
             }
             Command::TagEmitter { name, tag, on } => {
@@ -118,7 +116,7 @@ impl Core {
             Command::RemoveListener { name } => self.director.stage.remove_listener(name)?,
             Command::Move { target, pose } => match self.emitters.get(&Name::from(&**target)) {
                 Some(&emitter) => self.director.stage.move_emitter(emitter, pose)?,
-                None => self.on_voice(target, |core, voice| Ok(core.director.stage.move_voice(voice, pose)?))?,
+                None => self.on_voice(target, |core, voice| Ok(core.director.move_voice(voice, pose)?))?,
             },
             Command::Open { name, openness } => self.director.stage.set_openness(name, *openness)?,
             Command::World { values } => {

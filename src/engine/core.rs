@@ -40,7 +40,9 @@ impl Core {
         let fittings = Fittings { limiter: settings.limiter, bed: hrtf.is_some(), reverb: false };
         let (desk, graph) = Desk::new(preferences, fittings, &library.builder())?;
         let template = tonegraph_nodes::voice_template(settings.resampler, hrtf.as_ref());
-        let (controller, renderer) = Controller::new(settings.for_scheduler(), graph, template.clone())?;
+        let mut for_scheduler = settings.for_scheduler();
+        for_scheduler.is_parallel = is_offline && settings.parallel;
+        let (controller, renderer) = Controller::new(for_scheduler, graph, template.clone())?;
         let mut director = Director::new(controller, desk, template, (settings.clip_memory_mb, settings.hrtf_voices))?;
         director.stage.locale = settings.locale.clone();
         let core = Self {

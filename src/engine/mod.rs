@@ -40,7 +40,7 @@ pub struct Engine {
     /// Dropping it ends the thread.
     _worker: Option<Worker>,
     core: Arc<Mutex<Core>>,
-    settings: Settings,
+    pub(crate) settings: Settings,
 }
 
 impl Engine {

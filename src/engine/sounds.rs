@@ -60,7 +60,7 @@ impl Engine {
 
     /// Removes an emitter. Its loops are stopped, and its one-shots play out.
     pub fn remove_emitter(&mut self, emitter: EmitterId) -> Result<(), Error> {
-        Ok(self.core().director.stage.remove_emitter(emitter)?)
+        Ok(self.core().director.remove_emitter(emitter)?)
     }
 
     /// Adds a context tag to an emitter, or removes one.

@@ -30,7 +30,7 @@ impl Engine {
 
     /// Moves a positional play, with its emitter if it has one.
     pub fn move_voice(&mut self, voice: VoiceId, pose: impl Into<Pose>) -> Result<(), Error> {
-        Ok(self.core().director.stage.move_voice(voice, &pose.into())?)
+        Ok(self.core().director.move_voice(voice, &pose.into())?)
     }
 
     /// Puts an emitter on a privacy channel, where only listeners on that channel hear it. 0 is public.

@@ -16,6 +16,7 @@ pub struct RenderOptions<'a> {
     format: WavFormat,
     callback_frames: usize,
     simd: Simd,
+    parallel: bool,
     events: Option<PathBuf>,
     progress: Box<dyn FnMut(u64, u64) + 'a>,
 }
@@ -26,6 +27,7 @@ impl Default for RenderOptions<'_> {
             format: WavFormat::Float,
             callback_frames: 1024,
             simd: Simd::Best,
+            parallel: false,
             events: None,
             progress: Box::new(|_, _| ()),
         }
@@ -53,6 +55,11 @@ impl<'a> RenderOptions<'a> {
         Self { simd, ..self }
     }
 
+    /// Sets whether voices are resampled on every core. It changes no bit of the output.
+    pub fn parallel(self, parallel: bool) -> Self {
+        Self { parallel, ..self }
+    }
+
     /// Also writes the events to this file, as JSON Lines.
     pub fn events(self, path: impl Into<PathBuf>) -> Self {
         Self { events: Some(path.into()), ..self }
@@ -68,7 +75,7 @@ impl Scene {
     /// Renders `duration_s` to a WAV file, which replaces an existing one only once it is whole.
     pub fn render_to(&self, path: impl AsRef<Path>, mut options: RenderOptions<'_>) -> Result<(), Error> {
         let missing = || Error::file(&self.path, "to be rendered, it needs a `duration_s` in a `[scene]` table");
-        let mut engine = self.offline_with(self.settings().simd(options.simd))?;
+        let mut engine = self.offline_with(self.settings().simd(options.simd).parallel(options.parallel))?;
         let (total, channels) = (engine.frames(self.duration_s.ok_or_else(missing)?), engine.layout().channels());
         self.check_outputs(path.as_ref(), options.events.as_deref())?;
         let mut wav = WavFile::create(path.as_ref(), options.format, engine.sample_rate(), engine.layout(), total)?;

@@ -185,3 +185,19 @@ fn bad_values_are_refused_by_name() {
     }
     assert!(Clip::new(48_000, vec![vec![f32::NAN]]).is_err());
 }
+
+#[test]
+fn rendering_on_every_core_changes_no_bit_and_no_event() {
+    let render = |parallel: bool| {
+        let mut engine = offline(stereo().max_voices(400).parallel(parallel));
+        for index in 0..400 {
+            let play =
+                tonegraph::Play::new(&clip(noise(3000 + 17 * index, index as u64))).pitch(0.7 + index as f32 / 500.0);
+            let play = play.bus(["sfx", "ambient", "voice"][index % 3]).at(13 * index as u64);
+            engine.play(if index % 2 == 0 { play.pose([index as f32 / 40.0 - 5.0, 0.0, -2.0]) } else { play }).unwrap();
+        }
+        (hear(&mut engine, 0.3), events(&mut engine))
+    };
+    let (alone, together) = (render(false), render(true));
+    assert!(rms(&alone.0) > 0.1 && alone == together);
+}

@@ -8,8 +8,11 @@ use audioadapter_buffers::direct::InterleavedSlice;
 use firewheel::backend::BackendProcessInfo;
 use firewheel::channel_config::NonZeroChannelCount;
 use firewheel::collector::ArcGc;
-use firewheel::node::StreamStatus;
+use firewheel::diff::{Diff, PathBuilder};
+use firewheel::node::{NodeID, StreamStatus};
+use firewheel::nodes::freeverb::FreeverbNode;
 use firewheel::nodes::sampler::{PlayFrom, RepeatMode, SamplerConfig, SamplerNode};
+use firewheel::nodes::spatial_basic::SpatialBasicNode;
 use firewheel::nodes::volume::VolumeNode;
 use firewheel::nodes::volume_pan::VolumePanNode;
 use firewheel::sample_resource::SampleResource;
@@ -20,8 +23,8 @@ use crate::workload::{BUSES, CALLBACK_FRAMES, SAMPLE_RATE, Workload};
 
 type Sample = ArcGc<dyn SampleResource + Send + Sync>;
 
-pub fn start(workload: &Workload) -> Render {
-    let events = 4 * workload.voices.len() + 128;
+/// A running context, and what pulls a callback from it.
+pub fn activate(events: usize) -> (FirewheelContext, impl FnMut(&mut [f32])) {
     let config =
         FirewheelConfig { immediate_event_capacity: events, event_queue_capacity: events, ..Default::default() };
     let mut context = FirewheelContext::new(config);
@@ -33,12 +36,8 @@ pub fn start(workload: &Workload) -> Render {
         input_to_output_latency_seconds: 0.0,
     };
     let mut processor = context.activate(stream).unwrap();
-    add_voices(&mut context, workload);
-    context.update().unwrap();
-
     let mut elapsed = Duration::ZERO;
-    Box::new(move |output| {
-        let _keep = &context;
+    (context, move |output: &mut [f32]| {
         let info = BackendProcessInfo {
             frames: CALLBACK_FRAMES,
             process_timestamp: None,
@@ -54,7 +53,24 @@ pub fn start(workload: &Workload) -> Render {
     })
 }
 
-fn add_voices(context: &mut FirewheelContext, workload: &Workload) {
+pub fn start(workload: &Workload) -> Render {
+    let (mut context, mut process) = activate(6 * workload.voices.len() + 128);
+    let mut spatialisers = add_voices(&mut context, workload);
+    context.update().unwrap();
+    Box::new(move |positions, output| {
+        if let Some(positions) = positions {
+            for ((id, node), &position) in spatialisers.iter_mut().zip(positions) {
+                let moved = SpatialBasicNode { offset: position.into(), ..*node };
+                moved.diff(node, PathBuilder::default(), &mut context.event_queue(*id));
+                *node = moved;
+            }
+            context.update().unwrap();
+        }
+        process(output);
+    })
+}
+
+fn add_voices(context: &mut FirewheelContext, workload: &Workload) -> Vec<(NodeID, SpatialBasicNode)> {
     let share = |samples: &Vec<f32>| Sample::new_unsized(|| Arc::new(vec![samples.clone()]) as _);
     let samples: Vec<Sample> = workload.clips.iter().map(share).collect();
     let buses = [(); BUSES].map(|()| {
@@ -62,13 +78,28 @@ fn add_voices(context: &mut FirewheelContext, workload: &Workload) {
         context.connect_stereo(bus, context.graph_out_node_id(), false).unwrap();
         bus
     });
+    if workload.is_moving() {
+        let reverb = context.add_node(FreeverbNode::default(), None).unwrap();
+        buses.iter().for_each(|&bus| _ = context.connect_stereo(bus, reverb, false).unwrap());
+        context.connect_stereo(reverb, context.graph_out_node_id(), false).unwrap();
+    }
+    let mut spatialisers = Vec::new();
     for voice in &workload.voices {
         let speed = f64::from(voice.pitch) * f64::from(workload.clip_rate) / f64::from(SAMPLE_RATE);
         let mut node = SamplerNode { repeat_mode: RepeatMode::RepeatEndlessly, speed, ..Default::default() };
         let mono = SamplerConfig { channels: NonZeroChannelCount::MONO, ..Default::default() };
         let sampler = context.add_node(node, Some(mono)).unwrap();
         let volume = Volume::Decibels(tonegraph::custom::amplitude_to_db(voice.amplitude));
-        let panner = context.add_node(VolumePanNode { volume, pan: voice.pan, ..Default::default() }, None).unwrap();
+        let panner = if workload.is_moving() {
+            let node = SpatialBasicNode {
+                muffle_cutoff_hz: 8000.0,
+                ..SpatialBasicNode::from_volume_offset(volume, voice.position)
+            };
+            spatialisers.push((context.add_node(node, None).unwrap(), node));
+            spatialisers[spatialisers.len() - 1].0
+        } else {
+            context.add_node(VolumePanNode { volume, pan: voice.pan, ..Default::default() }, None).unwrap()
+        };
         context.connect(sampler, panner, &[(0, 0), (0, 1)], false).unwrap();
         context.connect_stereo(panner, buses[voice.bus], false).unwrap();
         node.start_from(PlayFrom::Frames((voice.start_s * f64::from(workload.clip_rate)) as u64));
@@ -76,4 +107,5 @@ fn add_voices(context: &mut FirewheelContext, workload: &Workload) {
         context.queue_event_for(sampler, node.sync_play_from_event());
         context.queue_event_for(sampler, node.sync_play_event());
     }
+    spatialisers
 }

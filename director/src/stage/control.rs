@@ -9,6 +9,11 @@ use super::{Stage, fade};
 use crate::play::InstanceKey;
 use crate::{CurveTarget, DirectorError, VoiceId};
 
+/// Whether a tween is over too soon for anyone to come into earshot meanwhile.
+pub(super) fn is_brief(tween: Tween) -> bool {
+    tween.frame().is_none() && tween.duration_s().is_none_or(|seconds| seconds <= 0.25)
+}
+
 impl Stage {
     pub(super) fn instance(&mut self, id: VoiceId) -> Option<&mut Instance> {
         self.instances.get_mut(id.key).filter(|instance| instance.number == id.number)
@@ -45,8 +50,8 @@ impl Stage {
             tween = tween.frame().map_or(own, |frame| own.at(frame));
         }
         let frame = tween.frame().unwrap_or(0).max(self.time());
-        // A sleeper that is to stop later may be heard until then.
-        if self.is_asleep(id.key) && frame == self.time() && self.bow_out(id, frame, reason) {
+        // A sleeper that is to stop later, or slowly, may be heard until then.
+        if self.is_asleep(id.key) && frame == self.time() && is_brief(tween) && self.bow_out(id, frame, reason) {
             return Ok(());
         }
         self.controller.begin_group();
@@ -97,7 +102,7 @@ impl Stage {
             }
         };
         check_levels(&instance.label, asked)?;
-        if target == CurveTarget::Pitch || tween.frame().is_some() {
+        if target == CurveTarget::Pitch || !is_brief(tween) {
             self.pin(id)?;
         }
         self.instances[id.key].asked = asked;

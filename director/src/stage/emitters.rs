@@ -24,10 +24,6 @@ impl Stage {
         Ok(id)
     }
 
-    pub(crate) fn has_emitter(&self, emitter: EmitterId) -> bool {
-        self.emitters.get(emitter).is_some_and(|body| !body.is_orphan)
-    }
-
     /// Adds a context tag to an emitter, or removes one.
     pub fn tag_emitter(&mut self, emitter: EmitterId, tag: &str, on: bool) -> Result<(), DirectorError> {
         let (tags, tag) = (&mut self.body(emitter)?.extras.get_or_insert_default().tags, Name::from(tag));
@@ -52,12 +48,9 @@ impl Stage {
         Ok(())
     }
 
-    /// Moves a positional play, with its emitter if it has one.
-    pub fn move_voice(&mut self, id: VoiceId, pose: &Pose) -> Result<(), DirectorError> {
+    pub(crate) fn move_voice(&mut self, id: VoiceId, pose: &Pose) -> Result<(), DirectorError> {
         pose.check()?;
-        let Some(instance) =
-            self.instance(id).filter(|instance| instance.reason.is_none() && !instance.voices.is_empty())
-        else {
+        let Some(instance) = self.instance(id).filter(|instance| !instance.voices.is_empty()) else {
             return Ok(());
         };
         let (emitter, label) = (instance.emitter.filter(|_| instance.spot.is_some()), &instance.label);
@@ -74,11 +67,16 @@ impl Stage {
         let (frame, rate) = (self.time(), self.sample_rate() as f32);
         let (body, world) = (&mut self.emitters[emitter], &mut self.world);
         let is_first = pose.at.is_some() && !std::mem::replace(&mut body.is_placed, true);
-        if let Some(glide) = Glide::new(&body.motion, pose, frame, rate).filter(|_| !is_first) {
-            world.glides.insert(body.number, (emitter, glide));
+        let glides = Glide::both(&body.motion, pose, frame, rate).map(|glide| glide.filter(|_| !is_first));
+        for (aspect, (is_given, glide)) in pose.aspects().into_iter().zip(glides).enumerate() {
+            match glide {
+                Some(glide) => _ = world.glides.insert((body.number, aspect), (emitter, glide)),
+                None if is_given => _ = world.glides.remove(&(body.number, aspect)),
+                None => {}
+            }
+        }
+        if glides.iter().any(Option::is_some) {
             return world.pace.hurry(frame);
-        } else if pose.at.is_some() {
-            world.glides.remove(&body.number);
         }
         let before = body.motion.position;
         let is_jump =
@@ -111,17 +109,20 @@ impl Stage {
         }
     }
 
-    /// Removes an emitter. Its loops are stopped, and its one-shots play out where it was.
-    pub fn remove_emitter(&mut self, emitter: EmitterId) -> Result<(), DirectorError> {
+    /// Returns its last pose and its privacy channel.
+    pub(crate) fn remove_emitter(&mut self, emitter: EmitterId) -> Result<(Option<Pose>, u32), DirectorError> {
         for key in self.body(emitter)?.plays.clone() {
             let instance = &self.instances[key];
             if instance.voices.iter().any(|voice| !voice.repeat.is_empty()) {
                 self.stop(VoiceId { number: instance.number, key }, Tween::default(), StopReason::Explicit)?;
             }
         }
-        self.emitters[emitter].is_orphan = true;
+        let body = &mut self.emitters[emitter];
+        body.is_orphan = true;
+        let pose = Pose::new().at(body.motion.position.to_array()).facing(body.motion.facing.to_array());
+        let last = (body.is_placed.then_some(pose), body.privacy);
         self.drop_if_orphaned(emitter);
-        Ok(())
+        Ok(last)
     }
 
     pub(super) fn drop_if_orphaned(&mut self, emitter: EmitterId) {

@@ -10,6 +10,7 @@ use super::Stage;
 use super::instance::Spot;
 use super::launch::{Casting, Setting};
 use super::tick::Ranked;
+use crate::clock::LEAD_S;
 use crate::desk::Input;
 use crate::play::{InstanceKey, Source};
 use crate::sound::Role;
@@ -103,7 +104,7 @@ impl Stage {
         let reach = Reach::new(shape, body, &self.world.listeners.heads, &self.world.config);
         let culls = shape.culls && body.is_none_or(|body| body.culls);
         let is_lasting = setting.play.keeps_time || cast.iter().any(|casting| setting.playhead(casting).is_looping());
-        let is_imminent = frame <= self.time() + self.world.pace.period();
+        let is_imminent = frame <= self.time() + self.frames(2.0 * LEAD_S);
         if culls && !is_lasting && is_imminent && reach.audibility(blend) < INAUDIBLE {
             return Ok(Entrance::Refused(reach.listener.map_or(RefuseReason::Private, |_| RefuseReason::Inaudible)));
         }
@@ -160,7 +161,11 @@ impl Stage {
                 && setting.playhead(casting).is_looping()
                 && self.groups_of(setting, casting.part).iter().all(Option::is_none)
         };
-        let is_usual = play.template.is_none() && play.params.is_empty() && play.input.is_none();
+        let fade_in = play.fade_in.unwrap_or(super::fade(sound.and_then(|(_, sound)| sound.definition.fade_in_ms)));
+        let is_usual = super::control::is_brief(fade_in)
+            && play.template.is_none()
+            && play.params.is_empty()
+            && play.input.is_none();
         setting.is_on_its_own && is_usual && !matches!(play.source, Source::Push(_)) && cast.iter().all(is_plain)
     }
 
@@ -174,6 +179,10 @@ impl Stage {
         if let Some(Spot { shape, heard: Some(heard), .. }) = &mut instance.spot {
             heard.update(shape, body, colour, &now);
         }
+    }
+
+    pub(super) fn is_culled(&self, key: InstanceKey) -> bool {
+        self.instances[key].spot.as_ref().and_then(|spot| spot.heard.as_ref()).is_some_and(|heard| heard.is_culled)
     }
 
     /// What a new voice of this play starts with.

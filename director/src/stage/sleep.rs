@@ -107,6 +107,7 @@ impl Stage {
                 groups: [None; 3],
                 placement: self.placement_of(key),
                 ambisonic: None,
+                is_culled: self.is_culled(key),
                 elapsed: Some(elapsed),
             })?);
         }
@@ -172,12 +173,13 @@ impl Stage {
         {
             self.bow_out(id, self.time(), StopReason::LevelChange);
         }
-        for (voice, _) in std::mem::take(&mut self.world.ambience).into_values() {
+        for (voice, ..) in std::mem::take(&mut self.world.ambience).into_values() {
             let _ = self.stop(voice, Tween::default(), StopReason::LevelChange);
         }
         self.world.zones.leave_level();
         self.world.walls.leave_level();
         self.world.openings.clear();
+        self.world.is_hushed = false;
         self.shake();
     }
 }

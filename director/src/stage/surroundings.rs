@@ -51,7 +51,7 @@ impl Stage {
     /// A loop that two zones share plays on from one into the other.
     fn follow_ambience(&mut self, frame: u64, tween: Tween) {
         let mut wanted = BTreeMap::<Name, f32>::new();
-        for presence in &self.world.zones.present {
+        for presence in self.world.zones.present.iter().filter(|_| !self.world.is_hushed) {
             presence
                 .place
                 .zone
@@ -60,24 +60,28 @@ impl Stage {
                 .for_each(|sound| *wanted.entry(sound.clone()).or_default() += presence.share);
         }
         let mut playing = std::mem::take(&mut self.world.ambience);
-        for (_, (voice, _)) in playing.extract_if(.., |sound, _| wanted.get(sound).is_none_or(|&share| share == 0.0)) {
+        for (_, (voice, ..)) in playing.extract_if(.., |sound, _| wanted.get(sound).is_none_or(|&share| share == 0.0)) {
             let _ = self.stop(voice, tween, StopReason::Faded);
         }
         for (sound, share) in wanted.into_iter().filter(|(_, share)| *share > 0.0) {
             let gain_db = amplitude_to_db(share.min(1.0)) / 2.0;
-            if let Some((voice, last)) = playing.get_mut(&sound) {
+            // One that was refused or has lost its place is tried again every second.
+            self.world.pace.stir(frame);
+            let retry_frames = self.frames(1.0);
+            if let Some((voice, last, _)) = playing
+                .get_mut(&sound)
+                .filter(|(voice, _, since)| frame < since + retry_frames || self.is_playing(*voice))
+            {
                 if std::mem::replace(last, share) != share {
                     let _ = self.set_voice(*voice, "gain_db", gain_db, tween);
                 }
-            } else if self.clips.is_loading() {
-                self.world.pace.stir(frame);
-            } else {
+            } else if !self.clips.is_loading() {
                 let play = Play::new(&*sound).looping().gain_db(gain_db);
                 let play = if frame == 0 { play } else { play.fade_in(tween) };
                 let voice = self.reserve(&play);
                 // A refusal is an event.
                 let _ = self.launch(voice, &play, Cue { anchor: None, bus: Some("ambient") });
-                playing.insert(sound, (voice, share));
+                playing.insert(sound, (voice, share, frame));
             }
         }
         self.world.ambience = playing;

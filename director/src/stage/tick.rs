@@ -187,12 +187,6 @@ impl Stage {
             }
             let (body, before) = (emitter.map(|emitter| &self.emitters[emitter]), (heard.placement, heard.is_culled));
             heard.update(shape, body, world.tones.at(*class, frame + world.pace.period()), &now);
-            let is_out = if heard.is_culled {
-                !heard.reach.is_in_earshot(heard.blend)
-            } else {
-                heard.reach.is_far(shape, heard.blend)
-            };
-            heard.is_culled = is_out && shape.culls && body.is_none_or(|body| body.culls);
             if (heard.placement, heard.is_culled) != before {
                 let (placement, blocks, is_culled) = (heard.placement, ticks * tick_blocks, heard.is_culled);
                 placings.extend(

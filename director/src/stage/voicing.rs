@@ -90,6 +90,7 @@ impl Stage {
             placement: self.placement_of(id.key),
             ambisonic: casting.ambisonic(self.shape_of(setting)?),
             elapsed: None,
+            is_culled: self.is_culled(id.key),
         })?;
         self.own(voice, id.key);
         part_voice.voice = Some(voice);

@@ -17,8 +17,8 @@ pub(crate) struct World {
     pub(super) config: WorldConfig,
     pub(crate) pace: Pace,
     pub(super) listeners: Listeners,
-    /// By the number of the emitter.
-    pub(super) glides: BTreeMap<u64, (EmitterId, Glide)>,
+    /// By the number of the emitter, and which of its pose's aspects moves.
+    pub(super) glides: BTreeMap<(u64, usize), (EmitterId, Glide)>,
     pub(super) grid: Grid,
     pub(super) stands: Stands,
     /// The plays that are awake, the most important first.
@@ -32,8 +32,10 @@ pub(crate) struct World {
     pub(super) openings: BTreeMap<Name, f32>,
     pub(super) rooms: Rooms,
     pub(super) tones: Tones,
-    /// Each zone's loop that is playing, with its share of the power.
-    pub(super) ambience: BTreeMap<Name, (VoiceId, f32)>,
+    /// Each zone's loop that is wanted, with its share of the power and when it was started.
+    pub(super) ambience: BTreeMap<Name, (VoiceId, f32, u64)>,
+    /// The engine has been shut down, so no such loop starts again until the next level.
+    pub(crate) is_hushed: bool,
     pub(super) next_estimate: u64,
     pub(super) has_game_rays: bool,
     pub(super) default_shape: Arc<Shape>,
@@ -61,6 +63,7 @@ impl World {
             rooms: Rooms::default(),
             tones: Tones::default(),
             ambience: BTreeMap::new(),
+            is_hushed: false,
             next_estimate: 0,
             has_game_rays: false,
             default_shape: Arc::new(Shape::new(&Playback::default())),

@@ -164,6 +164,10 @@ impl Heard {
         let step = seconds * 1000.0 / now.config.occlusion_ms.max(1.0);
         self.occlusion = blocked.clamp(self.occlusion - step, self.occlusion + step);
 
+        let is_out =
+            if self.is_culled { !self.reach.is_in_earshot(self.blend) } else { self.reach.is_far(shape, self.blend) };
+        self.is_culled = is_out && shape.culls && body.is_none_or(|body| body.culls);
+
         // Somebody who stops hearing it fades it out where it is.
         let Some(head) = self.reach.listener.and_then(|index| now.heads.get(index)) else {
             let Placement { direction, up, muffle, tone, doppler, .. } = self.placement;

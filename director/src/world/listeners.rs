@@ -14,7 +14,7 @@ pub(crate) struct Head {
     pub motion: Motion,
     pub privacy: u32,
     attenuate_at: Option<Vec3>,
-    glide: Option<Glide>,
+    glides: [Option<Glide>; 2],
     /// As it was given, which need not be square to the heading.
     up: Vec3,
     /// Its right, its up and its back.
@@ -24,7 +24,7 @@ pub(crate) struct Head {
 impl Head {
     fn new(name: Name) -> Self {
         let axes = [Vec3::X, Vec3::Y, Vec3::Z];
-        Self { name, motion: Motion::default(), privacy: 0, attenuate_at: None, glide: None, up: Vec3::Y, axes }
+        Self { name, motion: Motion::default(), privacy: 0, attenuate_at: None, glides: [None; 2], up: Vec3::Y, axes }
     }
 
     /// Where distances, walls and zones are judged from.
@@ -84,10 +84,10 @@ impl Listeners {
 
         let head = &mut self.heads[index];
         let mut is_sudden = index == count || change.privacy.is_some_and(|privacy| privacy != head.privacy);
-        let glide = Glide::new(&head.motion, &change.pose, frame, rate);
-        is_sudden |= glide.is_none() && head.motion.set(&change.pose, frame, rate, config);
-        if glide.is_some() || change.pose.at.is_some() {
-            head.glide = glide;
+        let glides = Glide::both(&head.motion, &change.pose, frame, rate);
+        is_sudden |= glides.iter().all(Option::is_none) && head.motion.set(&change.pose, frame, rate, config);
+        for ((own, glide), is_given) in head.glides.iter_mut().zip(glides).zip(change.pose.aspects()) {
+            *own = if is_given { glide } else { *own };
         }
         head.up = change.pose.up.map_or(head.up, |up| Vec3::from(up).normalize());
         head.privacy = change.privacy.unwrap_or(head.privacy);
@@ -111,11 +111,11 @@ impl Listeners {
     pub fn glide(&mut self, frame: u64, ahead: u64, sample_rate: f32) -> bool {
         let mut has_moved = false;
         for head in &mut self.heads {
-            if let Some(glide) = head.glide {
-                head.glide = glide.follow(&mut head.motion, frame, ahead, sample_rate).then_some(glide);
-                head.square_up();
-                has_moved = true;
-            }
+            has_moved |= head.glides.iter().any(Option::is_some);
+            head.glides.iter_mut().for_each(|glide| {
+                _ = glide.take_if(|glide| !glide.follow(&mut head.motion, frame, ahead, sample_rate))
+            });
+            head.square_up();
         }
         has_moved
     }

@@ -68,20 +68,22 @@ impl Motion {
     }
 }
 
-/// A move in a straight line, and a turn at a steady rate.
+/// A move in a straight line, or a turn at a steady rate.
 #[derive(Clone, Copy)]
 pub(crate) struct Glide {
     from: Motion,
     to: Pose,
-    pub start: u64,
-    pub end: u64,
+    start: u64,
+    end: u64,
 }
 
 impl Glide {
-    /// Gives `None` for a pose that takes no time.
-    pub fn new(from: &Motion, to: &Pose, start: u64, sample_rate: f32) -> Option<Self> {
-        let frames = (to.over_s? * f64::from(sample_rate)).round() as u64;
-        (frames > 0).then_some(Self { from: *from, to: *to, start, end: start + frames })
+    /// One for each of the pose's [aspects](Pose::aspects) that it gives, if it takes any time.
+    pub fn both(from: &Motion, to: &Pose, start: u64, sample_rate: f32) -> [Option<Self>; 2] {
+        let end = start + to.over_s.map_or(0, |seconds| (seconds * f64::from(sample_rate)).round() as u64);
+        let glide =
+            |to: Pose| (end > start && to.aspects() != [false; 2]).then_some(Self { from: *from, to, start, end });
+        [glide(Pose { facing: None, ..*to }), glide(Pose { at: None, ..*to })]
     }
 
     /// Puts `motion` where it is to be `ahead` frames from now, which is when its ramps land. Returns whether it goes on.

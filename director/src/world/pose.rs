@@ -45,6 +45,11 @@ impl Pose {
         Self { teleport: true, ..self }
     }
 
+    /// Whether it gives a position, and whether it gives a heading. Each glides by itself.
+    pub(crate) fn aspects(&self) -> [bool; 2] {
+        [self.at.is_some(), self.facing.is_some()]
+    }
+
     pub(crate) fn check(&self) -> Result<(), DirectorError> {
         let check = || {
             let vectors = [("at", self.at), ("facing", self.facing), ("up", self.up), ("velocity", self.velocity)];

@@ -32,6 +32,16 @@ pub trait VoiceStage: Send + Sync + 'static {
         None
     }
 
+    /// Whether it has nothing to do for a packet that has no placed lane.
+    fn needs_placement(&self) -> bool {
+        false
+    }
+
+    /// Whether its processor keeps nothing between blocks, so that any copy of it can take any packet.
+    fn is_stateless(&self) -> bool {
+        false
+    }
+
     /// Builds the processor, with state for `lanes` lanes.
     fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError>;
 }

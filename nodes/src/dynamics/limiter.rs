@@ -5,11 +5,13 @@
 
 use std::collections::VecDeque;
 
+use fearless_simd::{Level, dispatch};
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::units::{db_to_amplitude, seconds_to_frames};
 use tonegraph_graph::{BLOCK_FRAMES, Block, Io, Node, NodeError, Param, Ports, Processor, Setup, Tail};
 
 use super::smoothing;
+use crate::simd::level;
 
 /// Longer than half a cycle of the lowest notes, which a gain that moved within a cycle would distort.
 const HOLD_SECONDS: f64 = 0.02;
@@ -74,6 +76,7 @@ impl Node for Limiter {
             gain: GainCurve::new(lookahead, hold),
             sample_rate: setup.sample_rate as f32,
             ceiling: (f32::NAN, 0.0),
+            level: level(setup.simd),
         }))
     }
 }
@@ -123,22 +126,34 @@ struct LimiterProcessor {
     sample_rate: f32,
     /// In decibels and as an amplitude.
     ceiling: (f32, f32),
+    level: Level,
 }
 
-impl Processor for LimiterProcessor {
-    fn process(&mut self, io: &mut Io<'_>) {
+impl LimiterProcessor {
+    #[inline(always)]
+    fn limit(&mut self, io: &mut Io<'_>) {
         let (old_ceiling, inputs) = (self.ceiling.1, io.input(0));
         if self.ceiling.0 != io.param(0).end {
             self.ceiling = (io.param(0).end, db_to_amplitude(io.param(0).end));
         }
         for ((input, output), delay) in io.channels().zip(&mut self.delays) {
             let lookahead = delay.len() - BLOCK_FRAMES;
+            if let Some(passed) = BLOCK_FRAMES.checked_sub(lookahead) {
+                output[..lookahead].copy_from_slice(&delay[..lookahead]);
+                output[lookahead..].copy_from_slice(&input[..passed]);
+                delay[..lookahead].copy_from_slice(&input[passed..]);
+                continue;
+            }
             delay[lookahead..].copy_from_slice(&input.0);
             output.copy_from_slice(&delay[..BLOCK_FRAMES]);
             delay.copy_within(BLOCK_FRAMES.., 0);
         }
         let ceiling = self.ceiling.1;
-        if self.gain.is_resting() && inputs.iter().all(|channel| channel.peak() <= ceiling) {
+        let mut is_below = self.gain.is_resting();
+        for channel in inputs {
+            is_below &= channel.peak() <= ceiling;
+        }
+        if is_below {
             return;
         }
         let release = smoothing(io.param(1).end, 1, self.sample_rate);
@@ -151,6 +166,12 @@ impl Processor for LimiterProcessor {
         for output in io.output(0) {
             output.0 = std::array::from_fn(|frame| (output[frame] * gains[frame]).clamp(-limit, limit));
         }
+    }
+}
+
+impl Processor for LimiterProcessor {
+    fn process(&mut self, io: &mut Io<'_>) {
+        dispatch!(self.level, _ => self.limit(io));
     }
 
     fn tail(&self) -> Tail {

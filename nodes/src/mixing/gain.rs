@@ -1,10 +1,7 @@
 //! The gain node.
 
-use fearless_simd::{Level, dispatch};
 use serde::{Deserialize, Serialize};
-use tonegraph_graph::{Io, Node, NodeError, Param, Port, Ports, Processor, Setup, Tail};
-
-use crate::simd::level;
+use tonegraph_graph::{Io, Node, NodeError, Param, Port, Ports, Processor, Ramp, Setup, Tail};
 
 /// Changes the level. Its control input `scale` multiplies the amplitude, which suits an [`Envelope`](crate::Envelope).
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -33,27 +30,24 @@ impl Node for Gain {
         vec![Param::gain("gain_db", self.gain_db)]
     }
 
-    fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
-        Ok(Box::new(GainProcessor(level(setup.simd))))
+    fn prepare(&self, _: &Setup) -> Result<Box<dyn Processor>, NodeError> {
+        Ok(Box::new(GainProcessor))
     }
 }
 
-struct GainProcessor(Level);
+struct GainProcessor;
 
 impl Processor for GainProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        dispatch!(self.0, _ => amplify(io));
+        let gain = io.param(0).times(io.control(0));
+        io.channels().for_each(|(input, output)| output.add_scaled(input, gain));
+    }
+
+    fn plain_gain(&self, params: &[Ramp], controls: &[Ramp]) -> Option<Ramp> {
+        Some(params[0].times(controls[0]))
     }
 
     fn tail(&self) -> Tail {
         Tail::NONE
-    }
-}
-
-#[inline(always)]
-fn amplify(io: &mut Io<'_>) {
-    let gain = io.param(0).times(io.control(0));
-    for (input, output) in io.channels() {
-        output.add_scaled(input, gain);
     }
 }

@@ -24,12 +24,12 @@ const REACH: usize = 32;
 #[inline(always)]
 pub(crate) fn catmull_rom<T>([y0, y1, y2, y3]: [T; 4], t: T) -> T
 where
-    T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Mul<f32, Output = T> + Sub<f32, Output = T>,
+    T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Mul<f32, Output = T>,
 {
-    // In differences, which takes the fewest operations.
-    let rise = y2 - y1;
-    let (bend, next_bend) = (rise - (y1 - y0), (y3 - y2) - rise);
-    y1 + t * (rise + (t * 0.5 - 0.5) * (bend + (next_bend - bend) * t))
+    // A line and a bow, in differences. Their short chains of operations overlap, where Horner's one long chain would wait.
+    let (rise, bow) = (y2 - y1, (t * t - t) * 0.5);
+    let (bend, twist) = (rise - (y1 - y0), (y3 - y0) - rise * 3.0);
+    (y1 + t * rise + bow * bend) + (bow * t) * twist
 }
 
 /// Each frame's distance from the start of its chunk.
@@ -109,6 +109,39 @@ fn gather<S: Simd>(simd: S, window: &[f32], fraction: u64, step: u64, output: &m
             let fractions = (u32x4::from_slice(simd, &offsets[quarter * 4..][..4]) + start) & FRACTION_MASK;
             let t = fractions.bitcast::<i32x4<S>>().to_float::<f32x4<S>>() * FRACTION_SCALE;
             catmull_rom(transpose(rows), t).store_slice(output);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::simd::twins::*;
+
+    fn twin(window: &[f32], fraction: u64, step: u64) -> Block {
+        Block(std::array::from_fn(|frame| {
+            let chunk = fraction + step * (frame / CHUNK * CHUNK) as u64;
+            let position = (chunk >> 8) + ((step * (frame % CHUNK) as u64) >> 8);
+            let first = (position >> 24) as usize + BEHIND - 1;
+            catmull_rom(
+                [0, 1, 2, 3].map(|tap| window[first + tap]),
+                (position as u32 & FRACTION_MASK) as f32 * FRACTION_SCALE,
+            )
+        }))
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+        #[test]
+        fn every_kernel_matches_the_twin(seed: u64, fraction: u32, step in steps()) {
+            let (window, mut output) = (noise(seed, 4200), Block::SILENT);
+            for level in levels() {
+                dispatch!(level, simd => render(simd, &window, fraction.into(), step, &mut output));
+                prop_assert_eq!(output, twin(&window, fraction.into(), step));
+            }
         }
     }
 }

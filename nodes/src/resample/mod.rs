@@ -6,7 +6,7 @@ mod cubic_x86;
 mod sinc;
 mod sinc_table;
 
-use fearless_simd::Simd;
+use fearless_simd::{f32x16, prelude::*};
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::{BLOCK_FRAMES, Block, Playhead};
 
@@ -52,17 +52,17 @@ impl Reader {
 
     /// Renders `silent_frames` of silence and then the clip, and moves the playhead on.
     ///
-    /// `view` is the playhead's place in `samples`, which may be an excerpt. Returns the frame on which the clip ends, if it does so in this block.
+    /// `view` is the playhead's place in `samples`, if those are an excerpt. Returns the frame on which the clip ends, if it does so in this block.
     #[inline(always)]
     pub fn play<S: Simd>(
         &mut self,
         simd: S,
-        (samples, view): (&[f32], Playhead),
+        (samples, view): (&[f32], Option<&Playhead>),
         playhead: &mut Playhead,
         silent_frames: usize,
         output: &mut Block,
     ) -> Option<usize> {
-        self.read(simd, samples, &view, output);
+        self.read(simd, samples, view.unwrap_or(playhead), output);
         let frames = BLOCK_FRAMES - silent_frames;
         if silent_frames > 0 {
             output.copy_within(..frames, silent_frames);
@@ -82,7 +82,10 @@ impl Reader {
     fn read<S: Simd>(&mut self, simd: S, samples: &[f32], playhead: &Playhead, output: &mut Block) {
         let (fraction, step) = (playhead.position() % Playhead::ONE, playhead.step());
         if (fraction, step) == (0, Playhead::ONE) {
-            output.copy_from_slice(playhead.window(samples, 0, BLOCK_FRAMES, &mut self.scratch));
+            let window = playhead.window(samples, 0, BLOCK_FRAMES, &mut self.scratch);
+            for (output, samples) in output.as_chunks_mut::<16>().0.iter_mut().zip(window.as_chunks::<16>().0) {
+                f32x16::from_slice(simd, samples).store_slice(output);
+            }
             return;
         }
         let span = ((fraction + step * (BLOCK_FRAMES as u64 - 1)) >> 32) as usize;

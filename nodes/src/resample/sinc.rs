@@ -54,3 +54,40 @@ fn convolve<S: Simd>(
         ((a + b) + (c + d)).store_slice(output);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::Resampler;
+    use crate::resample::sinc_table::SincTables;
+    use crate::simd::twins::*;
+
+    fn twin(table: &SincTable, window: &[f32], position: u64) -> f32 {
+        let phase = (position as u32 >> (32 - table.phase_bits)) as usize;
+        let between = (((position as u32) << table.phase_bits) >> 8) as f32 / (1 << 24) as f32;
+        let mut sums = [0.0; 8];
+        for tap in 0..table.taps {
+            let taps = &table.rows[(phase * table.taps + tap) / 8];
+            sums[tap % 8] +=
+                (taps.values[tap % 8] + taps.slopes[tap % 8] * between) * window[(position >> 32) as usize + tap];
+        }
+        let [a, b, c, d] = [0, 1, 2, 3].map(|sum| sums[sum] + sums[sum + 4]);
+        (a + b) + (c + d)
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+        #[test]
+        fn the_kernel_matches_the_twin(seed: u64, fraction: u32, step in steps(), is_best: bool) {
+            let table = SincTables::of(if is_best { Resampler::Best } else { Resampler::Good }).unwrap().for_step(step);
+            let (window, mut output) = (noise(seed, 5200), Block::SILENT);
+            for level in levels() {
+                dispatch!(level, simd => render(simd, table, &window, fraction.into(), step, &mut output));
+                prop_assert_eq!(output.0, std::array::from_fn(|frame| twin(table, &window, u64::from(fraction) + step * frame as u64)));
+            }
+        }
+    }
+}

@@ -198,7 +198,7 @@ play.playhead.set_pitch(pitch * play.pitch, clip.sample_rate(), self.sample_rate
             let (before, silent_frames, mut end) = (play.playhead, std::mem::take(&mut play.silent_frames), None);
             for (channel, output) in outputs.iter_mut().enumerate() {
                 play.playhead = before;
-                let source = (clip.channel(channel), before);
+                let source = (clip.channel(channel), Some(&before));
                 end = dispatch!(self.level, simd => self.reader.play(simd, source, &mut play.playhead, silent_frames, &mut block));
                 output.add_scaled(&block, gain.times(amplitude));
             }

@@ -85,7 +85,7 @@ fn partition(clip: &Clip, channel: usize, setup: &Setup) -> Vec<Spectrum> {
     playhead.set_pitch(1.0, clip.sample_rate(), setup.sample_rate);
     let gain = Ramp::steady(clip.sample_rate() as f32 / setup.sample_rate as f32);
     loop {
-        let source = (clip.channel(channel), playhead);
+        let source = (clip.channel(channel), None);
         let end = dispatch!(level(setup.simd), simd => reader.play(simd, source, &mut playhead, 0, &mut block));
         block.scale(gain);
         spectra.push(Spectrum::of(&block, &Block::SILENT));

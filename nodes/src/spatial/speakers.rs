@@ -32,19 +32,24 @@ fn ring(layout: Layout) -> &'static [Speaker] {
 
 /// The gains for a point, whose powers add up to 1. What the direction lacks in level reach is spread over all.
 #[inline(always)]
-pub(crate) fn pan(layout: Layout, [right, _, behind]: [f32; 3]) -> Gains {
+pub(crate) fn pan(layout: Layout, direction @ [right, _, behind]: [f32; 3]) -> Gains {
     let mut gains = Gains::default();
     match ring(layout) {
         [] if layout != Layout::Stereo && layout.channels() == 1 => gains[0] = 1.0,
-        [] => (gains[0], gains[1]) = (root(0.5 - 0.5 * right), root(0.5 + 0.5 * right)),
+        [] => [gains[0], gains[1]] = pan_pair(direction),
         ring => gains = pan_in_ring(ring, [right, -behind]),
     }
     gains
 }
 
 #[inline(always)]
+pub(crate) fn pan_pair([right, ..]: [f32; 3]) -> [f32; 2] {
+    [root(0.5 - 0.5 * right), root(0.5 + 0.5 * right)]
+}
+
+#[inline(always)]
 fn root(power: f32) -> f32 {
-    if power > 0.0 { power.sqrt() } else { 0.0 }
+    if power > 0.0 { power } else { 0.0 }.sqrt()
 }
 
 /// Pulkki's vector-base amplitude panning, between the two speakers on either side.

@@ -20,6 +20,10 @@ impl VoiceStage for Bed {
         Some("/bed/in")
     }
 
+    fn needs_placement(&self) -> bool {
+        true
+    }
+
     fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
         Ok(Box::new(BedProcessor { aims: vec![None; lanes], rows: Box::default(), level: level(setup.simd) }))
     }
@@ -49,9 +53,7 @@ impl PacketProcessor for BedProcessor {
     }
 
     fn process(&mut self, packet: &mut Packet<'_>) {
-        if !packet.placed.is_empty() {
-            dispatch!(self.level, simd => self.encode(simd, packet));
-        }
+        dispatch!(self.level, simd => self.encode(simd, packet));
     }
 }
 
@@ -114,6 +116,33 @@ impl Rows {
                 for (sum, output) in sums.iter().zip(output.as_chunks_mut::<8>().0) {
                     sum.store_slice(output);
                 }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use tonegraph_graph::{BLOCK_FRAMES, Layout};
+
+    use super::*;
+    use crate::simd::twins::*;
+
+    proptest! {
+        #![proptest_config(seeded())]
+        #[test]
+        fn mixing_rows_matches_adding_them_one_by_one(seed: u64, len in 1..=LANES) {
+            let row = |row: u64| (Block(noise(seed ^ row, BLOCK_FRAMES).try_into().unwrap()), noise(!seed ^ row, CHANNELS));
+            for level in levels() {
+                let (mut rows, mut destinations, mut twin) = (Rows::default(), Destinations::with_capacity(1), [Block::SILENT; CHANNELS]);
+                destinations.exchange(0, Layout::Discrete(16), &mut twin.to_vec());
+                for (signal, gains) in (0..len as u64).map(row) {
+                    twin.iter_mut().zip(&gains).for_each(|(channel, &gain)| channel.add_scaled(&signal, Ramp::steady(gain)));
+                    rows.push(0, &signal, Ramp::UNITY, gains.try_into().unwrap());
+                }
+                dispatch!(level, simd => rows.mix(simd, &mut destinations));
+                prop_assert_eq!(destinations.mix(0), Some(&twin[..]));
             }
         }
     }

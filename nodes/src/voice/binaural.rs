@@ -28,6 +28,10 @@ impl VoiceStage for OwnFilter {
         format!("taps={}", self.0.taps())
     }
 
+    fn needs_placement(&self) -> bool {
+        true
+    }
+
     fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
         let (hrtf, frames) = (self.0.clone(), self.0.history_frames());
         hrtf.check_rate(setup.sample_rate)?;
@@ -69,9 +73,7 @@ impl PacketProcessor for FilterProcessor {
     }
 
     fn process(&mut self, packet: &mut Packet<'_>) {
-        if !packet.placed.is_empty() {
-            dispatch!(self.level, simd => self.filter_lanes(simd, packet));
-        }
+        dispatch!(self.level, simd => self.filter_lanes(simd, packet));
     }
 }
 

@@ -33,6 +33,10 @@ impl VoiceStage for Field {
         "field"
     }
 
+    fn needs_placement(&self) -> bool {
+        true
+    }
+
     fn prepare(&self, _: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
         Ok(Box::new(FieldProcessor(vec![PhaseSplitter::default(); lanes])))
     }

@@ -17,8 +17,8 @@ impl VoiceStage for VoiceGain {
 
 impl PacketProcessor for VoiceGain {
     fn process(&mut self, packet: &mut Packet<'_>) {
-        for (owed, lane) in packet.owed_gain.iter_mut().zip(packet.lanes.iter()) {
-            *owed = owed.times(lane.gain);
+        for lane in packet.active {
+            packet.owed_gain[lane] = packet.owed_gain[lane].times(packet.lanes[lane].gain);
         }
     }
 }

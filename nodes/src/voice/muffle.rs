@@ -24,6 +24,10 @@ impl VoiceStage for Muffle {
         if *self == Self::Tone { "tone" } else { "occlusion" }
     }
 
+    fn needs_placement(&self) -> bool {
+        true
+    }
+
     fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
         let states = vec![Default::default(); lanes / LANES];
         Ok(Box::new(MuffleProcessor { kind: *self, level: level(setup.simd), states }))
@@ -45,12 +49,10 @@ impl PacketProcessor for MuffleProcessor {
     }
 
     fn process(&mut self, packet: &mut Packet<'_>) {
-        if !packet.placed.is_empty() {
-            let states = &mut self.states[packet.index];
-            match self.kind {
-                Muffle::Occlusion => dispatch!(self.level, simd => occlude(simd, &mut states[0], packet)),
-                Muffle::Tone => dispatch!(self.level, simd => colour(simd, states, packet)),
-            }
+        let states = &mut self.states[packet.index];
+        match self.kind {
+            Muffle::Occlusion => dispatch!(self.level, simd => occlude(simd, &mut states[0], packet)),
+            Muffle::Tone => dispatch!(self.level, simd => colour(simd, states, packet)),
         }
     }
 }
@@ -178,5 +180,45 @@ fn colour<S: Simd>(simd: S, stored: &mut [PerLane; 4], packet: &mut Packet<'_>) 
 fn remember_last(state: &mut PerLane, packet: &Packet<'_>) {
     for lane in packet.placed {
         state[lane] = packet.wire[lane][BLOCK_FRAMES - 1];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use tonegraph_graph::Block;
+    use tonegraph_graph::voice::{Course, Destinations, LaneSet, PacketState};
+
+    use super::*;
+    use crate::simd::twins::*;
+
+    fn twin(input: &Block, [start, end]: [f32; 2]) -> Block {
+        let (mut pole, mut state) = (start, 0.0);
+        Block(input.map(|sample| {
+            pole += (end - start) / BLOCK_FRAMES as f32;
+            state = (sample - pole * (sample - BIAS)) + pole * state;
+            state
+        }))
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+        #[test]
+        fn filtering_across_lanes_matches_the_twin_and_spares_direct_lanes(seed: u64, placed: u16, poles in any::<[[u8; 2]; LANES]>()) {
+            let poles = poles.map(|ends| ends.map(|end| f32::from(end) / 256.0));
+            let inputs: [Block; LANES] = std::array::from_fn(|lane| Block(noise(seed ^ lane as u64, BLOCK_FRAMES).try_into().unwrap()));
+            let mut state = PacketState { placed: LaneSet(placed), ..PacketState::default() };
+            for (course, [start, end]) in state.courses.iter_mut().zip(poles) {
+                *course = Course::steady(Placement { muffle: start, ..Placement::DIRECT });
+                course.now.muffle = end;
+            }
+            for level in levels() {
+                let (mut wire, mut nowhere) = (inputs, Destinations::default());
+                dispatch!(level, simd => occlude(simd, &mut [0.0; LANES], &mut Packet::new(0, &mut state, &mut wire, &mut nowhere)));
+                for lane in 0..LANES {
+                    prop_assert_eq!(wire[lane], if LaneSet(placed).contains(lane) { twin(&inputs[lane], poles[lane]) } else { inputs[lane] });
+                }
+            }
+        }
     }
 }

@@ -158,3 +158,28 @@ fn add_lanes<const N: usize>(
         [left[frame], right[frame]] = sums;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::simd::twins::*;
+
+    proptest! {
+        #![proptest_config(seeded())]
+        #[test]
+        fn a_batch_matches_adding_its_lanes_one_by_one(seed: u64, lanes in any::<[(u8, [i8; 2]); Batch::CAPACITY]>()) {
+            let wire: [Block; LANES] = std::array::from_fn(|lane| Block(noise(seed ^ lane as u64, BLOCK_FRAMES).try_into().unwrap()));
+            let (lanes, mut twin) = (lanes.map(|(lane, gains)| (usize::from(lane) % LANES, gains.map(|gain| f32::from(gain) / 77.0))), [Block::SILENT; 2]);
+            for (lane, gains) in lanes {
+                twin.iter_mut().zip(gains).for_each(|(side, gain)| side.add_scaled(&wire[lane], Ramp::steady(gain)));
+            }
+            for level in levels() {
+                let [mut left, mut right] = [Block::SILENT; 2];
+                dispatch!(level, _ => add_lanes(&lanes, &wire, &mut left, &mut right));
+                prop_assert_eq!([left, right], twin);
+            }
+        }
+    }
+}

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch};
 use tonegraph_graph::voice::{Packet, PacketProcessor, VoiceStage};
-use tonegraph_graph::{NodeError, Ramp, Setup};
+use tonegraph_graph::{BLOCK_FRAMES, Block, Layout, NodeError, Ramp, Setup};
 
 use super::as_point;
 use crate::simd::level;
@@ -15,6 +15,10 @@ impl VoiceStage for Position {
         "position"
     }
 
+    fn needs_placement(&self) -> bool {
+        true
+    }
+
     fn prepare(&self, setup: &Setup, _: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
         Ok(Box::new(PositionProcessor(level(setup.simd))))
     }
@@ -24,9 +28,7 @@ struct PositionProcessor(Level);
 
 impl PacketProcessor for PositionProcessor {
     fn process(&mut self, packet: &mut Packet<'_>) {
-        if !packet.placed.is_empty() {
-            dispatch!(self.0, _ => pan(packet));
-        }
+        dispatch!(self.0, _ => pan(packet));
     }
 }
 
@@ -41,6 +43,16 @@ fn pan(packet: &mut Packet<'_>) {
         }
         for (slot, gain) in lane.shares(gain) {
             let layout = packet.destinations.layout(slot);
+            if let (Layout::Stereo, [left, right]) = (layout, packet.destinations.mix_into(slot)) {
+                let ([left_start, right_start], [left_end, right_end]) =
+                    (speakers::pan_pair(course.before.direction), speakers::pan_pair(course.now.direction));
+                let (to_left, to_right) = (
+                    gain.times(Ramp { start: left_start, end: left_end }),
+                    gain.times(Ramp { start: right_start, end: right_end }),
+                );
+                add_to_both(&packet.wire[index], left, right, [to_left, to_right]);
+                continue;
+            }
             let (starts, ends) =
                 (speakers::pan(layout, course.before.direction), speakers::pan(layout, course.now.direction));
             for (channel, (start, end)) in
@@ -51,5 +63,13 @@ fn pan(packet: &mut Packet<'_>) {
                 }
             }
         }
+    }
+}
+
+#[inline(always)]
+fn add_to_both(samples: &Block, left: &mut Block, right: &mut Block, [to_left, to_right]: [Ramp; 2]) {
+    for frame in 0..BLOCK_FRAMES {
+        left[frame] += samples[frame] * to_left.at(frame);
+        right[frame] += samples[frame] * to_right.at(frame);
     }
 }

@@ -18,6 +18,10 @@ impl VoiceStage for ReverbSend {
         Some("/reverb/in")
     }
 
+    fn needs_placement(&self) -> bool {
+        true
+    }
+
     fn prepare(&self, setup: &Setup, _: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
         Ok(Box::new(SendProcessor(level(setup.simd))))
     }
@@ -27,9 +31,7 @@ struct SendProcessor(Level);
 
 impl PacketProcessor for SendProcessor {
     fn process(&mut self, packet: &mut Packet<'_>) {
-        if !packet.placed.is_empty() {
-            dispatch!(self.0, _ => send(packet));
-        }
+        dispatch!(self.0, _ => send(packet));
     }
 }
 

@@ -4,6 +4,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use tonegraph_graph::voice::{Packet, PacketProcessor, VoiceStage};
 use tonegraph_graph::{BLOCK_FRAMES, Block, NodeError, Ramp, Setup};
 
+use crate::prefetch::prefetch_now;
 use crate::resample::{Reader, Resampler};
 use crate::simd::level;
 
@@ -16,6 +17,10 @@ impl VoiceStage for Source {
 
     fn settings(&self) -> String {
         format!("resampler={}", self.0.name())
+    }
+
+    fn is_stateless(&self) -> bool {
+        true
     }
 
     fn prepare(&self, setup: &Setup, _: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
@@ -36,6 +41,10 @@ impl PacketProcessor for SourceProcessor {
 
 #[inline(always)]
 fn read_lanes<S: Simd>(simd: S, reader: &mut Reader, packet: &mut Packet<'_>) {
+    for lane in packet.active.map(|index| &packet.lanes[index]) {
+        let samples = lane.clip.as_ref().map_or(&[][..], |clip| clip.channel(lane.channel.into()));
+        samples.get((lane.playhead.position() >> 32) as usize).into_iter().for_each(prefetch_now);
+    }
     for index in packet.active {
         let (lane, output) = (&mut packet.lanes[index], &mut packet.wire[index]);
         let silent_frames: usize = std::mem::take(&mut lane.start_offset).into();
@@ -43,9 +52,12 @@ fn read_lanes<S: Simd>(simd: S, reader: &mut Reader, packet: &mut Packet<'_>) {
             *output = Block::SILENT;
             continue;
         };
-        let source = match lane.excerpt.len() {
-            0 => (clip.channel(lane.channel.into()), lane.playhead),
-            frames => (&lane.excerpt[..], lane.playhead.in_excerpt(frames)),
+        let view;
+        let source = if lane.excerpt.is_empty() {
+            (clip.channel(lane.channel.into()), None)
+        } else {
+            view = lane.playhead.in_excerpt(lane.excerpt.len());
+            (&lane.excerpt[..], Some(&view))
         };
         lane.elapsed += (BLOCK_FRAMES - silent_frames) as u64;
         if let Some(end) = reader.play(simd, source, &mut lane.playhead, silent_frames, output) {

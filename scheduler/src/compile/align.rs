@@ -23,7 +23,13 @@ impl Target {
             let description = Description::new(&path, Align { frames: sum.latency_frames - sender.latency_frames })?;
             let layout = sender.output_layout(wire.from_port, settings.layout);
             let delay = self.nodes.len();
-            self.nodes.push(Placed { path: path.into(), description, layout, latency_frames: sum.latency_frames });
+            self.nodes.push(Placed {
+                path: path.into(),
+                description,
+                layout,
+                latency_frames: sum.latency_frames,
+                own_latency: None,
+            });
             self.wires[index] = Wire { from: delay, from_port: 0, ..wire };
             self.wires.push(Wire { to: delay, to_port: 0, ..wire });
         }

@@ -64,6 +64,7 @@ pub(super) fn plan(topology: &Topology, order: &[Turn], engine: Layout, node_slo
             // Visiting an idle op or a settled link changes nothing, so a new plan starts by visiting them all.
             awake: Bits::full(ops.len()),
             awake_next: Bits::empty(ops.len()),
+            stirred: Bits::full(ops.len()),
             carrying: Bits::empty(links.len()),
             fading: Bits::full(links.len()),
         },

@@ -67,6 +67,7 @@ impl Draft {
     pub fn new(running: &Topology, request: &Request<'_>, renew: &[bool]) -> Self {
         let mut draft = Self::default();
         draft.topology.instances.reserve(running.instances.len() + 1);
+        draft.fates.reserve(running.instances.len() + 1);
         let mut old = running.instances.iter().enumerate().peekable();
         let nodes = &request.target.nodes;
         for ((node, matched), &renew) in nodes.iter().zip(running.matches(nodes)).zip(renew) {
@@ -94,7 +95,8 @@ impl Draft {
     }
 
     fn keep(&mut self, instance: &Instance, node: &Placed) {
-        let values = node.description.values().iter().zip(instance.placed.description.values());
+        let (new, old) = (node.description.values(), instance.placed.description.values());
+        let values = new.iter().zip(if std::ptr::eq(new, old) { &[] } else { old });
         for (index, (&value, _)) in values.enumerate().filter(|(_, (new, old))| new != old) {
             self.changed_params.push((instance.key, index, node.description.params()[index].to_rendered(value)));
         }

@@ -1,10 +1,9 @@
 //! Puts a topology in running order, and shares buffers between nodes whose outputs are never needed at once.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use tonegraph_graph::order::{Lists, depth_first};
-use tonegraph_graph::{Layout, Role, Signal};
+use tonegraph_graph::{Layout, MAX_AUDIO_PORTS, MAX_CHANNELS, Role, Signal};
 
 use super::topology::Topology;
 
@@ -81,12 +80,12 @@ pub(super) fn assign_buffers(topology: &Topology, order: &[Turn], engine: Layout
         let range = &mut buffers.links[link.wire.to];
         *range = if range.end == index { range.start } else { index }..index + 1;
     }
-    let mut free_by_width: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    let mut free_by_width = vec![Vec::new(); MAX_AUDIO_PORTS * MAX_CHANNELS + 1];
     for turn in order {
         if turn.sends {
             let placed = &instances[turn.instance].placed;
             let width = placed.output_channels_before(placed.description.outputs().len(), engine);
-            let start = free_by_width.get_mut(&width).and_then(Vec::pop).unwrap_or_else(|| {
+            let start = free_by_width[width].pop().unwrap_or_else(|| {
                 buffers.count += width;
                 buffers.count - width
             });
@@ -94,7 +93,7 @@ pub(super) fn assign_buffers(topology: &Topology, order: &[Turn], engine: Layout
         }
         let mut release = |instance: usize| {
             let range = &buffers.of_instance[instance];
-            free_by_width.entry(range.len()).or_default().push(range.start);
+            free_by_width[range.len()].push(range.start);
         };
         if turn.sends && readers[turn.instance] == 0 {
             release(turn.instance);

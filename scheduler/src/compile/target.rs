@@ -28,8 +28,9 @@ impl Target {
 
         // A running node never narrows: that would take a new processor, only to save a little work.
         for (index, previous) in running.matches(&target.nodes).into_iter().enumerate() {
-            target.nodes[index].layout =
-                previous.map_or(Layout::Mono, |previous| running.instances[previous].placed.layout);
+            if let Some(previous) = previous.map(|previous| &running.instances[previous].placed) {
+                (target.nodes[index].layout, target.nodes[index].own_latency) = (previous.layout, previous.own_latency);
+            }
         }
         while target.widen(&order, &audio_inputs, settings.layout) {}
         target.add_up_latency(&order, &audio_inputs, settings.sample_rate);
@@ -38,7 +39,13 @@ impl Target {
     }
 
     fn number(graph: &Graph) -> Result<Self, GraphError> {
-        let place = |path, description| Placed { path, description, layout: Layout::Mono, latency_frames: 0 };
+        let place = |path, description| Placed {
+            path,
+            description,
+            layout: Layout::Mono,
+            latency_frames: 0,
+            own_latency: None,
+        };
         let mut nodes = Vec::with_capacity(graph.nodes().len() + 1);
         nodes.push(place("".into(), Description::new("", Sum::output())?));
         let mut numbers = SecondaryMap::with_capacity(graph.nodes().len());
@@ -71,7 +78,7 @@ impl Target {
             let wires = audio_inputs.of(index).map(|wire| self.wires[wire]).filter(|wire| Some(wire.to_port) == main);
             let layouts = wires.map(|wire| self.nodes[wire.from].output_layout(wire.from_port, engine));
             let before = self.nodes[index].layout;
-            self.nodes[index].layout = layouts.fold(before, Layout::widest);
+            self.nodes[index].layout = layouts.filter(|&layout| layout != before).fold(before, Layout::widest);
             self.nodes[index].layout != before
         };
         let mut has_feedback_widened = false;
@@ -93,7 +100,9 @@ impl Target {
                 let wires =
                     audio_inputs.of(index).map(|wire| self.wires[wire]).filter(|wire| Some(wire.to_port) == main);
                 let arriving = wires.map(|wire| self.nodes[wire.from].latency_frames).max().unwrap_or(0);
-                self.nodes[index].latency_frames = arriving.saturating_add(description.latency_frames(sample_rate));
+                let own = self.nodes[index].own_latency.unwrap_or_else(|| description.latency_frames(sample_rate));
+                (self.nodes[index].latency_frames, self.nodes[index].own_latency) =
+                    (arriving.saturating_add(own), Some(own));
             }
         }
     }

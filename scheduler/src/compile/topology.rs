@@ -15,6 +15,8 @@ pub(crate) struct Placed {
     pub layout: Layout,
     /// At its outputs, counted from the furthest source.
     pub latency_frames: u32,
+    /// What it adds to that, once known.
+    pub own_latency: Option<u32>,
 }
 
 impl Placed {

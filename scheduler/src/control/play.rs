@@ -78,6 +78,8 @@ pub struct Play<'a> {
     pub groups: [Option<GroupLimit>; 3],
     /// Where it is, unless it is direct.
     pub placement: Option<Placement>,
+    /// Whether it is out of earshot, so that a loop starts virtual.
+    pub is_culled: bool,
     /// How its clip holds a sound field, if it does.
     pub ambisonic: Option<Ambisonic>,
     /// For a loop that has begun already, the frames that it has played. It reports no start.

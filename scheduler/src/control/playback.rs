@@ -81,7 +81,8 @@ impl Controller {
             groups: play.groups,
             placement: play.placement,
             ambisonic: play.ambisonic,
-            is_return: play.elapsed.is_some(),
+            elapsed: play.elapsed,
+            is_culled: play.is_culled,
             params,
             fade_in: play.fade_in.map(|tween| tween.glide(&self.settings)).transpose()?,
         })

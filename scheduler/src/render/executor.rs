@@ -1,14 +1,16 @@
 //! Runs a plan, one block at a time, visiting only the ops that have something to do.
 
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
 use tonegraph_graph::units::flush;
 use tonegraph_graph::voice::Destinations;
 use tonegraph_graph::{
-    BLOCK_FRAMES, Block, Io, IoParts, Layout, MAX_AUDIO_PORTS, MAX_CHANNELS, Ramp, Signal, Tail, Trigger,
+    BLOCK_FRAMES, Block, Io, IoParts, Layout, MAX_AUDIO_PORTS, MAX_CHANNELS, Ramp, Signal, Simd, Tail, Trigger,
 };
 
-use super::inputs::{Gathered, Gatherer, Source};
-use super::kernels::Kernels;
-use super::{LinkState, NodeState, Reporter};
+use super::inputs::{Gatherer, Source};
+use super::{LinkState, NodeState, Reporter, kernels};
 use crate::Settings;
 use crate::message::{LinkChange, News, NodeKey, Swap};
 use crate::plan::{Plan, Step, Workspace};
@@ -16,12 +18,38 @@ use crate::tween::Glide;
 
 static SILENCE: [Block; MAX_CHANNELS] = [Block::SILENT; MAX_CHANNELS];
 
+/// What an op did to its outputs.
+enum Outcome {
+    Idle,
+    /// It wrote its main output alone, and knows the peak.
+    Scaled {
+        peak: f32,
+    },
+    Written,
+}
+
+impl Workspace {
+    /// Writes the main input times `gain` to the buffers `own`, and returns the peak.
+    #[inline(always)]
+    fn scale(&mut self, own: Range<usize>, source: Source, gain: Ramp) -> f32 {
+        let (before, rest) = self.buffers.split_at_mut(own.start);
+        let (outputs, after) = rest.split_at_mut(own.len());
+        let inputs = match source {
+            Source::Silence => &SILENCE,
+            Source::Sender(first) if (first as usize) < own.start => &before[first as usize..],
+            Source::Sender(first) => &after[first as usize - own.end..],
+            Source::Sum => &self.sums[..],
+        };
+        kernels::scale(outputs, inputs, gain)
+    }
+}
+
 pub(super) struct Executor {
     plan: Plan,
     nodes: Vec<Option<Box<NodeState>>>,
     links: Vec<LinkState>,
     pub destinations: Destinations,
-    kernels: Kernels,
+    level: Level,
     ramp_blocks: u32,
     sample_rate: u32,
     /// The block under way.
@@ -38,7 +66,7 @@ impl Executor {
             nodes: arena,
             links: larger_links.unwrap_or_default(),
             destinations: mix_buffers,
-            kernels: Kernels::new(settings.simd),
+            level: if settings.simd == Simd::Baseline { Level::baseline() } else { Level::new() },
             ramp_blocks: settings.ramp_blocks(),
             sample_rate: settings.sample_rate,
             block: 0,
@@ -94,12 +122,17 @@ impl Executor {
 
     fn wake(&mut self, key: NodeKey) -> Option<&mut NodeState> {
         let node = self.nodes[key.slot as usize].as_deref_mut().filter(|node| node.key == key)?;
-        self.plan.work.awake.insert(self.plan.op_of_slot[key.slot as usize]? as usize);
+        self.plan.work.stir(self.plan.op_of_slot[key.slot as usize]? as usize);
         Some(node)
     }
 
     /// Renders the next block into `output`, interleaved.
     pub fn render(&mut self, output: &mut [f32], reporter: &mut Reporter) {
+        dispatch!(self.level, _ => self.render_block(output, reporter));
+    }
+
+    #[inline(always)]
+    fn render_block(&mut self, output: &mut [f32], reporter: &mut Reporter) {
         self.advance_links();
         for &slot in self.destinations.stirred() {
             self.plan.op_of_slot[slot as usize].into_iter().for_each(|op| self.plan.work.awake.insert(op as usize));
@@ -110,14 +143,18 @@ impl Executor {
             // Out of the arena while it runs, so that it can read its senders there.
             let slot = self.plan.ops[op].slot as usize;
             if let Some(mut node) = self.nodes[slot].take() {
-                let sounds = self.run(op, &mut node, reporter) && self.publish(op, &mut node, reporter);
+                let sounds = match self.run(op, &mut node, reporter) {
+                    Outcome::Idle => false,
+                    Outcome::Scaled { peak } if peak.is_finite() => self.announce(op, peak),
+                    _ => self.publish(op, &mut node, reporter),
+                };
                 is_audible |= sounds && op == self.plan.output_op;
                 self.nodes[slot] = Some(node);
             }
         }
         let work = &mut self.plan.work;
         if is_audible {
-            self.kernels.interleave(&work.buffers[self.plan.ops[self.plan.output_op].buffers.clone()], output);
+            kernels::interleave(&work.buffers[self.plan.ops[self.plan.output_op].buffers.clone()], output);
         } else {
             output.fill(0.0);
         }
@@ -128,12 +165,14 @@ impl Executor {
         self.block += 1;
     }
 
+    #[inline(always)]
     fn advance_links(&mut self) {
         let mut next = 0;
         while let Some(index) = self.plan.work.fading.first_in(next..self.plan.links.len()) {
             next = index + 1;
             let link = &self.plan.links[index];
             let state = &mut self.links[link.slot as usize];
+            self.plan.work.stirred.insert(link.to_op as usize);
             if !state.advance(self.block, self.ramp_blocks) {
                 self.plan.work.fading.remove(index);
             } else if !state.gain.is_steady() {
@@ -142,35 +181,34 @@ impl Executor {
         }
     }
 
-    /// Returns whether the op wrote its outputs.
-    fn run(&mut self, op: usize, node: &mut NodeState, reporter: &mut Reporter) -> bool {
-        let outputs = &mut self.plan.work.buffers[self.plan.ops[op].buffers.clone()];
-        match self.plan.ops[op].step {
-            Step::Process => self.process(op, node, reporter),
-            Step::TakeVoices => self.take_voices(op, node),
-            Step::Recall => {
-                outputs.copy_from_slice(&node.memory);
-                std::mem::take(&mut node.remembers_sound) || node.control_outputs != node.published
+    #[inline(always)]
+    fn run(&mut self, op: usize, node: &mut NodeState, reporter: &mut Reporter) -> Outcome {
+        let step = self.plan.ops[op].step;
+        if step == Step::Recall {
+            self.plan.work.buffers[self.plan.ops[op].buffers.clone()].copy_from_slice(&node.memory);
+            let has_news = std::mem::take(&mut node.remembers_sound) || node.control_outputs != node.published;
+            return if has_news { Outcome::Written } else { Outcome::Idle };
+        }
+        let is_active = Gatherer { plan: &mut self.plan, nodes: &self.nodes, links: &self.links, block: self.block }
+            .gather(op, node);
+        let (source, own) = (node.sources[0], self.plan.ops[op].buffers.clone());
+        let gain = match step {
+            Step::Process => node.processor.plain_gain(&node.param_ramps, &node.control_ramps),
+            Step::TakeVoices => return self.take_voices(own, node, source),
+            _ => {
+                self.remember(node, (source, is_active));
+                return Outcome::Idle;
             }
-            Step::Remember => {
-                self.remember(op, node);
-                false
-            }
+        };
+        match gain {
+            Some(_) if source == Source::Silence => Outcome::Idle,
+            Some(gain) => Outcome::Scaled { peak: self.plan.work.scale(own, source, gain) },
+            None => self.process(op, node, is_active, reporter),
         }
     }
 
-    fn gatherer(&mut self) -> Gatherer<'_> {
-        Gatherer {
-            plan: &mut self.plan,
-            nodes: &self.nodes,
-            links: &self.links,
-            kernels: self.kernels,
-            block: self.block,
-        }
-    }
-
-    fn process(&mut self, op: usize, node: &mut NodeState, reporter: &mut Reporter) -> bool {
-        let Gathered { sources, is_active } = self.gatherer().gather(op, node);
+    #[inline(always)]
+    fn process(&mut self, op: usize, node: &mut NodeState, is_active: bool, reporter: &mut Reporter) -> Outcome {
         let is_ringing = |node: &NodeState| match node.processor.tail() {
             Tail::Frames(frames) => node.quiet_frames < frames,
             _ => true,
@@ -178,27 +216,26 @@ impl Executor {
         let runs = is_active || is_ringing(node);
         let frame = self.block * BLOCK_FRAMES as u64;
         if runs {
-            let connected = self.gatherer().connected(op, node);
             let Workspace { buffers, sums, .. } = &mut self.plan.work;
             let own = self.plan.ops[op].buffers.clone();
             let (before, rest) = buffers.split_at_mut(own.start);
             let (outputs, after) = rest.split_at_mut(own.len());
             let mut inputs: [&[Block]; MAX_AUDIO_PORTS] = Default::default();
             for port in node.inputs.iter().filter(|port| port.signal == Signal::Audio) {
-                let from_first: &[Block] = match sources[port.ordinal] {
+                let from_first: &[Block] = match node.sources[port.ordinal] {
                     Source::Silence => &SILENCE,
-                    Source::Sender(first) if first < own.start => &before[first..],
-                    Source::Sender(first) => &after[first - own.end..],
+                    Source::Sender(first) if (first as usize) < own.start => &before[first as usize..],
+                    Source::Sender(first) => &after[first as usize - own.end..],
                     Source::Sum => &sums[port.first_channel..],
                 };
-                inputs[port.ordinal] = &from_first[..port.layout.channels()];
+                inputs[port.ordinal] = &from_first[..port.width];
             }
             outputs.fill(Block::SILENT);
             node.trigger_outputs.iter_mut().for_each(|triggers| reporter.count_lost(triggers.clear()));
             let parts = IoParts {
                 frame,
                 inputs: &inputs[..node.audio_inputs],
-                connected,
+                connected: node.connected,
                 outputs,
                 output_ends: &node.output_ends,
                 params: &node.param_ramps,
@@ -215,40 +252,33 @@ impl Executor {
             node.quiet_frames = if is_active { 0 } else { node.quiet_frames + BLOCK_FRAMES as u64 };
         }
         node.unsent_reading.take_if(|&mut reading| reporter.offer(frame, News::Reading(node.key, reading)));
-        let is_tweening = node.params.iter().any(|(_, smoothed)| smoothed.is_moving());
-        if is_tweening || node.unsent_reading.is_some() || (runs && is_ringing(node)) {
+        if node.unsent_reading.is_some() || (runs && is_ringing(node)) {
             self.plan.work.awake_next.insert(op);
         }
-        runs
+        if runs { Outcome::Written } else { Outcome::Idle }
     }
 
-    fn take_voices(&mut self, op: usize, node: &mut NodeState) -> bool {
-        let source = self.gatherer().gather(op, node).sources[0];
-        if node.params[0].1.is_moving() {
-            self.plan.work.awake_next.insert(op);
-        }
+    #[inline(always)]
+    fn take_voices(&mut self, own: Range<usize>, node: &mut NodeState, source: Source) -> Outcome {
         node.control_outputs[0] = self.destinations.voices(node.key.slot) as f32;
-        let (own, gain, layout) = (self.plan.ops[op].buffers.clone(), node.param_ramps[0], node.outputs[0].layout);
-        let (Workspace { buffers, sums, .. }, mix) = (&mut self.plan.work, self.destinations.mix(node.key.slot));
-        match (source, mix) {
-            (Source::Silence, Some(mix)) if gain == Ramp::UNITY => {
-                buffers[own].copy_from_slice(mix);
-                return true;
+        let (gain, layout, work) = (node.param_ramps[0], node.outputs[0].layout, &mut self.plan.work);
+        let peak = match (source, self.destinations.mix(node.key.slot)) {
+            (Source::Silence, Some(mix)) => kernels::scale(&mut work.buffers[own], mix, gain),
+            (_, None) => work.scale(own, source, Ramp::UNITY),
+            (_, Some(mix)) => {
+                work.scale(own.clone(), source, Ramp::UNITY);
+                kernels::mix((&mut work.buffers[own.clone()], layout), (mix, layout), gain);
+                kernels::peak(&work.buffers[own])
             }
-            (Source::Silence, _) => buffers[own.clone()].fill(Block::SILENT),
-            (Source::Sender(first), _) => buffers.copy_within(first..first + own.len(), own.start),
-            (Source::Sum, _) => buffers[own.clone()].copy_from_slice(&sums[..own.len()]),
-        }
-        mix.into_iter().for_each(|mix| self.kernels.mix((&mut buffers[own.clone()], layout), (mix, layout), gain));
-        true
+        };
+        if node.control_outputs[0] == node.published[0] { Outcome::Scaled { peak } } else { Outcome::Written }
     }
 
-    fn remember(&mut self, op: usize, node: &mut NodeState) {
-        let Gathered { sources, is_active } = self.gatherer().gather(op, node);
+    fn remember(&mut self, node: &mut NodeState, (source, is_active): (Source, bool)) {
         let work = &mut self.plan.work;
-        let input = match sources[0] {
+        let input = match source {
             Source::Silence => &[],
-            Source::Sender(first) => &work.buffers[first..][..node.memory.len()],
+            Source::Sender(first) => &work.buffers[first as usize..][..node.memory.len()],
             Source::Sum => &work.sums[..node.memory.len()],
         };
         for (memory, input) in node.memory.iter_mut().zip(input) {
@@ -263,13 +293,25 @@ impl Executor {
         }
     }
 
+    /// [`publish`](Self::publish) for an op whose only news is its main output.
+    #[inline(always)]
+    fn announce(&mut self, op: usize, peak: f32) -> bool {
+        let (work, sounds) = (&mut self.plan.work, peak >= f32::MIN_POSITIVE);
+        for index in self.plan.feeds.of(op).filter(|&index| sounds && self.plan.links[index].from_port == 0) {
+            work.awake.insert(self.plan.links[index].to_op as usize);
+            work.carrying.insert(index);
+        }
+        sounds
+    }
+
     /// Checks what the op put out, and wakes those whom it concerns. Returns whether it made sound.
+    #[inline(always)]
     fn publish(&mut self, op: usize, node: &mut NodeState, reporter: &mut Reporter) -> bool {
         let work = &mut self.plan.work;
         let outputs = &work.buffers[self.plan.ops[op].buffers.clone()];
         let mut peaks = [0.0; MAX_AUDIO_PORTS];
         for port in node.outputs.iter().filter(|port| port.signal == Signal::Audio) {
-            peaks[port.ordinal] = self.kernels.peak(&outputs[port.channels()]);
+            peaks[port.ordinal] = kernels::peak(&outputs[port.channels()]);
         }
         let triggers = node.trigger_outputs.iter().flat_map(|triggers| triggers.iter().map(|trigger| &trigger.value));
         if !peaks.iter().chain(&node.control_outputs).chain(triggers).all(|value| value.is_finite()) {
@@ -295,8 +337,9 @@ impl Executor {
             };
             if has_news {
                 work.awake.insert(link.to_op as usize);
-                if port.signal != Signal::Control {
-                    work.carrying.insert(index);
+                match port.signal {
+                    Signal::Control => work.stirred.insert(link.to_op as usize),
+                    _ => work.carrying.insert(index),
                 }
             }
         }

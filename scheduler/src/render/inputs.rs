@@ -4,44 +4,54 @@ use std::ops::Range;
 
 use tonegraph_graph::{Block, MAX_AUDIO_PORTS, Ramp, Signal};
 
-use super::kernels::Kernels;
-use super::{LinkState, NodeState};
+use super::{LinkState, NodeState, kernels};
 use crate::plan::Plan;
 
 /// Where an audio input's samples are.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Source {
+pub(crate) enum Source {
     Silence,
     /// In its only sender's buffers, from this one on.
-    Sender(usize),
+    Sender(u32),
     Sum,
-}
-
-pub(super) struct Gathered {
-    pub sources: [Source; MAX_AUDIO_PORTS],
-    /// Whether any input sounded, changed or was triggered.
-    pub is_active: bool,
 }
 
 pub(super) struct Gatherer<'a> {
     pub plan: &'a mut Plan,
     pub nodes: &'a [Option<Box<NodeState>>],
     pub links: &'a [LinkState],
-    pub kernels: Kernels,
     pub block: u64,
 }
 
 impl Gatherer<'_> {
-    pub fn gather(&mut self, op: usize, node: &mut NodeState) -> Gathered {
-        let sources = self.take_carried(self.plan.ops[op].links.clone(), node);
-        let has_changed = self.update_ramps(op, node);
-        let has_sound = sources.iter().any(|&source| source != Source::Silence);
-        let is_triggered = node.triggers.iter().any(|triggers| !triggers.is_empty());
-        Gathered { sources, is_active: std::mem::take(&mut node.is_fresh) || has_sound || has_changed || is_triggered }
+    /// A node's controls and parameters are looked at only while something is moving them.
+    /// Returns whether any input sounded, changed or was triggered.
+    #[inline(always)]
+    pub fn gather(&mut self, op: usize, node: &mut NodeState) -> bool {
+        let mut is_active = self.take_carried(self.plan.ops[op].links.clone(), node);
+        is_active |= node.triggers.iter().any(|triggers| !triggers.is_empty());
+        if self.plan.work.stirred.contains(op) {
+            is_active |= self.follow_controls(op, node);
+        }
+        is_active
     }
 
-    fn take_carried(&mut self, mut links: Range<usize>, node: &mut NodeState) -> [Source; MAX_AUDIO_PORTS] {
-        let mut sources = [Source::Silence; MAX_AUDIO_PORTS];
+    #[inline(never)]
+    fn follow_controls(&mut self, op: usize, node: &mut NodeState) -> bool {
+        let has_changed = self.update_ramps(op, node) | std::mem::take(&mut node.is_fresh);
+        node.connected = self.connected(op, node);
+        if node.params.iter().any(|(_, smoothed)| smoothed.is_moving()) {
+            self.plan.work.awake_next.insert(op);
+        } else if !has_changed {
+            self.plan.work.stirred.remove(op);
+        }
+        has_changed
+    }
+
+    #[inline(always)]
+    fn take_carried(&mut self, mut links: Range<usize>, node: &mut NodeState) -> bool {
+        let (sources, mut has_sound) = (&mut node.sources, false);
+        *sources = [Source::Silence; MAX_AUDIO_PORTS];
         let work = &mut self.plan.work;
         while let Some(index) = work.carrying.first_in(links.clone()) {
             links.start = index + 1;
@@ -61,20 +71,23 @@ impl Gatherer<'_> {
             }
             let (first, source, sum) =
                 (link.first_buffer as usize, &mut sources[port.ordinal], &mut work.sums[port.channels()]);
+            has_sound = true;
             match *source {
                 Source::Silence if state.gain == Ramp::UNITY && link.layout == port.layout => {
-                    *source = Source::Sender(first);
+                    *source = Source::Sender(link.first_buffer);
                     continue;
                 }
                 Source::Silence => sum.fill(Block::SILENT),
-                Source::Sender(earlier) => sum.copy_from_slice(&work.buffers[earlier..][..port.layout.channels()]),
+                Source::Sender(earlier) => {
+                    sum.copy_from_slice(&work.buffers[earlier as usize..][..port.layout.channels()])
+                }
                 Source::Sum => {}
             }
             *source = Source::Sum;
             let sent = &work.buffers[first..][..link.layout.channels()];
-            self.kernels.mix((sum, port.layout), (sent, link.layout), state.gain);
+            kernels::mix((sum, port.layout), (sent, link.layout), state.gain);
         }
-        sources
+        has_sound
     }
 
     /// Moves every control input and parameter on by a block, and returns whether any changed.
@@ -109,8 +122,7 @@ impl Gatherer<'_> {
         has_changed
     }
 
-    /// A bit for each audio input with a link that is at all open.
-    pub fn connected(&self, op: usize, node: &NodeState) -> u32 {
+    fn connected(&self, op: usize, node: &NodeState) -> u32 {
         let mut connected = 0_u32;
         for link in &self.plan.links[self.plan.ops[op].links.clone()] {
             if connected.count_ones() as usize == node.audio_inputs {

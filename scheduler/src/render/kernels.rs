@@ -1,36 +1,18 @@
 //! The renderer's own loops over samples. They work on each sample alone, so every SIMD level gives the same bits.
+//!
+//! They are inlined into the executor, which picks the instructions once for each block.
 
-use fearless_simd::{Level, dispatch};
-use tonegraph_graph::{BLOCK_FRAMES, Block, Layout, Ramp, Simd};
+use tonegraph_graph::{BLOCK_FRAMES, Block, Layout, Ramp};
 
-#[derive(Clone, Copy)]
-pub(super) struct Kernels(Level);
-
-impl Kernels {
-    pub fn new(simd: Simd) -> Self {
-        Self(if simd == Simd::Baseline { Level::baseline() } else { Level::new() })
-    }
-
-    /// Adds `source` to `sum`, converting its layout.
-    pub fn mix(self, (sum, to): (&mut [Block], Layout), (source, from): (&[Block], Layout), gain: Ramp) {
-        dispatch!(self.0, _ => mix(sum, to, source, from, gain));
-    }
-
-    /// The largest magnitude, which is not finite if any sample is not.
-    pub fn peak(self, channels: &[Block]) -> f32 {
-        dispatch!(self.0, _ => peak(channels))
-    }
-
-    pub fn interleave(self, channels: &[Block], output: &mut [f32]) {
-        dispatch!(self.0, _ => interleave(channels, output));
-    }
-}
-
+/// Adds `source` to `sum`, converting its layout.
 #[inline(always)]
-fn mix(sum: &mut [Block], to: Layout, source: &[Block], from: Layout, gain: Ramp) {
+pub(super) fn mix((sum, to): (&mut [Block], Layout), (source, from): (&[Block], Layout), gain: Ramp) {
     for (channel, source) in source.iter().enumerate() {
-        let route = if from == to { [(channel, 1.0), (channel, 0.0)] } else { from.route(channel, to) };
-        for (target, share) in route {
+        if from == to {
+            sum[channel].add_scaled(source, gain);
+            continue;
+        }
+        for (target, share) in from.route(channel, to) {
             if share != 0.0 {
                 sum[target].add_scaled(source, gain.times(Ramp::steady(share)));
             }
@@ -38,17 +20,48 @@ fn mix(sum: &mut [Block], to: Layout, source: &[Block], from: Layout, gain: Ramp
     }
 }
 
+/// The largest magnitude, which is not finite if any sample is not.
 #[inline(always)]
-fn peak(channels: &[Block]) -> f32 {
+pub(super) fn peak(channels: &[Block]) -> f32 {
     let mut bits = 0;
     for channel in channels {
-        bits = bits.max(channel.peak().to_bits());
+        bits = bits.max(magnitude(channel.peak()));
     }
-    f32::from_bits(bits)
+    f32::from_bits(bits.cast_unsigned())
+}
+
+/// Magnitudes order as their bits do, with NaN on top, and an integer maximum vectorises.
+#[inline(always)]
+fn magnitude(sample: f32) -> i32 {
+    sample.to_bits().cast_signed() & i32::MAX
+}
+
+/// Writes `inputs` times `gain`, and returns the [`peak`] of that.
+#[inline(always)]
+pub(super) fn scale(outputs: &mut [Block], inputs: &[Block], gain: Ramp) -> f32 {
+    let mut peaks = [0; 16];
+    for (output, input) in outputs.iter_mut().zip(inputs) {
+        let scaled = if gain.is_steady() { input } else { &ramped(input, gain) };
+        let factor = if gain.is_steady() { gain.end } else { 1.0 };
+        for (output, input) in output.as_chunks_mut::<16>().0.iter_mut().zip(scaled.as_chunks::<16>().0) {
+            *output = input.map(|sample| sample * factor);
+            for (peak, sample) in peaks.iter_mut().zip(*output) {
+                *peak = magnitude(sample).max(*peak);
+            }
+        }
+    }
+    f32::from_bits(peaks.into_iter().fold(0, i32::max).cast_unsigned())
 }
 
 #[inline(always)]
-fn interleave(channels: &[Block], output: &mut [f32]) {
+fn ramped(input: &Block, gain: Ramp) -> Block {
+    let mut block = *input;
+    block.scale(gain);
+    block
+}
+
+#[inline(always)]
+pub(super) fn interleave(channels: &[Block], output: &mut [f32]) {
     // Whether a denormal or a negative zero got this far depends on the host's flush-to-zero mode.
     let clean = |sample: f32| if sample.abs() < f32::MIN_POSITIVE { 0.0 } else { sample };
     if let [left, right] = channels {

@@ -1,7 +1,8 @@
 //! A processor, with all that must survive a change of plan.
 
-use tonegraph_graph::{Block, Layout, Param, Port, Processor, Ramp, Reading, Role, Signal, Triggers};
+use tonegraph_graph::{Block, Layout, MAX_AUDIO_PORTS, Param, Port, Processor, Ramp, Reading, Role, Signal, Triggers};
 
+use super::inputs::Source;
 use crate::compile::Placed;
 use crate::message::NodeKey;
 use crate::tween::Smoothed;
@@ -12,6 +13,8 @@ pub(crate) struct NodeState {
     pub inputs: Box<[PortState]>,
     pub outputs: Box<[PortState]>,
     pub audio_inputs: usize,
+    /// Where each audio input is in this block.
+    pub sources: [Source; MAX_AUDIO_PORTS],
     pub output_ends: Box<[usize]>,
     pub params: Box<[(Param, Smoothed)]>,
     pub param_ramps: Box<[Ramp]>,
@@ -27,6 +30,8 @@ pub(crate) struct NodeState {
     /// Frames rendered since an input last did anything.
     pub quiet_frames: u64,
     pub is_fresh: bool,
+    /// A bit for each audio input with a link that is at all open.
+    pub connected: u32,
     pub unsent_reading: Option<Reading>,
     pub next_fault_report: u64,
 }
@@ -37,14 +42,17 @@ pub(crate) struct PortState {
     /// Its index among the ports of its signal.
     pub ordinal: usize,
     pub layout: Layout,
+    /// The layout's channels.
+    pub width: usize,
     /// Where its channels start among those of its side.
     pub first_channel: usize,
     pub resting_value: f32,
 }
 
 impl PortState {
+    #[inline]
     pub fn channels(&self) -> std::ops::Range<usize> {
-        self.first_channel..self.first_channel + self.layout.channels()
+        self.first_channel..self.first_channel + self.width
     }
 }
 
@@ -60,6 +68,7 @@ impl NodeState {
         Self {
             key,
             processor,
+            sources: [Source::Silence; _],
             audio_inputs: count(&inputs, Signal::Audio),
             output_ends: outputs
                 .iter()
@@ -77,6 +86,7 @@ impl NodeState {
             remembers_sound: false,
             quiet_frames: 0,
             is_fresh: true,
+            connected: 0,
             unsent_reading: None,
             next_fault_report: 0,
             inputs,
@@ -91,7 +101,14 @@ fn number_ports(ports: &[Port], input: Layout, engine: Layout) -> Box<[PortState
         let (signal, layout, first_channel) = (port.signal(), port.width().resolve(input, engine), channels);
         channels += if signal == Signal::Audio { layout.channels() } else { 0 };
         let ordinal = ports[..index].iter().filter(|earlier| earlier.signal() == signal).count();
-        PortState { signal, ordinal, layout, first_channel, resting_value: port.resting_value() }
+        PortState {
+            signal,
+            ordinal,
+            layout,
+            width: layout.channels(),
+            first_channel,
+            resting_value: port.resting_value(),
+        }
     };
     ports.iter().enumerate().map(number).collect()
 }

@@ -66,8 +66,13 @@ impl Renderer {
     pub fn render(&mut self, mut output: &mut [f32]) {
         let state = &mut *self.0;
         while !output.is_empty() {
-            if state.delivered == state.carry.len() {
-                state.render_block();
+            if state.delivered == state.carry.len() && output.len() >= state.carry.len() {
+                let (block, later) = output.split_at_mut(state.carry.len());
+                state.render_block(Some(block));
+                output = later;
+                continue;
+            } else if state.delivered == state.carry.len() {
+                state.render_block(None);
                 state.delivered = 0;
             }
             let ready = &state.carry[state.delivered..];
@@ -96,7 +101,8 @@ impl fmt::Debug for Renderer {
 }
 
 impl State {
-    fn render_block(&mut self) {
+    /// Renders into `output`, or else into the carry.
+    fn render_block(&mut self, output: Option<&mut [f32]>) {
         let start = self.block * BLOCK_FRAMES as u64;
         self.reporter.catch_up(start);
         while let Some((frame, action)) = self.agenda.take_due(start + BLOCK_FRAMES as u64) {
@@ -104,7 +110,7 @@ impl State {
         }
         self.take_batches();
         self.voices.render(&mut Outlets { destinations: &mut self.graph.destinations, reporter: &mut self.reporter });
-        self.graph.render(&mut self.carry, &mut self.reporter);
+        self.graph.render(output.unwrap_or(&mut self.carry), &mut self.reporter);
         self.block += 1;
         self.clock.store(self.block, Ordering::Release);
     }

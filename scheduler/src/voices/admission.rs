@@ -159,7 +159,7 @@ impl Pool {
     pub(super) fn hear_challenges(&mut self, out: &mut Outlets<'_>) {
         let (table, VoiceLimit { voices: most, stealing }) = (&mut self.table, self.limit);
         let voices = table.watched.iter().filter_map(|&slot| Some((table.slots[slot].as_deref()?, slot)));
-        let waiting = voices.filter(|(voice, _)| voice.phase == Phase::Virtual && voice.stop_reason.is_none());
+        let waiting = voices.filter(|(voice, _)| voice.phase == Phase::Virtual && !voice.is_about_to_stop());
         table.challengers.clear();
         table.challengers.extend(
             waiting

@@ -6,6 +6,7 @@ use tonegraph_graph::voice::{
 };
 use tonegraph_graph::{Block, NodeError, Ramp};
 
+use super::crew::Crew;
 use crate::Settings;
 
 pub(crate) struct Bank {
@@ -17,6 +18,7 @@ pub(crate) struct Bank {
     free_lanes: usize,
     /// No packet from here on is in use.
     packets_in_use: usize,
+    crew: Option<Crew>,
     pub tail_frames: u32,
     pub params: usize,
 }
@@ -24,6 +26,7 @@ pub(crate) struct Bank {
 struct Stage {
     processor: Box<dyn PacketProcessor>,
     first_param: usize,
+    needs_placement: bool,
     next_fault_report: u64,
 }
 
@@ -59,6 +62,7 @@ impl Bank {
             holders: vec![Holder::default(); lanes],
             free_lanes: lanes,
             packets_in_use: 0,
+            crew: Crew::new(template, settings, lanes / LANES)?,
             tail_frames: 0,
             params: 0,
         };
@@ -67,6 +71,7 @@ impl Bank {
             bank.stages.push(Stage {
                 processor: stage.prepare(&setup, lanes)?,
                 first_param: bank.params,
+                needs_placement: stage.needs_placement(),
                 next_fault_report: 0,
             });
             bank.params += stage.params().len();
@@ -198,12 +203,20 @@ impl Bank {
         (frame, sample_rate): (u64, u32),
         mut found: impl FnMut(Finding),
     ) {
-        for (index, state) in self.packets[..self.packets_in_use].iter_mut().enumerate() {
+        let packets = &mut self.packets[..self.packets_in_use];
+        let mut read = self.crew.as_mut().and_then(|crew| crew.read(packets));
+        for (index, state) in packets.iter_mut().enumerate() {
             if state.active.is_empty() {
                 continue;
             }
-            let mut packet = Packet::new(index, state, wire, destinations);
-            for (number, stage) in self.stages.iter_mut().enumerate() {
+            let (first_stage, mut packet) = match &mut read {
+                Some(read) => (1, read[index].resume(index, state, destinations)),
+                None => (0, Packet::new(index, state, wire, destinations)),
+            };
+            for (number, stage) in self.stages.iter_mut().enumerate().skip(first_stage) {
+                if stage.needs_placement && packet.placed.is_empty() {
+                    continue;
+                }
                 packet.first_param = stage.first_param;
                 stage.processor.process(&mut packet);
                 if !std::mem::take(&mut packet.faulty).is_empty() && frame >= stage.next_fault_report {

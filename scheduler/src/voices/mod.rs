@@ -2,6 +2,7 @@
 
 mod admission;
 mod bank;
+mod crew;
 mod feed;
 mod gauges;
 mod pool;

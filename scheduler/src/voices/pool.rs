@@ -69,6 +69,7 @@ pub(crate) struct Pool {
     arrivals: u64,
     pub(super) declick: Glide,
     challenge_frames: u64,
+    next_challenge: u64,
     placed_tail_frames: u64,
     pub(super) sample_rate: u32,
     /// The first frame of the block under way.
@@ -89,6 +90,7 @@ impl Pool {
             arrivals: 0,
             declick: Glide::declick(settings.ramp_blocks()),
             challenge_frames: u64::from(settings.blocks(CHALLENGE_SECONDS)) * BLOCK_FRAMES as u64,
+            next_challenge: 0,
             placed_tail_frames: u64::from(settings.blocks(PLACED_TAIL_SECONDS)) * BLOCK_FRAMES as u64,
             sample_rate: settings.sample_rate,
             frame: 0,
@@ -186,7 +188,8 @@ impl Pool {
         if std::mem::take(&mut self.may_be_over_limit) {
             self.enforce_limits(out.destinations);
         }
-        if self.frame.is_multiple_of(self.challenge_frames) {
+        if self.frame >= self.next_challenge {
+            self.next_challenge += self.challenge_frames;
             self.hear_challenges(out);
         }
         // All starts come first, so that a victim's fade begins in this block wherever it is on the list.
@@ -296,7 +299,11 @@ impl Pool {
 
     fn start(&mut self, slot: usize, offset: usize, out: &mut Outlets<'_>) {
         let Some(rank) = self.table.slots[slot].as_deref().map(Rank::of) else { return };
-        let admission = self.join_groups(slot, rank).and_then(|()| self.admit(slot, rank, offset, out.destinations));
+        let is_culled = self.table.slots[slot].as_ref().is_some_and(|voice| voice.is_culled && voice.can_wait());
+        let admission = self.join_groups(slot, rank).and_then(|()| match is_culled {
+            true => Err(RefuseReason::Inaudible),
+            false => self.admit(slot, rank, offset, out.destinations),
+        });
         let Some(voice) = &mut self.table.slots[slot] else { return };
         let (id, frame) = (voice.id, self.frame + offset as u64);
         if voice.is_return {
@@ -307,7 +314,7 @@ impl Pool {
             return;
         }
         let Err(reason) = admission else { return out.reporter.send(frame, News::Started(id)) };
-        if reason != RefuseReason::Concurrency {
+        if reason != RefuseReason::Concurrency && !is_culled {
             Gauges::count(&self.gauges.misses);
         }
         if voice.can_wait() && reason != RefuseReason::Concurrency {

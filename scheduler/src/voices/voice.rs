@@ -42,7 +42,8 @@ pub(crate) struct VoiceStart {
     pub fade_in: Option<Glide>,
     pub placement: Option<Placement>,
     pub ambisonic: Option<Ambisonic>,
-    pub is_return: bool,
+    pub elapsed: Option<u64>,
+    pub is_culled: bool,
 }
 
 pub(crate) struct Voice {
@@ -118,13 +119,13 @@ impl Voice {
             start_offset: 0,
             anchor: start.anchor,
             groups: start.groups,
-            is_return: start.is_return,
-            is_culled: false,
+            is_return: start.elapsed.is_some(),
+            is_culled: start.is_culled,
             placement: start.placement,
             ambisonic: start.ambisonic,
             clip: start.clip,
             supply: start.supply,
-            elapsed: 0,
+            elapsed: start.elapsed.unwrap_or(0),
             playhead: start.playhead,
             params: start.params.map(Smoothed::new),
             fade,
@@ -272,6 +273,11 @@ impl Voice {
         self.fades_while_paused = self.is_paused();
     }
 
+    /// A long fade out is still worth hearing.
+    pub(super) fn is_about_to_stop(&self) -> bool {
+        self.stop_reason.is_some() && self.fade.blocks_left() < 64
+    }
+
     pub(super) fn has_faded_out(&self) -> bool {
         self.stop_reason.is_some() && self.fade.has_reached_zero()
     }
@@ -288,7 +294,7 @@ impl Voice {
     pub(super) fn enter(&mut self, bank: &mut Bank, slot: usize, offset: usize, declick: Glide, sample_rate: u32) {
         let is_return = self.phase == Phase::Virtual;
         self.presence = Smoothed::new(1.0);
-        if is_return || self.playhead.position() > 0 {
+        if is_return || (self.is_return && self.elapsed > 0) || self.playhead.position() > 0 {
             self.presence = Smoothed::new(0.0);
             self.presence.set(1.0, declick);
         }

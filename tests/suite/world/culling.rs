@@ -28,6 +28,9 @@ fn a_loop_comes_back_to_the_bit_where_it_would_have_been() {
         ("", "0.4 seek v 0.123"),
         ("", "0.4 set v pitch=1.3 over_s=0.2"),
         ("", "0.4 set v gain_db=-5"),
+        ("", "0.1 set v gain_db=-20 over_s=5"),
+        ("", "0.4 stop v fade_ms=4000"),
+        ("fade_in_ms = 3000", ""),
     ] {
         let heard = |script: &str| {
             render(
@@ -168,4 +171,36 @@ fn under_a_tight_budget_the_important_follow_at_once_and_the_rest_in_time() {
     assert_near(gain_db(&heard, 0, 400.0, 0.24), 0.0, 0.01);
     assert_below(gain_db(&heard, 0, 900.0, 0.24), -70.0);
     assert_near(gain_db(&heard, 0, 900.0, 2.5), -60.0, 0.05);
+}
+
+#[test]
+fn a_loop_that_starts_far_away_says_so_and_fades_in_even_on_its_first_frame() {
+    for keys in ["", "max_instances = 4"] {
+        let mut engine = offline(mono());
+        engine.add_clip("steady", &clip(vec![0.25; 128]));
+        engine.load(&scene("[[playback]]\nname = 'near'\nmax_distance_m = 10", &[]).unwrap()).unwrap();
+        let sound = Sound::new("a").clips(["steady"]).looping(true).playback("near");
+        engine.define(if keys.is_empty() { sound } else { sound.max_instances(4) }).unwrap();
+        run(&mut engine, "play a at=0,0,-50");
+        hear(&mut engine, 0.1);
+        run(&mut engine, "listener at=0,0,-49");
+        let heard = hear(&mut engine, 0.2);
+        assert!(sharpest_bend(&heard) < 0.002 && heard[9599] == 0.25);
+        assert_eq!(kinds(&mut engine), ["started", "virtualised", "resumed"]);
+    }
+}
+
+#[test]
+fn a_waiting_line_follows_moves_and_keeps_its_removed_emitters_place_and_channel() {
+    let second_line_db = |script: &str| {
+        let mut engine = start(MONO, "clips = ['400hz']; loop = false", "", &format!("0 say a;{script}"));
+        let heard = engine.render(1.5).unwrap();
+        (gain_db(&heard, 0, 400.0, 1.5).max(-200.0), kinds(&mut engine).contains(&"refused".into()))
+    };
+    assert_near(second_line_db("0 say a as=h at=0,0,-1;0.5 move h at=0,0,-8").0, db(0.125), 0.01);
+    assert_near(second_line_db("0 emitter add e at=8,0,0;0 say a emitter=e;0.5 emitter remove e").0, db(0.125), 0.01);
+    assert_eq!(
+        second_line_db("0 emitter add e at=1,0,0 privacy=2;0 say a emitter=e;0.5 emitter remove e"),
+        (-200.0, true)
+    );
 }

@@ -80,3 +80,13 @@ fn a_sudden_start_bends_the_pitch_smoothly() {
     assert!(pitches.windows(2).all(|pair| (-1.0..60.0).contains(&(pair[1] - pair[0]))), "{pitches:?}");
     assert_near(pitches[pitches.len() - 1], 1000.0 * 343.0 / 243.0, 1.0);
 }
+
+#[test]
+fn a_turn_leaves_a_glide_alone() {
+    for script in [
+        "0 listener at=0,0,7 over_s=0.4;0.1 listener facing=1,0,0 over_s=0.1",
+        "0 move v at=0,0,-8 over_s=0.4;0.1 move v facing=1,0,0 over_s=0.1",
+    ] {
+        assert_near(mono_gain_db("doppler = 0", "", &format!("0 play a as=v at=0,0,-1;{script}")), db(0.125), 0.01);
+    }
+}

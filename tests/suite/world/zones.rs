@@ -275,3 +275,11 @@ fn the_audit_finds_overlaps_and_one_way_or_dangling_portals() {
         ]
     );
 }
+
+#[test]
+fn an_ambient_loop_comes_back_after_a_refusal_or_a_steal() {
+    for (keys, script) in [("group = 'g'", "0.5 load g"), ("max_instances = 1", "0.2 play a as=h;0.6 stop h")] {
+        let heard = render(MONO, &format!("{TONE};{keys}"), "outside = { ambient = ['a'] }", script, 1.5);
+        assert_near(gain_db(&heard, 0, 400.0, 1.5), 0.0, 0.01);
+    }
+}

@@ -1,0 +1,103 @@
+//! Times one workload on every contender, in nanoseconds of thread CPU time for each voice and frame.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use cpu_time::ThreadTime;
+
+use crate::contenders::{self, Render};
+use crate::workload::{CALLBACK_FRAMES, Kind, MIX_RMS, UPDATE_FRAMES, WORKLOADS, Workload, orbit};
+
+/// The two builds take this many turns each, of this many rounds.
+const TURNS: usize = 2;
+const ROUNDS: usize = 6;
+const ROUND_TIME: Duration = Duration::from_millis(40);
+
+/// A contender, and where its voices have got to.
+pub struct Runner {
+    render: Render,
+    positions: Option<Vec<[f32; 3]>>,
+    frame: usize,
+    pub output: [f32; 2 * CALLBACK_FRAMES],
+}
+
+impl Runner {
+    pub fn new(render: Render, positions: Option<Vec<[f32; 3]>>) -> Self {
+        Self { render, positions, frame: 0, output: [0.0; _] }
+    }
+
+    pub fn callback(&mut self) {
+        self.frame += CALLBACK_FRAMES;
+        let moved =
+            self.positions.as_deref_mut().filter(|_| self.frame % UPDATE_FRAMES < CALLBACK_FRAMES).map(|positions| {
+                orbit(positions);
+                &*positions
+            });
+        (self.render)(moved, std::hint::black_box(&mut self.output));
+    }
+
+    /// Nanoseconds for each frame.
+    pub fn time_round(&mut self, voices: usize) -> f64 {
+        let (start, first_frame) = (ThreadTime::now(), self.frame);
+        while start.elapsed() < ROUND_TIME {
+            (0..(6400 / voices).max(1)).for_each(|_| self.callback());
+        }
+        start.elapsed().as_nanos() as f64 / (self.frame - first_frame) as f64
+    }
+
+    pub fn rms(&self) -> f32 {
+        (self.output.iter().map(|sample| sample * sample).sum::<f32>() / self.output.len() as f32).sqrt()
+    }
+}
+
+/// Prints each contender's best round. Naming `only` one, to profile it, runs that for longer.
+pub fn run_here(index: usize, only: Option<&String>) {
+    let (_, kind, voices, clips) = WORKLOADS[index];
+    let workload = Workload::new(kind, voices, clips);
+    let entered =
+        contenders::for_workload(&workload).into_iter().filter(|(name, _)| only.is_none_or(|only| only == name));
+    let runner =
+        |(name, render)| (name, Runner::new(render, workload.is_moving().then(|| workload.positions())), f64::INFINITY);
+    let mut runners: Vec<_> = entered.map(runner).collect();
+    // Interleaved, so that a busy moment of the machine falls on all of them.
+    for _ in 0..if only.is_some() { 8 * ROUNDS } else { ROUNDS } {
+        runners.iter_mut().for_each(|(_, runner, best)| *best = best.min(runner.time_round(voices) / voices as f64));
+    }
+    for (name, runner, best) in runners {
+        // Each engine has its own law of distance, and its own level of reverb.
+        let expected = if workload.is_moving() { MIX_RMS / 12.0..MIX_RMS * 4.0 } else { MIX_RMS / 2.0..MIX_RMS * 2.0 };
+        assert!(expected.contains(&runner.rms()), "{name} has an RMS of {}", runner.rms());
+        println!("{name}={best}");
+    }
+}
+
+fn run_apart(program: PathBuf, index: usize) -> Vec<(String, f64)> {
+    let output = Command::new(program).args(["--raw", &index.to_string()]).output().expect("the build runs");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let score = |line: &str| line.split_once('=').and_then(|(name, score)| Some((name.into(), score.parse().ok()?)));
+    String::from_utf8_lossy(&output.stdout).lines().filter_map(score).collect()
+}
+
+pub fn print(index: usize) {
+    let (is_ours, mut best) = (|name: &str| name.starts_with("tonegraph"), Vec::<(String, f64)>::new());
+    let builds = [std::env::current_exe().ok(), std::env::var_os("NATIVE_BUILD").map(PathBuf::from)];
+    for (turn, program) in
+        builds.iter().cycle().take(2 * TURNS).enumerate().filter_map(|(turn, build)| Some((turn, build.clone()?)))
+    {
+        for (name, score) in run_apart(program, index).into_iter().filter(|(name, _)| turn % 2 == 0 || !is_ours(name)) {
+            match best.iter_mut().find(|(known, _)| *known == name) {
+                Some((_, best)) => *best = best.min(score),
+                None => best.push((name, score)),
+            }
+        }
+    }
+    let (name, kind, voices, _) = WORKLOADS[index];
+    let pitch = if kind == Kind::Mix { "" } else { "pitched " };
+    println!("{name}, {voices} {pitch}voices, in ns for each voice and frame");
+    for (name, score) in &best {
+        let ours = if name.ends_with("bsinc24") { "tonegraph good" } else { "tonegraph" };
+        let ratio = best.iter().find(|(known, _)| known == ours && !is_ours(name)).map(|(_, own)| score / own);
+        println!("  {name:32}{score:8.2}{}", ratio.map_or(String::new(), |ratio| format!("{ratio:8.1}x {ours}")));
+    }
+}
