@@ -37,9 +37,12 @@ pub fn start(workload: &Workload) -> Render {
     let reverb = workload
         .is_moving()
         .then(|| manager.add_send_track(SendTrackBuilder::new().with_effect(ReverbBuilder::new())).unwrap());
+    // kira takes -60 dB as silence, so what a crowd's voices would lose beyond that is taken at the bus.
+    let quietest_db = workload.voices.iter().map(|voice| amplitude_to_db(voice.amplitude)).fold(0.0, f32::min);
+    let lift_db = (-50.0 - quietest_db).max(0.0);
     let mut buses = [(); BUSES].map(|()| {
         let bus = TrackBuilder::new()
-            .volume(-0.5)
+            .volume(-0.5 - lift_db)
             .sound_capacity(workload.voices.len())
             .sub_track_capacity(workload.voices.len());
         manager.add_sub_track(reverb.iter().fold(bus, |bus, reverb| bus.with_send(reverb, -12.0))).unwrap()
@@ -54,7 +57,7 @@ pub fn start(workload: &Workload) -> Render {
             slice: None,
         };
         let sound = sound.loop_region(..).start_position(voice.start_s).playback_rate(f64::from(voice.pitch));
-        let sound = sound.volume(amplitude_to_db(voice.amplitude) - 3.0);
+        let sound = sound.volume(amplitude_to_db(voice.amplitude) - 3.0 + lift_db);
         if workload.is_moving() {
             let track = SpatialTrackBuilder::new().with_effect(FilterBuilder::new().cutoff(8000.0));
             let mut track = buses[voice.bus].add_spatial_sub_track(&listener, voice.position, track).unwrap();
