@@ -18,25 +18,30 @@
 //! # Ok::<(), tonegraph::Error>(())
 //! ```
 //!
-//! The `device` feature adds sound cards, through cpal.
+//! The `device` feature adds sound cards, through cpal, and `inspector` a web page on a running engine.
 
+mod capture;
 mod command;
 #[cfg(feature = "device")]
 mod device;
 mod engine;
 mod error;
 mod files;
+#[cfg(feature = "inspector")]
+mod inspector;
 mod offline;
 mod scene;
 mod settings;
+pub mod testing;
 
+pub use capture::Replay;
 pub use command::{Command, PlayOptions};
 pub use engine::Engine;
 pub use error::{Error, Location};
-pub use files::{WavFormat, decode_clip, load_clip, save_clip};
+pub use files::{WavFormat, decode_clip, load_clip, save_clip, save_file};
 pub use fundsp;
 pub use offline::Offline;
-pub use scene::{Loader, RenderOptions, Scene};
+pub use scene::{Loader, RenderOptions, Scene, Watcher, init_project, json_schema};
 pub use settings::Settings;
 pub use tonegraph_director::{Event, EventKind, Play, VoiceId};
 pub use tonegraph_graph::{
@@ -83,6 +88,15 @@ pub mod world {
     pub use tonegraph_graph::voice::Ambisonic;
 }
 
+/// A running engine as plain data, and as a web page.
+pub mod inspect {
+    pub use tonegraph_director::{Explanation, GainStep, ListenerView, VoiceView, WorldView};
+
+    pub use crate::engine::{BusView, Inspection, NodeView, RuleView, Status};
+    #[cfg(feature = "inspector")]
+    pub use crate::inspector::Inspector;
+}
+
 /// What you need to write a node or a per-voice effect of your own.
 pub mod custom {
     pub use tonegraph_graph::units::{amplitude_to_db, db_to_amplitude, flush};
@@ -113,4 +127,10 @@ mod manual {
 
     #[doc = include_str!("../docs/world.md")]
     struct World;
+
+    #[doc = include_str!("../docs/testing.md")]
+    struct Testing;
+
+    #[doc = include_str!("../docs/debugging.md")]
+    struct Debugging;
 }

@@ -4,7 +4,8 @@ use std::ops::{Deref, DerefMut};
 
 use tonegraph_graph::BLOCK_FRAMES;
 
-use crate::{Clip, Engine, Error, Renderer, Settings};
+use crate::testing::Stem;
+use crate::{Clip, Engine, Error, Layout, Renderer, Settings};
 
 /// An [`Engine`] without a device or a thread, for tests and for rendering to files. It dereferences to that engine.
 ///
@@ -18,13 +19,15 @@ pub struct Offline {
     /// The frames taken from the renderer, with the trimmed ones.
     pulled: u64,
     callback_frames: usize,
+    trimmed: u64,
+    pub(crate) stems: Vec<Stem>,
 }
 
 impl Offline {
     /// An engine at frame 0.
     pub fn new(settings: Settings) -> Result<Self, Error> {
         let (engine, renderer) = Engine::without_worker(settings, None)?;
-        Ok(Self { renderer, engine, pulled: 0, callback_frames: 1024 })
+        Ok(Self { renderer, engine, pulled: 0, callback_frames: 1024, trimmed: 0, stems: Vec::new() })
     }
 
     /// Pulls at most this many frames at a time, as a device would. It changes no bit of the output.
@@ -34,18 +37,29 @@ impl Offline {
 
     /// Renders the next `seconds`, up to an hour.
     pub fn render(&mut self, seconds: f64) -> Result<Clip, Error> {
+        let mut samples = self.buffer(seconds)?;
+        self.render_into(&mut samples)?;
+        deinterleave(&samples, self.sample_rate(), self.layout())
+    }
+
+    pub(crate) fn buffer(&self, seconds: f64) -> Result<Vec<f32>, Error> {
         if !(0.0..=3600.0).contains(&seconds) {
             return Err(Error::Invalid(format!("a render into memory lasts from 0 to 3600 seconds, not {seconds}")));
         }
-        let channels = self.layout().channels();
-        let mut samples = vec![0.0; self.frames(seconds) as usize * channels];
-        self.render_into(&mut samples)?;
-        let channel = |index: usize| samples.iter().skip(index).step_by(channels).copied().collect();
-        Ok(Clip::new(self.sample_rate(), (0..channels).map(channel).collect())?)
+        Ok(vec![0.0; self.frames(seconds) as usize * self.layout().channels()])
+    }
+
+    /// The frames that it has put out.
+    pub(crate) fn delivered(&self) -> u64 {
+        self.pulled - self.trimmed
     }
 
     /// Fills `output` with the next interleaved frames.
     pub fn render_into(&mut self, output: &mut [f32]) -> Result<(), Error> {
+        self.render_with_stems(output, |_, _| Ok(()))
+    }
+
+    pub(crate) fn render_mix(&mut self, output: &mut [f32]) -> Result<(), Error> {
         let channels = self.layout().channels();
         if !output.len().is_multiple_of(channels) {
             return Err(Error::Invalid(format!("{} samples are not whole frames of {channels}", output.len())));
@@ -53,6 +67,8 @@ impl Offline {
         if self.pulled == 0 && !output.is_empty() {
             self.engine.core().advance(1);
             let latency = self.engine.core().output_latency() as usize;
+            self.trimmed = latency as u64;
+            self.engine.core().capture.iter().for_each(|capture| capture.note_trim(self.trimmed));
             self.pull(&mut vec![0.0; latency * channels]);
         }
         // From inside the pool, handing out a block's work wakes no thread.
@@ -61,6 +77,8 @@ impl Offline {
         } else {
             self.pull(output)
         }
+        let delivered = self.delivered();
+        self.engine.core().capture.iter_mut().for_each(|capture| capture.length = Some(delivered));
         Ok(())
     }
 
@@ -82,6 +100,11 @@ impl Offline {
             output = later;
         }
     }
+}
+
+pub(crate) fn deinterleave(samples: &[f32], sample_rate: u32, layout: Layout) -> Result<Clip, Error> {
+    let channel = |index: usize| samples.iter().skip(index).step_by(layout.channels()).copied().collect();
+    Ok(Clip::new(sample_rate, (0..layout.channels()).map(channel).collect())?)
 }
 
 impl Deref for Offline {

@@ -62,6 +62,10 @@ pub struct Settings {
     pub(crate) simd: Simd,
     #[serde(skip)]
     pub(crate) parallel: bool,
+    #[serde(skip)]
+    pub(crate) capture: Option<PathBuf>,
+    #[serde(skip)]
+    pub(crate) bundle_clips: bool,
     /// What a scene made of its `hrtf`, so that it is read only once.
     #[serde(skip)]
     pub(crate) head: Option<(PathBuf, Hrtf)>,
@@ -83,6 +87,8 @@ impl Default for Settings {
             locale: Name::default(),
             simd: Simd::Best,
             parallel: false,
+            capture: None,
+            bundle_clips: false,
             head: None,
         }
     }
@@ -163,6 +169,16 @@ impl Settings {
     /// Sets whether an [`Offline`](crate::Offline) engine resamples on rayon's threads, which never changes the output.
     pub fn parallel(self, parallel: bool) -> Self {
         Self { parallel, ..self }
+    }
+
+    /// Records the engine's whole run to this file, which a [`Replay`](crate::Replay) renders to the same bits.
+    pub fn capture(self, path: impl Into<PathBuf>) -> Self {
+        Self { capture: Some(path.into()), ..self }
+    }
+
+    /// Sets whether a capture holds its clips' samples, and not only their files' paths and hashes.
+    pub fn bundle_clips(self, bundle_clips: bool) -> Self {
+        Self { bundle_clips, ..self }
     }
 
     /// Fails with the key at fault too.

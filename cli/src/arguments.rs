@@ -6,7 +6,11 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// Renders, plays and checks audio scenes.
 #[derive(Parser)]
-#[command(name = "tonegraph", version, after_help = "Exit status: 0 success, 2 bad input.")]
+#[command(
+    name = "tonegraph",
+    version,
+    after_help = "Exit status: 0 success, 1 a difference or a failed expectation, 2 bad input."
+)]
 pub struct Arguments {
     #[command(subcommand)]
     pub action: Action,
@@ -24,11 +28,41 @@ pub enum Action {
         #[command(flatten)]
         flags: RenderFlags,
     },
-    /// Play a scene, or one audio file, on the sound card
+    /// Play a scene, or one audio file, on the sound card; type `help` while it plays
     Play {
         /// A scene (.toml), or a WAV, FLAC, Ogg Vorbis or MP3 file
         input: PathBuf,
+        #[command(flatten)]
+        flags: PlayFlags,
     },
+    /// Render a capture to a WAV file, without needing its scene
+    Replay {
+        /// What `--capture` wrote
+        capture: PathBuf,
+        /// The WAV file to write
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
+    /// Compare two renders, and print the first frame that differs
+    Diff {
+        /// The reference
+        expected: PathBuf,
+        /// What to compare with it
+        actual: PathBuf,
+        /// How far a sample may be from its reference, such as -90
+        #[arg(long, value_name = "DBFS", allow_negative_numbers = true, value_parser = finite)]
+        tolerance_db: Option<f32>,
+    },
+    /// Render each scene below a folder, and compare its graph and sound with its reference
+    Test(TestFlags),
+    /// Write a small working project
+    Init {
+        /// Where it goes
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+    },
+    /// Print the JSON Schema of scene files
+    Schema,
     /// Print a scene's compiled graph, as it is before the script starts
     Graph {
         /// A scene (.toml)
@@ -39,6 +73,9 @@ pub enum Action {
         /// Print Graphviz DOT
         #[arg(long)]
         dot: bool,
+        /// Print an SVG picture
+        #[arg(long, conflicts_with = "dot")]
+        svg: bool,
     },
     /// Check scenes, their clips and their scripts without rendering
     Check {
@@ -71,6 +108,67 @@ pub struct RenderFlags {
     /// Also write the events, as JSON Lines
     #[arg(long, value_name = "FILE")]
     pub events: Option<PathBuf>,
+    /// Also write each bus to a WAV file in this folder
+    #[arg(long, value_name = "FOLDER")]
+    pub stems: Option<PathBuf>,
+    /// Also draw the waveform and the spectrogram
+    #[arg(long, value_name = "FILE")]
+    pub png: Option<PathBuf>,
+    #[command(flatten)]
+    pub capture: CaptureFlags,
+}
+
+#[derive(Args, Default)]
+pub struct CaptureFlags {
+    /// Record the run, for `replay`
+    #[arg(long, value_name = "FILE")]
+    pub capture: Option<PathBuf>,
+    /// Put the clips' samples in the capture, so that it needs no other file
+    #[arg(long, requires = "capture")]
+    pub bundle: bool,
+}
+
+#[derive(Args, Default)]
+pub struct PlayFlags {
+    /// Reload the scene and its clips as they are edited, and play until `quit`
+    #[arg(long)]
+    pub watch: bool,
+    /// Serve a page on the running engine, on this port of 127.0.0.1 or any, and play until `quit`
+    #[arg(long, value_name = "PORT", num_args = 0..=1, require_equals = true, default_missing_value = "0")]
+    pub inspect: Option<u16>,
+    #[command(flatten)]
+    pub capture: CaptureFlags,
+}
+
+#[derive(Args)]
+pub struct TestFlags {
+    /// A folder of scenes, or one scene
+    pub path: PathBuf,
+    /// Store what is rendered as the new references
+    #[arg(long)]
+    pub accept: bool,
+    /// Run only part I of N, counted from 1
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    pub shard: Option<(usize, usize)>,
+    /// How far a sample may be from its reference, such as -90
+    #[arg(long, value_name = "DBFS", allow_negative_numbers = true, value_parser = finite)]
+    pub tolerance_db: Option<f32>,
+    /// Also write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Where the report on any failures goes
+    #[arg(long, value_name = "FILE", default_value = "tonegraph-report.html")]
+    pub report: PathBuf,
+}
+
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    text.split_once('/')
+        .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()))
+        .ok_or("write it as I/N, such as 2/4")
+}
+
+fn finite(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|number: &f32| number.is_finite()).ok_or("it is not a number")
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

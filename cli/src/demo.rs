@@ -31,7 +31,7 @@ pub fn demo(output: Option<&Path>) -> Result<(), Error> {
     if let Some(output) = output {
         return render(&scene, output, &RenderFlags::default());
     }
-    match play(&scene) {
+    match play(&scene, &Default::default()) {
         Err(Error::Device(cause)) => {
             terminal::print(format_args!("There is no sound card to play on ({cause}), so the demo goes to a file."));
             render(&scene, &unused_name(), &RenderFlags::default())

@@ -6,14 +6,16 @@ mod demo;
 mod play;
 mod render;
 mod terminal;
+mod test;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use tonegraph::{Error, Scene};
+use tonegraph::{Error, Replay, Scene, WavFormat};
 
 use arguments::{Action, Arguments};
 
+const DIFFERENT: u8 = 1;
 const BAD_INPUT: u8 = 2;
 
 fn main() -> ExitCode {
@@ -27,11 +29,26 @@ fn main() -> ExitCode {
 fn run(action: Action) -> Result<ExitCode, Error> {
     match action {
         Action::Render { input, output, flags } => render::render(&Scene::load(input)?, &output, &flags)?,
-        Action::Play { input } => play::play(&Scene::load(input)?)?,
-        Action::Graph { scene, description, dot } => {
+        Action::Play { input, flags } => play::play(&Scene::load(input)?, &flags)?,
+        Action::Replay { capture, output } => {
+            let seconds = Replay::open(capture)?.render_to(&output, WavFormat::Float)?;
+            terminal::print(format_args!("Wrote {seconds:.2} s to {}", output.display()));
+        }
+        Action::Diff { expected, actual, tolerance_db } => return test::diff(&expected, &actual, tolerance_db),
+        Action::Test(flags) => return test::test(&flags),
+        Action::Init { folder } => {
+            let scene = tonegraph::init_project(folder)?;
+            terminal::print(format_args!("Wrote {0}. To hear it: tonegraph play {0}", scene.display()));
+        }
+        Action::Schema => terminal::print(tonegraph::json_schema()),
+        Action::Graph { scene, description, dot, svg } => {
             let engine = Scene::load(scene)?.offline()?;
             let diagram = if description { engine.graph().diagram() } else { engine.plan() };
-            terminal::print(if dot { diagram.to_dot() } else { diagram.to_string() });
+            terminal::print(match (dot, svg) {
+                (true, _) => diagram.to_dot(),
+                (_, true) => diagram.to_svg(),
+                _ => diagram.to_string(),
+            });
         }
         Action::Check { paths } => return Ok(check::check(&paths)),
         Action::Demo { output } => demo::demo(output.as_deref())?,

@@ -2,25 +2,49 @@
 
 use tonegraph::{Error, Scene};
 
+use crate::arguments::PlayFlags;
+
 #[cfg(feature = "device")]
-pub fn play(scene: &Scene) -> Result<(), Error> {
+pub fn play(scene: &Scene, flags: &PlayFlags) -> Result<(), Error> {
     use std::time::{Duration, Instant};
 
     /// Time for the device to empty its buffer.
     const DRAIN_S: f64 = 0.15;
     const STALL: Duration = Duration::from_secs(5);
 
-    let (mut engine, renderer) = tonegraph::Engine::pulled(scene.settings())?;
+    const TURNS_PER_LOOK: usize = 8;
+
+    scene.check_outputs(flags.capture.capture.as_deref())?;
+    let settings = flags.capture.capture.iter().fold(scene.settings(), tonegraph::Settings::capture);
+    let (mut engine, renderer) = tonegraph::Engine::pulled(settings.bundle_clips(flags.capture.bundle))?;
     engine.load(scene)?;
     engine.open_device(renderer)?;
-    crate::terminal::print(match scene.duration_s() {
+    let _inspector = flags.inspect.map(|port| inspect(&engine, port)).transpose()?;
+    let mut watcher = flags.watch.then(|| tonegraph::Watcher::new(tonegraph::Loader::new(), scene.clone()));
+    let (duration_s, typed) =
+        (scene.duration_s().filter(|_| !flags.watch && flags.inspect.is_none()), crate::terminal::typed_lines());
+    crate::terminal::print(match duration_s {
         Some(seconds) => format!("Playing for {seconds:.1} s."),
-        None => "Playing until you press Ctrl-C.".into(),
+        None => "Playing until you type `quit`. Type `help` for more.".into(),
     });
-    let end = scene.duration_s().map_or(u64::MAX, |seconds| engine.frames(seconds + DRAIN_S));
+    let end = duration_s.map_or(u64::MAX, |seconds| engine.frames(seconds + DRAIN_S));
     let (mut frame, mut moved) = (0, Instant::now());
-    while frame < end {
+    for turn in (0..TURNS_PER_LOOK).cycle() {
         std::thread::sleep(Duration::from_millis(20));
+        let line = typed.try_recv().unwrap_or_default();
+        if frame >= end || line.trim().eq_ignore_ascii_case("quit") {
+            break;
+        }
+        let reloaded = watcher.as_mut().filter(|_| turn == 0).and_then(|watcher| watcher.poll(&mut engine));
+        for outcome in
+            [engine.console(&line)].into_iter().chain(reloaded.map(|outcome| outcome.map(|()| "Reloaded.".into())))
+        {
+            match outcome {
+                Ok(answer) if answer.is_empty() => {}
+                Ok(answer) => crate::terminal::print(answer),
+                Err(error) => crate::terminal::report(&error),
+            }
+        }
         while let Some(event) = engine.poll_event() {
             if let tonegraph::EventKind::Subtitle { text, speaker, .. } = event.kind {
                 crate::terminal::print(speaker.map_or(text.to_string(), |speaker| format!("{speaker}: {text}")));
@@ -32,10 +56,22 @@ pub fn play(scene: &Scene) -> Result<(), Error> {
             return Err(Error::Device("it has stopped asking for sound".into()));
         }
     }
-    Ok(())
+    engine.finish_capture()
+}
+
+#[cfg(all(feature = "device", feature = "inspector"))]
+fn inspect(engine: &tonegraph::Engine, port: u16) -> Result<impl Sized + use<>, Error> {
+    let inspector = tonegraph::inspect::Inspector::start(engine, port)?;
+    crate::terminal::print(format_args!("The inspector is at {}", inspector.url()));
+    Ok(inspector)
+}
+
+#[cfg(all(feature = "device", not(feature = "inspector")))]
+fn inspect(_: &tonegraph::Engine, _: u16) -> Result<(), Error> {
+    Err(Error::Invalid("this build has no inspector; build it with `--features inspector`".into()))
 }
 
 #[cfg(not(feature = "device"))]
-pub fn play(_: &Scene) -> Result<(), Error> {
+pub fn play(_: &Scene, _: &PlayFlags) -> Result<(), Error> {
     Err(Error::Device("this build has no sound card support; build it with `--features device`".into()))
 }

@@ -24,9 +24,10 @@ pub fn render(scene: &Scene, output: &Path, flags: &RenderFlags) -> Result<(), E
     if let Some(frames) = flags.callback {
         options = options.callback_frames(frames as usize);
     }
-    if let Some(path) = &flags.events {
-        options = options.events(path);
-    }
+    options = flags.events.iter().fold(options, RenderOptions::events);
+    options = flags.stems.iter().fold(options, RenderOptions::stems);
+    options = flags.png.iter().fold(options, RenderOptions::picture);
+    options = flags.capture.capture.iter().fold(options, RenderOptions::capture).bundle_clips(flags.capture.bundle);
     scene.render_to(output, options)?;
     terminal::print(format_args!("Wrote {:.2} s to {}", scene.duration_s().unwrap_or(0.0), output.display()));
     Ok(())

@@ -19,6 +19,14 @@ pub fn report(error: &Error) {
     }
 }
 
+/// The lines of standard input, as they come.
+#[cfg(feature = "device")]
+pub fn typed_lines() -> std::sync::mpsc::Receiver<String> {
+    let (sender, lines) = std::sync::mpsc::sync_channel(64);
+    std::thread::spawn(move || std::io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+    lines
+}
+
 pub fn show_warnings() {
     struct Warnings;
 

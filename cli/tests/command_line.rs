@@ -41,3 +41,38 @@ fn check_reports_each_scene_of_a_folder_and_graph_prints_one() {
     assert!(tonegraph(folder.path(), "graph good.toml --dot").1.starts_with("digraph"));
     assert_eq!(tonegraph(folder.path(), "render bad.toml -o a.wav").0, 2);
 }
+
+#[test]
+fn the_manuals_walk_from_a_scene_to_a_failure_to_the_fix() {
+    let folder = tempfile::tempdir().unwrap();
+    let (run, scene) = (|arguments| tonegraph(folder.path(), arguments), folder.path().join("game/scene.toml"));
+    let edit = |from, to| std::fs::write(&scene, std::fs::read_to_string(&scene).unwrap().replace(from, to)).unwrap();
+    assert_eq!(["init game", "test game", "test game --accept", "test game"].map(|line| run(line).0), [0, 1, 0, 0]);
+    edit("gain_db = -6", "gain_db = -12");
+    let (status, printed) = run("test game --junit results.xml");
+    assert!(status == 1 && printed.contains("scene.toml:35: ") && printed.contains("in `music`"), "{printed}");
+    assert!(std::fs::read_to_string(folder.path().join("results.xml")).unwrap().contains("failures=\"1\""));
+    assert!(folder.path().join("tonegraph-report.html").exists());
+    assert_eq!(run("test game --accept").0, 1);
+    edit("depth_db = 6", "depth_db = 12");
+    assert_eq!(["test game --accept", "test game", "test game --shard 3/2"].map(|line| run(line).0), [0, 0, 2]);
+}
+
+#[test]
+fn a_render_has_stems_a_picture_and_a_capture_that_diff_finds_equal() {
+    let folder = tempfile::tempdir().unwrap();
+    for (line, status) in [
+        ("init", 0),
+        ("render scene.toml -o a.wav --stems stems --png a.png --capture a.capture", 0),
+        ("replay a.capture -o b.wav", 0),
+        ("diff a.wav b.wav", 0),
+        ("diff a.wav stems/stem-music.wav", 1),
+        ("diff a.wav stems/stem-master.wav --tolerance-db -120", 0),
+        ("diff a.wav absent.wav", 2),
+        ("replay a.capture -o a.capture", 2),
+    ] {
+        let outcome = tonegraph(folder.path(), line);
+        assert_eq!(outcome.0, status, "{line}: {}", outcome.1);
+    }
+    assert!(std::fs::read(folder.path().join("a.png")).unwrap().starts_with(b"\x89PNG"));
+}

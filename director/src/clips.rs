@@ -201,6 +201,17 @@ impl ClipBank {
         std::mem::take(&mut self.jobs)
     }
 
+    /// Has a file read again, if it is in memory.
+    pub fn renew(&mut self, path: &Path) {
+        for slot in self.slots.iter_mut().filter(|slot| slot.job.path == path && !matches!(slot.state, State::Unloaded))
+        {
+            if let State::Ready(old) = std::mem::replace(&mut slot.state, State::Loading) {
+                self.bytes -= old.bytes();
+            }
+            self.jobs.push(slot.job.clone());
+        }
+    }
+
     /// Supplies a clip for a path, so that no file is read for it.
     pub fn supply(&mut self, path: &str, clip: Clip) {
         let job = LoadJob { path: resolve_path(Path::new(""), path), is_stream: false };
@@ -245,6 +256,32 @@ impl ClipBank {
                 None => EventKind::GroupReady { group: group.clone() },
             }));
         }
+    }
+
+    /// The most bytes that decoded clips may take.
+    pub fn budget(&self) -> Option<usize> {
+        self.budget
+    }
+
+    /// Each clip's file, and how it is doing.
+    pub fn list(&self) -> impl Iterator<Item = (&Path, String)> {
+        self.slots.iter().map(|slot| {
+            let state = match &slot.state {
+                State::Unloaded => "not loaded".into(),
+                State::Loading => "loading".into(),
+                State::Failed(cause) => format!("failed: {cause}"),
+                State::Ready(media @ Media { clip, stream }) => {
+                    let seconds = media.frames() as f64 / f64::from(clip.sample_rate());
+                    format!(
+                        "{seconds:.2} s, {}, {} Hz, {}",
+                        clip.layout(),
+                        clip.sample_rate(),
+                        if stream.is_some() { "streamed" } else { "in memory" }
+                    )
+                }
+            };
+            (&*slot.job.path, state)
+        })
     }
 
     /// Who holds how much.

@@ -251,6 +251,18 @@ impl Director {
         }
     }
 
+    /// The sounds of the line that is being said, and of those that wait.
+    pub fn lines(&mut self) -> Vec<String> {
+        self.dialogue.plays().filter_map(|(line, _)| self.stage.sound_name(line)).collect()
+    }
+
+    /// Fades out every play, the music and the dialogue. The zones' loops come back.
+    pub fn stop_all(&mut self) -> Result<(), DirectorError> {
+        self.music(&MusicCommand::Stop)?;
+        // The latest first, so that no waiting line gets a turn.
+        self.stage.all_plays().into_iter().rev().try_for_each(|id| self.stop(id, Tween::default()))
+    }
+
     /// Fades out everything, and reports each play as ended.
     pub fn shut_down(&mut self) {
         self.music.cut(StopReason::Shutdown, &mut self.stage);

@@ -21,7 +21,10 @@ pub struct Journal {
     /// How many didn't fit, and when the first of those was.
     dropped: Option<(u64, u64)>,
     history: VecDeque<Event>,
-    active_rules: BTreeSet<Name>,
+    /// The latest refusals and stops, which other events can't crowd out.
+    pub(crate) endings: VecDeque<Event>,
+    pub(crate) active_rules: BTreeSet<Name>,
+    pub(crate) playlist: Option<Name>,
     pub(crate) music_state: MusicState,
 }
 
@@ -47,7 +50,11 @@ impl Journal {
 
     fn file(&mut self, event: Event) {
         match &event.kind {
-            EventKind::MusicState { state, .. } => self.music_state = *state,
+            EventKind::MusicState { state, playlist } => (self.music_state, self.playlist) = (*state, playlist.clone()),
+            EventKind::Refused { .. } | EventKind::Stopped { .. } => {
+                self.endings.drain(..usize::from(self.endings.len() == HISTORY));
+                self.endings.push_back(event.clone());
+            }
             EventKind::Ducking { rule, active } if self.active_rules.contains(rule) == *active => return,
             EventKind::Ducking { rule, active: true } => _ = self.active_rules.insert(rule.clone()),
             EventKind::Ducking { rule, .. } => _ = self.active_rules.remove(rule),

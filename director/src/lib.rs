@@ -36,7 +36,7 @@ pub use parameter::{MixCurve, Parameter};
 pub use play::{Play, VoiceId};
 pub use push::{PushSource, PushWriter};
 pub use sound::{Definition, Localised, Playback, Sound, SoundId, SoundLayer, Variant};
-pub use stage::Stage;
+pub use stage::{Explanation, FILTERED, GainStep, ListenerView, Stage, VoiceView, WorldView};
 pub use world::{
     Environment, Hit, Listener, Portal, Pose, RayCaster, ReverbPreset, Rolloff, SourceClass, Survey, Tone, Vector,
     Wall, WorldConfig, Zone, ZoneWarning, audit_zones,

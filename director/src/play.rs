@@ -25,6 +25,13 @@ pub struct VoiceId {
     pub(crate) key: InstanceKey,
 }
 
+impl VoiceId {
+    /// The number of the play.
+    pub fn number(self) -> u64 {
+        self.number
+    }
+}
+
 impl fmt::Debug for VoiceId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "#{}", self.number)

@@ -2,7 +2,8 @@
 
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
-use std::sync::Arc;
+use std::path::Path;
+use std::sync::{Arc, Weak};
 
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,7 @@ struct Data {
     sample_rate: u32,
     layout: Layout,
     name: Arc<str>,
+    origin: Option<Arc<Path>>,
     loop_points: Option<Range<usize>>,
 }
 
@@ -62,7 +64,7 @@ impl Clip {
             }
         }
         let channels = channels.into_iter().map(Vec::into_boxed_slice).collect();
-        Ok(Self(Arc::new(Data { channels, sample_rate, layout, name: "".into(), loop_points: None })))
+        Ok(Self(Arc::new(Data { channels, sample_rate, layout, name: "".into(), origin: None, loop_points: None })))
     }
 
     /// Gives it the name by which events and dumps refer to it.
@@ -76,6 +78,31 @@ impl Clip {
     pub fn with_loop_points(mut self, frames: Range<usize>) -> Self {
         Arc::make_mut(&mut self.0).loop_points = Some(frames);
         self
+    }
+
+    /// Notes the file that it was decoded from.
+    #[doc(hidden)]
+    pub fn read_from(mut self, path: &Path) -> Self {
+        Arc::make_mut(&mut self.0).origin = Some(path.into());
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn origin(&self) -> Option<&Path> {
+        self.0.origin.as_deref()
+    }
+
+    /// Its address tells these samples from all others for as long as it is kept, and it doesn't keep them alive.
+    #[doc(hidden)]
+    pub fn identity(&self) -> Weak<[Box<[f32]>]> {
+        Arc::downgrade(&self.0.channels)
+    }
+
+    /// A hash of its sample rate and samples.
+    #[doc(hidden)]
+    pub fn fingerprint(&self) -> u64 {
+        let samples = self.0.channels.iter().flat_map(|channel| channel.iter());
+        samples.fold(self.sample_rate().into(), |hash, sample| random::nth(hash, sample.to_bits().into()))
     }
 
     /// Its name, which is the path as written if it came from a file.
@@ -172,9 +199,7 @@ impl ClipRef {
 
     /// A hash of the samples, for [`Node::fingerprint`](crate::Node::fingerprint).
     pub fn fingerprint(&self) -> u64 {
-        let Some(clip) = &self.clip else { return 0 };
-        let samples = clip.0.channels.iter().flat_map(|channel| channel.iter());
-        samples.fold(clip.sample_rate().into(), |hash, sample| random::nth(hash, sample.to_bits().into()))
+        self.clip.as_ref().map_or(0, Clip::fingerprint)
     }
 }
 

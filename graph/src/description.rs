@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::suggest::hint;
-use crate::{Config, GraphError, MAX_AUDIO_PORTS, Node, NodeError, Param, Port, Ports, Processor, Role, Setup, Signal};
+use crate::{
+    Clip, Config, GraphError, MAX_AUDIO_PORTS, Node, NodeError, Param, Port, Ports, Processor, Role, Setup, Signal,
+};
 
 /// A checked [`Node`] of any kind, with its current parameter values. Cloning it is cheap.
 #[derive(Clone)]
@@ -30,6 +32,7 @@ struct Structure {
 trait AnyNode: Send + Sync {
     fn build(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError>;
     fn latency(&self, sample_rate: u32) -> u32;
+    fn clips(&self) -> Vec<Clip>;
 }
 
 impl<N: Node> AnyNode for N {
@@ -39,6 +42,10 @@ impl<N: Node> AnyNode for N {
 
     fn latency(&self, sample_rate: u32) -> u32 {
         self.latency_frames(sample_rate)
+    }
+
+    fn clips(&self) -> Vec<Clip> {
+        self.loaded_clips()
     }
 }
 
@@ -161,8 +168,19 @@ impl Description {
         self.structure.node.latency(sample_rate)
     }
 
+    /// See [`Node::loaded_clips`].
+    pub fn loaded_clips(&self) -> Vec<Clip> {
+        self.structure.node.clips()
+    }
+
     pub(crate) fn renew(&mut self) {
         self.generation += 1;
+    }
+
+    /// The same, as a node that differs from all of other generations.
+    #[doc(hidden)]
+    pub fn of_generation(self, generation: u64) -> Self {
+        Self { generation, ..self }
     }
 
     #[doc(hidden)]

@@ -7,9 +7,9 @@ use crate::{Graph, GraphSpec};
 /// Boxes and arrows with labels: a graph or a plan, ready to print as text or as DOT.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Diagram {
-    notes: Vec<String>,
-    nodes: Vec<(String, String)>,
-    edges: Vec<(String, String, String)>,
+    pub(crate) notes: Vec<String>,
+    pub(crate) nodes: Vec<(String, String)>,
+    pub(crate) edges: Vec<(String, String, String)>,
 }
 
 impl Diagram {
@@ -21,6 +21,16 @@ impl Diagram {
     /// Adds a box.
     pub fn node(&mut self, name: String, detail: String) {
         self.nodes.push((name, detail));
+    }
+
+    /// Each box's name and text, in order.
+    pub fn nodes(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.nodes.iter().map(|(name, detail)| (&**name, &**detail))
+    }
+
+    /// Each arrow's two ends.
+    pub fn edges(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.edges.iter().map(|(from, to, _)| (&**from, &**to))
     }
 
     /// Adds an arrow. Each end is `node` or `node:port`.

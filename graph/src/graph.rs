@@ -244,7 +244,8 @@ impl Graph {
     }
 
     /// Both ends as they are written, where a main port goes unnamed.
-    pub(crate) fn edge_names(&self, edge: Edge) -> (String, String) {
+    #[doc(hidden)]
+    pub fn edge_names(&self, edge: Edge) -> (String, String) {
         let ((from, sender), (to, receiver)) = (&self.nodes[edge.from], &self.nodes[edge.to]);
         (sender.output_label(from, edge.from_port), receiver.input_label(to, edge.to_port))
     }

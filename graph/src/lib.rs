@@ -35,6 +35,7 @@ mod registry;
 mod structural;
 mod subgraph;
 pub mod suggest;
+mod svg;
 mod trigger;
 pub mod units;
 pub mod voice;
@@ -57,6 +58,8 @@ pub use playhead::Playhead;
 pub use port::{MAX_AUDIO_PORTS, Port, Ports, Signal, Width};
 pub use registry::Registry;
 pub use structural::{Feedback, Sum, VoiceInput};
+#[doc(hidden)]
+pub use svg::escape_markup;
 pub use trigger::{Trigger, Triggers};
 
 /// Builder methods that set the field of the same name, after passing the argument through any `=> function`.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ClipLoader, Io, Layout, Param, Ports, Ramp};
+use crate::{Clip, ClipLoader, Io, Layout, Param, Ports, Ramp};
 
 /// Why a node could not be built. Any error or string converts to it with `?` or `.into()`.
 pub type NodeError = Box<dyn std::error::Error + Send + Sync>;
@@ -33,6 +33,11 @@ pub trait Node: Serialize + Send + Sync + 'static {
     /// Fetches the clips that its configuration names, after it is read from a file.
     fn load(&mut self, _clips: &dyn ClipLoader) -> Result<(), NodeError> {
         Ok(())
+    }
+
+    /// The clips that it has [loaded](Self::load), which a capture must know of.
+    fn loaded_clips(&self) -> Vec<Clip> {
+        Vec::new()
     }
 
     /// Tells apart two nodes that differ in something their configuration doesn't show, such as a clip's samples.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Where a clip is being read, how fast, and what repeats. Positions and steps are frames in 32.32 fixed point.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Playhead {
     position: u64,
     step: u64,

@@ -94,6 +94,11 @@ impl Duck {
         &self.name
     }
 
+    /// The bus that it listens to, and the bus that it turns down.
+    pub fn buses(&self) -> (&Name, &Name) {
+        (&self.trigger, &self.target)
+    }
+
     /// The parameters of its node.
     pub(crate) fn values(&self) -> [(&'static str, f32); 7] {
         [

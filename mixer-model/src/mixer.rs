@@ -231,6 +231,11 @@ impl Mixer {
         (self.level_changes, &self.level) != (earlier.level_changes, &earlier.level)
     }
 
+    /// The output chain of a player who has chosen none.
+    pub fn usual_chain(&self) -> crate::Chain {
+        self.config.chain
+    }
+
     /// The platform profile in force.
     pub fn profile(&self) -> Option<&Profile> {
         self.profiles.get(self.config.profile.as_ref()?)

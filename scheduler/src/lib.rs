@@ -5,6 +5,7 @@
 //!
 //! `compile` and `control` run on the control side; `render` and `voices` run on the render side.
 
+mod capture;
 mod compile;
 mod control;
 mod error;
@@ -16,7 +17,8 @@ mod settings;
 mod tween;
 mod voices;
 
-pub use control::{Anchor, Controller, Edit, GroupLimit, Placing, Play, VoiceId};
+pub use capture::{Record, Replayer, Sink, Supplies};
+pub use control::{Anchor, Controller, Cost, Edit, GroupLimit, Placing, Play, VoiceId};
 pub use error::ControlError;
 pub use event::{Event, EventKind, RefuseReason, StopReason};
 pub use render::Renderer;

@@ -13,7 +13,7 @@ use crate::plan::Plan;
 use crate::render::{Agenda, LinkState, NodeState};
 use crate::tween::Glide;
 use crate::voices::{Bank, Voice, VoiceTable};
-use crate::{Feed, Placing, RefuseReason, StopReason, VoiceId};
+use crate::{Cost, Feed, Placing, RefuseReason, StopReason, VoiceId};
 
 /// Commands that apply together, in order, at the start of one block.
 #[derive(Default)]
@@ -62,14 +62,14 @@ pub(crate) enum LinkChange {
 }
 
 /// One processor. Slots are reused, and serial numbers are not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) struct NodeKey {
     pub slot: u32,
     pub serial: u64,
 }
 
 /// A command that owns nothing, and so can wait on the agenda.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Action {
     SetParam {
         node: NodeKey,
@@ -103,7 +103,7 @@ pub(crate) enum Action {
     LimitVoices(VoiceLimit),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) enum VoiceChange {
     Set { index: usize, goal: f32, glide: Glide },
     Stop(Glide),
@@ -127,7 +127,12 @@ pub(crate) enum News {
     Resumed(VoiceId),
     Starved(VoiceId),
     NodeReset(NodeKey),
-    StageReset { bank: usize, stage: usize },
+    StageReset {
+        bank: usize,
+        stage: usize,
+    },
     Reading(NodeKey, Reading),
+    /// With no key, of the voices.
+    Cost(Option<NodeKey>, Cost),
     Overflow(u64),
 }

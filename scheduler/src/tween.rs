@@ -90,7 +90,7 @@ impl Tween {
 }
 
 /// A tween in blocks.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Glide {
     pub blocks: u32,
     easing: Easing,

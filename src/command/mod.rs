@@ -13,7 +13,7 @@ use crate::sounds::{Emitter, LinePriority, MusicCommand, Switch};
 use crate::world::{Listener, Pose};
 use crate::{Config, Decibels, Easing};
 
-pub(crate) use parse::parse_script_line;
+pub(crate) use parse::{parse_script_line, usages};
 
 /// One command, as data. Parse one from a line of the script language, and give it to [`Engine::run`](crate::Engine::run).
 ///
@@ -37,6 +37,8 @@ pub enum Command {
     /// Fades a voice out and ends it.
     #[non_exhaustive]
     Stop { handle: String, fade_ms: Option<f64> },
+    /// Fades out every play, the music and the dialogue.
+    StopAll,
     /// Moves a voice's playhead.
     #[non_exhaustive]
     Seek { handle: String, position_s: f64 },

@@ -8,12 +8,14 @@ use super::Command;
 use super::words::{Named, Words, read};
 use crate::{Config, Error};
 
-/// Each verb, its usage and its parser.
-pub(super) type Grammar = &'static [(&'static str, &'static str, fn(&mut Words) -> Result<Command, Error>)];
+/// A verb, its usage and its parser.
+type Rule = (&'static str, &'static str, fn(&mut Words) -> Result<Command, Error>);
+pub(super) type Grammar = &'static [Rule];
 
 const GRAMMAR: Grammar = &[
-    ("stop", "HANDLE [fade_ms=]", |words| {
-        Ok(Command::Stop { handle: words.word("the handle")?, fade_ms: words.option("fade_ms")? })
+    ("stop", "HANDLE [fade_ms=], or stop all", |words| match words.word::<String>("the handle")? {
+        all if all.eq_ignore_ascii_case("all") => Ok(Command::StopAll),
+        handle => Ok(Command::Stop { handle, fade_ms: words.option("fade_ms")? }),
     }),
     ("seek", "HANDLE SECONDS", |words| {
         Ok(Command::Seek { handle: words.word("the handle")?, position_s: words.word("the position")? })
@@ -66,10 +68,17 @@ fn set(words: &mut Words) -> Result<Command, Error> {
     Ok(Command::Set { target, values, over_s, easing })
 }
 
+/// Each verb and its usage.
+pub(crate) fn usages() -> impl Iterator<Item = (&'static str, &'static str)> {
+    verbs().map(|&(verb, usage, _)| (verb, usage))
+}
+
+fn verbs() -> impl Iterator<Item = &'static Rule> {
+    [GRAMMAR, super::mixing::GRAMMAR, super::directing::GRAMMAR, super::world::GRAMMAR].into_iter().flatten()
+}
+
 fn parse(mut words: Words) -> Result<Command, Error> {
     let verb = words.word::<String>("the command")?.to_lowercase();
-    let verbs =
-        || GRAMMAR.iter().chain(super::mixing::GRAMMAR).chain(super::directing::GRAMMAR).chain(super::world::GRAMMAR);
     let Some((_, usage, parse)) = verbs().find(|(known, ..)| *known == verb) else {
         let hint = hint(&verb, verbs().map(|(verb, ..)| *verb));
         return Err(Error::Invalid(format!("unknown command `{verb}`{hint}")));

@@ -48,6 +48,7 @@ impl Core {
             Command::Stop { handle, fade_ms } => {
                 self.on_voice(handle, |core, voice| Ok(core.director.stop(voice, fade(*fade_ms)?)?))?
             }
+            Command::StopAll => self.director.stop_all()?,
             Command::Seek { handle, position_s } => {
                 self.on_voice(handle, |core, voice| Ok(core.director.seek(voice, *position_s)?))?
             }

@@ -11,6 +11,7 @@ use super::loudness::LoudnessMeter;
 use super::mixing::ScopedBuses;
 use super::porter::Porter;
 use super::timeline::Timeline;
+use crate::capture::Capture;
 use crate::mixer::{Change, Mixer, Name, Preferences};
 use crate::nodes::BedDecoder;
 use crate::sounds::EmitterId;
@@ -27,6 +28,16 @@ pub(crate) struct Core {
     pub(super) scoped_buses: ScopedBuses,
     pub(super) loudness: Option<LoudnessMeter>,
     pub(super) is_offline: bool,
+    pub settings: Settings,
+    pub capture: Option<Capture>,
+    /// The name of the sound card, once one is open.
+    pub(super) device: Option<String>,
+}
+
+impl Drop for Core {
+    fn drop(&mut self) {
+        self.finish_capture().unwrap_or_else(|error| log::error!("{error}"));
+    }
 }
 
 impl Core {
@@ -42,7 +53,9 @@ impl Core {
         let template = tonegraph_nodes::voice_template(settings.resampler, hrtf.as_ref());
         let mut for_scheduler = settings.for_scheduler();
         for_scheduler.is_parallel = is_offline && settings.parallel;
-        let (controller, renderer) = Controller::new(for_scheduler, graph, template.clone())?;
+        let capture = settings.capture.as_deref().map(|path| Capture::start(path, settings)).transpose()?;
+        let (controller, renderer) =
+            Controller::new(for_scheduler, graph, template.clone(), capture.as_ref().map(Capture::sink))?;
         let mut director = Director::new(controller, desk, template, (settings.clip_memory_mb, settings.hrtf_voices))?;
         director.stage.locale = settings.locale.clone();
         let core = Self {
@@ -55,8 +68,17 @@ impl Core {
             scoped_buses: ScopedBuses::default(),
             loudness: None,
             is_offline,
+            settings: settings.clone(),
+            capture,
+            device: None,
         };
         Ok((core, renderer))
+    }
+
+    pub fn finish_capture(&mut self) -> Result<(), Error> {
+        let Some(capture) = self.capture.take() else { return Ok(()) };
+        self.controller().stop_recording();
+        capture.finish()
     }
 
     pub fn controller(&mut self) -> &mut Controller {

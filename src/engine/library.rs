@@ -18,6 +18,8 @@ pub(crate) struct Library {
     pub assets: Assets,
     /// What the paths in commands are relative to.
     pub folder: PathBuf,
+    /// The command under way comes from the inspector's page.
+    pub denies_files: bool,
 }
 
 impl Default for Library {
@@ -27,6 +29,7 @@ impl Default for Library {
             subgraphs: BTreeMap::new(),
             assets: Assets::default(),
             folder: PathBuf::new(),
+            denies_files: false,
         }
     }
 }
@@ -50,7 +53,13 @@ impl Library {
         folder: &Path,
     ) -> Result<(), Error> {
         let Some(inner) = self.subgraphs.get(&*fold_name(kind)) else {
-            let clips = |written: &str| -> Result<Clip, NodeError> { Ok(self.assets.clip(folder, written)?) };
+            let clips = |written: &str| -> Result<Clip, NodeError> {
+                if self.denies_files {
+                    Err("this console can't read files".into())
+                } else {
+                    Ok(self.assets.clip(folder, written)?)
+                }
+            };
             graph.add_description(name, self.registry.build(name, kind, config, &clips)?)?;
             return Ok(());
         };

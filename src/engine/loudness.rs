@@ -59,7 +59,7 @@ impl LoudnessMeter {
 }
 
 /// BS.1770 counts the speakers beside the listener for 1.5 dB more, and the LFE not at all.
-fn weighting(layout: Layout, channel: usize) -> Channel {
+pub(crate) fn weighting(layout: Layout, channel: usize) -> Channel {
     match (layout, channel) {
         _ if layout.lfe() == Some(channel) => Channel::Unused,
         (Layout::Quad, 2..) | (Layout::Surround50 | Layout::Surround51, 3..) => Channel::LeftSurround,

@@ -1,7 +1,9 @@
 //! The engine that programs hold. All of it runs on the control side.
 
 mod commands;
+mod console;
 mod core;
+mod inspection;
 mod library;
 mod loudness;
 mod mixing;
@@ -25,7 +27,9 @@ use crate::{
     Command, Diagram, Edit, Endpoint, Error, Event, Graph, GraphError, Layout, Play, Reading, Renderer, Scene,
     Settings, Tween, VoiceId,
 };
+pub use inspection::{BusView, Inspection, NodeView, RuleView, Status};
 pub(crate) use library::Library;
+pub(crate) use loudness::weighting;
 pub(crate) use timeline::{Cue, is_node};
 use worker::Worker;
 pub use {loudness::Loudness, mixing::BusHandle};
@@ -39,7 +43,7 @@ pub struct Engine {
     device: Option<crate::device::Device>,
     /// Dropping it ends the thread.
     _worker: Option<Worker>,
-    core: Arc<Mutex<Core>>,
+    pub(crate) core: Arc<Mutex<Core>>,
     pub(crate) settings: Settings,
 }
 
@@ -84,6 +88,7 @@ impl Engine {
     pub fn open_device(&mut self, renderer: Renderer) -> Result<(), Error> {
         let device = crate::device::Device::open(renderer)?;
         self.core().director.stage.announce(crate::EventKind::device_changed(device.name.clone()));
+        self.core().device = Some(device.name.clone());
         self.device = Some(device);
         Ok(())
     }
@@ -256,6 +261,11 @@ impl Engine {
         let mut core = self.core();
         core.timeline = Default::default();
         core.director.shut_down();
+    }
+
+    /// Ends the [capture](Settings::capture), and says whether all of it was written. Dropping the engine ends it too.
+    pub fn finish_capture(&mut self) -> Result<(), Error> {
+        self.core().finish_capture()
     }
 
     /// Frees what the renderer is done with, and sends what is due. A worker thread does this by itself, so call it

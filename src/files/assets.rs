@@ -79,7 +79,7 @@ impl Assets {
         Ok(self.kept().entry(path.into()).or_insert(clip).clone())
     }
 
-    fn decode(&self, path: &Path) -> Result<Clip, Error> {
+    pub fn decode(&self, path: &Path) -> Result<Clip, Error> {
         let kept = self.kept().get(path).cloned();
         kept.map_or_else(|| self.file(path).decode(), Ok)
     }

@@ -1,6 +1,7 @@
 //! Writes a file beside its destination, and moves it into place only when it is whole.
 
 use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -14,6 +15,17 @@ pub(crate) struct Replacement {
     /// As the user wrote it, and with links followed.
     path: PathBuf,
     target: PathBuf,
+}
+
+/// Replaces a file only once the new one is whole.
+pub fn save_file(path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<(), Error> {
+    let replacement = Replacement::begin(path.as_ref())?;
+    replacement.file()?.write_all(content.as_ref()).map_err(|error| replacement.fault(&error))?;
+    replacement.commit()
+}
+
+pub(crate) fn create_folder(path: &Path) -> Result<(), Error> {
+    std::fs::create_dir_all(path).map_err(|error| Error::file(path, format!("it can't be made: {}", explain(&error))))
 }
 
 impl Replacement {

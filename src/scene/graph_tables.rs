@@ -48,6 +48,12 @@ impl GraphTables {
         Ok(())
     }
 
+    /// What the program has taken out already is left alone.
+    pub fn remove_from(&self, graph: &mut Graph) {
+        self.edges.iter().for_each(|(edge, _)| _ = graph.disconnect(&edge.from, &edge.to));
+        self.nodes.iter().for_each(|node| _ = graph.remove(&node.spec.name));
+    }
+
     /// Places an error that only shows when the whole graph is compiled.
     pub fn locate(&self, error: Error) -> Error {
         match &error {

@@ -113,6 +113,7 @@ impl Loader {
             files: Default::default(),
             places: Default::default(),
             definitions: Vec::new(),
+            expectations: Vec::new(),
             world: None,
             zone_files: Vec::new(),
             clip_files: Default::default(),

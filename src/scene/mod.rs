@@ -1,11 +1,15 @@
 //! Scene files: an engine's settings, a graph, sounds and a script.
 
 mod graph_tables;
+mod lint;
 mod loader;
 mod place;
 mod project;
 mod render;
+mod schema;
 mod source;
+mod starter;
+mod watch;
 mod world;
 
 use std::collections::BTreeSet;
@@ -14,12 +18,16 @@ use std::path::{Path, PathBuf};
 use crate::engine::{Core, Cue, Library};
 use crate::mixer::Change;
 use crate::sounds::{Definition, DirectorError};
+use crate::testing::{Expect, Failure, Take};
 use crate::world::WorldConfig;
-use crate::{Error, Offline, Settings};
+use crate::{Error, Location, Offline, Settings};
 use graph_tables::GraphTables;
 pub use loader::Loader;
 use place::{Place, Places};
 pub use render::RenderOptions;
+pub use schema::json_schema;
+pub use starter::init_project;
+pub use watch::Watcher;
 
 /// A scene that has been read and checked, with its clips in memory.
 ///
@@ -42,6 +50,7 @@ pub struct Scene {
     files: BTreeSet<PathBuf>,
     places: Places,
     definitions: Vec<(Definition, Place)>,
+    expectations: Vec<(Expect, Location)>,
     world: Option<(WorldConfig, Place)>,
     /// While it is being read.
     zone_files: Vec<world::ZoneFile>,
@@ -66,9 +75,30 @@ impl Scene {
         self.duration_s
     }
 
-    /// What is probably a slip, such as a portal that leads nowhere.
+    /// What is probably a slip, such as a portal that leads nowhere or a loop that clicks. It decodes every clip.
     pub fn warnings(&self) -> Vec<Error> {
-        self.odd_zones()
+        [self.odd_zones(), self.odd_clips(), self.unused_sounds()].concat()
+    }
+
+    fn length_s(&self) -> Result<f64, Error> {
+        self.duration_s
+            .ok_or_else(|| Error::file(&self.path, "to be rendered, it needs a `duration_s` in a `[scene]` table"))
+    }
+
+    fn tap_expected_stems(&self, engine: &mut Offline) -> Result<(), Error> {
+        let tap = |(expect, location): &(Expect, Location)| {
+            expect.stem.iter().try_for_each(|stem| engine.tap(stem).map_err(|error| error.at(location)))
+        };
+        self.expectations.iter().try_for_each(tap)
+    }
+
+    pub(crate) fn record(&self, engine: &mut Offline) -> Result<Take, Error> {
+        self.tap_expected_stems(engine)?;
+        engine.record(self.length_s()?)
+    }
+
+    pub(crate) fn unmet_expectations(&self, take: &Take) -> Vec<(&Location, Failure)> {
+        self.expectations.iter().filter_map(|(expect, location)| Some((location, take.check(expect).err()?))).collect()
     }
 
     /// An offline engine with the scene's settings, and the scene loaded.
@@ -83,14 +113,31 @@ impl Scene {
     }
 
     pub(crate) fn apply(&self, core: &mut Core) -> Result<(), Error> {
+        self.define(core, None).map(|()| core.schedule(&self.script))
+    }
+
+    /// Adds its definitions, in the place of those of an `earlier` version of itself.
+    fn define(&self, core: &mut Core, earlier: Option<&Self>) -> Result<(), Error> {
         let mut library = core.library.clone();
         library.merge(self.library.clone());
-        let outcome = core.mix(&self.changes, Some(&mut |graph| self.graph.add_to(graph, &library)), Some(&library));
+        let removals =
+            earlier.map(|earlier| earlier.places.removals(&self.places, &core.desk().mixer)).unwrap_or_default();
+        let mut steps = |graph: &mut crate::Edit| {
+            earlier.into_iter().for_each(|earlier| earlier.graph.remove_from(graph));
+            self.graph.add_to(graph, &library)
+        };
+        let outcome = core.mix(&[removals, self.changes.clone()].concat(), Some(&mut steps), Some(&library));
         outcome.map_err(|error| self.places.locate(self.graph.locate(error)))?;
         core.library = library;
         let mut definitions: Vec<_> = self.definitions.iter().collect();
         definitions.sort_by_key(|(definition, _)| definition.rank());
         let mut faults = Vec::new();
+        if let Some(earlier) = earlier {
+            core.director.stage.forget_geometry();
+            if earlier.world.is_some() {
+                core.director.stage.configure_world(WorldConfig::default())?;
+            }
+        }
         if let Some((config, place)) = &self.world {
             faults.extend(place.blame(core.director.stage.configure_world(config.clone())).err());
         }
@@ -99,14 +146,15 @@ impl Scene {
         }
         core.fetch_clips(true);
         faults.extend(core.fit_rooms().err());
-        Error::all(faults).map(|()| core.schedule(&self.script))
+        Error::all(faults)
     }
 
     /// Runs the whole script without rendering, which finds every name and value that would be refused.
     fn rehearse(&self, allows_missing_clips: bool) -> Result<(), Error> {
         let mut faults = if allows_missing_clips { Vec::new() } else { self.missing_clips.clone() };
         match self.offline() {
-            Ok(engine) => {
+            Ok(mut engine) => {
+                faults.extend(self.tap_expected_stems(&mut engine).err());
                 let is_known = |fault: &Error| matches!(fault, Error::At { cause, .. } if matches!(**cause, Error::Sound(DirectorError::MissingClip { .. })));
                 faults.extend(
                     engine

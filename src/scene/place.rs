@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::source::Entry;
-use crate::mixer::{MixerError, Name};
+use crate::mixer::{Bus, Change, Mixer, MixerError, Name};
 use crate::sounds::DirectorError;
 use crate::{Error, GraphError, Location};
 
@@ -58,6 +58,17 @@ impl Places {
                 Ok(())
             }
         }
+    }
+
+    /// The changes that take out of `mixer` the buses and rules that `later` no longer has.
+    pub fn removals(&self, later: &Self, mixer: &Mixer) -> Vec<Change> {
+        let removal = |(kind, name): &(&str, Name)| match *kind {
+            "bus" if Mixer::new().has_bus(name) => Some(Bus::new(name).into()),
+            "bus" => mixer.has_bus(name).then(|| Change::remove_bus(name)),
+            "duck" => mixer.ducks().iter().any(|duck| duck.name() == name).then(|| Change::remove_duck(name)),
+            _ => None,
+        };
+        self.0.keys().filter(|key| !later.0.contains_key(key)).filter_map(removal).collect()
     }
 
     /// Places an error about the mixer, or about one of its nodes.

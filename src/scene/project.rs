@@ -13,11 +13,12 @@ use crate::command::parse_script_line;
 use crate::engine::Cue;
 use crate::mixer::{Bus, Duck, Level, MixerConfig, Profile, Snapshot};
 use crate::sounds::{Parameter, Playback, Playlist, Sound};
+use crate::testing::Expect;
 use crate::{Error, Graph};
 
 const VERSION: i64 = 1;
 const MAX_INCLUDE_DEPTH: usize = 32;
-const KEYS: &[&str] = &[
+pub(super) const KEYS: &[&str] = &[
     "version",
     "include",
     "engine",
@@ -40,6 +41,7 @@ const KEYS: &[&str] = &[
     "outside",
     "wall",
     "tone",
+    "expect",
 ];
 
 /// It comes first, since a later version's keys would all be unknown.
@@ -76,6 +78,13 @@ impl Scene {
         self.read_mixer(file)?;
         self.read_definitions(file)?;
         self.read_world(file)?;
+        for table in file.tables("expect")?.into_iter().filter(|_| depth == 0) {
+            let expect: Expect = table.read()?;
+            expect
+                .check_keys()
+                .map_err(|(key, cause)| Error::Invalid(format!("`{key}`: {cause}")).at(&table.location_of(key)))?;
+            self.expectations.push((expect, table.location_of("that")));
+        }
         // A scene that lies in an included folder lends its definitions, and not its script.
         file.get("scene").filter(|_| depth == 0).map(|table| self.read_scene(table)).transpose()?;
         Ok(())

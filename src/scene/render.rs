@@ -6,8 +6,9 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::Scene;
-use crate::files::{Replacement, WavFile};
-use crate::{Engine, Error, Event, EventKind, Simd, StopReason, VoiceId, WavFormat};
+use crate::files::{Replacement, WavFile, create_folder};
+use crate::testing::{picture, stem_file};
+use crate::{Engine, Error, Event, EventKind, Settings, Simd, StopReason, VoiceId, WavFormat};
 
 const MAX_CALLBACK_FRAMES: usize = 1 << 20;
 
@@ -18,6 +19,10 @@ pub struct RenderOptions<'a> {
     simd: Simd,
     parallel: bool,
     events: Option<PathBuf>,
+    stems: Option<PathBuf>,
+    picture: Option<PathBuf>,
+    capture: Option<PathBuf>,
+    bundle_clips: bool,
     progress: Box<dyn FnMut(u64, u64) + 'a>,
 }
 
@@ -29,6 +34,10 @@ impl Default for RenderOptions<'_> {
             simd: Simd::Best,
             parallel: false,
             events: None,
+            stems: None,
+            picture: None,
+            capture: None,
+            bundle_clips: false,
             progress: Box::new(|_, _| ()),
         }
     }
@@ -65,6 +74,17 @@ impl<'a> RenderOptions<'a> {
         Self { events: Some(path.into()), ..self }
     }
 
+    tonegraph_graph::setters! {
+        /// Also writes each bus to a WAV file in this folder.
+        stems: impl Into<PathBuf> => Into::<PathBuf>::into,
+        /// Also writes a [picture](crate::testing::picture) to this PNG file.
+        picture: impl Into<PathBuf> => Into::<PathBuf>::into,
+        /// Also writes a [capture](crate::Settings::capture) to this file.
+        capture: impl Into<PathBuf> => Into::<PathBuf>::into,
+        /// Whether that holds its clips' samples.
+        bundle_clips: bool,
+    }
+
     /// Calls `progress` now and then, with the frames done and the frames in all.
     pub fn on_progress(self, progress: impl FnMut(u64, u64) + 'a) -> Self {
         Self { progress: Box::new(progress), ..self }
@@ -74,11 +94,24 @@ impl<'a> RenderOptions<'a> {
 impl Scene {
     /// Renders `duration_s` to a WAV file, which replaces an existing one only once it is whole.
     pub fn render_to(&self, path: impl AsRef<Path>, mut options: RenderOptions<'_>) -> Result<(), Error> {
-        let missing = || Error::file(&self.path, "to be rendered, it needs a `duration_s` in a `[scene]` table");
-        let mut engine = self.offline_with(self.settings().simd(options.simd).parallel(options.parallel))?;
-        let (total, channels) = (engine.frames(self.duration_s.ok_or_else(missing)?), engine.layout().channels());
-        self.check_outputs(path.as_ref(), options.events.as_deref())?;
-        let mut wav = WavFile::create(path.as_ref(), options.format, engine.sample_rate(), engine.layout(), total)?;
+        let (path, length_s) = (path.as_ref(), self.length_s()?);
+        self.check_outputs(
+            [Some(path), options.events.as_deref(), options.picture.as_deref(), options.capture.as_deref()]
+                .into_iter()
+                .flatten(),
+        )?;
+        let settings = self.settings().simd(options.simd).parallel(options.parallel).bundle_clips(options.bundle_clips);
+        let (rate, layout) = (settings.sample_rate, settings.output.layout());
+        let (total, channels) = (tonegraph_graph::units::seconds_to_frames(length_s, rate), layout.channels());
+        let create = |path: &Path| WavFile::create(path, options.format, rate, layout, total);
+        let (mut wav, mut stems) = (create(path)?, Vec::new());
+        let mut engine = self.offline_with(Settings { capture: options.capture.clone(), ..settings })?;
+        if let Some(folder) = &options.stems {
+            engine.tap_buses().and_then(|()| create_folder(folder))?;
+            let paths: Vec<_> = engine.stems.iter().map(|stem| folder.join(stem_file(&stem.name))).collect();
+            self.check_outputs(paths.iter().map(PathBuf::as_path).chain([path]))?;
+            stems = paths.iter().map(|path| create(path)).collect::<Result<_, _>>()?;
+        }
         let mut log = options.events.as_deref().map(EventLog::create).transpose()?;
 
         engine.set_callback_frames(options.callback_frames);
@@ -87,18 +120,21 @@ impl Scene {
         for done in (0..total).step_by(stride) {
             let frames = (total - done).min(stride as u64);
             let samples = &mut buffer[..frames as usize * channels];
-            engine.render_into(samples)?;
+            engine.render_with_stems(samples, |number, samples| stems[number].write(samples))?;
             wav.write(samples)?;
             log.iter_mut().try_for_each(|log| log.take_events(&mut engine, total))?;
             (options.progress)(done + frames, total);
         }
         engine.shut_down();
         log.iter_mut().try_for_each(|log| log.take_events(&mut engine, total))?;
-        let finished = [Some(wav.finish()?), log.map(EventLog::finish).transpose()?];
-        finished.into_iter().flatten().try_for_each(Replacement::commit)
+        engine.finish_capture()?;
+        let finished = [wav].into_iter().chain(stems).map(WavFile::finish).chain(log.map(EventLog::finish));
+        finished.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(Replacement::commit)?;
+        options.picture.map_or(Ok(()), |png| crate::save_file(png, picture(&crate::load_clip(path)?)))
     }
 
-    fn check_outputs(&self, wav: &Path, events: Option<&Path>) -> Result<(), Error> {
+    /// Refuses files that are among its own inputs, or that are named twice.
+    pub fn check_outputs<'a>(&self, outputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Error> {
         let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         let mut taken: Vec<_> = self
             .library
@@ -109,7 +145,7 @@ impl Scene {
             .chain(&self.clip_files)
             .map(|p| identity(p))
             .collect();
-        for output in [Some(wav), events].into_iter().flatten() {
+        for output in outputs {
             if taken.contains(&identity(output)) {
                 return Err(Error::file(output, "this render already reads or writes it, so choose another name"));
             }

@@ -10,6 +10,7 @@ mod resampling;
 mod scenes;
 mod storms;
 mod support;
+mod tools;
 mod voices;
 mod world;
 

@@ -53,7 +53,7 @@ pub enum Reentry {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self", deny_unknown_fields)]
 pub struct Track {
-    pub(super) sound: Name,
+    pub(crate) sound: Name,
     pub(super) crossfade_ms: Option<f32>,
     pub(super) bpm: Option<f64>,
     pub(super) beats_per_bar: Option<u32>,
@@ -118,7 +118,7 @@ pub struct Playlist {
     pub(crate) name: Name,
     pub(super) state: Option<Name>,
     pub(super) level: Option<Name>,
-    pub(super) tracks: Vec<Track>,
+    pub(crate) tracks: Vec<Track>,
     #[serde(rename = "loop")]
     pub(super) looping: bool,
     pub(super) shuffle: bool,

@@ -272,6 +272,12 @@ impl Sound {
         (lists.flatten().map(|written| self.job(written)).collect(), self.group.is_none() && self.level.is_none())
     }
 
+    /// Its name, and whether it repeats.
+    #[doc(hidden)]
+    pub fn summary(&self) -> (&Name, bool) {
+        (&self.name, self.looping)
+    }
+
     pub(super) fn job(&self, written: &str) -> LoadJob {
         LoadJob { path: resolve_path(&self.folder, written), is_stream: self.stream }
     }

@@ -40,6 +40,16 @@ macro_rules! definitions {
 definitions!(Parameter, Playback, Sound, Playlist, Zone, Wall, Tone);
 
 impl Definition {
+    /// The sounds that it plays by itself.
+    #[doc(hidden)]
+    pub fn sounds(&self) -> Vec<&tonegraph_mixer_model::Name> {
+        match self {
+            Self::Playlist(playlist) => playlist.tracks.iter().map(|track| &track.sound).collect(),
+            Self::Zone(zone) => zone.ambient.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Each kind can name those of a lower rank.
     pub fn rank(&self) -> u8 {
         match self {

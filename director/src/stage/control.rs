@@ -68,6 +68,7 @@ impl Stage {
     }
 
     pub(crate) fn set_paused(&mut self, id: VoiceId, is_paused: bool, tween: Tween) -> Result<(), DirectorError> {
+        self.instance(id).into_iter().for_each(|instance| instance.is_paused = is_paused);
         let command = if is_paused { Controller::pause } else { Controller::resume };
         self.each_voice(id, |controller, voice, _, _| command(controller, voice, tween))
     }

@@ -33,6 +33,7 @@ pub(super) struct Instance {
     pub subtitle: Option<Box<Subtitle>>,
     pub has_started: bool,
     pub is_virtual: bool,
+    pub is_paused: bool,
     /// It has ended sooner than expected, and keeps its place in the world until then. See `Heard::ends_at`.
     pub is_over: bool,
     /// Why it is ending, where the director knows better than the renderer.

@@ -2,15 +2,18 @@
 
 mod control;
 mod emitters;
+mod explain;
 mod instance;
 mod launch;
 mod parameters;
 mod placing;
 mod probes;
+mod reload;
 mod reports;
 mod sleep;
 mod surroundings;
 mod tick;
+mod views;
 mod voicing;
 mod world;
 
@@ -25,8 +28,10 @@ use tonegraph_mixer_model::{Level, Name};
 use tonegraph_nodes::VoiceLowpass;
 use tonegraph_scheduler::{Controller, Tween};
 
+pub use self::explain::{Explanation, GainStep};
 use self::instance::Instance;
 pub(crate) use self::launch::{Cue, Launched};
+pub use self::views::{ListenerView, VoiceView, WorldView};
 use self::world::World;
 use crate::emitter::Body;
 use crate::error::{blame, is_named};
@@ -38,7 +43,7 @@ use crate::{
 };
 
 /// The voice template of sounds that have a curve for `cutoff_hz`.
-const FILTERED: &str = "filtered";
+pub const FILTERED: &str = "filtered";
 
 /// Sounds, clips, emitters and plays, on top of a controller and its mixer.
 pub struct Stage {

@@ -118,6 +118,10 @@ impl Stage {
         Some(instance)
     }
 
+    pub(crate) fn all_plays(&self) -> Vec<VoiceId> {
+        self.plays_in_order(|instance| !instance.is_over)
+    }
+
     pub(super) fn plays_in_order(&self, is_wanted: impl Fn(&Instance) -> bool) -> Vec<VoiceId> {
         let wanted = self.instances.iter().filter(|(_, instance)| is_wanted(instance));
         let mut plays: Vec<_> = wanted.map(|(key, instance)| VoiceId { number: instance.number, key }).collect();
@@ -129,7 +133,7 @@ impl Stage {
     pub(crate) fn end_all(&mut self) {
         self.catch_up();
         let frame = self.controller.now();
-        for voice in self.plays_in_order(|instance| !instance.is_over) {
+        for voice in self.all_plays() {
             if !self.is_asleep(voice.key) {
                 let _ = self.stop(voice, Tween::default(), StopReason::Shutdown);
             }

@@ -86,6 +86,13 @@ impl Walls {
         });
     }
 
+    pub fn nearest(&self, point: [f32; 3]) -> impl Iterator<Item = [[f32; 3]; 2]> {
+        self.tree
+            .iter()
+            .flat_map(move |tree| tree.nearest_neighbor_iter(point))
+            .map(|solid| [solid.geom().lower(), solid.geom().upper()])
+    }
+
     /// The strongest wall on the way, and of those the nearest. A ray that starts inside a wall leaves it freely.
     pub fn cast(&self, from: Vec3, to: Vec3, openings: &BTreeMap<Name, f32>) -> Option<Hit> {
         let segment = Segment { from, inverse: (to - from).recip() };

@@ -121,6 +121,16 @@ impl Zones {
         self.tree.locate_all_at_point(point.into()).min_by(order).map_or(self.outside(), |room| &room.data)
     }
 
+    pub fn nearest(&self, point: [f32; 3]) -> impl Iterator<Item = (Name, [[f32; 3]; 2])> {
+        self.tree
+            .nearest_neighbor_iter(point)
+            .map(|room| (room.data.zone.name.clone(), [room.geom().lower(), room.geom().upper()]))
+    }
+
+    pub fn forget(&mut self) {
+        (self.defined, self.is_stale) = (BTreeMap::new(), true);
+    }
+
     pub fn is_in_liquid(&self, point: Vec3) -> bool {
         self.has_liquid && self.at(point).zone.environment() == Environment::Underwater
     }

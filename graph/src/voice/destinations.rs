@@ -19,7 +19,7 @@ pub enum Stealing {
 }
 
 /// How many voices there can be, and what happens to one more.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct VoiceLimit {
     /// The most at once.
     pub voices: usize,
@@ -28,7 +28,7 @@ pub struct VoiceLimit {
 }
 
 /// What holds for the voices of one voice input. `Id` is how another input is named.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct InputRules<Id> {
     /// Its voices stand still, and new ones wait.
     pub is_paused: bool,

@@ -20,7 +20,7 @@ pub enum Ambisonic {
 /// What the world does to a voice. Every value on the straight line between two placements is one too.
 ///
 /// Vectors are in the listener's frame: +X is right, +Y is up and −Z is ahead.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[repr(C)]
 pub struct Placement {
     /// Towards the source. The shorter it is, the more the sound is all round. For a field, the world's −Z.

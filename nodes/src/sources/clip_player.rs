@@ -135,6 +135,10 @@ impl Node for ClipPlayer {
         std::iter::once(&mut self.clip).chain(&mut self.alternatives).try_for_each(|clip| clip.load(clips))
     }
 
+    fn loaded_clips(&self) -> Vec<tonegraph_graph::Clip> {
+        self.clips().filter_map(|clip| clip.clip().ok().cloned()).collect()
+    }
+
     fn fingerprint(&self) -> u64 {
         self.clips().fold(0, |sum, clip| sum.rotate_left(7) ^ clip.fingerprint())
     }

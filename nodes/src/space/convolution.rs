@@ -72,6 +72,10 @@ impl Node for Convolution {
         self.response.load(clips)
     }
 
+    fn loaded_clips(&self) -> Vec<tonegraph_graph::Clip> {
+        self.response.clip().into_iter().cloned().collect()
+    }
+
     fn fingerprint(&self) -> u64 {
         self.response.fingerprint()
     }

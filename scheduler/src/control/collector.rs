@@ -7,7 +7,7 @@ use basedrop::{Collector, Handle};
 /// Collectors whose renderers were still alive when their controllers were dropped.
 static ORPHANS: Mutex<Vec<Collector>> = Mutex::new(Vec::new());
 
-pub(super) struct Garbage {
+pub(crate) struct Garbage {
     /// Both are `None` only while it is dropped.
     collector: Option<Collector>,
     handle: Option<Handle>,

@@ -15,11 +15,12 @@ use super::outbox::{Outbox, QUEUE_BATCHES};
 use super::play::VoiceKey;
 use super::playback::Playing;
 use super::templates::Templates;
+use crate::capture::Recorder;
 use crate::compile::Compiler;
 use crate::message::{Action, Command, News, NodeKey, Report};
 use crate::render::RenderEnds;
 use crate::voices::Gauges;
-use crate::{ControlError, Edit, Event, EventKind, Renderer, Settings, Tween};
+use crate::{ControlError, Cost, Edit, Event, EventKind, Renderer, Settings, Sink, Tween};
 
 const QUEUE_REPORTS: usize = 4096;
 
@@ -39,6 +40,8 @@ pub struct Controller {
     reports: Consumer<Report>,
     events: VecDeque<Event>,
     readings: HashMap<u32, (NodeKey, Reading)>,
+    /// The latest of each node, or with no key of the voices, and when that was.
+    pub(super) costs: HashMap<Option<NodeKey>, (u64, Cost)>,
     clock: Arc<AtomicU64>,
     first_unlanded_commit: u64,
     /// Last, so that it collects what the fields above let go of.
@@ -47,7 +50,14 @@ pub struct Controller {
 
 impl Controller {
     /// A controller and its renderer, running `graph`, with `voice` as the voice template named `default`.
-    pub fn new(settings: Settings, graph: Graph, voice: VoiceTemplate) -> Result<(Self, Renderer), ControlError> {
+    ///
+    /// A `sink` is given a record of all that reaches the renderer.
+    pub fn new(
+        settings: Settings,
+        graph: Graph,
+        voice: VoiceTemplate,
+        sink: Option<Sink>,
+    ) -> Result<(Self, Renderer), ControlError> {
         settings.check()?;
         let mut compiler = Compiler::new(settings);
         let first = compiler.commit(&graph, &BTreeMap::new(), 0)?;
@@ -68,10 +78,12 @@ impl Controller {
             reports,
             events: VecDeque::new(),
             readings: HashMap::new(),
+            costs: HashMap::new(),
             clock: Arc::default(),
             first_unlanded_commit: first.number + 1,
             garbage: Garbage::new(),
         };
+        controller.outbox.recorder = sink.map(|sink| Recorder::new(sink, controller.clock.clone(), &controller.graph));
         controller.add_template("default", voice)?;
         let ends = RenderEnds {
             batches,
@@ -118,10 +130,15 @@ impl Controller {
     ) -> Result<(), GraphError> {
         let givers: Vec<_> = handovers.iter().map(|(from, _)| self.input_slot(from)).collect();
         let (held_until, now) = (self.outbox.earliest_block, self.now());
-        let commit = self.compiler.commit(graph.unwrap_or(&self.graph), ring_outs, self.earliest_landing())?;
+        let block = self.earliest_landing();
+        let commit = self.compiler.commit(graph.unwrap_or(&self.graph), ring_outs, block)?;
+        if let Some(recorder) = &mut self.outbox.recorder {
+            // Parameters may have moved since the last commit, and a node that is renewed starts from those.
+            recorder.note_commit(Some(&self.graph), graph.unwrap_or(&self.graph), ring_outs, block);
+        }
         // A held commit is taken to land on time, so that later ones compile the same however far ahead they are sent.
         if held_until * BLOCK_FRAMES as u64 >= now && held_until > 0 {
-            self.compiler.topology.land(commit.number..=commit.number, held_until);
+            self.land([commit.number, commit.number, held_until]);
         }
         self.outbox.push_commit(commit.number, Command::Swap(Box::new(commit.swap)));
         for (from, (_, to)) in givers.into_iter().zip(handovers) {
@@ -221,19 +238,32 @@ impl Controller {
     }
 
     pub(super) fn receive(&mut self) {
+        let (rendered, mut landings) = (self.clock.load(Ordering::Acquire), Vec::new());
         self.outbox.take_returns(|commit, block| {
-            self.compiler.topology.land(self.first_unlanded_commit..=commit, block);
-            self.first_unlanded_commit = commit + 1;
+            landings.push([std::mem::replace(&mut self.first_unlanded_commit, commit + 1), commit, block])
         });
+        landings.into_iter().for_each(|landing| self.land(landing));
+        self.outbox.recorder.iter_mut().for_each(|recorder| recorder.complete_until(rendered));
         while let Ok(Report { frame, news }) = self.reports.pop() {
-            let event = self.interpret(news).map(|kind| Event { frame, kind });
+            let event = self.interpret(frame, news).map(|kind| Event { frame, kind });
             self.events.extend(event);
         }
         self.garbage.collect();
         self.outbox.flush();
     }
 
-    fn interpret(&mut self, news: News) -> Option<EventKind> {
+    fn land(&mut self, landing @ [first, last, block]: [u64; 3]) {
+        self.compiler.topology.land(first..=last, block);
+        self.outbox.recorder.iter_mut().for_each(|recorder| recorder.landings.push(landing));
+    }
+
+    /// Gives the sink all that has been rendered, and drops it.
+    pub fn stop_recording(&mut self) {
+        self.receive();
+        self.outbox.recorder = None;
+    }
+
+    fn interpret(&mut self, frame: u64, news: News) -> Option<EventKind> {
         let path = |key: NodeKey| {
             let instance = self.compiler.topology.instances.iter().find(|instance| instance.key == key);
             instance.map_or("(a removed node)".into(), |instance| instance.placed.path.clone())
@@ -247,6 +277,10 @@ impl Controller {
             News::Starved(voice) => EventKind::Starved(voice),
             News::NodeReset(key) => EventKind::NodeReset(path(key)),
             News::StageReset { bank, stage } => EventKind::NodeReset(self.templates.stage_path(bank, stage).clone()),
+            News::Cost(key, cost) => {
+                self.costs.insert(key, (frame, cost));
+                return None;
+            }
             News::Overflow(count) => EventKind::Overflow(count),
             News::Reading(key, reading) => {
                 let earlier = self.readings.insert(key.slot, (key, reading));

@@ -4,6 +4,7 @@ use tonegraph_graph::voice::{InputRules, VoiceLimit};
 use tonegraph_graph::{GraphError, NodeId, Role};
 
 use super::Controller;
+use crate::capture::Note;
 use crate::message::{Action, Command, VoiceChange};
 use crate::{ControlError, PoolStats, Settings, StopReason, Tween, VoiceId};
 
@@ -37,8 +38,9 @@ impl Controller {
         if limit.voices > self.settings.max_voices {
             // Playing voices stay in the old lanes, which are never freed. Doubling keeps that waste below half.
             let larger = Settings { max_voices: limit.voices.max(2 * self.settings.max_voices), ..self.settings };
-            for bank in self.templates.rebuild(&larger)? {
-                self.outbox.push(Command::AddBank(Some(Box::new(bank))));
+            for (template, bank) in self.templates.rebuild(&larger)? {
+                let note = || Note::AddBank { template, max_voices: larger.max_voices };
+                self.outbox.push_noted(Command::AddBank(Some(Box::new(bank))), note);
             }
             (self.settings, self.growths) = (larger, self.growths + 1);
         }

@@ -7,8 +7,11 @@ mod inputs;
 mod outbox;
 mod play;
 mod playback;
+mod profile;
 mod templates;
 
+pub(crate) use collector::Garbage;
 pub use controller::Controller;
 pub use edit::Edit;
 pub use play::{Anchor, GroupLimit, Placing, Play, VoiceId};
+pub use profile::Cost;

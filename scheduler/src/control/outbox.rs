@@ -6,6 +6,7 @@ use std::collections::{BinaryHeap, HashMap, VecDeque};
 use rtrb::{Consumer, Producer};
 
 use crate::VoiceId;
+use crate::capture::{Note, Recorder};
 use crate::message::{Action, Batch, Command, NodeKey, VoiceChange};
 use crate::render::Agenda;
 
@@ -32,6 +33,7 @@ pub(super) struct Outbox {
     pub earliest_block: u64,
     /// While above zero, the last batch is kept open.
     pub groups: usize,
+    pub recorder: Option<Recorder>,
 }
 
 impl Outbox {
@@ -46,11 +48,20 @@ impl Outbox {
             agenda_capacity: 0,
             earliest_block: 0,
             groups: 0,
+            recorder: None,
         }
     }
 
     pub fn push(&mut self, command: Command) {
         self.open_batch().commands.push(command);
+    }
+
+    /// For a command that the renderer takes apart, so that it can't be recorded when it comes back.
+    pub fn push_noted(&mut self, command: Command, note: impl FnOnce() -> Note) {
+        if let Some(recorder) = &mut self.recorder {
+            recorder.note(note(), None);
+        }
+        self.push(command);
     }
 
     pub fn push_commit(&mut self, number: u64, swap: Command) {
@@ -93,7 +104,8 @@ impl Outbox {
         self.scheduled.push(Reverse(frame));
         if self.scheduled.len() > self.agenda_capacity {
             self.agenda_capacity = (2 * self.agenda_capacity).max(64);
-            self.push(Command::GrowAgenda(Agenda::with_capacity(self.agenda_capacity)));
+            let capacity = self.agenda_capacity;
+            self.push_noted(Command::GrowAgenda(Agenda::with_capacity(capacity)), || Note::GrowAgenda(capacity));
         }
     }
 
@@ -120,6 +132,7 @@ impl Outbox {
     pub fn take_returns(&mut self, mut landed: impl FnMut(u64, u64)) {
         while let Ok(mut batch) = self.returns.pop() {
             batch.commit.into_iter().for_each(|commit| landed(commit, batch.landed_block));
+            self.recorder.iter_mut().for_each(|recorder| recorder.landed(&mut batch.commands, batch.landed_block));
             batch.commands.clear();
             if batch.commands.capacity() <= REUSED_COMMANDS {
                 self.spare.push(batch);

@@ -8,9 +8,10 @@ use tonegraph_graph::units::seconds_to_frames;
 use tonegraph_graph::voice::{MAX_VOICE_PARAMS, VoiceTemplate};
 
 use super::Controller;
+use crate::capture::{FeedShape, Note};
 use crate::message::{Action, Command, VoiceChange};
 use crate::tween::Glide;
-use crate::voices::{BUILT_IN_PARAMS, Supply, Voice, VoiceStart, VoiceTable};
+use crate::voices::{BUILT_IN_PARAMS, Voice, VoiceStart, VoiceTable};
 use crate::{ControlError, Feed, Placing, Play, Tween, VoiceId};
 
 /// What the control side remembers of a voice until its stop is polled.
@@ -23,7 +24,11 @@ impl Controller {
     /// Adds a voice template, which plays then choose by name. The first is the default.
     pub fn add_template(&mut self, name: &str, template: VoiceTemplate) -> Result<(), ControlError> {
         let bank = self.templates.add(name, template, &self.settings)?;
-        self.outbox.push(Command::AddBank(Some(Box::new(bank))));
+        let note = || Note::AddBank {
+            template: tonegraph_graph::fold_name(name).into(),
+            max_voices: self.settings.max_voices,
+        };
+        self.outbox.push_noted(Command::AddBank(Some(Box::new(bank))), note);
         self.outbox.flush();
         Ok(())
     }
@@ -36,20 +41,33 @@ impl Controller {
     /// Plays a clip. It never recompiles.
     pub fn play(&mut self, play: Play<'_>) -> Result<VoiceId, ControlError> {
         let template = play.template.map_or(Ok(0), |name| self.templates.find(name))?;
-        let start = self.check_play(play, template)?;
-        let id = VoiceId { key: self.voices.insert(Playing { clip_rate: start.clip.sample_rate(), template }) };
+        let start = self.check_play(&play, template)?;
+        let id = VoiceId { key: self.voices.insert(Playing { clip_rate: play.clip.sample_rate(), template }) };
         if id.slot() >= self.voice_capacity {
             self.voice_capacity = (2 * self.voice_capacity).max(2 * self.settings.max_voices).max(64);
             let larger =
                 (VoiceTable::with_capacity(self.voice_capacity), VecDeque::with_capacity(2 * self.voice_capacity));
-            self.outbox.push(Command::GrowVoices(Box::new(larger)));
+            self.outbox.push_noted(Command::GrowVoices(Box::new(larger)), || Note::GrowVoices(self.voice_capacity));
         }
-        self.outbox.push(Command::Play(Some(Owned::new(self.garbage.handle(), Voice::new(id, start)))));
+        let (feed, noted) = self.adopt(play.feed.map(|(feed, _)| feed));
+        if let Some(recorder) = &mut self.outbox.recorder {
+            recorder.note(Note::Play { id, start: Box::new(start.clone()), feed: noted }, Some(&play.clip));
+        }
+        self.outbox
+            .push(Command::Play(Some(Owned::new(self.garbage.handle(), Voice::new(id, start, play.clip, feed)))));
         self.outbox.flush();
         Ok(id)
     }
 
-    fn check_play(&self, play: Play<'_>, template: usize) -> Result<VoiceStart, ControlError> {
+    fn adopt(&mut self, feed: Option<Feed>) -> (Option<Owned<Feed>>, Option<(u64, FeedShape)>) {
+        let (feed, noted) = match (feed, &mut self.outbox.recorder) {
+            (Some(feed), Some(recorder)) => Some(recorder.watch(feed)).unzip(),
+            (feed, _) => (feed, None),
+        };
+        (feed.map(|feed| Owned::new(self.garbage.handle(), feed)), noted)
+    }
+
+    fn check_play(&self, play: &Play<'_>, template: usize) -> Result<VoiceStart, ControlError> {
         let mut params = [0.0; BUILT_IN_PARAMS + MAX_VOICE_PARAMS];
         for (index, param) in self.templates.params(template).iter().enumerate() {
             let value = play.built_in.get(index).copied().unwrap_or(param.value());
@@ -62,15 +80,11 @@ impl Controller {
         }
         ControlError::check_seconds("start_s", play.start_s)?;
         let mut playhead =
-            Playhead::new(play.feed.as_ref().map_or(play.clip.frames(), |(_, frames)| *frames), play.repeat);
+            Playhead::new(play.feed.as_ref().map_or(play.clip.frames(), |(_, frames)| *frames), play.repeat.clone());
         playhead.seek(seconds_to_frames(play.start_s, play.clip.sample_rate()));
         playhead.set_pitch(play.built_in[1], play.clip.sample_rate(), self.settings.sample_rate);
         playhead.skip(play.elapsed.unwrap_or(0));
-        let supply =
-            |(feed, _)| Box::new(Supply::new(Owned::new(self.garbage.handle(), feed), play.clip.layout().channels()));
         Ok(VoiceStart {
-            supply: play.feed.map(supply),
-            clip: play.clip,
             playhead,
             frame: play.frame,
             anchor: play.anchor,
@@ -116,8 +130,12 @@ impl Controller {
         ControlError::check_seconds("position_s", position_s)?;
         if let Some(playing) = self.voices.get(voice.key) {
             let clip_frame = seconds_to_frames(position_s, playing.clip_rate);
-            let feed = feed.map(|feed| Owned::new(self.garbage.handle(), feed));
-            self.outbox.push(Command::Seek { voice, clip_frame, feed });
+            let (feed, noted) = self.adopt(feed);
+            self.outbox.push_noted(Command::Seek { voice, clip_frame, feed }, || Note::Seek {
+                voice,
+                clip_frame,
+                feed: noted,
+            });
             self.outbox.flush();
         }
         Ok(())

@@ -63,9 +63,10 @@ impl Templates {
     }
 
     /// New render-side halves of every template, for new voices to use.
-    pub fn rebuild(&mut self, settings: &Settings) -> Result<Vec<Bank>, ControlError> {
+    pub fn rebuild(&mut self, settings: &Settings) -> Result<Vec<(String, Bank)>, ControlError> {
         let build = |Entry { name, template, .. }: &Entry| {
             Bank::new(name, template, settings)
+                .map(|bank| (name.clone(), bank))
                 .map_err(|cause| ControlError::InvalidTemplate { name: name.clone(), cause: cause.to_string() })
         };
         let banks = self.entries.iter().map(build).collect::<Result<_, _>>()?;

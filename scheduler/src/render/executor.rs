@@ -1,6 +1,7 @@
 //! Runs a plan, one block at a time, visiting only the ops that have something to do.
 
 use std::ops::Range;
+use std::time::Instant;
 
 use fearless_simd::{Level, dispatch};
 use tonegraph_graph::units::flush;
@@ -11,10 +12,10 @@ use tonegraph_graph::{
 
 use super::inputs::{Gatherer, Source};
 use super::{LinkState, NodeState, Reporter, kernels};
-use crate::Settings;
 use crate::message::{LinkChange, News, NodeKey, Swap};
 use crate::plan::{Plan, Step, Workspace};
 use crate::tween::Glide;
+use crate::{Cost, Settings};
 
 static SILENCE: [Block; MAX_CHANNELS] = [Block::SILENT; MAX_CHANNELS];
 
@@ -127,12 +128,12 @@ impl Executor {
     }
 
     /// Renders the next block into `output`, interleaved.
-    pub fn render(&mut self, output: &mut [f32], reporter: &mut Reporter) {
-        dispatch!(self.level, _ => self.render_block(output, reporter));
+    pub fn render(&mut self, output: &mut [f32], reporter: &mut Reporter, is_timed: bool) {
+        dispatch!(self.level, _ => self.render_block(output, reporter, is_timed));
     }
 
     #[inline(always)]
-    fn render_block(&mut self, output: &mut [f32], reporter: &mut Reporter) {
+    fn render_block(&mut self, output: &mut [f32], reporter: &mut Reporter, is_timed: bool) {
         self.advance_links();
         for &slot in self.destinations.stirred() {
             self.plan.op_of_slot[slot as usize].into_iter().for_each(|op| self.plan.work.awake.insert(op as usize));
@@ -143,11 +144,15 @@ impl Executor {
             // Out of the arena while it runs, so that it can read its senders there.
             let slot = self.plan.ops[op].slot as usize;
             if let Some(mut node) = self.nodes[slot].take() {
+                let started = is_timed.then(Instant::now);
                 let sounds = match self.run(op, &mut node, reporter) {
                     Outcome::Idle => false,
                     Outcome::Scaled { peak } if peak.is_finite() => self.announce(op, peak),
                     _ => self.publish(op, &mut node, reporter),
                 };
+                if let Some(started) = started {
+                    self.report_cost(op, (node.key, started, sounds), reporter);
+                }
                 is_audible |= sounds && op == self.plan.output_op;
                 self.nodes[slot] = Some(node);
             }
@@ -163,6 +168,13 @@ impl Executor {
         std::mem::swap(&mut work.awake, &mut work.awake_next);
         self.destinations.clear();
         self.block += 1;
+    }
+
+    #[cold]
+    fn report_cost(&self, op: usize, (key, started, sounds): (NodeKey, Instant, bool), reporter: &mut Reporter) {
+        let nanoseconds = started.elapsed().as_nanos() as u32;
+        let peak = if sounds { kernels::peak(&self.plan.work.buffers[self.plan.ops[op].buffers.clone()]) } else { 0.0 };
+        reporter.offer(self.block * BLOCK_FRAMES as u64, News::Cost(Some(key), Cost { nanoseconds, peak }));
     }
 
     #[inline(always)]

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 use basedrop::{Handle, Owned};
 use rtrb::{Consumer, Producer};
@@ -10,9 +11,12 @@ use tonegraph_graph::{BLOCK_FRAMES, Layout, Trigger};
 
 use super::executor::Executor;
 use super::{Agenda, Reporter};
-use crate::Settings;
-use crate::message::{Action, Batch, Command, Report, Swap};
+use crate::message::{Action, Batch, Command, News, Report, Swap};
 use crate::voices::{Gauges, Outlets, Pool};
+use crate::{Cost, Settings};
+
+/// While profiling, one block in this many is timed.
+const BLOCKS_PER_SAMPLE: u64 = 16;
 
 /// Turns an engine's commands into samples. Move it to the audio thread and call [`render`](Self::render).
 ///
@@ -34,6 +38,7 @@ struct State {
     returns: Producer<Batch>,
     reporter: Reporter,
     clock: Arc<AtomicU64>,
+    gauges: Arc<Gauges>,
     block: u64,
     agenda: Agenda,
     voices: Pool,
@@ -52,6 +57,7 @@ impl Renderer {
             returns: ends.returns,
             reporter: Reporter::new(ends.reports),
             clock: ends.clock,
+            gauges: ends.gauges.clone(),
             block: 0,
             agenda: Agenda::default(),
             voices: Pool::new(&settings, ends.gauges),
@@ -109,8 +115,14 @@ impl State {
             self.act(action, frame);
         }
         self.take_batches();
+        let is_timed = self.block.is_multiple_of(BLOCKS_PER_SAMPLE) && self.gauges.is_profiling.load(Ordering::Relaxed);
+        let started = is_timed.then(Instant::now);
         self.voices.render(&mut Outlets { destinations: &mut self.graph.destinations, reporter: &mut self.reporter });
-        self.graph.render(output.unwrap_or(&mut self.carry), &mut self.reporter);
+        if let Some(started) = started {
+            self.reporter
+                .offer(start, News::Cost(None, Cost { nanoseconds: started.elapsed().as_nanos() as u32, peak: 0.0 }));
+        }
+        self.graph.render(output.unwrap_or(&mut self.carry), &mut self.reporter, is_timed);
         self.block += 1;
         self.clock.store(self.block, Ordering::Release);
     }

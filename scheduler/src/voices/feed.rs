@@ -3,6 +3,8 @@
 use rtrb::{Consumer, Producer, RingBuffer};
 use tonegraph_graph::{BLOCK_FRAMES, Playhead};
 
+use crate::capture::{FeedShape, Witness};
+
 /// A file may take this many blocks to deliver its first samples before that counts as starving.
 const PATIENCE_BLOCKS: u32 = 100;
 /// The most that drift correction bends the pitch: 9 cents.
@@ -44,6 +46,10 @@ impl FeedWriter {
 pub struct Feed {
     ring: Consumer<f32>,
     channels: usize,
+    /// The frames of the ring that the voice has been shown, and whether those are the last.
+    visible: usize,
+    is_complete: bool,
+    witness: Option<Witness>,
     /// Frames that have been played, or have passed unheard, and are still to be taken from the ring.
     owed: usize,
     flow: Flow,
@@ -90,7 +96,19 @@ impl Feed {
     /// A feed from a file. When it runs dry the voice keeps time in silence, so that stems stay together.
     pub fn of_file(channels: usize, frames: usize) -> (FeedWriter, Self) {
         let (writer, ring) = RingBuffer::new(channels * frames);
-        (FeedWriter { ring: writer, channels }, Self { ring, channels, owed: 0, flow: Flow::Priming(0), jitter: None })
+        (
+            FeedWriter { ring: writer, channels },
+            Self {
+                ring,
+                channels,
+                visible: 0,
+                is_complete: false,
+                witness: None,
+                owed: 0,
+                flow: Flow::Priming(0),
+                jitter: None,
+            },
+        )
     }
 
     /// A live feed, which needs no history. It keeps `latency_frames` in hand, by playing a little faster or slower.
@@ -101,17 +119,36 @@ impl Feed {
         (writer, Self { jitter: Some(Jitter { target: latency_frames, most, average: latency_frames as f32 }), ..feed })
     }
 
+    pub(crate) fn shape(&self) -> FeedShape {
+        let jitter = self.jitter.as_ref().map(|jitter| (jitter.target, jitter.most));
+        FeedShape { channels: self.channels, frames: self.ring.buffer().capacity() / self.channels, jitter }
+    }
+
+    /// An empty one.
+    pub(crate) fn of_shape(FeedShape { channels, frames, jitter }: FeedShape) -> (FeedWriter, Self) {
+        let (writer, feed) = Self::of_file(channels, frames);
+        (writer, Self { jitter: jitter.map(|(target, most)| Jitter { target, most, average: target as f32 }), ..feed })
+    }
+
+    pub(crate) fn witnessed_by(self, witness: Witness) -> Self {
+        Self { witness: Some(witness), ..self }
+    }
+
     pub(crate) fn is_live(&self) -> bool {
         self.jitter.is_some()
     }
 
     /// The frames from the playhead on, and whether those are all that there will be.
     fn stock(&mut self) -> (usize, bool) {
-        let is_complete = self.ring.is_abandoned();
-        let settled = self.owed.min(self.ring.slots() / self.channels);
+        let arrived = (self.ring.is_abandoned(), self.ring.slots() / self.channels);
+        (self.is_complete, self.visible) = match &mut self.witness {
+            Some(witness) => witness.admit(&mut self.ring, self.channels, (self.is_complete, self.visible), arrived),
+            None => arrived,
+        };
+        let settled = self.owed.min(self.visible);
         self.ring.read_chunk(settled * self.channels).into_iter().for_each(|chunk| chunk.commit_all());
-        self.owed -= settled;
-        ((self.ring.slots() / self.channels).saturating_sub(Self::HISTORY + self.owed), is_complete)
+        (self.owed, self.visible) = (self.owed - settled, self.visible - settled);
+        (self.visible.saturating_sub(Self::HISTORY + self.owed), self.is_complete)
     }
 
     /// What it takes to play on through a fade of `fade_blocks`.
@@ -173,7 +210,7 @@ impl Feed {
     pub(super) fn fill(&mut self, window: &mut Vec<f32>, channel: usize, playhead: &Playhead) {
         let length = 2 * playhead.reach() + playhead.frames_crossed(BLOCK_FRAMES) + 1;
         window.clear();
-        if let Ok(chunk) = self.ring.read_chunk(self.ring.slots()) {
+        if let Ok(chunk) = self.ring.read_chunk(self.visible * self.channels) {
             let ((first, second), skipped) = (chunk.as_slices(), self.owed + Self::HISTORY - playhead.reach());
             window.extend(
                 first.iter().chain(second).skip(skipped * self.channels + channel).step_by(self.channels).take(length),

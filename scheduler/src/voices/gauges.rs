@@ -9,6 +9,7 @@ pub(crate) struct Gauges {
     pub misses: AtomicUsize,
     pub steals: AtomicUsize,
     pub underruns: AtomicUsize,
+    pub is_profiling: std::sync::atomic::AtomicBool,
 }
 
 /// How the voice pool is doing.

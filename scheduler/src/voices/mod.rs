@@ -15,5 +15,5 @@ pub use feed::{Feed, FeedWriter};
 pub(crate) use gauges::Gauges;
 pub use gauges::PoolStats;
 pub(crate) use pool::{MAX_TEMPLATES, Outlets, Pool, VoiceTable};
-pub(crate) use supply::Supply;
+use supply::Supply;
 pub(crate) use voice::{BUILT_IN_PARAMS, Voice, VoiceStart};

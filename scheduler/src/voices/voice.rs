@@ -27,10 +27,9 @@ pub(super) enum Phase {
 }
 
 /// A play, checked and in the renderer's units.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct VoiceStart {
-    pub clip: Clip,
     pub playhead: Playhead,
-    pub supply: Option<Box<Supply>>,
     pub frame: u64,
     pub anchor: Option<Anchor>,
     pub groups: [Option<GroupLimit>; 3],
@@ -101,7 +100,7 @@ pub(crate) struct Voice {
 
 impl Voice {
     /// Runs on the control side.
-    pub fn new(id: VoiceId, start: VoiceStart) -> Self {
+    pub fn new(id: VoiceId, start: VoiceStart, clip: Clip, feed: Option<Owned<Feed>>) -> Self {
         let mut fade = Smoothed::new(if start.fade_in.is_some() { 0.0 } else { 1.0 });
         fade.set(1.0, start.fade_in.unwrap_or_default());
         Self {
@@ -123,8 +122,8 @@ impl Voice {
             is_culled: start.is_culled,
             placement: start.placement,
             ambisonic: start.ambisonic,
-            clip: start.clip,
-            supply: start.supply,
+            supply: feed.map(|feed| Box::new(Supply::new(feed, clip.layout().channels()))),
+            clip,
             elapsed: start.elapsed.unwrap_or(0),
             playhead: start.playhead,
             params: start.params.map(Smoothed::new),

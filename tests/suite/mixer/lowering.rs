@@ -10,7 +10,7 @@ fn a_bus_lowers_to_its_effects_layers_and_sends() {
             { name = 'hall', effects = [{ kind = 'reverb' }] },
         ]",
     );
-    insta::assert_snapshot!(engine.graph());
+    tonegraph::assert_topology!(engine);
 }
 
 #[test]

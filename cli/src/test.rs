@@ -1,0 +1,53 @@
+//! `tonegraph test` and `tonegraph diff`.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use tonegraph::testing::{Suite, Take, html_report, junit_report};
+use tonegraph::{Error, save_file};
+
+use crate::arguments::TestFlags;
+use crate::{BAD_INPUT, DIFFERENT, terminal};
+
+pub fn diff(expected: &Path, actual: &Path, tolerance_db: Option<f32>) -> Result<ExitCode, Error> {
+    match Take::load(actual)?.compare(&Take::load(expected)?, tolerance_db) {
+        Ok(()) => terminal::print(if tolerance_db.is_some() {
+            "They are within the tolerance."
+        } else {
+            "They are the same."
+        }),
+        Err(failure) => {
+            terminal::print(format_args!("{} differs {failure}", actual.display()));
+            return Ok(ExitCode::from(DIFFERENT));
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn test(flags: &TestFlags) -> Result<ExitCode, Error> {
+    let suite = flags.tolerance_db.into_iter().fold(Suite::new().accept(flags.accept), Suite::tolerance_db);
+    let outcomes =
+        flags.shard.into_iter().fold(suite, |suite, (index, count)| suite.shard(index, count)).run(&flags.path)?;
+    for outcome in &outcomes {
+        let passed = if flags.accept { "stored" } else { "ok" };
+        terminal::print(format_args!(
+            "{:7} {}",
+            if outcome.failures.is_empty() { passed } else { "FAILED" },
+            outcome.name
+        ));
+        outcome
+            .failures
+            .iter()
+            .flat_map(|failure| failure.lines())
+            .for_each(|line| terminal::print(format_args!("        {line}")));
+    }
+    flags.junit.iter().try_for_each(|path| save_file(path, junit_report(&outcomes)))?;
+    let failed = outcomes.iter().filter(|outcome| !outcome.failures.is_empty()).count();
+    terminal::print(format_args!("{} passed, {failed} failed", outcomes.len() - failed));
+    if failed == 0 {
+        return Ok(ExitCode::SUCCESS);
+    }
+    save_file(&flags.report, html_report(&outcomes))?;
+    terminal::print(format_args!("The report is in {}", flags.report.display()));
+    Ok(ExitCode::from(if outcomes.iter().any(|outcome| outcome.is_invalid) { BAD_INPUT } else { DIFFERENT }))
+}

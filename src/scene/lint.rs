@@ -1,0 +1,94 @@
+//! Finds what is probably a slip in a project's clips and sounds.
+
+use std::collections::BTreeSet;
+
+use super::Scene;
+use crate::custom::{amplitude_to_db, db_to_amplitude};
+use crate::mixer::Name;
+use crate::sounds::Definition;
+use crate::testing::first_click;
+use crate::{Clip, Command, Error};
+
+/// A run of this many samples at full scale has had its top cut off.
+const CLIPPED_RUN: usize = 3;
+const LONGEST_LEAD_S: f64 = 0.05;
+const SILENCE_DB: f32 = -60.0;
+
+fn channels(clip: &Clip) -> impl Iterator<Item = &[f32]> {
+    (0..clip.layout().channels()).map(|channel| clip.channel(channel))
+}
+
+fn clipping(clip: &Clip) -> Option<String> {
+    let is_cut = |run: &[f32]| run.iter().all(|sample| sample.abs() >= 0.999 && (sample - run[0]).abs() < 1e-6);
+    let frame = channels(clip).filter_map(|samples| samples.windows(CLIPPED_RUN).position(is_cut)).min()?;
+    Some(format!("clips, first at {:.3} s", frame as f64 / f64::from(clip.sample_rate())))
+}
+
+fn seam(clip: &Clip) -> Option<String> {
+    let (repeat, reach) = (clip.loop_frames(), clip.sample_rate() as usize / 100);
+    let click = |samples: &[f32]| {
+        let samples = samples.get(repeat.start..repeat.end.min(samples.len()))?;
+        let reach = reach.min(samples.len());
+        let joined = [&samples[samples.len() - reach..], &samples[..reach]].concat();
+        first_click(&joined, db_to_amplitude(-50.0), clip.sample_rate()).filter(|(frame, _)| frame.abs_diff(reach) <= 1)
+    };
+    channels(clip)
+        .find_map(click)
+        .map(|(_, size)| format!("clicks where it loops, by {:.0} dBFS", amplitude_to_db(size)))
+}
+
+fn leading_silence(clip: &Clip) -> Option<String> {
+    let floor = db_to_amplitude(SILENCE_DB);
+    let Some(frame) = channels(clip).filter_map(|samples| samples.iter().position(|sample| sample.abs() > floor)).min()
+    else {
+        return Some("is silent".into());
+    };
+    let seconds = frame as f64 / f64::from(clip.sample_rate());
+    (seconds > LONGEST_LEAD_S).then(|| format!("starts with {:.0} ms of silence", seconds * 1000.0))
+}
+
+impl Scene {
+    pub(super) fn odd_clips(&self) -> Vec<Error> {
+        let (mut warnings, mut seen) = (Vec::new(), BTreeSet::new());
+        for (definition, place) in &self.definitions {
+            let Definition::Sound(sound) = definition else { continue };
+            let is_looping = sound.summary().1;
+            for job in sound.files().0.into_iter().filter(|job| seen.insert((job.path.clone(), is_looping))) {
+                let Ok(clip) = self.library.assets.decode(&job.path) else { continue };
+                let oddities = [clipping(&clip), if is_looping { seam(&clip) } else { leading_silence(&clip) }];
+                let warning = |oddity| {
+                    Error::Invalid(format!("`{}` {oddity}", job.path.display())).at(place.key(|key| key == "clips"))
+                };
+                warnings.extend(oddities.into_iter().flatten().map(warning));
+            }
+        }
+        warnings
+    }
+
+    /// Only a script can show that. Without one, it is the game that plays the sounds.
+    pub(super) fn unused_sounds(&self) -> Vec<Error> {
+        let played = self.script.iter().filter_map(|cue| match &cue.command {
+            Command::Play(play) | Command::Say { line: play, .. } | Command::Stinger { sound: play, .. } => {
+                Some(Name::from(&*play.sound))
+            }
+            _ => None,
+        });
+        let used: BTreeSet<_> =
+            played.chain(self.definitions.iter().flat_map(|(definition, _)| definition.sounds()).cloned()).collect();
+        // A name that has no sound of its own falls back to its parents.
+        let used: BTreeSet<&str> = used
+            .iter()
+            .flat_map(|name| std::iter::successors(Some(&**name), |name| Some(name.rsplit_once('.')?.0)))
+            .collect();
+        let unused = self.definitions.iter().filter(|_| !self.script.is_empty()).filter_map(|(definition, place)| {
+            match definition {
+                Definition::Sound(sound) if !used.contains(&**sound.summary().0) => Some(
+                    Error::Invalid(format!("nothing in this scene plays the sound `{}`", sound.summary().0))
+                        .at(place.key(|_| false)),
+                ),
+                _ => None,
+            }
+        });
+        unused.collect()
+    }
+}

@@ -1,0 +1,79 @@
+//! Reloads a scene as its files are edited.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::{Loader, Scene};
+use crate::files::toml_files;
+use crate::{Engine, Error};
+
+type Stamps = BTreeMap<PathBuf, Option<(SystemTime, u64)>>;
+
+/// Keeps an engine in step with a scene's files, without a click. The script and `[engine]` are not read again.
+#[derive(Debug)]
+pub struct Watcher {
+    loader: Loader,
+    scene: Scene,
+    /// As of the version that plays, of the last attempt, and of the last look.
+    loaded: Stamps,
+    tried: Stamps,
+    seen: Stamps,
+    is_broken: bool,
+}
+
+impl Watcher {
+    /// `scene` is what `loader` read, and what the engine has [loaded](Engine::load).
+    pub fn new(loader: Loader, scene: Scene) -> Self {
+        let stamps = stamps(&scene, false);
+        Self { loader, scene, loaded: stamps.clone(), tried: stamps.clone(), seen: stamps, is_broken: false }
+    }
+
+    /// Call it a few times a second. Once files have changed and then kept still from one call to the next, it reloads
+    /// them on this thread, and gives the outcome. After an error the old version plays on.
+    pub fn poll(&mut self, engine: &mut Engine) -> Option<Result<(), Error>> {
+        let now = stamps(&self.scene, self.is_broken);
+        if std::mem::replace(&mut self.seen, now.clone()) != now || now == self.tried {
+            return None;
+        }
+        let outcome = self.reload(engine, &now);
+        self.is_broken = outcome.is_err();
+        // What was edited again while it was being read must still count as changed.
+        self.tried = stamps(&self.scene, self.is_broken);
+        self.tried.iter_mut().for_each(|(path, stamp)| *stamp = now.get(path).copied().unwrap_or(*stamp));
+        if !self.is_broken {
+            self.loaded = self.tried.clone();
+        }
+        Some(outcome)
+    }
+
+    fn reload(&mut self, engine: &mut Engine, now: &Stamps) -> Result<(), Error> {
+        let scene = self.loader.load(&self.scene.path)?;
+        let mut core = engine.core();
+        core.controller().begin_group();
+        let outcome = scene.define(&mut core, Some(&self.scene)).and_then(|()| {
+            let changed = now.iter().filter(|&(path, stamp)| self.loaded.get(path) != Some(stamp));
+            changed.for_each(|(path, _)| core.director.stage.clips.renew(path));
+            core.fetch_clips(true);
+            Ok(core.director.stage.follow_definitions()?)
+        });
+        core.controller().end_group();
+        outcome.map(|()| self.scene = scene)
+    }
+}
+
+/// Its files, and any `.toml` file that appears beside them. A broken edit may be waiting for any other file there.
+fn stamps(scene: &Scene, is_broken: bool) -> Stamps {
+    let mut paths: Vec<_> =
+        scene.files.iter().chain(&scene.clip_files).cloned().chain(scene.library.assets.clip_paths()).collect();
+    let mut folders: Vec<PathBuf> =
+        paths.iter().filter_map(|path| std::path::absolute(path).ok()?.parent().map(Path::to_owned)).collect();
+    folders.sort();
+    folders.dedup();
+    for entry in folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
+        paths.extend(Some(entry.path()).filter(|path| is_broken || crate::files::is_toml(path)));
+    }
+    paths.extend(toml_files(&scene.path).into_iter().flatten());
+    let stamp = |path: &Path| path.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())));
+    paths.into_iter().map(|path| (path.clone(), stamp(&path))).collect()
+}

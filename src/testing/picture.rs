@@ -1,0 +1,70 @@
+//! Draws a clip's waveform and spectrogram.
+
+use realfft::RealFftPlanner;
+
+use super::measure::hann;
+use crate::Clip;
+use crate::custom::amplitude_to_db;
+
+const WIDTH: usize = 1000;
+const WAVE_HEIGHT: usize = 120;
+const SPECTRUM_HEIGHT: usize = 200;
+const WINDOW: usize = 2048;
+const LOWEST_HZ: f64 = 30.0;
+const RANGE_DB: f32 = 110.0;
+/// From silence to full scale, rising in lightness.
+const PALETTE: [[f32; 3]; 5] =
+    [[0.0, 0.0, 4.0], [80.0, 18.0, 123.0], [183.0, 55.0, 121.0], [252.0, 137.0, 97.0], [252.0, 253.0, 191.0]];
+
+fn colour(db: f32) -> [u8; 3] {
+    let place = (1.0 + db / RANGE_DB).clamp(0.0, 0.999) * (PALETTE.len() - 1) as f32;
+    let (below, above) = (PALETTE[place as usize], PALETTE[place as usize + 1]);
+    [0, 1, 2].map(|part| (below[part] + (above[part] - below[part]) * place.fract()) as u8)
+}
+
+/// A PNG of the waveform at full scale, above the spectrogram. That runs in octaves from 30 Hz up, and from −110 to 0 dBFS.
+pub fn picture(clip: &Clip) -> Vec<u8> {
+    let mut pixels = vec![[20, 23, 28]; WIDTH * (WAVE_HEIGHT + SPECTRUM_HEIGHT)];
+    let (channels, fft) = (
+        || (0..clip.layout().channels()).map(|channel| clip.channel(channel)),
+        RealFftPlanner::<f32>::new().plan_fft_forward(WINDOW),
+    );
+    let (window, mut bins): (Vec<_>, _) =
+        ((0..WINDOW).map(|frame| hann(frame, WINDOW) as f32).collect(), fft.make_output_vec());
+    let lowest = LOWEST_HZ * WINDOW as f64 / f64::from(clip.sample_rate());
+    let bin_at = |row: usize| {
+        ((lowest * libm::pow(WINDOW as f64 / 2.0 / lowest, row as f64 / SPECTRUM_HEIGHT as f64)).round() as usize)
+            .min(WINDOW / 2)
+    };
+    for column in 0..WIDTH {
+        let frames = column * clip.frames() / WIDTH..((column + 1) * clip.frames()).div_ceil(WIDTH);
+        let (low, high) = channels()
+            .flat_map(|samples| &samples[frames.clone()])
+            .fold((0.0f32, 0.0f32), |(low, high), &sample| (low.min(sample), high.max(sample)));
+        let row_of = |sample: f32| ((1.0 - sample.clamp(-1.0, 1.0)) / 2.0 * (WAVE_HEIGHT - 1) as f32) as usize;
+        let ink = if low < -1.0 || high > 1.0 { [255, 80, 80] } else { [143, 184, 255] };
+        (row_of(high)..=row_of(low)).for_each(|row| pixels[row * WIDTH + column] = ink);
+
+        let mut powers = vec![0.0f32; bins.len()];
+        for samples in channels() {
+            let sample = |offset: usize| {
+                (frames.start + offset).checked_sub(WINDOW / 2).and_then(|frame| samples.get(frame)).unwrap_or(&0.0)
+            };
+            let mut input: Vec<_> = window.iter().enumerate().map(|(offset, gain)| sample(offset) * gain).collect();
+            // It fails only on buffers of the wrong size.
+            let _ = fft.process(&mut input, &mut bins);
+            powers.iter_mut().zip(&bins).for_each(|(power, bin)| *power = power.max(bin.norm_sqr()));
+        }
+        for row in 0..SPECTRUM_HEIGHT {
+            let power = powers[bin_at(row)..=bin_at(row + 1)].iter().copied().fold(0.0, f32::max);
+            pixels[(WAVE_HEIGHT + SPECTRUM_HEIGHT - 1 - row) * WIDTH + column] =
+                colour(amplitude_to_db(power.sqrt() * 4.0 / WINDOW as f32));
+        }
+    }
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, WIDTH as u32, (WAVE_HEIGHT + SPECTRUM_HEIGHT) as u32);
+    encoder.set_color(png::ColorType::Rgb);
+    // Writing to memory can't fail.
+    let _ = encoder.write_header().and_then(|mut writer| writer.write_image_data(pixels.as_flattened()));
+    file
+}

@@ -1,0 +1,139 @@
+//! Renders every scene below a folder, and compares each with its reference.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use rayon::prelude::*;
+
+use super::Take;
+use super::reference::release_of;
+use super::report::exhibits;
+use crate::capture::RELEASE;
+use crate::files::{Assets, toml_files};
+use crate::{Error, Loader, save_file};
+
+const GRAPH: &str = "graph.txt";
+const LINES_SHOWN: usize = 10;
+
+/// What `tonegraph test` runs. The reference of `name.toml` is the folder `name.reference` beside it.
+#[derive(Clone, Debug, Default)]
+pub struct Suite {
+    loader: Loader,
+    accept: bool,
+    shard: Option<(usize, usize)>,
+    tolerance_db: Option<f32>,
+}
+
+/// How one scene did.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Its path, from the folder that was searched.
+    pub name: String,
+    /// All that is wrong. It passed if there is nothing.
+    pub failures: Vec<String>,
+    /// It could not even be rendered.
+    pub is_invalid: bool,
+    /// How long it took.
+    pub seconds: f64,
+    pub(super) exhibits: String,
+}
+
+impl Suite {
+    /// One that asks for the same bits.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    tonegraph_graph::setters! {
+        /// What reads the scenes, if they use kinds of node of your own.
+        loader: Loader,
+        /// Whether it stores what it renders as the new references. A scene that fails an expectation is not stored.
+        accept: bool,
+        /// How far a sample may be from its reference, in dBFS.
+        tolerance_db: f32,
+    }
+
+    /// Runs only every `count`th scene, from number `index`, which counts from 1.
+    pub fn shard(self, index: usize, count: usize) -> Self {
+        Self { shard: Some((index, count)), ..self }
+    }
+
+    /// Runs one scene, or in parallel each `.toml` file below a folder that has a `[scene]`.
+    pub fn run(&self, path: impl AsRef<Path>) -> Result<Vec<Outcome>, Error> {
+        let (path, (index, count)) = (path.as_ref(), self.shard.unwrap_or((1, 1)));
+        if !(1..=count).contains(&index) {
+            return Err(Error::Invalid(format!("shard {index}/{count} does not exist; shards count from 1")));
+        } else if self.tolerance_db.is_some_and(f32::is_nan) {
+            return Err(Error::Invalid("the tolerance is not a number".into()));
+        }
+        // A file that can't be parsed may be a scene, and must not pass unseen.
+        let is_scene = |file: &PathBuf| {
+            let table = Assets::default().text(file).ok().and_then(|text| text.parse::<toml::Table>().ok());
+            table.is_none_or(|table| table.contains_key("scene"))
+        };
+        let scenes: Vec<_> = toml_files(path)?.into_iter().filter(is_scene).collect();
+        if scenes.is_empty() {
+            return Err(Error::file(path, "there is no `.toml` file with a `[scene]` below it"));
+        }
+        let run = |file: &PathBuf| {
+            let (start, name) =
+                (Instant::now(), file.strip_prefix(path).ok().filter(|name| *name != Path::new("")).unwrap_or(file));
+            let invalid =
+                |error: Error| Outcome { failures: vec![error.to_string()], is_invalid: true, ..Outcome::default() };
+            let outcome = self.run_scene(file).unwrap_or_else(invalid);
+            Outcome { name: name.display().to_string(), seconds: start.elapsed().as_secs_f64(), ..outcome }
+        };
+        Ok(scenes[(index - 1).min(scenes.len())..].par_iter().step_by(count).map(run).collect())
+    }
+
+    fn run_scene(&self, file: &Path) -> Result<Outcome, Error> {
+        let (scene, folder) = (self.loader.load(file)?, file.with_extension("reference"));
+        let mut engine = scene.offline()?;
+        let graph = engine.plan().to_string();
+        engine.tap_buses()?;
+        let take = scene.record(&mut engine)?;
+        let unmet = scene.unmet_expectations(&take);
+        let mut failure_s = unmet.first().map(|(_, failure)| failure.seconds);
+        let mut failures: Vec<_> = unmet.iter().map(|(location, failure)| format!("{location}: {failure}")).collect();
+        let mut reference = None;
+        if self.accept && failures.is_empty() {
+            take.save(&folder).and_then(|()| save_file(folder.join(GRAPH), &graph))?;
+        } else if !self.accept && !folder.is_dir() {
+            failures.push(format!("it has no reference in {}; `--accept` stores one", folder.display()));
+        } else if !self.accept {
+            failures.extend(graph_difference(&Assets::default().text(&folder.join(GRAPH))?, &graph));
+            if let Err(failure) = take.compare(reference.insert(Take::load(&folder)?), self.tolerance_db) {
+                let release = release_of(&folder).filter(|release| release != RELEASE);
+                let note =
+                    release.map(|release| format!(" (release {release} made the reference)")).unwrap_or_default();
+                failures.push(format!("the sound differs {failure}{note}"));
+                failure_s = Some(failure.seconds);
+            }
+        }
+        let exhibits = (!failures.is_empty())
+            .then(|| exhibits(reference.as_ref().map(Take::mix), take.mix(), failure_s.unwrap_or(0.0)));
+        Ok(Outcome { failures, exhibits: exhibits.unwrap_or_default(), ..Outcome::default() })
+    }
+}
+
+/// Buffers are numbered through the whole plan, so they are left out, or one new node would change every line.
+fn graph_difference(old: &str, new: &str) -> Option<String> {
+    let lines = |text: &'_ str| -> BTreeSet<String> {
+        text.lines().map(|line| line.split(" in buffer").next().unwrap_or(line).trim().into()).collect()
+    };
+    let (old, new) = (lines(old), lines(new));
+    let changes: Vec<_> = old
+        .difference(&new)
+        .map(|line| format!("\n  - {line}"))
+        .chain(new.difference(&old).map(|line| format!("\n  + {line}")))
+        .collect();
+    let more = if changes.len() > LINES_SHOWN {
+        format!("\n  and {} more", changes.len() - LINES_SHOWN)
+    } else {
+        String::new()
+    };
+    (!changes.is_empty())
+        .then(|| format!("the graph differs:{}{more}", changes[..changes.len().min(LINES_SHOWN)].concat()))
+}

@@ -1,0 +1,68 @@
+//! Each assertion passes on a signal that is known to be right, and fails at the right place on one that is not.
+
+use tonegraph::Clip;
+use tonegraph::testing::{Expect, compare};
+
+use crate::support::*;
+
+/// A second of 1 kHz at -12.04 dBFS on both sides, with the right one changed.
+fn changed(change: impl Fn(usize, f32) -> f32) -> Clip {
+    let left = tone(1000.0, 1.0, 0.25);
+    let right = left.iter().enumerate().map(|(frame, &sample)| change(frame, sample)).collect();
+    Clip::new(48_000, vec![left, right]).unwrap()
+}
+
+fn place(expect: Expect, clip: &Clip) -> Option<(usize, usize)> {
+    expect.check(clip).err().map(|failure| (failure.frame, failure.channel))
+}
+
+#[test]
+fn a_failure_names_its_frame_and_channel() {
+    let clean = changed(|_, sample| sample);
+    for expect in [Expect::no_clicks(), Expect::no_clipping(), Expect::audible(), Expect::peak(-12.0)] {
+        assert_eq!(place(expect, &clean), None);
+    }
+    let (frame, channel) =
+        place(Expect::no_clicks(), &changed(|frame, sample| sample + if frame >= 30_000 { 0.05 } else { 0.0 }))
+            .unwrap();
+    assert!(frame.abs_diff(30_000) <= 1 && channel == 1);
+    let spike = changed(|frame, sample| if frame == 12_000 { 1.01 } else { sample });
+    assert_eq!(place(Expect::no_clipping(), &spike), Some((12_000, 1)));
+    assert_eq!(place(Expect::no_clipping().channel(0), &spike), None);
+    assert!(
+        Expect::peak(-6.0).check(&spike).unwrap_err().to_string().starts_with("at 0.2500 s (frame 12000, channel 1)")
+    );
+
+    let gap = changed(|frame, sample| if (24_000..36_000).contains(&frame) { 0.0 } else { sample });
+    assert_eq!(place(Expect::audible().channel(1), &gap), Some((24_000, 1)));
+    assert_eq!(place(Expect::silent().channel(1).between(0.5, 0.75), &gap), None);
+    assert_eq!(place(Expect::silent().channel(1).between(0.5, 0.8), &gap), Some((36_001, 1)));
+    assert!(Expect::silent().between(2.0, 3.0).check(&gap).unwrap_err().message.contains("not a stretch"));
+}
+
+#[test]
+fn levels_agree_with_arithmetic() {
+    let (clean, halved) = (changed(|_, sample| sample), changed(|frame, x| if frame < 24_000 { x } else { x / 2.0 }));
+    // BS.1770 makes a 1 kHz tone on both sides as many LUFS as it has dBFS.
+    let cases: [(fn(f32) -> Expect, _, _); 3] = [
+        (Expect::loudness, &clean, -12.04),
+        (|db| Expect::gain(1000.0, db), &clean, -12.04),
+        (|db| Expect::ducked(db, [0.0, 0.5]).between(0.5, 1.0).channel(1), &halved, 6.02),
+    ];
+    for (expect, clip, truth) in cases {
+        let passes = [-0.2, 0.0, 0.2].map(|error| expect(truth + error).tolerance_db(0.1).check(clip).is_ok());
+        assert_eq!(passes, [false, true, false], "{:?}", expect(truth));
+    }
+}
+
+#[test]
+fn a_comparison_is_exact_or_within_a_tolerance() {
+    let (clean, nudged) = (changed(|_, x| x), changed(|frame, x| if frame == 777 { x + 1e-4 } else { x }));
+    compare(&clean, &clean, None).unwrap();
+    compare(&clean, &nudged, Some(-79.0)).unwrap();
+    for tolerance_db in [None, Some(-81.0)] {
+        let failure = compare(&clean, &nudged, tolerance_db).unwrap_err();
+        assert_eq!((failure.frame, failure.channel), (777, 1));
+    }
+    assert!(compare(&clip(vec![0.0; 10]), &clip(vec![0.0; 11]), Some(0.0)).is_err());
+}
