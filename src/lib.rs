@@ -36,7 +36,9 @@ pub mod testing;
 
 pub use capture::Replay;
 pub use command::{Command, PlayOptions};
-pub use engine::Engine;
+#[cfg(feature = "device")]
+pub use device::{Microphone, devices};
+pub use engine::{ActiveDevice, DeviceInfo, DeviceStatus, Engine, EngineState};
 pub use error::{Error, Location};
 pub use files::{WavFormat, decode_clip, load_clip, save_clip, save_file};
 pub use fundsp;

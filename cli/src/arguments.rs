@@ -20,7 +20,7 @@ pub struct Arguments {
 pub enum Action {
     /// Render a scene, or one audio file, to a WAV file
     Render {
-        /// A scene (.toml), or a WAV, FLAC, Ogg Vorbis or MP3 file
+        /// A scene (.toml), or an audio file
         input: PathBuf,
         /// The WAV file to write; an existing one is replaced only by a whole render
         #[arg(short, long, value_name = "FILE")]
@@ -30,7 +30,7 @@ pub enum Action {
     },
     /// Play a scene, or one audio file, on the sound card; type `help` while it plays
     Play {
-        /// A scene (.toml), or a WAV, FLAC, Ogg Vorbis or MP3 file
+        /// A scene (.toml), or an audio file
         input: PathBuf,
         #[command(flatten)]
         flags: PlayFlags,
@@ -50,7 +50,7 @@ pub enum Action {
         /// What to compare with it
         actual: PathBuf,
         /// How far a sample may be from its reference, such as -90
-        #[arg(long, value_name = "DBFS", allow_negative_numbers = true, value_parser = finite)]
+        #[arg(long, value_name = "DBFS", allow_negative_numbers = true, value_parser = level)]
         tolerance_db: Option<f32>,
     },
     /// Render each scene below a folder, and compare its graph and sound with its reference
@@ -61,6 +61,8 @@ pub enum Action {
         #[arg(default_value = ".")]
         folder: PathBuf,
     },
+    /// List the sound cards, by the ids that preferences and the console take
+    Devices,
     /// Print the JSON Schema of scene files
     Schema,
     /// Print a scene's compiled graph, as it is before the script starts
@@ -151,7 +153,7 @@ pub struct TestFlags {
     #[arg(long, value_name = "I/N", value_parser = shard)]
     pub shard: Option<(usize, usize)>,
     /// How far a sample may be from its reference, such as -90
-    #[arg(long, value_name = "DBFS", allow_negative_numbers = true, value_parser = finite)]
+    #[arg(long, value_name = "DBFS", allow_negative_numbers = true, value_parser = level)]
     pub tolerance_db: Option<f32>,
     /// Also write JUnit XML
     #[arg(long, value_name = "FILE")]
@@ -167,8 +169,8 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
         .ok_or("write it as I/N, such as 2/4")
 }
 
-fn finite(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|number: &f32| number.is_finite()).ok_or("it is not a number")
+fn level(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|number: &f32| *number <= 0.0).ok_or("it must be a level below full scale, such as -90")
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

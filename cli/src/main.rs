@@ -40,6 +40,7 @@ fn run(action: Action) -> Result<ExitCode, Error> {
             let scene = tonegraph::init_project(folder)?;
             terminal::print(format_args!("Wrote {0}. To hear it: tonegraph play {0}", scene.display()));
         }
+        Action::Devices => play::list_devices()?,
         Action::Schema => terminal::print(tonegraph::json_schema()),
         Action::Graph { scene, description, dot, svg } => {
             let engine = Scene::load(scene)?.offline()?;

@@ -1,4 +1,4 @@
-//! `tonegraph play`.
+//! `tonegraph play` and `tonegraph devices`.
 
 use tonegraph::{Error, Scene};
 
@@ -6,19 +6,22 @@ use crate::arguments::PlayFlags;
 
 #[cfg(feature = "device")]
 pub fn play(scene: &Scene, flags: &PlayFlags) -> Result<(), Error> {
-    use std::time::{Duration, Instant};
+    use std::time::Duration;
 
     /// Time for the device to empty its buffer.
     const DRAIN_S: f64 = 0.15;
-    const STALL: Duration = Duration::from_secs(5);
-
     const TURNS_PER_LOOK: usize = 8;
 
     scene.check_outputs(flags.capture.capture.as_deref())?;
     let settings = flags.capture.capture.iter().fold(scene.settings(), tonegraph::Settings::capture);
-    let (mut engine, renderer) = tonegraph::Engine::pulled(settings.bundle_clips(flags.capture.bundle))?;
+    // No one version of a clip that is being edited would serve for the whole replay.
+    let (mut engine, renderer) = tonegraph::Engine::pulled(settings.bundle_clips(flags.capture.bundle || flags.watch))?;
     engine.load(scene)?;
     engine.open_device(renderer)?;
+    while engine.device_status().state == tonegraph::EngineState::Starting {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    engine.device_status().fault.map_or(Ok(()), |fault| Err(Error::Device(fault)))?;
     let _inspector = flags.inspect.map(|port| inspect(&engine, port)).transpose()?;
     let mut watcher = flags.watch.then(|| tonegraph::Watcher::new(tonegraph::Loader::new(), scene.clone()));
     let (duration_s, typed) =
@@ -28,11 +31,10 @@ pub fn play(scene: &Scene, flags: &PlayFlags) -> Result<(), Error> {
         None => "Playing until you type `quit`. Type `help` for more.".into(),
     });
     let end = duration_s.map_or(u64::MAX, |seconds| engine.frames(seconds + DRAIN_S));
-    let (mut frame, mut moved) = (0, Instant::now());
     for turn in (0..TURNS_PER_LOOK).cycle() {
         std::thread::sleep(Duration::from_millis(20));
         let line = typed.try_recv().unwrap_or_default();
-        if frame >= end || line.trim().eq_ignore_ascii_case("quit") {
+        if engine.now() >= end || line.trim().eq_ignore_ascii_case("quit") {
             break;
         }
         let reloaded = watcher.as_mut().filter(|_| turn == 0).and_then(|watcher| watcher.poll(&mut engine));
@@ -49,11 +51,6 @@ pub fn play(scene: &Scene, flags: &PlayFlags) -> Result<(), Error> {
             if let tonegraph::EventKind::Subtitle { text, speaker, .. } = event.kind {
                 crate::terminal::print(speaker.map_or(text.to_string(), |speaker| format!("{speaker}: {text}")));
             }
-        }
-        if std::mem::replace(&mut frame, engine.now()) != frame {
-            moved = Instant::now();
-        } else if moved.elapsed() > STALL {
-            return Err(Error::Device("it has stopped asking for sound".into()));
         }
     }
     engine.finish_capture()
@@ -73,5 +70,17 @@ fn inspect(_: &tonegraph::Engine, _: u16) -> Result<(), Error> {
 
 #[cfg(not(feature = "device"))]
 pub fn play(_: &Scene, _: &PlayFlags) -> Result<(), Error> {
+    list_devices()
+}
+
+#[cfg(feature = "device")]
+pub fn list_devices() -> Result<(), Error> {
+    let lines: Vec<_> = tonegraph::devices()?.iter().map(ToString::to_string).collect();
+    crate::terminal::print(if lines.is_empty() { "There are none.".into() } else { lines.join("\n") });
+    Ok(())
+}
+
+#[cfg(not(feature = "device"))]
+pub fn list_devices() -> Result<(), Error> {
     Err(Error::Device("this build has no sound card support; build it with `--features device`".into()))
 }

@@ -23,7 +23,10 @@ pub fn report(error: &Error) {
 #[cfg(feature = "device")]
 pub fn typed_lines() -> std::sync::mpsc::Receiver<String> {
     let (sender, lines) = std::sync::mpsc::sync_channel(64);
-    std::thread::spawn(move || std::io::stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+    std::thread::spawn(move || {
+        let mut lines = std::io::BufRead::split(std::io::stdin().lock(), b'\n').map_while(Result::ok);
+        lines.try_for_each(|line| sender.send(String::from_utf8_lossy(&line).into_owned()))
+    });
     lines
 }
 

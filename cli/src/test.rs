@@ -25,6 +25,12 @@ pub fn diff(expected: &Path, actual: &Path, tolerance_db: Option<f32>) -> Result
 }
 
 pub fn test(flags: &TestFlags) -> Result<ExitCode, Error> {
+    let holds_other_work = |path: &&std::path::PathBuf| {
+        path.is_file() && std::fs::read(path).is_ok_and(|bytes| bytes.first().is_some_and(|&byte| byte != b'<'))
+    };
+    if let Some(path) = flags.junit.iter().chain([&flags.report]).find(holds_other_work) {
+        return Err(Error::Invalid(format!("{} is not a report, so choose another name", path.display())));
+    }
     let suite = flags.tolerance_db.into_iter().fold(Suite::new().accept(flags.accept), Suite::tolerance_db);
     let outcomes =
         flags.shard.into_iter().fold(suite, |suite, (index, count)| suite.shard(index, count)).run(&flags.path)?;

@@ -56,6 +56,10 @@ fn the_manuals_walk_from_a_scene_to_a_failure_to_the_fix() {
     assert_eq!(run("test game --accept").0, 1);
     edit("depth_db = 6", "depth_db = 12");
     assert_eq!(["test game --accept", "test game", "test game --shard 3/2"].map(|line| run(line).0), [0, 0, 2]);
+    std::fs::copy(&scene, folder.path().join("game/other.toml")).unwrap();
+    assert_eq!(run("test game --accept").0, 0);
+    edit("[scene]", "[Scene]");
+    assert_eq!(run("test game").0, 2, "a scene that has a reference can't drop out unseen");
 }
 
 #[test]
@@ -70,6 +74,11 @@ fn a_render_has_stems_a_picture_and_a_capture_that_diff_finds_equal() {
         ("diff a.wav stems/stem-master.wav --tolerance-db -120", 0),
         ("diff a.wav absent.wav", 2),
         ("replay a.capture -o a.capture", 2),
+        ("replay a.capture -o clips/ping.wav", 2),
+        ("test . --junit scene.toml", 2),
+        ("diff a.wav b.wav --tolerance-db 90", 2),
+        ("render scene.toml -o a.wav --capture a.capture", 0),
+        ("replay a.capture.previous -o b.wav", 0),
     ] {
         let outcome = tonegraph(folder.path(), line);
         assert_eq!(outcome.0, status, "{line}: {}", outcome.1);

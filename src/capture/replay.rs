@@ -28,6 +28,8 @@ pub struct Replay {
     release: String,
     settings: Settings,
     supplies: Supplies,
+    /// The existing file that the replay is to replace, which must not be one that it reads.
+    replaced: Option<PathBuf>,
 }
 
 impl Replay {
@@ -67,7 +69,14 @@ impl Replay {
             (FILTERED.into(), template.clone().with_effect(VoiceLowpass::default())),
             ("default".into(), template),
         ]);
-        Ok(Self { path: path.into(), file, release, settings, supplies: Supplies { registry, templates } })
+        Ok(Self {
+            path: path.into(),
+            file,
+            release,
+            settings,
+            supplies: Supplies { registry, templates },
+            replaced: None,
+        })
     }
 
     /// The release that made it. Only that one is sure to give the same bits.
@@ -99,12 +108,11 @@ impl Replay {
     }
 
     /// Renders it to a WAV file, and returns its length in seconds.
-    pub fn render_to(self, path: impl AsRef<Path>, format: WavFormat) -> Result<f64, Error> {
+    pub fn render_to(mut self, path: impl AsRef<Path>, format: WavFormat) -> Result<f64, Error> {
         let (path, rate, layout, mut samples) =
             (path.as_ref(), self.settings.sample_rate, self.settings.output.layout(), 0);
-        if path.canonicalize().is_ok_and(|output| self.path.canonicalize().is_ok_and(|input| input == output)) {
-            return Err(Error::file(path, "it is the capture itself, so choose another name"));
-        }
+        self.replaced = path.canonicalize().ok();
+        [&self.path].into_iter().chain(&self.settings.hrtf).try_for_each(|input| keep(input, &self.replaced))?;
         let mut wav = WavFile::create(path, format, rate, layout, 0)?;
         self.run(|more| {
             samples += more.len();
@@ -136,6 +144,7 @@ impl Replay {
             match frame {
                 Frame::ClipFile { path, hash } => {
                     let path = self.path.with_file_name("").join(path);
+                    keep(&path, &self.replaced)?;
                     clips.push(
                         Some(load_clip(&path)?)
                             .filter(|clip| clip.fingerprint() == hash)
@@ -160,6 +169,13 @@ impl Replay {
         }
         output(&held[..held.len().min(length.saturating_sub(written))])
     }
+}
+
+fn keep(input: &Path, replaced: &Option<PathBuf>) -> Result<(), Error> {
+    if replaced.is_some() && input.canonicalize().ok() == *replaced {
+        return Err(Error::file(input, "this replay reads it, so choose another name"));
+    }
+    Ok(())
 }
 
 fn changed(path: &Path) -> Error {

@@ -31,6 +31,10 @@ fn fault(path: &Path, error: &std::io::Error) -> Error {
 
 impl Capture {
     pub fn start(path: &Path, settings: &Settings) -> Result<Self, Error> {
+        // A game that is started again after a crash must not wipe the capture of that crash.
+        if path.is_file() {
+            std::fs::rename(path, path.with_added_extension("previous")).map_err(|error| fault(path, &error))?;
+        }
         let file = BufWriter::new(File::create(path).map_err(|error| fault(path, &error))?);
         let folder = path.canonicalize().ok().and_then(|path| Some(path.parent()?.into())).unwrap_or_default();
         let writer = Writer { file, folder, bundles: settings.bundle_clips, known: HashMap::new() };

@@ -5,10 +5,13 @@ use cpal::{FromSample, Sample};
 use rubato::{Fft, FixedSync, Resampler};
 use tonegraph_graph::{BLOCK_FRAMES, Route};
 
-use crate::{Layout, Renderer};
+use super::link::SharedRenderer;
+use crate::Layout;
+
+const FADE_S: f32 = 0.02;
 
 pub(super) struct Edge {
-    renderer: Renderer,
+    renderer: SharedRenderer,
     /// With the buffer that it reads, where the rates differ.
     resampler: Option<(Fft<f32>, Vec<f32>)>,
     /// A chunk at the device's rate, in the engine's layout.
@@ -18,12 +21,20 @@ pub(super) struct Edge {
     /// The same chunk in the device's layout, and how much of it the device has had.
     ready: Vec<f32>,
     delivered: usize,
+    gain: f32,
+    gain_step: f32,
 }
 
 impl Edge {
-    pub fn new(renderer: Renderer, device_rate: u32, device_channels: usize) -> Result<Self, String> {
-        let (from, rate) = (renderer.layout(), renderer.sample_rate());
-        let to = Layout::with_channels(device_channels).ok_or(format!("it has {device_channels} channels"))?;
+    pub fn new(
+        renderer: SharedRenderer,
+        device_rate: u32,
+        device_channels: usize,
+        fades_in: bool,
+    ) -> Result<Self, String> {
+        let (from, rate) = (renderer.layout, renderer.sample_rate);
+        // Channels beyond 7.1 get silence.
+        let to = Layout::with_channels(device_channels.min(8)).ok_or(format!("it has {device_channels} channels"))?;
         let resampler = (rate != device_rate)
             .then(|| Fft::new(rate as usize, device_rate as usize, BLOCK_FRAMES, from.channels(), FixedSync::Output))
             .transpose()
@@ -39,20 +50,27 @@ impl Edge {
             device_channels,
             ready: vec![0.0; BLOCK_FRAMES * device_channels],
             delivered: BLOCK_FRAMES * device_channels,
+            gain: if fades_in { 0.0 } else { 1.0 },
+            gain_step: 1.0 / (FADE_S * device_rate as f32),
         })
     }
 
-    pub fn fill<T: Sample + FromSample<f32>>(&mut self, output: &mut [T]) {
+    /// Returns `false` once it has faded out.
+    pub fn fill<T: Sample + FromSample<f32>>(&mut self, output: &mut [T], wants_sound: bool) -> bool {
         for sample in output {
             if self.delivered == self.ready.len() {
-                self.render_chunk();
-                self.route_chunk();
+                self.ready.fill(0.0);
+                if wants_sound || self.gain > 0.0 {
+                    self.render_chunk();
+                    self.route_chunk(if wants_sound { self.gain_step } else { -self.gain_step });
+                }
                 self.delivered = 0;
             }
             // Full scale itself would wrap in the 24-bit formats.
             *sample = T::from_sample(self.ready[self.delivered].clamp(-1.0, 1.0 - f32::EPSILON));
             self.delivered += 1;
         }
+        wants_sound || self.gain > 0.0
     }
 
     fn render_chunk(&mut self) {
@@ -67,11 +85,11 @@ impl Edge {
         }
     }
 
-    fn route_chunk(&mut self) {
-        self.ready.fill(0.0);
+    fn route_chunk(&mut self, gain_step: f32) {
         for (to, from) in self.ready.chunks_mut(self.device_channels).zip(self.chunk.chunks(self.routes.len())) {
+            self.gain = (self.gain + gain_step).clamp(0.0, 1.0);
             for (sample, route) in from.iter().zip(&self.routes) {
-                route.iter().for_each(|&(channel, share)| to[channel] += sample * share);
+                route.iter().for_each(|&(channel, share)| to[channel] += sample * share * self.gain);
             }
         }
     }

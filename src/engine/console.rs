@@ -7,7 +7,11 @@ use crate::command::usages;
 use crate::mixer::Name;
 use crate::{Error, EventKind};
 
-const QUESTIONS: [(&str, &str); 14] = [
+const QUESTIONS: [(&str, &str); 18] = [
+    ("devices", "(those of the host that is playing)"),
+    ("device", "ID|default|restart"),
+    ("host", "NAME|default"),
+    ("suspend", "on|off"),
     ("help", "[COMMAND]"),
     ("status", "(what was requested, against what is active)"),
     ("buses", "(the tree, with sliders and gains)"),
@@ -59,10 +63,14 @@ fn describe_layers(bus: &BusView) -> String {
 fn describe_status(Inspection { status, profile, .. }: &Inspection) -> String {
     let head = [
         format!(
-            "tonegraph {}, at {:.1} s, on {}",
+            "tonegraph {}, at {:.1} s, {}",
             status.release,
             status.time_s,
-            status.device.as_deref().unwrap_or("no device")
+            status
+                .device
+                .fault
+                .iter()
+                .fold(format!("{:?}", status.device.state).to_lowercase(), |state, fault| format!("{state}: {fault}"))
         ),
         format!(
             "level: {}; profile: {}",
@@ -73,7 +81,7 @@ fn describe_status(Inspection { status, profile, .. }: &Inspection) -> String {
     ];
     lines(
         head.into_iter()
-            .chain(status.settings.iter().map(|(name, requested, active)| format!("{name:14}{requested:14}{active}"))),
+            .chain(status.settings.iter().map(|(name, requested, active)| format!("{name:14}{requested:13} {active}"))),
         "",
     )
 }
@@ -100,6 +108,7 @@ fn answer(question: &str, now: &Inspection) -> String {
         "buses" => lines(now.buses.iter().map(describe_bus), ""),
         "mix" => lines(now.buses.iter().map(describe_layers), ""),
         "world" => describe_world(now),
+        "devices" => lines(now.status.device.devices.iter().map(ToString::to_string), "none are known"),
         "playing" => {
             let more = (now.plays > now.voices.len()).then(|| format!("and {} more", now.plays - now.voices.len()));
             lines(now.voices.iter().map(describe_voice).chain(more), "nothing is playing")
@@ -142,6 +151,10 @@ impl Core {
         match (verb, rest) {
             _ if verb.is_empty() || verb.starts_with('#') => Ok(String::new()),
             ("help", _) => help(rest),
+            ("device" | "host" | "suspend", _) => {
+                let argument = line.trim().split_once(char::is_whitespace).unwrap_or_default().1.trim();
+                self.order_device(verb, argument).map(|()| String::new())
+            }
             ("explain", _) => self.explain(
                 rest.ok_or_else(|| Error::Invalid("name a handle, a sound or a play's number".into()))?
                     .trim_matches('"'),

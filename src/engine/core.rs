@@ -7,6 +7,7 @@ use tonegraph_mixer_model::{Fittings, Lowered};
 use tonegraph_scheduler::Controller;
 
 use super::Library;
+use super::devices::DeviceDesk;
 use super::loudness::LoudnessMeter;
 use super::mixing::ScopedBuses;
 use super::porter::Porter;
@@ -30,8 +31,7 @@ pub(crate) struct Core {
     pub(super) is_offline: bool,
     pub settings: Settings,
     pub capture: Option<Capture>,
-    /// The name of the sound card, once one is open.
-    pub(super) device: Option<String>,
+    pub device: DeviceDesk,
 }
 
 impl Drop for Core {
@@ -70,7 +70,7 @@ impl Core {
             is_offline,
             settings: settings.clone(),
             capture,
-            device: None,
+            device: DeviceDesk::default(),
         };
         Ok((core, renderer))
     }

@@ -48,7 +48,7 @@ pub struct Inspection {
 pub struct Status {
     pub release: &'static str,
     pub time_s: f64,
-    pub device: Option<String>,
+    pub device: crate::DeviceStatus,
     pub requested: Settings,
     /// Each setting that a profile or the player can change: its name, as requested, and as it is.
     pub settings: Vec<(&'static str, String, String)>,
@@ -175,12 +175,25 @@ impl Core {
         let wants_hdr = desk.preferences.chain.unwrap_or(desk.mixer.usual_chain()) == crate::mixer::Chain::Hdr;
         let mebibytes = |size: Option<f64>| size.map_or("no limit".into(), |size| format!("{size} MiB"));
         let budget_mb = self.director.stage.clips.budget().map(|bytes| bytes as f64 / f64::from(1 << 20));
+        let active = self.device.status.active.as_ref();
+        let asked = |name: &Option<String>| name.clone().unwrap_or("default".into());
+        let got = |describe: fn(&crate::ActiveDevice) -> String| active.map_or("none".into(), describe);
         Status {
             release: crate::capture::RELEASE,
             time_s: controller.now() as f64 / f64::from(settings.sample_rate),
-            device: self.device.clone(),
+            device: self.device.status.clone(),
             requested: settings.clone(),
             settings: vec![
+                ("host", asked(&desk.preferences.host), got(|active| active.device.host.clone())),
+                ("device", asked(&desk.preferences.device), got(|active| active.device.id.clone())),
+                (
+                    "stream",
+                    String::new(),
+                    got(|active| {
+                        format!("{} Hz, {} channels, {}", active.sample_rate, active.channels, active.sample_format)
+                    }),
+                ),
+                ("latency", String::new(), got(|active| format!("{:.1} ms", active.latency_ms))),
                 ("sample rate", settings.sample_rate.to_string(), controller.settings().sample_rate.to_string()),
                 (
                     "output",

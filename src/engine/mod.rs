@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod core;
+mod devices;
 mod inspection;
 mod library;
 mod loudness;
@@ -27,6 +28,7 @@ use crate::{
     Command, Diagram, Edit, Endpoint, Error, Event, Graph, GraphError, Layout, Play, Reading, Renderer, Scene,
     Settings, Tween, VoiceId,
 };
+pub use devices::{ActiveDevice, DeviceInfo, DeviceStatus, EngineState};
 pub use inspection::{BusView, Inspection, NodeView, RuleView, Status};
 pub(crate) use library::Library;
 pub(crate) use loudness::weighting;
@@ -48,7 +50,8 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// An engine that plays on the default sound card.
+    /// An engine that plays on a sound card. It does not wait for one, nor fail for want of one: see
+    /// [`device_status`](Self::device_status).
     #[cfg(feature = "device")]
     pub fn live(settings: Settings) -> Result<Self, Error> {
         let (mut engine, renderer) = Self::pulled(settings)?;
@@ -81,15 +84,12 @@ impl Engine {
         Ok((engine, renderer))
     }
 
-    /// Hands a [`pulled`](Self::pulled) engine's renderer to the default sound card.
+    /// Hands a [`pulled`](Self::pulled) engine's renderer to a sound card, as [`live`](Self::live) does.
     ///
     /// The clock starts only now, so whatever you set up before is heard exactly as it would be offline.
     #[cfg(feature = "device")]
     pub fn open_device(&mut self, renderer: Renderer) -> Result<(), Error> {
-        let device = crate::device::Device::open(renderer)?;
-        self.core().director.stage.announce(crate::EventKind::device_changed(device.name.clone()));
-        self.core().device = Some(device.name.clone());
-        self.device = Some(device);
+        self.device = Some(crate::device::Device::open(self.core.clone(), renderer)?);
         Ok(())
     }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{AudioFile, Decoder};
 use crate::{Clip, Error};
 
-/// Reads a whole WAV, FLAC, Ogg Vorbis or MP3 file. The format is told by the content, and the clip is named by the path.
+/// Reads a whole WAV, AIFF, CAF, FLAC, ALAC, Ogg Vorbis or MP3 file. The format is told by the content, and the clip is named by the path.
 ///
 /// Loop points come from a `smpl` chunk, or from `LOOPSTART` and `LOOPLENGTH` tags. A damaged stretch becomes silence, with a warning in the [`log`].
 pub fn load_clip(path: impl AsRef<Path>) -> Result<Clip, Error> {

@@ -1,7 +1,7 @@
 //! Decodes a file piece by piece, with every frame in its true place.
 
 use std::fs::File;
-use std::io::{Cursor, ErrorKind};
+use std::io::{Cursor, ErrorKind, Seek};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,6 +17,8 @@ use symphonia::core::packet::Packet;
 
 use symphonia::core::units::Timestamp;
 
+use super::mended_wav::{MendedWav, big_endian};
+use super::wav_chunks::WavChunks;
 use super::{explain, loop_points, speakers};
 use crate::Error;
 
@@ -59,26 +61,39 @@ pub(crate) struct Decoder {
     jumped_for: Option<u64>,
     can_jump: bool,
     planes: Vec<Vec<f32>>,
+    sampler_loop: Option<Range<usize>>,
     /// What was wrong with the file, and was worked around.
     pub warning: Option<String>,
 }
 
-fn open_track(format: &dyn FormatReader) -> Result<(Track, Box<dyn AudioDecoder>), String> {
+fn open_track(format: &dyn FormatReader, is_big_endian: bool) -> Result<(Track, Box<dyn AudioDecoder>), String> {
     let track = format.default_track(TrackType::Audio).ok_or("it holds no audio")?;
     let codec = track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or("its codec is not supported")?;
-    let decoder = symphonia::default::get_codecs().make_audio_decoder(codec, &Default::default());
+    let mut codec = codec.clone();
+    if is_big_endian {
+        codec.codec = big_endian(codec.codec);
+    }
+    let decoder = symphonia::default::get_codecs().make_audio_decoder(&codec, &Default::default());
     Ok((track.clone(), decoder.map_err(|fault| format!("its codec is not supported ({fault})"))?))
 }
 
 impl Decoder {
     pub fn open(file: &AudioFile) -> Result<Self, Error> {
         let fault = |cause: String| Error::file(&file.path, cause);
-        let stream = MediaSourceStream::new(file.open()?, Default::default());
+        let mut source = file.open()?;
+        let wav = source.is_seekable().then(|| WavChunks::read(&mut source)).flatten();
+        if let Some(wav) = &wav {
+            source = Box::new(MendedWav::new(source, wav).map_err(|cause| fault(cause.into()))?);
+        } else if source.is_seekable() {
+            source.rewind().map_err(|error| fault(explain(&error)))?;
+        }
+        let (stream, wav) = (MediaSourceStream::new(source, Default::default()), wav.unwrap_or_default());
         let probed =
             symphonia::default::get_probe().probe(&Hint::new(), stream, Default::default(), Default::default());
-        let format =
-            probed.map_err(|cause| fault(format!("it can't be read as WAV, FLAC, Ogg Vorbis or MP3 ({cause})")))?;
-        let (track, codec) = open_track(&*format).map_err(fault)?;
+        let format = probed.map_err(|cause| {
+            fault(format!("it can't be read as WAV, AIFF, CAF, FLAC, ALAC, Ogg Vorbis or MP3 ({cause})"))
+        })?;
+        let (track, codec) = open_track(&*format, wav.is_big_endian).map_err(fault)?;
         let (sample_rate, layout) =
             (codec.codec_params().sample_rate.unwrap_or(0), codec.codec_params().channels.clone());
         let placement = match &layout {
@@ -101,7 +116,8 @@ impl Decoder {
             position: 0,
             offset: None,
             planes: Vec::new(),
-            warning: None,
+            sampler_loop: wav.loop_points(),
+            warning: wav.warning.map(String::from),
         })
     }
 
@@ -115,7 +131,7 @@ impl Decoder {
     }
 
     pub fn loop_points(&mut self) -> Option<Range<usize>> {
-        loop_points::from_tags(&mut *self.format).or_else(|| loop_points::from_sampler_chunk(self.file.open().ok()?))
+        loop_points::from_tags(&mut *self.format).or_else(|| self.sampler_loop.clone())
     }
 
     /// The length in the header, unless that is a guess. A file that was written to a pipe claims gigabytes.
@@ -217,7 +233,7 @@ impl Decoder {
                 // Another Ogg stream follows.
                 Err(Fault::ResetRequired) => {
                     (self.track, self.codec) =
-                        open_track(&*self.format).map_err(|cause| Error::file(self.path(), cause))?;
+                        open_track(&*self.format, false).map_err(|cause| Error::file(self.path(), cause))?;
                     (self.offset, self.track.num_frames, self.can_jump) = (None, None, false);
                 }
                 Err(fault) => return Err(self.damaged(&fault)),

@@ -5,11 +5,13 @@ mod decode;
 mod decoder;
 mod folder;
 mod loop_points;
+mod mended_wav;
 mod preferences;
 mod replacement;
 mod speakers;
 mod stream;
 mod wav;
+mod wav_chunks;
 
 pub(crate) use assets::Assets;
 pub use decode::{decode_clip, load_clip};

@@ -132,7 +132,7 @@ async function refresh() {
   try {
     const state = await (await fetch("state")).json();
     const { release, time_s, device, level } = state.status;
-    byId("summary").textContent = `${release} · ${time_s.toFixed(1)} s · ${device ?? "no device"} · level ${level ?? "none"} · zone ${state.world.zone}`;
+    byId("summary").textContent = `${release} · ${time_s.toFixed(1)} s · ${device.state} on ${device.active?.device.name ?? "no device"} · level ${level ?? "none"} · zone ${state.world.zone}`;
     showBuses(state.buses);
     [showVoices, showStatus, showDirection, showHistory, showNodes, showMap].forEach((show) => show(state));
     if (chosen !== null) {

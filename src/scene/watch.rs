@@ -19,29 +19,30 @@ pub struct Watcher {
     loaded: Stamps,
     tried: Stamps,
     seen: Stamps,
-    is_broken: bool,
+    /// The message for the edit that is broken, if one is.
+    fault: String,
 }
 
 impl Watcher {
     /// `scene` is what `loader` read, and what the engine has [loaded](Engine::load).
     pub fn new(loader: Loader, scene: Scene) -> Self {
-        let stamps = stamps(&scene, false);
-        Self { loader, scene, loaded: stamps.clone(), tried: stamps.clone(), seen: stamps, is_broken: false }
+        let stamps = stamps(&scene, "");
+        Self { loader, scene, loaded: stamps.clone(), tried: stamps.clone(), seen: stamps, fault: String::new() }
     }
 
     /// Call it a few times a second. Once files have changed and then kept still from one call to the next, it reloads
     /// them on this thread, and gives the outcome. After an error the old version plays on.
     pub fn poll(&mut self, engine: &mut Engine) -> Option<Result<(), Error>> {
-        let now = stamps(&self.scene, self.is_broken);
+        let now = stamps(&self.scene, &self.fault);
         if std::mem::replace(&mut self.seen, now.clone()) != now || now == self.tried {
             return None;
         }
         let outcome = self.reload(engine, &now);
-        self.is_broken = outcome.is_err();
+        self.fault = outcome.as_ref().err().map(Error::to_string).unwrap_or_default();
         // What was edited again while it was being read must still count as changed.
-        self.tried = stamps(&self.scene, self.is_broken);
+        self.tried = stamps(&self.scene, &self.fault);
         self.tried.iter_mut().for_each(|(path, stamp)| *stamp = now.get(path).copied().unwrap_or(*stamp));
-        if !self.is_broken {
+        if outcome.is_ok() {
             self.loaded = self.tried.clone();
         }
         Some(outcome)
@@ -62,8 +63,8 @@ impl Watcher {
     }
 }
 
-/// Its files, and any `.toml` file that appears beside them. A broken edit may be waiting for any other file there.
-fn stamps(scene: &Scene, is_broken: bool) -> Stamps {
+/// Its files, and any `.toml` file that appears beside them. A broken edit may be waiting for a file that its fault names.
+fn stamps(scene: &Scene, fault: &str) -> Stamps {
     let mut paths: Vec<_> =
         scene.files.iter().chain(&scene.clip_files).cloned().chain(scene.library.assets.clip_paths()).collect();
     let mut folders: Vec<PathBuf> =
@@ -71,7 +72,8 @@ fn stamps(scene: &Scene, is_broken: bool) -> Stamps {
     folders.sort();
     folders.dedup();
     for entry in folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
-        paths.extend(Some(entry.path()).filter(|path| is_broken || crate::files::is_toml(path)));
+        let is_named = fault.contains(&*entry.file_name().to_string_lossy());
+        paths.extend(Some(entry.path()).filter(|path| is_named || crate::files::is_toml(path)));
     }
     paths.extend(toml_files(&scene.path).into_iter().flatten());
     let stamp = |path: &Path| path.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())));

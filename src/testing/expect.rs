@@ -145,6 +145,9 @@ impl Expect {
         let first_channel =
             *numbers.first().ok_or_else(|| misuse(format!("there are only {} channels", clip.layout().channels())))?;
         let rate = clip.sample_rate();
+        if self.frequency_hz.is_some_and(|hz| !(hz > 0.0 && hz < rate as f32 / 2.0)) {
+            return Err(misuse(format!("`frequency_hz` must be above 0 and below {}", rate / 2)));
+        }
         let stretch = |[from_s, to_s]: [f64; 2]| {
             let [from, to] = [from_s, to_s].map(|seconds| (seconds * f64::from(rate)).round() as usize);
             let channels = numbers
@@ -197,6 +200,9 @@ impl Expect {
                 let hz = self.frequency_hz.unwrap_or_default();
                 Some((0, off(&format!("the level at {hz} Hz, in dBFS,"), tone_db(samples, hz, rate), self.level_db)?))
             }),
+            That::Loudness if channels[0].len() < rate as usize * 4 / 10 => {
+                Err(misuse("loudness needs a stretch of at least 0.4 s".into()))
+            }
             That::Loudness => as_a_whole(off(
                 "the loudness in LUFS",
                 integrated_lufs(&channels, clip.layout(), rate).unwrap_or(f32::NAN),
@@ -204,6 +210,7 @@ impl Expect {
             )),
             That::Ducked => {
                 let depth_db = rms_db(&stretch(self.against_s.unwrap_or_default())?.1) - rms_db(&channels);
+                as_a_whole(depth_db.is_nan().then(|| "it is silent in both stretches".into()))?;
                 as_a_whole(off("the depth of the ducking, in dB,", depth_db, self.depth_db.map(f32::abs)))
             }
             That::Audible => {

@@ -65,13 +65,13 @@ impl Suite {
         let (path, (index, count)) = (path.as_ref(), self.shard.unwrap_or((1, 1)));
         if !(1..=count).contains(&index) {
             return Err(Error::Invalid(format!("shard {index}/{count} does not exist; shards count from 1")));
-        } else if self.tolerance_db.is_some_and(f32::is_nan) {
-            return Err(Error::Invalid("the tolerance is not a number".into()));
+        } else if self.tolerance_db.is_some_and(|db| db.is_nan() || db > 0.0) {
+            return Err(Error::Invalid("the tolerance must be a level below full scale, such as -90".into()));
         }
-        // A file that can't be parsed may be a scene, and must not pass unseen.
+        // A file that can't be parsed or that has a reference may be a scene, and must not pass unseen.
         let is_scene = |file: &PathBuf| {
             let table = Assets::default().text(file).ok().and_then(|text| text.parse::<toml::Table>().ok());
-            table.is_none_or(|table| table.contains_key("scene"))
+            table.is_none_or(|table| table.contains_key("scene")) || file.with_extension("reference").is_dir()
         };
         let scenes: Vec<_> = toml_files(path)?.into_iter().filter(is_scene).collect();
         if scenes.is_empty() {

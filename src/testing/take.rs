@@ -121,13 +121,20 @@ impl Take {
         clip.and_then(|clip| expect.check(clip)).map_err(|failure| Failure { stem: expect.stem.clone(), ..failure })
     }
 
-    /// [`compare`]s its mix with a reference's. A failure names the stem that differs first, and of those the first upstream.
+    /// [`compare`]s its mix, and the stems that both have, with a reference's. A failure names the stem that differs
+    /// first, and of those the first upstream.
     pub fn compare(&self, reference: &Self, tolerance_db: Option<f32>) -> Result<(), Failure> {
-        compare(&reference.mix, &self.mix, tolerance_db).map_err(|failure| {
-            let frame = |name: &str, own: &Clip| Some(compare(reference.stem(name)?, own, tolerance_db).err()?.frame);
-            let differing = self.stems.iter().filter_map(|(name, own)| Some((frame(name, own)?, name)));
-            Failure { stem: differing.min_by_key(|(frame, _)| *frame).map(|(_, name)| name.clone()), ..failure }
-        })
+        let of_stem = |(name, own): &(String, Clip)| {
+            let failure = compare(reference.stem(name)?, own, tolerance_db).err()?;
+            // A take of another length is no stem's fault.
+            (failure.frame < own.frames().min(reference.mix.frames()))
+                .then(|| Failure { stem: Some(name.clone()), ..failure })
+        };
+        let first = self.stems.iter().filter_map(of_stem).min_by_key(|failure| failure.frame);
+        match compare(&reference.mix, &self.mix, tolerance_db) {
+            Ok(()) => first.map_or(Ok(()), Err),
+            Err(failure) => Err(Failure { stem: first.and_then(|first| first.stem), ..failure }),
+        }
     }
 }
 

@@ -12,6 +12,7 @@ mod storms;
 mod support;
 mod tools;
 mod voices;
+mod wav_variants;
 mod world;
 
 #[global_allocator]

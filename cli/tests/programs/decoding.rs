@@ -11,15 +11,21 @@ fn ffmpeg(folder: &Path, arguments: &str) -> Vec<u8> {
 #[test]
 fn each_format_decodes_as_ffmpeg_decodes_it() {
     let folder = tempfile::tempdir().unwrap();
-    for (name, tolerance) in [("a.wav", 0.0), ("a.flac", 0.0), ("a.ogg", 1e-4), ("a.mp3", 1e-4)] {
-        ffmpeg(folder.path(), &format!("-f lavfi -i aevalsrc=0.5*sin(2000*t*t)|0.3*sin(900*t):s=44100:d=1 {name}"));
+    let exact = "a.wav,-c pcm_mulaw a.wav,-c pcm_alaw a.wav,-c pcm_u8 a.wav,-c pcm_f64le a.wav,-rf64 always a.wav,a.flac,a.aiff,\
+        -c pcm_s24be a.aiff,a.caf,-c alac a.caf,-c alac a.m4a,-f flac a.mp3";
+    for (output, tolerance) in exact.split(',').map(|output| (output, 0.0)).chain([("a.ogg", 1e-4), ("a.mp3", 1e-4)]) {
+        let name = output.rsplit(' ').next().unwrap();
+        ffmpeg(
+            folder.path(),
+            &format!("-y -f lavfi -i aevalsrc=0.5*sin(2000*t*t)|0.3*sin(900*t):s=44100:d=1 {output}"),
+        );
         let expected = ffmpeg(folder.path(), &format!("-i {name} -f f32le -"));
         let clip = tonegraph::load_clip(folder.path().join(name)).unwrap();
-        assert_eq!((clip.sample_rate(), clip.frames()), (44_100, 44_100), "{name}");
+        assert_eq!((clip.sample_rate(), clip.frames()), (44_100, 44_100), "{output}");
         for (index, &bytes) in expected.as_chunks().0.iter().enumerate().take(88_200) {
             assert!(
                 (clip.channel(index % 2)[index / 2] - f32::from_le_bytes(bytes)).abs() <= tolerance,
-                "{name} {index}"
+                "{output} {index}"
             );
         }
     }

@@ -4,3 +4,4 @@
 mod decoding;
 mod playback;
 mod pulse;
+mod recovery;

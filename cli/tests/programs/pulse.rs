@@ -1,6 +1,6 @@
 //! A private PulseAudio server with one null sink.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -26,21 +26,53 @@ pub fn wait_until(what: &str, mut is_done: impl FnMut() -> bool) {
 
 pub struct Pulse {
     server: Option<Running>,
-    folder: TempDir,
+    folder: PathBuf,
+    _own_folder: Option<TempDir>,
 }
 
 impl Pulse {
     /// Where a server would be. Programs that are started from it can reach no other, and no sound card.
     pub fn absent() -> Self {
-        Self { server: None, folder: tempfile::tempdir().unwrap() }
+        let folder = tempfile::tempdir().unwrap();
+        Self { server: None, folder: folder.path().into(), _own_folder: Some(folder) }
+    }
+
+    /// The environment chooses the server, so this runs the test again in a process of its own. It gives `None` once that has passed.
+    pub fn around_this_test() -> Option<Self> {
+        if let Some(folder) = std::env::var_os("TONEGRAPH_TEST_PULSE") {
+            return Some(Self { server: None, folder: folder.into(), _own_folder: None });
+        }
+        let (pulse, test) = (Self::absent(), std::thread::current());
+        let mut again = pulse.command(std::env::current_exe().unwrap().to_str().unwrap());
+        let output =
+            again.args(["--exact", test.name().unwrap()]).env("TONEGRAPH_TEST_PULSE", pulse.folder()).output().unwrap();
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(output.status.success() && printed.contains("1 passed"), "{printed}");
+        None
+    }
+
+    pub fn signal(&self, name: &str) {
+        let line = format!("kill -{name} {}", self.server.as_ref().unwrap().0.id());
+        assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
+    }
+
+    pub fn control(&self, arguments: &str) -> String {
+        let output = self.command("pactl").args(arguments.split(' ')).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
     }
 
     pub fn start(rate: u32) -> Self {
         let mut pulse = Self::absent();
-        let socket = format!("socket={}/sock auth-anonymous=1 auth-cookie-enabled=0", pulse.folder().display());
+        pulse.serve(rate);
+        pulse
+    }
+
+    pub fn serve(&mut self, rate: u32) {
+        let socket = format!("socket={}/sock auth-anonymous=1 auth-cookie-enabled=0", self.folder().display());
         // Without `norewinds`, the recording loses what the sink rewrites.
         let sink = format!("sink_name=out format=float32le rate={rate} channels=2 norewinds=1");
-        let mut server = pulse.command("pulseaudio");
+        let mut server = self.command("pulseaudio");
         server
             .args("-n --daemonize=no --exit-idle-time=-1 --use-pid-file=no --disable-shm=yes --realtime=no".split(' '));
         server.args([
@@ -49,13 +81,12 @@ impl Pulse {
             "-L",
             &format!("module-null-sink {sink}"),
         ]);
-        pulse.server = Some(Running(server.stderr(Stdio::null()).spawn().expect("pulseaudio is installed")));
-        wait_until("the server", || pulse.command("pactl").arg("info").output().unwrap().status.success());
-        pulse
+        self.server = Some(Running(server.stderr(Stdio::null()).spawn().expect("pulseaudio is installed")));
+        wait_until("the server", || self.command("pactl").arg("info").output().unwrap().status.success());
     }
 
     pub fn folder(&self) -> &Path {
-        self.folder.path()
+        &self.folder
     }
 
     pub fn command(&self, program: &str) -> Command {

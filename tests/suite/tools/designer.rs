@@ -35,7 +35,10 @@ fn edits_reload_without_a_click_and_a_broken_one_changes_nothing() {
         ("a.wav", wav_bytes(&clip(tone(150.0, 0.2, 0.25))), false, 150.0, -15.04),
     ] {
         save(name, &bytes);
-        let outcomes: Vec<_> = (0..4).filter_map(|_| watcher.poll(&mut engine)).collect();
+        let outcomes: Vec<_> = (0..4)
+            .inspect(|&size| std::fs::write(folder.path().join("busy.log"), vec![0; size]).unwrap())
+            .filter_map(|_| watcher.poll(&mut engine))
+            .collect();
         assert!(outcomes.len() == 1 && outcomes[0].is_err() == is_broken, "{name}: {outcomes:?}");
         assert!(outcomes[0].as_ref().err().is_none_or(|error| error.to_string().contains(name)));
         let more = hear(&mut engine, 1.003);

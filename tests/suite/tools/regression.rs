@@ -34,6 +34,8 @@ fn a_stored_reference_names_the_first_stem_that_differs() {
     assert_eq!(blamed("volume ui gain_db=-6"), None);
     assert_eq!(blamed("volume ui gain_db=-7").unwrap(), "ui");
     assert_eq!(blamed("volume ui gain_db=-6; set beep gain_db=-21").unwrap(), "beep");
+    let muted = |lines| take(true, &format!("mute master; {lines}"));
+    assert_eq!(muted("mute ui").compare(&muted("unmute ui"), None).unwrap_err().stem.unwrap(), "ui");
     let manifest = std::fs::read_to_string(folder.path().join("reference.json")).unwrap();
     assert!(manifest.contains(env!("CARGO_PKG_VERSION")));
 }

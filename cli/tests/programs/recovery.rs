@@ -1,0 +1,140 @@
+//! A live engine on a server that is changed, killed, frozen and restarted under it.
+
+use std::time::{Duration, Instant};
+
+use tonegraph::{Clip, Engine, EngineState, EventKind, Microphone, Play, Settings, VoiceId};
+
+use crate::pulse::{Pulse, wait_until};
+
+/// A second of 500 Hz, over and over.
+fn humming() -> (Engine, VoiceId) {
+    let sample = |frame: u32| 0.5 * libm::sinf(std::f32::consts::TAU * (frame % 96) as f32 / 96.0);
+    let clip = Clip::new(48_000, vec![(0..48_000).map(sample).collect()]).unwrap();
+    let mut engine = Engine::live(Settings::new()).unwrap();
+    let voice = engine.play(Play::new(&clip).looping()).unwrap();
+    (engine, voice)
+}
+
+fn wait_for(engine: &Engine, state: EngineState) {
+    wait_until(&format!("{state:?}"), || engine.device_status().state == state);
+}
+
+fn wait_for_device(engine: &Engine, id: &str) {
+    wait_until(id, || engine.device_status().active.is_some_and(|active| active.device.id == id));
+    wait_for(engine, EngineState::Ready);
+}
+
+fn run_for(engine: &Engine, seconds: f64) {
+    let end = engine.now() + engine.frames(seconds);
+    wait_until("the engine's clock", || engine.now() >= end);
+}
+
+/// The left side, without the silence that a busy machine's server inserts.
+fn sounding(recording: &[f32]) -> Vec<f32> {
+    recording.iter().step_by(2).copied().filter(|&sample| sample != 0.0).collect()
+}
+
+#[track_caller]
+fn assert_hums(pulse: &Pulse, engine: &Engine, rate: u32) {
+    let heard = sounding(&pulse.record(rate, || run_for(engine, 1.5)));
+    let cycles = heard[..rate as usize].windows(2).filter(|pair| pair[0] < 0.0 && pair[1] > 0.0).count();
+    // Leaving out the tone's own zeros adds up to 1%.
+    assert!((498..=507).contains(&cycles), "{cycles}");
+}
+
+#[test]
+fn it_outlives_a_missing_a_killed_and_a_frozen_server_with_its_pitch_and_time() {
+    let Some(mut pulse) = Pulse::around_this_test() else { return };
+    let (mut engine, voice) = humming();
+    wait_for(&engine, EngineState::Failed);
+    assert!(engine.device_status().fault.is_some());
+    let (start, first_frame) = (Instant::now(), engine.now());
+    run_for(&engine, 0.3);
+
+    for rate in [48_000, 44_100] {
+        pulse.serve(rate);
+        wait_for(&engine, EngineState::Ready);
+        assert_hums(&pulse, &engine, rate);
+        pulse.signal("STOP");
+        wait_for(&engine, EngineState::Failed);
+        run_for(&engine, 1.5);
+        pulse.signal("CONT");
+        wait_for(&engine, EngineState::Ready);
+        assert_hums(&pulse, &engine, rate);
+        pulse.signal("KILL");
+        wait_for(&engine, EngineState::Failed);
+        run_for(&engine, 1.5);
+    }
+    // The silent clock makes up the time that each stall took to notice.
+    let pace = (engine.now() - first_frame) as f64 / 48_000.0 / start.elapsed().as_secs_f64();
+    assert!((0.85..1.15).contains(&pace), "{pace}");
+    let changes = std::iter::from_fn(|| engine.poll_event())
+        .filter(|event| matches!(event.kind, EventKind::DeviceChanged { .. }));
+    assert!(changes.count() >= 4 && engine.is_playing(voice));
+}
+
+#[test]
+fn it_switches_with_a_fade_falls_back_when_unplugged_and_returns() {
+    let Some(mut pulse) = Pulse::around_this_test() else { return };
+    pulse.serve(48_000);
+    let plug = "load-module module-null-sink sink_name=usb format=s16le channels=10 norewinds=1 channel_map=\
+        front-left,front-right,front-center,lfe,rear-left,rear-right,side-left,side-right,aux0,aux1";
+    let (module, (mut engine, voice)) = (pulse.control(plug), humming());
+    pulse.control("set-default-sink out");
+    let devices = tonegraph::devices().unwrap();
+    let id = |end: &str| devices.iter().find(|device| device.id.ends_with(end) && device.is_output).unwrap().id.clone();
+    wait_for_device(&engine, &id("out"));
+
+    let heard = sounding(&pulse.record(48_000, || {
+        run_for(&engine, 0.3);
+        engine.console(&format!("device {}", id("usb"))).unwrap();
+        wait_for_device(&engine, &id("usb"));
+    }));
+    assert!(heard.len() > 4800 && heard[heard.len() - 48..].iter().all(|sample| sample.abs() < 0.03), "it fades out");
+    assert_eq!(engine.device_status().active.unwrap().channels, 10);
+    assert!(engine.console("status").unwrap().contains(&id("usb")));
+    wait_until("the list", || engine.console("devices").unwrap().contains(&id("out")));
+
+    pulse.control(&format!("unload-module {}", module.trim()));
+    wait_for_device(&engine, &id("out"));
+    assert_hums(&pulse, &engine, 48_000);
+    pulse.control(plug);
+    wait_for_device(&engine, &id("usb"));
+    assert!(engine.is_playing(voice));
+}
+
+#[test]
+fn a_suspended_engine_stands_still_and_goes_on_with_a_fade() {
+    let Some(mut pulse) = Pulse::around_this_test() else { return };
+    pulse.serve(48_000);
+    let (mut engine, _) = humming();
+    run_for(&engine, 0.2);
+    engine.set_suspended(true);
+    wait_for(&engine, EngineState::Suspended);
+    wait_until("the stream to close", || pulse.control("list short sink-inputs").is_empty());
+    let frame = engine.now();
+    std::thread::sleep(Duration::from_millis(300));
+    assert_eq!(engine.now(), frame);
+    let heard = sounding(&pulse.record(48_000, || {
+        engine.set_suspended(false);
+        run_for(&engine, 0.5);
+    }));
+    assert!(heard[..48].iter().all(|sample| sample.abs() < 0.03) && heard.iter().any(|&sample| sample > 0.35));
+}
+
+#[test]
+fn a_microphone_feeds_a_push_source() {
+    let Some(mut pulse) = Pulse::around_this_test() else { return };
+    pulse.serve(44_100);
+    let (speaker, _) = humming();
+    run_for(&speaker, 0.2);
+    assert!(Microphone::open(Some("nowhere"), 50.0).unwrap_err().to_string().contains("`nowhere`"));
+    // The default input is the sink's monitor, which hears the speaker.
+    let (_microphone, source) = Microphone::open(None, 1000.0).unwrap();
+    let mut listener = tonegraph::Offline::new(Settings::new()).unwrap();
+    listener.play(source).unwrap();
+    run_for(&speaker, 1.5);
+    let heard = listener.render(0.8).unwrap();
+    let crossings = heard.channel(0)[4800..].windows(2).filter(|pair| pair[0] < 0.0 && pair[1] >= 0.0).count();
+    assert!((335..=360).contains(&crossings), "{crossings} cycles in 0.7 s");
+}

@@ -1,0 +1,43 @@
+//! What a stream's callback, its thread and the supervisor share.
+
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, Mutex, TryLockError};
+
+use crate::{Layout, Renderer};
+
+/// The renderer, which outlives every stream. A stream that hangs can't hand it back, so none owns it.
+#[derive(Clone)]
+pub(super) struct SharedRenderer {
+    renderer: Arc<Mutex<Renderer>>,
+    pub layout: Layout,
+    pub sample_rate: u32,
+}
+
+impl SharedRenderer {
+    pub fn new(renderer: Renderer) -> Self {
+        Self {
+            layout: renderer.layout(),
+            sample_rate: renderer.sample_rate(),
+            renderer: Arc::new(Mutex::new(renderer)),
+        }
+    }
+
+    /// Nobody ever waits for the mutex, so taking and leaving it are one atomic operation each.
+    pub fn render(&self, output: &mut [f32]) {
+        match self.renderer.try_lock() {
+            Ok(mut renderer) => renderer.render(output),
+            Err(TryLockError::WouldBlock | TryLockError::Poisoned(_)) => output.fill(0.0),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Link {
+    /// While it is off, the callback fades out and then leaves the renderer alone.
+    pub wants_sound: AtomicBool,
+    pub is_silent: AtomicBool,
+    /// It is on once the stream has been given up, and stops the callback without a fade.
+    pub is_abandoned: AtomicBool,
+    pub callbacks: AtomicU64,
+    pub latency_us: AtomicU64,
+}

@@ -1,0 +1,132 @@
+//! One attempt to play, on a thread of its own, since any call to cpal can hang.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
+use std::time::Duration;
+
+use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
+use cpal::{Device, FromSample, Host, OutputCallbackInfo, SampleFormat, SizedSample, Stream, StreamConfig};
+
+use super::catalogue::{describe, find, hosts, id_of, list};
+use super::edge::Edge;
+use super::formats::{with_sample_type, with_short_buffer};
+use super::link::{Link, SharedRenderer};
+use crate::{ActiveDevice, DeviceInfo};
+
+const LOOK_PERIOD: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Wish {
+    pub host: Option<String>,
+    pub device: Option<String>,
+}
+
+pub(super) enum News {
+    Opened(ActiveDevice),
+    Failed(String),
+    Devices(Vec<DeviceInfo>),
+    /// The device that was wished for has come or gone, or the default or the hosts have changed.
+    Outdated,
+}
+
+pub(super) struct Output {
+    pub wish: Wish,
+    pub renderer: SharedRenderer,
+    pub link: Arc<Link>,
+    pub fades_in: bool,
+}
+
+impl Wish {
+    /// Those that it names, by themselves or through a device's id, come first.
+    fn hosts(&self) -> Vec<Host> {
+        let is_named = |name: Option<&str>, host: &Host| {
+            name.is_some_and(|name| name.eq_ignore_ascii_case(&host.id().to_string()))
+        };
+        let of_device = self.device.as_deref().and_then(|id| id.split(':').next());
+        let (mut all, usual): (Vec<_>, _) = (hosts().collect(), cpal::default_host().id());
+        all.sort_by_key(|host| [!is_named(of_device, host), !is_named(self.host.as_deref(), host), host.id() != usual]);
+        all
+    }
+
+    fn candidates(&self, host: &Host) -> impl Iterator<Item = Device> {
+        self.device.as_deref().and_then(|id| find(host, id)).into_iter().chain(host.default_output_device())
+    }
+}
+
+impl Output {
+    /// It ends, and closes the stream, when the other end of `alive` is dropped.
+    pub fn run(self, news: &Sender<News>, alive: &Receiver<()>) {
+        let (mut fault, available, hosts) = (None, cpal::available_hosts(), self.wish.hosts());
+        let opened = hosts.iter().find_map(|host| {
+            let candidates: Vec<_> = self.wish.candidates(host).collect();
+            let mut tries = candidates.iter().map(|device| self.open(host, device));
+            let stream = tries.find_map(|outcome| outcome.map_err(|cause| _ = fault.get_or_insert(cause)).ok())?;
+            Some((host, candidates.first().map(id_of), stream))
+        });
+        let Some((host, best, (_stream, active))) = opened else {
+            return drop(news.send(News::Failed(fault.unwrap_or("there is none".into()))));
+        };
+        let _ = news.send(News::Opened(active));
+        while news.send(News::Devices(list(host))).is_ok()
+            && alive.recv_timeout(LOOK_PERIOD) == Err(RecvTimeoutError::Timeout)
+        {
+            let has_new_host = cpal::available_hosts() != available;
+            if has_new_host || self.wish.candidates(host).next().as_ref().map(id_of) != best {
+                let _ = news.send(News::Outdated);
+            }
+        }
+    }
+
+    /// Tries the engine's own rate and format, then the device's usual settings, and then the plainest.
+    fn open(&self, host: &Host, device: &Device) -> Result<(Stream, ActiveDevice), String> {
+        let usual = device.default_output_config().map_err(|error| error.to_string())?;
+        let offers = || device.supported_output_configs().into_iter().flatten();
+        // The device's own channel count is kept, since hosts disagree on what a different one means.
+        let direct = offers()
+            .filter(|range| range.channels() == usual.channels() && range.sample_format() == SampleFormat::F32)
+            .find_map(|range| range.try_with_sample_rate(self.renderer.sample_rate));
+        let short = direct.iter().chain([&usual]).map(|config| (with_short_buffer(config), config.sample_format()));
+        let plainest = StreamConfig { channels: 2, sample_rate: 48_000, buffer_size: cpal::BufferSize::Default };
+        let mut fault = String::new();
+        for (config, format) in short.chain([(usual.config(), usual.sample_format()), (plainest, SampleFormat::I16)]) {
+            match self.start(device, config, format) {
+                Ok(stream) => {
+                    let (device, sample_format) = (describe(host, device), format.to_string());
+                    let (sample_rate, channels) = (config.sample_rate, config.channels.into());
+                    return Ok((
+                        stream,
+                        ActiveDevice { device, sample_rate, channels, sample_format, latency_ms: 0.0 },
+                    ));
+                }
+                Err(cause) => fault = cause,
+            }
+        }
+        Err(fault)
+    }
+
+    fn start(&self, device: &Device, config: StreamConfig, format: SampleFormat) -> Result<Stream, String> {
+        let edge = Edge::new(self.renderer.clone(), config.sample_rate, config.channels.into(), self.fades_in)?;
+        with_sample_type!(format, play(device, config, edge, self.link.clone()))
+    }
+}
+
+fn play<T: SizedSample + FromSample<f32>>(
+    device: &Device,
+    config: StreamConfig,
+    mut edge: Edge,
+    link: Arc<Link>,
+) -> Result<Stream, cpal::Error> {
+    let callback = move |output: &mut [T], info: &OutputCallbackInfo| {
+        if link.is_abandoned.load(Relaxed) {
+            return output.fill(T::EQUILIBRIUM);
+        }
+        let latency = info.timestamp().playback.saturating_duration_since(info.timestamp().callback);
+        link.latency_us.store(latency.as_micros() as u64, Relaxed);
+        link.is_silent.store(!edge.fill(output, link.wants_sound.load(Relaxed)), Relaxed);
+        link.callbacks.fetch_add(1, Relaxed);
+    };
+    // Some hosts report hundreds of errors on a healthy stream, and none on a frozen one, so they say nothing.
+    let stream = device.build_output_stream(config, callback, |_| (), None)?;
+    stream.play().map(|()| stream)
+}

@@ -1,0 +1,84 @@
+//! Finds the chunks of a WAV file, in its RIFF, big-endian RIFX and 64-bit RF64 forms.
+
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
+
+const MOST_CHUNKS: usize = 4096;
+/// No chunk that is read whole needs more.
+const LONGEST_READ: u64 = 4096;
+/// A program that writes to a pipe can't go back to fill in a size, and claims about 2 or 4 GB.
+const PIPE_CLAIMS: [Range<u64>; 2] = [0x7fff_0000..0x8000_0100, 0xffff_0000..0x1_0000_0000];
+
+#[derive(Default)]
+pub(super) struct WavChunks {
+    pub is_big_endian: bool,
+    pub format: Option<Vec<u8>>,
+    /// Where the samples really are, whatever the header claims.
+    pub data: Option<Range<u64>>,
+    pub warning: Option<&'static str>,
+    sampler: Vec<u8>,
+}
+
+fn read_at(file: &mut (impl Read + Seek), position: u64, length: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    // What can't be read counts as the file's end.
+    let _ =
+        file.seek(SeekFrom::Start(position)).and_then(|_| file.take(length.min(LONGEST_READ)).read_to_end(&mut bytes));
+    bytes
+}
+
+impl WavChunks {
+    /// Gives `None` for another kind of file. The size of the whole is ignored, since it is so often wrong.
+    pub fn read(file: &mut (impl Read + Seek)) -> Option<Self> {
+        let (end, head) = (file.seek(SeekFrom::End(0)).ok()?, read_at(file, 0, 12));
+        let form = head.get(..4).filter(|form| matches!(*form, b"RIFF" | b"RIFX" | b"RF64" | b"BW64"))?;
+        let mut chunks = head.ends_with(b"WAVE").then(|| Self { is_big_endian: form == b"RIFX", ..Self::default() })?;
+        let (mut position, mut long_size) = (12, None);
+        for _ in 0..MOST_CHUNKS {
+            let head = read_at(file, position, 8);
+            let Some(mut size) = chunks.number(&head, 4..8) else { break };
+            let start = position + 8;
+            match &head[..4] {
+                b"ds64" => long_size = chunks.number(&read_at(file, start, size), 8..16),
+                b"fmt " if chunks.format.is_none() => chunks.format = Some(read_at(file, start, size)),
+                b"smpl" => chunks.sampler = read_at(file, start, size),
+                b"data" if chunks.data.is_none() => {
+                    let claim = long_size.filter(|_| size == u64::from(u32::MAX)).unwrap_or(size);
+                    size = chunks.true_size(claim, end.saturating_sub(start), &read_at(file, start, 8));
+                    chunks.data = Some(start..start + size);
+                }
+                _ => {}
+            }
+            // Some programs leave out the byte that pads an odd size.
+            let is_padded = size % 2 == 1 && !read_at(file, start + size, 1).iter().any(u8::is_ascii_alphabetic);
+            position = start + size + u64::from(is_padded);
+        }
+        Some(chunks)
+    }
+
+    fn true_size(&mut self, claim: u64, left: u64, next: &[u8]) -> u64 {
+        let is_chunk_next = self.number(next, 4..8).is_some_and(|size| size + 8 <= left)
+            && next[..4].iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b' ');
+        if claim == 0 && left > 0 && !is_chunk_next {
+            self.warning = Some("its header gives no length, so it was read to its end");
+            return left;
+        } else if claim == u64::from(u32::MAX) {
+            return left;
+        } else if claim > left && !PIPE_CLAIMS.iter().any(|claims| claims.contains(&claim)) {
+            self.warning = Some("it is cut short");
+        }
+        claim.min(left)
+    }
+
+    /// An unsigned number in the file's byte order.
+    pub fn number(&self, bytes: &[u8], place: Range<usize>) -> Option<u64> {
+        let (bytes, append) = (bytes.get(place)?.iter(), |sum: u64, &byte: &u8| sum << 8 | u64::from(byte));
+        Some(if self.is_big_endian { bytes.fold(0, append) } else { bytes.rfold(0, append) })
+    }
+
+    /// The first loop of the `smpl` chunk, whose end is the last frame that is played.
+    pub fn loop_points(&self) -> Option<Range<usize>> {
+        let word = |at: usize| self.number(&self.sampler, at..at + 4).map(|word| word as usize);
+        (word(28)? > 0).then_some(word(44)?..word(48)?.saturating_add(1))
+    }
+}
