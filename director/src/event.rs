@@ -91,7 +91,8 @@ pub enum EventKind {
     /// A line of a running script was refused.
     #[non_exhaustive]
     CommandFailed { cause: String },
-    /// A node or voice effect put out NaN or infinity, and was silenced and reset. Each reports once a second at most.
+    /// A node or voice effect put out NaN or infinity, and was silenced and reset; or it panicked, and is bypassed from
+    /// now on. Each reports once a second at most.
     #[non_exhaustive]
     NodeReset { node: Arc<str> },
     /// This many events or triggers did not fit in a queue.

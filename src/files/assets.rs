@@ -1,6 +1,7 @@
 //! Where a scene's files come from: the disk, or memory.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -10,6 +11,9 @@ use tonegraph_director::{LoadJob, Media, resolve_path};
 use super::stream::FileStream;
 use super::{AudioFile, Decoder, Pump, explain};
 use crate::{Clip, Error};
+
+/// For what is read whole: scenes and SOFA files.
+const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// Clones share the clips that are kept.
 #[derive(Clone, Debug, Default)]
@@ -52,7 +56,18 @@ impl Assets {
     pub fn bytes(&self, path: &Path) -> Result<Vec<u8>, Error> {
         match self.embedded.get(&tidy(path)) {
             Some(bytes) => Ok(bytes.to_vec()),
-            None => std::fs::read(path).map_err(|error| Error::file(path, explain(&error))),
+            None => {
+                let (file, mut bytes) = (std::fs::File::open(path), Vec::new());
+                let read = file.and_then(|file| match file.metadata()?.len() {
+                    // A pipe has no length, so reading stops at the limit too.
+                    ..=MAX_FILE_BYTES => Ok(file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64),
+                    length => Ok(length),
+                });
+                if read.map_err(|error| Error::file(path, explain(&error)))? > MAX_FILE_BYTES {
+                    return Err(Error::file(path, format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+                }
+                Ok(bytes)
+            }
         }
     }
 

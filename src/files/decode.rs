@@ -5,6 +5,9 @@ use std::path::Path;
 use super::{AudioFile, Decoder};
 use crate::{Clip, Error};
 
+/// An hour and a half of stereo at 48 kHz.
+const MAX_DECODED_BYTES: u64 = 2 << 30;
+
 /// Reads a whole WAV, AIFF, CAF, FLAC, ALAC, Ogg Vorbis or MP3 file. The format is told by the content, and the clip is named by the path.
 ///
 /// Loop points come from a `smpl` chunk, or from `LOOPSTART` and `LOOPLENGTH` tags. A damaged stretch becomes silence, with a warning in the [`log`].
@@ -21,7 +24,16 @@ impl AudioFile {
     pub(crate) fn decode(&self) -> Result<Clip, Error> {
         let mut decoder = Decoder::open(self)?;
         let mut channels = vec![Vec::new(); decoder.channels];
-        while decoder.read(&mut channels)? {}
+        loop {
+            if decoder.position().max(decoder.known_frames).saturating_mul(4 * decoder.channels as u64)
+                > MAX_DECODED_BYTES
+            {
+                let cause = format!("it decodes to more than {} GiB; a sound can `stream` it", MAX_DECODED_BYTES >> 30);
+                return Err(Error::file(&self.path, cause));
+            } else if !decoder.read(&mut channels)? {
+                break;
+            }
+        }
         decoder.warning.iter().for_each(|warning| log::warn!("{}: {warning}", self.path.display()));
         let clip = Clip::new(decoder.sample_rate, channels).map_err(|error| Error::file(&self.path, error))?;
         let clip = decoder.loop_points().into_iter().fold(clip, Clip::with_loop_points);

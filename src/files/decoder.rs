@@ -51,6 +51,8 @@ pub(crate) struct Decoder {
     track: Track,
     pub sample_rate: u32,
     pub channels: usize,
+    /// The length of a WAV file, which its size bears out. Any other gives 0.
+    pub known_frames: u64,
     /// Each decoded channel's place, where that is not its own number.
     places: Option<Vec<usize>>,
     /// The next frame to be given.
@@ -104,6 +106,7 @@ impl Decoder {
         let can_jump =
             ["pcm", "flac", "vorbis", "mp3"].iter().any(|name| codec.codec_info().short_name.starts_with(name));
         Ok(Self {
+            known_frames: track.num_frames.filter(|_| wav.data.is_some()).unwrap_or(0),
             jumped_for: None,
             can_jump,
             file: file.clone(),

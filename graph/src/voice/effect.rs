@@ -48,25 +48,35 @@ impl<E: VoiceEffect> VoiceStage for Replicated<E> {
     fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
         let mut effect = self.0.clone();
         effect.prepare(setup)?;
-        Ok(Box::new(Copies { params: effect.params().len(), effects: vec![effect; lanes] }))
+        Ok(Box::new(Copies { params: effect.params().len(), effects: vec![effect; lanes], has_panicked: false }))
     }
 }
 
 struct Copies<E> {
     effects: Vec<E>,
     params: usize,
+    /// From then on, every voice passes it by.
+    has_panicked: bool,
 }
 
 impl<E: VoiceEffect> PacketProcessor for Copies<E> {
     fn start(&mut self, lane: usize) {
-        self.effects[lane].reset();
+        if !self.has_panicked {
+            self.effects[lane].reset();
+        }
     }
 
     fn process(&mut self, packet: &mut Packet<'_>) {
         for lane in packet.active {
+            if self.has_panicked {
+                return;
+            }
             let (effect, samples) = (&mut self.effects[packet.index * LANES + lane], &mut packet.wire[lane]);
-            effect.process(samples, &packet.params[lane][packet.first_param..][..self.params]);
-            if !samples.peak().is_finite() {
+            let (params, before) = (&packet.params[lane][packet.first_param..][..self.params], *samples);
+            if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| effect.process(samples, params))).is_err() {
+                (*samples, self.has_panicked) = (before, true);
+                packet.faulty.insert(lane);
+            } else if !samples.peak().is_finite() {
                 *samples = Block::SILENT;
                 effect.reset();
                 packet.faulty.insert(lane);

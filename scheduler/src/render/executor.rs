@@ -1,6 +1,7 @@
 //! Runs a plan, one block at a time, visiting only the ops that have something to do.
 
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use fearless_simd::{Level, dispatch};
@@ -221,9 +222,8 @@ impl Executor {
 
     #[inline(always)]
     fn process(&mut self, op: usize, node: &mut NodeState, is_active: bool, reporter: &mut Reporter) -> Outcome {
-        let is_ringing = |node: &NodeState| match node.processor.tail() {
-            Tail::Frames(frames) => node.quiet_frames < frames,
-            _ => true,
+        let is_ringing = |node: &NodeState| {
+            !node.has_panicked && !matches!(node.processor.tail(), Tail::Frames(frames) if node.quiet_frames >= frames)
         };
         let runs = is_active || is_ringing(node);
         let frame = self.block * BLOCK_FRAMES as u64;
@@ -258,7 +258,14 @@ impl Executor {
                 reading: node.unsent_reading,
             };
             let mut io = Io { parts };
-            node.processor.process(&mut io);
+            if !node.has_panicked && catch_unwind(AssertUnwindSafe(|| node.processor.process(&mut io))).is_err() {
+                node.has_panicked = true;
+                io.parts.outputs.fill(Block::SILENT);
+                reporter.send(frame, News::NodeReset(node.key));
+            }
+            if let Some(input) = io.parts.inputs.first().filter(|_| node.has_panicked) {
+                io.parts.outputs.iter_mut().zip(*input).for_each(|(output, input)| *output = *input);
+            }
             node.unsent_reading = io.parts.reading;
             node.triggers.iter_mut().for_each(|triggers| reporter.count_lost(triggers.clear()));
             node.quiet_frames = if is_active { 0 } else { node.quiet_frames + BLOCK_FRAMES as u64 };

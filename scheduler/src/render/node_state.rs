@@ -34,6 +34,8 @@ pub(crate) struct NodeState {
     pub connected: u32,
     pub unsent_reading: Option<Reading>,
     pub next_fault_report: u64,
+    /// Its processor is never called again, and its main input passes by.
+    pub has_panicked: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -89,6 +91,7 @@ impl NodeState {
             connected: 0,
             unsent_reading: None,
             next_fault_report: 0,
+            has_panicked: false,
             inputs,
             outputs,
         }

@@ -44,8 +44,8 @@ fn a_failure_names_its_frame_and_channel() {
 fn levels_agree_with_arithmetic() {
     let (clean, halved) = (changed(|_, sample| sample), changed(|frame, x| if frame < 24_000 { x } else { x / 2.0 }));
     // BS.1770 makes a 1 kHz tone on both sides as many LUFS as it has dBFS.
-    let cases: [(fn(f32) -> Expect, _, _); 3] = [
-        (Expect::loudness, &clean, -12.04),
+    let cases = [
+        (Expect::loudness as fn(f32) -> Expect, &clean, -12.04),
         (|db| Expect::gain(1000.0, db), &clean, -12.04),
         (|db| Expect::ducked(db, [0.0, 0.5]).between(0.5, 1.0).channel(1), &halved, 6.02),
     ];
