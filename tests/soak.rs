@@ -106,7 +106,12 @@ fn a_long_run_leaves_no_allocation_no_nan_no_stuck_voice_and_flat_memory() {
     soak.engine.console("stop all").unwrap();
     (0..50).for_each(|_| soak.pull(4800));
     assert!(soak.peak > 0.1 && soak.accepted == [true; EDITS.len()], "{:?}", soak.accepted);
-    assert_eq!((soak.unended.len(), soak.engine.pool_stats().in_use), (0, 0));
+    // Only the outside's own loop may have come back.
+    let left: Vec<_> = soak.engine.inspect().voices.into_iter().map(|voice| voice.sound.to_string()).collect();
+    assert!(soak.unended.is_empty() && (left.is_empty() || left == ["wind"]), "{left:?}");
+    soak.engine.shut_down();
+    (0..10).for_each(|_| soak.pull(4800));
+    assert_eq!(soak.engine.pool_stats().in_use, 0);
     // Streams and edits come and go, so only a second half that stays above all of the first is growth.
     assert!(memory[4..].iter().min().unwrap() < &(memory[..4].iter().max().unwrap() + 1024), "{memory:?}");
 }

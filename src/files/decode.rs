@@ -8,7 +8,7 @@ use crate::{Clip, Error};
 /// An hour and a half of stereo at 48 kHz.
 const MAX_DECODED_BYTES: u64 = 2 << 30;
 
-/// Reads a whole WAV, AIFF, CAF, FLAC, ALAC, Ogg Vorbis or MP3 file. The format is told by the content, and the clip is named by the path.
+/// Reads a whole WAV, AIFF, CAF, FLAC, ALAC, AAC, Ogg Vorbis or MP3 file. The format is told by the content, and the clip is named by the path.
 ///
 /// Loop points come from a `smpl` chunk, or from `LOOPSTART` and `LOOPLENGTH` tags. A damaged stretch becomes silence, with a warning in the [`log`].
 pub fn load_clip(path: impl AsRef<Path>) -> Result<Clip, Error> {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use symphonia::core::audio::Channels;
 use symphonia::core::codecs::audio::AudioDecoder;
-use symphonia::core::codecs::audio::well_known::CODEC_ID_MP3;
+use symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_MP3, CODEC_ID_OPUS};
 use symphonia::core::errors::Error as Fault;
 use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, Track, TrackType};
@@ -19,7 +19,7 @@ use symphonia::core::units::Timestamp;
 
 use super::mended_wav::{MendedWav, big_endian};
 use super::wav_chunks::WavChunks;
-use super::{explain, loop_points, speakers};
+use super::{edit_list, explain, loop_points, speakers};
 use crate::Error;
 
 /// Beyond this, a jump in the timestamps is no hole but nonsense.
@@ -62,6 +62,8 @@ pub(crate) struct Decoder {
     /// After a jump, the frame that it was made for. The next timestamp says where it landed.
     jumped_for: Option<u64>,
     can_jump: bool,
+    /// The timestamps of the sound itself, where the codec does not trim what pads it.
+    unpadded: Option<Range<u64>>,
     planes: Vec<Vec<f32>>,
     sampler_loop: Option<Range<usize>>,
     /// What was wrong with the file, and was worked around.
@@ -71,6 +73,9 @@ pub(crate) struct Decoder {
 fn open_track(format: &dyn FormatReader, is_big_endian: bool) -> Result<(Track, Box<dyn AudioDecoder>), String> {
     let track = format.default_track(TrackType::Audio).ok_or("it holds no audio")?;
     let codec = track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or("its codec is not supported")?;
+    if codec.codec == CODEC_ID_OPUS {
+        return Err("it is Opus, which is not supported; convert it to Ogg Vorbis or FLAC".into());
+    }
     let mut codec = codec.clone();
     if is_big_endian {
         codec.codec = big_endian(codec.codec);
@@ -93,7 +98,7 @@ impl Decoder {
         let probed =
             symphonia::default::get_probe().probe(&Hint::new(), stream, Default::default(), Default::default());
         let format = probed.map_err(|cause| {
-            fault(format!("it can't be read as WAV, AIFF, CAF, FLAC, ALAC, Ogg Vorbis or MP3 ({cause})"))
+            fault(format!("it can't be read as WAV, AIFF, CAF, FLAC, ALAC, AAC, Ogg Vorbis or MP3 ({cause})"))
         })?;
         let (track, codec) = open_track(&*format, wav.is_big_endian).map_err(fault)?;
         let (sample_rate, layout) =
@@ -105,7 +110,8 @@ impl Decoder {
         // In other codecs, symphonia's seeks land wrong.
         let can_jump =
             ["pcm", "flac", "vorbis", "mp3"].iter().any(|name| codec.codec_info().short_name.starts_with(name));
-        Ok(Self {
+        let mut decoder = Self {
+            unpadded: None,
             known_frames: track.num_frames.filter(|_| wav.data.is_some()).unwrap_or(0),
             jumped_for: None,
             can_jump,
@@ -121,7 +127,13 @@ impl Decoder {
             planes: Vec::new(),
             sampler_loop: wav.loop_points(),
             warning: wav.warning.map(String::from),
-        })
+        };
+        if decoder.codec.codec_params().codec == CODEC_ID_AAC && decoder.counts_frames() {
+            let (start, end) = (edit_list::start(file.open()?), decoder.track.num_frames.filter(|&end| end > 0));
+            decoder.unpadded = start.map(|start| start..end.unwrap_or(u64::MAX));
+            decoder.track.num_frames = end.zip(start).map(|(end, start)| end.saturating_sub(start));
+        }
+        Ok(decoder)
     }
 
     pub fn path(&self) -> &Path {
@@ -183,7 +195,7 @@ impl Decoder {
 
     /// Appends the next frames to `channels`, and returns `false` at the end.
     pub fn read(&mut self, channels: &mut [Vec<f32>]) -> Result<bool, Error> {
-        let Some(packet) = self.next_packet()? else { return Ok(false) };
+        let Some(mut packet) = self.next_packet()? else { return Ok(false) };
         let frames = match self.codec.decode(&packet) {
             Ok(decoded)
                 if decoded.spec().rate() != self.sample_rate
@@ -196,7 +208,8 @@ impl Decoder {
             }
             Ok(decoded) => {
                 decoded.copy_to_vecs_planar(&mut self.planes);
-                decoded.frames()
+                let frames = decoded.frames();
+                self.unpad(&mut packet, frames)
             }
             // The next packet's timestamp shows the hole.
             Err(Fault::DecodeError(_) | Fault::IoError(_)) => {
@@ -224,6 +237,16 @@ impl Decoder {
             self.position += hole + frames as u64;
         }
         Ok(true)
+    }
+
+    /// Returns how many of the packet's frames are left.
+    fn unpad(&mut self, packet: &mut Packet, frames: usize) -> usize {
+        let Some(Range { start, end }) = self.unpadded else { return frames };
+        let [start, end] =
+            [start, end.max(start)].map(|time| time.saturating_sub(packet.pts.get() as u64).min(frames as u64));
+        self.planes.iter_mut().for_each(|plane| *plane = plane[start as usize..end as usize].into());
+        packet.trim_start = start.into();
+        (end - start) as usize
     }
 
     fn next_packet(&mut self) -> Result<Option<Packet>, Error> {

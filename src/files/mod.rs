@@ -3,6 +3,7 @@
 mod assets;
 mod decode;
 mod decoder;
+mod edit_list;
 mod folder;
 mod loop_points;
 mod mended_wav;

@@ -13,7 +13,11 @@ fn each_format_decodes_as_ffmpeg_decodes_it() {
     let folder = tempfile::tempdir().unwrap();
     let exact = "a.wav,-c pcm_mulaw a.wav,-c pcm_alaw a.wav,-c pcm_u8 a.wav,-c pcm_f64le a.wav,-rf64 always a.wav,a.flac,a.aiff,\
         -c pcm_s24be a.aiff,a.caf,-c alac a.caf,-c alac a.m4a,-f flac a.mp3";
-    for (output, tolerance) in exact.split(',').map(|output| (output, 0.0)).chain([("a.ogg", 1e-4), ("a.mp3", 1e-4)]) {
+    for (output, tolerance) in exact.split(',').map(|output| (output, 0.0)).chain([
+        ("a.ogg", 1e-4),
+        ("a.mp3", 1e-4),
+        ("-c aac -aac_pns 0 a.m4a", 1e-4),
+    ]) {
         let name = output.rsplit(' ').next().unwrap();
         ffmpeg(
             folder.path(),
@@ -106,4 +110,13 @@ fn a_stream_seeks_and_loops_by_its_tags_as_the_loaded_clip_does() {
                 || tonegraph::load_clip(folder.path().join(name)).unwrap().loop_frames() == (100_001..350_001)
         );
     }
+}
+
+#[test]
+fn bare_aac_plays_and_opus_is_refused_by_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let (seconds, is_warned) = render(folder.path(), &make(folder.path(), 1, "a.aac"));
+    assert!((1.0..1.06).contains(&seconds) && !is_warned, "{seconds}");
+    let error = tonegraph::decode_clip("a", make(folder.path(), 1, "a.opus")).unwrap_err();
+    assert!(error.to_string().contains("it is Opus"), "{error}");
 }
