@@ -1,7 +1,8 @@
 //! Guards a graph's shape with a snapshot test: `cargo test --example topology_snapshot`.
 
+use tonegraph::Graph;
+use tonegraph::error::GraphError;
 use tonegraph::nodes::{Compressor, Filter, VoiceInput};
-use tonegraph::{Graph, GraphError};
 
 fn radio() -> Result<Graph, GraphError> {
     let mut graph = Graph::new();

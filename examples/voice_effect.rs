@@ -38,8 +38,7 @@ impl VoiceEffect for Decimate {
 fn main() -> Result<(), Error> {
     let clip = tonegraph::load_clip("cli/demo/harmonics.ogg")?;
     let mut engine = Offline::new(Settings::new())?;
-    let retro = engine.voice_template().with_effect(Decimate::default());
-    engine.add_voice_template("retro", retro)?;
+    engine.add_voice_template("retro", |voice| voice.with_effect(Decimate::default()))?;
 
     engine.play(Play::new(&clip).template("retro").param("hold_frames", 8.0).pan(-1.0))?;
     let crumbling = engine.play(Play::new(&clip).template("retro").pan(1.0))?;

@@ -4,8 +4,10 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::sounds::DirectorError;
-use crate::{ClipError, ControlError, GraphError};
+pub use tonegraph_director::SoundError;
+pub use tonegraph_graph::{ClipError, GraphError};
+pub use tonegraph_mixer_model::MixerError;
+pub use tonegraph_scheduler::ControlError;
 
 /// Why a call failed. Its message is complete, and fit to show to whoever wrote the input.
 #[derive(Clone, PartialEq, thiserror::Error)]
@@ -19,10 +21,10 @@ pub enum Error {
     Control(ControlError),
     /// A change to the mixer is not valid.
     #[error(transparent)]
-    Mixer(#[from] crate::mixer::MixerError),
+    Mixer(#[from] MixerError),
     /// A sound, a playlist or a parameter is unknown, not valid or not loaded.
     #[error(transparent)]
-    Sound(DirectorError),
+    Sound(SoundError),
     /// Samples can't be a clip.
     #[error(transparent)]
     Clip(#[from] ClipError),
@@ -83,12 +85,12 @@ impl From<ControlError> for Error {
     }
 }
 
-impl From<DirectorError> for Error {
-    fn from(error: DirectorError) -> Self {
+impl From<SoundError> for Error {
+    fn from(error: SoundError) -> Self {
         match error {
-            DirectorError::Control(error) => error.into(),
-            DirectorError::Mixer(error) => error.into(),
-            DirectorError::Invalid(cause) => Self::Invalid(cause),
+            SoundError::Control(error) => error.into(),
+            SoundError::Mixer(error) => error.into(),
+            SoundError::Invalid(cause) => Self::Invalid(cause),
             _ => Self::Sound(error),
         }
     }

@@ -20,12 +20,13 @@
 //!
 //! The `device` feature adds sound cards, through cpal, and `inspector` a web page on a running engine.
 
+#![warn(missing_debug_implementations)]
+
 mod capture;
 mod command;
-#[cfg(feature = "device")]
-mod device;
+pub mod device;
 mod engine;
-mod error;
+pub mod error;
 mod files;
 #[cfg(feature = "inspector")]
 mod inspector;
@@ -35,36 +36,40 @@ mod settings;
 pub mod testing;
 
 pub use capture::Replay;
-pub use command::{Command, PlayOptions};
-#[cfg(feature = "device")]
-pub use device::{Microphone, devices};
-pub use engine::{ActiveDevice, DeviceInfo, DeviceStatus, Engine, EngineState};
-pub use error::{Error, Location};
-pub use files::{WavFormat, decode_clip, load_clip, save_clip, save_file};
+pub use command::Command;
+pub use engine::Engine;
+#[doc(inline)]
+pub use error::Error;
+pub use files::{WavFormat, decode_clip, load_clip, save_clip};
 pub use fundsp;
 pub use offline::Offline;
-pub use scene::{Loader, RenderOptions, Scene, Watcher, init_project, json_schema};
+pub use scene::{Loader, RenderOptions, Scene, Watcher, json_schema};
 pub use settings::Settings;
 pub use tonegraph_director::{Event, EventKind, Play, VoiceId};
-pub use tonegraph_graph::{
-    Clip, ClipError, Config, Decibels, Diagram, Endpoint, Graph, GraphError, GraphSpec, Layout, NodeId, Reading,
-    Registry, Simd,
-};
+pub use tonegraph_graph::{Clip, Decibels, Diagram, Endpoint, Graph, GraphSpec, Layout, NodeId, Reading, Simd};
+pub use tonegraph_mixer_model::Name;
 pub use tonegraph_nodes::Resampler;
-pub use tonegraph_scheduler::{ControlError, Easing, Edit, RefuseReason, Renderer, StopReason, Tween};
+pub use tonegraph_scheduler::{Easing, Edit, RefuseReason, Renderer, StopReason, Tween};
+// For the command line.
+#[doc(hidden)]
+pub use {files::save_file, scene::init_project};
 
-/// The built-in nodes.
+/// The built-in nodes. Each builder method has the name of the key that sets the same thing in a file.
 pub mod nodes {
     pub use tonegraph_graph::{Feedback, Sum, VoiceInput};
-    pub use tonegraph_nodes::*;
+    pub use tonegraph_nodes::{
+        Activity, ClipPlayer, Clock, Colour, Compressor, Convolution, Delay, Ducker, Envelope, Equaliser, Filter,
+        Follower, Fundsp, Gain, Layer, Lfo, Limiter, Meter, Noise, Oscillator, Pan, Remix, Reverb, Room, Selector, Tap,
+        TapReader, Waveform,
+    };
 }
 
 /// Buses, mix layers, ducking, levels, snapshots, profiles and preferences.
 pub mod mixer {
     pub use tonegraph_graph::voice::Stealing;
     pub use tonegraph_mixer_model::{
-        Bus, BusSend, Chain, Change, Duck, DuckKey, Effect, Entry, Layer, LayerGain, Level, Mixer, MixerConfig,
-        MixerError, Name, Preferences, Profile, Snapshot, db_to_slider, slider_to_db,
+        Bus, BusSend, Chain, Change, Duck, DuckKey, Effect, Entry, Layer, LayerEntry, LayerGain, Level, Mixer,
+        MixerConfig, Preferences, Profile, Snapshot, db_to_slider, slider_to_db,
     };
 
     pub use crate::engine::{BusHandle, Loudness};
@@ -73,9 +78,9 @@ pub mod mixer {
 /// Sounds, game parameters, emitters, music, dialogue and live sources.
 pub mod sounds {
     pub use tonegraph_director::{
-        Curve, CurveTarget, Definition, DirectorError, Emitter, EmitterId, Interrupt, LinePriority, Localised,
-        MemoryReport, MixCurve, MusicCommand, MusicState, Parameter, Playback, Playlist, PushSource, PushWriter,
-        Reentry, Sound, SoundId, SoundLayer, Switch, Track, Variant,
+        Curve, CurveTarget, Definition, Emitter, EmitterId, Interrupt, LinePriority, Localised, MemoryReport, MixCurve,
+        MusicCommand, MusicState, Parameter, Playback, Playlist, PushSource, PushWriter, Reentry, Sound, SoundId,
+        SoundLayer, Switch, Track, Variant,
     };
     pub use tonegraph_nodes::Select;
     pub use tonegraph_scheduler::PoolStats;
@@ -92,9 +97,9 @@ pub mod world {
 
 /// A running engine as plain data, and as a web page.
 pub mod inspect {
-    pub use tonegraph_director::{Explanation, GainStep, ListenerView, VoiceView, WorldView};
+    pub use tonegraph_director::{Explanation, GainStep, ListenerView, VoiceView, WallView, WorldView, ZoneView};
 
-    pub use crate::engine::{BusView, Inspection, NodeView, RuleView, Status};
+    pub use crate::engine::{BusView, Inspection, NodeView, RuleView, SettingView, Status};
     #[cfg(feature = "inspector")]
     pub use crate::inspector::Inspector;
 }

@@ -7,6 +7,8 @@ use tonegraph_graph::BLOCK_FRAMES;
 use crate::testing::Stem;
 use crate::{Clip, Engine, Error, Layout, Renderer, Settings};
 
+pub(crate) const MAX_SECONDS_IN_MEMORY: f64 = 3600.0;
+
 /// An [`Engine`] without a device or a thread, for tests and for rendering to files. It dereferences to that engine.
 ///
 /// The limiter's latency is trimmed, so a sound that starts on frame `n` is at frame `n` of the output. The engine works
@@ -43,8 +45,10 @@ impl Offline {
     }
 
     pub(crate) fn buffer(&self, seconds: f64) -> Result<Vec<f32>, Error> {
-        if !(0.0..=3600.0).contains(&seconds) {
-            return Err(Error::Invalid(format!("a render into memory lasts from 0 to 3600 seconds, not {seconds}")));
+        if !(0.0..=MAX_SECONDS_IN_MEMORY).contains(&seconds) {
+            return Err(Error::Invalid(format!(
+                "a render into memory lasts from 0 to {MAX_SECONDS_IN_MEMORY} seconds, not {seconds}"
+            )));
         }
         Ok(vec![0.0; self.frames(seconds) as usize * self.layout().channels()])
     }

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::suggest::hint;
+use tonegraph_nodes::Hrtf;
 
+use crate::error::ControlError;
 use crate::files::Assets;
-use crate::mixer::Name;
-use crate::nodes::Hrtf;
-use crate::{ControlError, Error, Layout, Resampler, Simd};
+use crate::{Error, Layout, Name, Resampler, Simd};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]

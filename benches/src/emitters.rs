@@ -19,7 +19,7 @@ pub fn add_sleepers(engine: &mut Engine, count: usize, mut each: impl FnMut(Emit
             (100.0 * (1.1 + index as f32 / AUDIBLE as f32).sqrt(), libm::sincosf(index as f32 * 2.399_963));
         let position = [distance * sine, 0.0, distance * cosine];
         let emitter = engine.add_emitter(Emitter::new().pose(position))?;
-        engine.play(Play::new(&clip).looping().emitter(emitter))?;
+        engine.play(Play::new(&clip).looping(true).emitter(emitter))?;
         each(emitter, position);
     }
     Ok(())

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use tonegraph::Settings;
 
 /// Renders, plays and checks audio scenes.
 #[derive(Parser)]
@@ -128,6 +129,12 @@ pub struct CaptureFlags {
     /// Put the clips' samples in the capture, so that it needs no other file
     #[arg(long, requires = "capture")]
     pub bundle: bool,
+}
+
+impl CaptureFlags {
+    pub fn applied_to(&self, settings: Settings) -> Settings {
+        self.capture.iter().fold(settings, Settings::capture).bundle_clips(self.bundle)
+    }
 }
 
 #[derive(Args, Default)]

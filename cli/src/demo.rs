@@ -29,12 +29,12 @@ pub fn demo(output: Option<&Path>) -> Result<(), Error> {
     );
     let scene = loader.load("demo.toml")?;
     if let Some(output) = output {
-        return render(&scene, output, &RenderFlags::default());
+        return render(scene, output, &RenderFlags::default());
     }
     match play(&scene, &Default::default()) {
         Err(Error::Device(cause)) => {
             terminal::print(format_args!("There is no sound card to play on ({cause}), so the demo goes to a file."));
-            render(&scene, &unused_name(), &RenderFlags::default())
+            render(scene, &unused_name(), &RenderFlags::default())
         }
         outcome => outcome,
     }

@@ -28,7 +28,7 @@ fn main() -> ExitCode {
 
 fn run(action: Action) -> Result<ExitCode, Error> {
     match action {
-        Action::Render { input, output, flags } => render::render(&Scene::load(input)?, &output, &flags)?,
+        Action::Render { input, output, flags } => render::render(Scene::load(input)?, &output, &flags)?,
         Action::Play { input, flags } => play::play(&Scene::load(input)?, &flags)?,
         Action::Replay { capture, output } => {
             let seconds = Replay::open(capture)?.render_to(&output, WavFormat::Float)?;

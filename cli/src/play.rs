@@ -13,12 +13,12 @@ pub fn play(scene: &Scene, flags: &PlayFlags) -> Result<(), Error> {
     const TURNS_PER_LOOK: usize = 8;
 
     scene.check_outputs(flags.capture.capture.as_deref())?;
-    let settings = flags.capture.capture.iter().fold(scene.settings(), tonegraph::Settings::capture);
+    let settings = flags.capture.applied_to(scene.settings());
     // No one version of a clip that is being edited would serve for the whole replay.
     let (mut engine, renderer) = tonegraph::Engine::pulled(settings.bundle_clips(flags.capture.bundle || flags.watch))?;
     engine.load(scene)?;
     engine.open_device(renderer)?;
-    while engine.device_status().state == tonegraph::EngineState::Starting {
+    while engine.device_status().state == tonegraph::device::EngineState::Starting {
         std::thread::sleep(Duration::from_millis(5));
     }
     engine.device_status().fault.map_or(Ok(()), |fault| Err(Error::Device(fault)))?;
@@ -75,7 +75,7 @@ pub fn play(_: &Scene, _: &PlayFlags) -> Result<(), Error> {
 
 #[cfg(feature = "device")]
 pub fn list_devices() -> Result<(), Error> {
-    let lines: Vec<_> = tonegraph::devices()?.iter().map(ToString::to_string).collect();
+    let lines: Vec<_> = tonegraph::device::list()?.iter().map(ToString::to_string).collect();
     crate::terminal::print(if lines.is_empty() { "There are none.".into() } else { lines.join("\n") });
     Ok(())
 }

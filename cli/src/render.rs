@@ -7,19 +7,17 @@ use tonegraph::{Error, RenderOptions, Scene, Simd, WavFormat};
 use crate::arguments::{Format, RenderFlags, SimdLevel};
 use crate::terminal::{self, Progress};
 
-pub fn render(scene: &Scene, output: &Path, flags: &RenderFlags) -> Result<(), Error> {
-    let mut progress = Progress::start();
-    let mut options = RenderOptions::new()
-        .on_progress(move |done, total| progress.show(done, total))
-        .parallel(flags.parallel)
-        .format(match flags.format {
+pub fn render(scene: Scene, output: &Path, flags: &RenderFlags) -> Result<(), Error> {
+    let settings = flags.capture.applied_to(scene.settings()).parallel(flags.parallel).simd(match flags.simd {
+        SimdLevel::Best => Simd::Best,
+        SimdLevel::Baseline => Simd::Baseline,
+    });
+    let (scene, mut progress) = (scene.with_settings(settings), Progress::start());
+    let mut options =
+        RenderOptions::new().on_progress(move |done, total| progress.show(done, total)).format(match flags.format {
             Format::Float => WavFormat::Float,
             Format::Int24 => WavFormat::Int24,
             Format::Int16 => WavFormat::Int16,
-        })
-        .simd(match flags.simd {
-            SimdLevel::Best => Simd::Best,
-            SimdLevel::Baseline => Simd::Baseline,
         });
     if let Some(frames) = flags.callback {
         options = options.callback_frames(frames as usize);
@@ -27,7 +25,6 @@ pub fn render(scene: &Scene, output: &Path, flags: &RenderFlags) -> Result<(), E
     options = flags.events.iter().fold(options, RenderOptions::events);
     options = flags.stems.iter().fold(options, RenderOptions::stems);
     options = flags.png.iter().fold(options, RenderOptions::picture);
-    options = flags.capture.capture.iter().fold(options, RenderOptions::capture).bundle_clips(flags.capture.bundle);
     scene.render_to(output, options)?;
     terminal::print(format_args!("Wrote {:.2} s to {}", scene.duration_s().unwrap_or(0.0), output.display()));
     Ok(())

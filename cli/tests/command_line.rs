@@ -78,7 +78,9 @@ fn a_render_has_stems_a_picture_and_a_capture_that_diff_finds_equal() {
         ("test . --junit scene.toml", 2),
         ("diff a.wav b.wav --tolerance-db 90", 2),
         ("render scene.toml -o a.wav --capture a.capture", 0),
-        ("replay a.capture.previous -o b.wav", 0),
+        ("render scene.toml -o a.wav --capture a.capture", 0),
+        ("replay a.capture.previous-1 -o b.wav", 0),
+        ("replay a.capture.previous-2 -o b.wav", 0),
     ] {
         let outcome = tonegraph(folder.path(), line);
         assert_eq!(outcome.0, status, "{line}: {}", outcome.1);

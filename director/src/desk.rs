@@ -6,7 +6,7 @@ use tonegraph_graph::{Graph, GraphError, NodeId};
 use tonegraph_mixer_model::{BuildNode, Fittings, Layer, Lowered, Mixer, Name, Preferences, Setting, Snapshot};
 use tonegraph_scheduler::{Controller, Edit, StopReason, Tween};
 
-use crate::{DirectorError, EventKind, SourceClass, mix_events};
+use crate::{EventKind, SoundError, SourceClass, mix_events};
 
 /// The priority of music and dialogue, unless a sound has its own.
 const FOREGROUND_PRIORITY: i32 = 100;
@@ -67,7 +67,7 @@ impl Desk {
         Ok((Self { mixer, preferences, lowered, fittings, lent, inputs, default_input: None }, graph))
     }
 
-    pub(crate) fn input(&mut self, bus: Option<&str>, graph: &Graph) -> Result<Input, DirectorError> {
+    pub(crate) fn input(&mut self, bus: Option<&str>, graph: &Graph) -> Result<Input, SoundError> {
         if let Some(input) = bus.map_or(self.default_input.as_ref(), |bus| self.inputs.get(bus)) {
             return Ok(input.clone());
         }
@@ -93,7 +93,7 @@ impl Desk {
     }
 
     /// Goes to `goal`, in one commit with any `steps`, and returns the events of that. If it fails, nothing changes.
-    pub(crate) fn reconcile<E: From<DirectorError> + From<GraphError>>(
+    pub(crate) fn reconcile<E: From<SoundError> + From<GraphError>>(
         &mut self,
         Goal { mixer, preferences, over_s }: Goal,
         steps: Option<Steps<'_, E>>,
@@ -101,10 +101,10 @@ impl Desk {
         build: BuildNode<'_, E>,
     ) -> Result<Vec<EventKind>, E> {
         if let Some(seconds) = over_s.filter(|seconds| !(0.0..=1e6).contains(seconds)) {
-            return Err(DirectorError::Invalid(format!("`over_s` must be from 0 to 1000000, not {seconds}")).into());
+            return Err(SoundError::Invalid(format!("`over_s` must be from 0 to 1000000, not {seconds}")).into());
         }
         let lowered = Lowered::new(&mixer, &preferences, self.fittings);
-        let new_snapshots = || mixer.snapshots().filter(|new| !self.mixer.snapshots().any(|old| old == *new));
+        let new_snapshots = || mixer.snapshots().filter(|new| !self.mixer.has_snapshot(new));
         let check_snapshots = |graph: &Graph| new_snapshots().try_for_each(|snapshot| check_snapshot(snapshot, graph));
         if steps.is_some() || !lowered.has_shape_of(&self.lowered) {
             controller.edit(|graph| {
@@ -178,7 +178,7 @@ impl Desk {
         earlier: &Mixer,
         earlier_lowered: &Lowered,
         controller: &mut Controller,
-    ) -> Result<(), DirectorError> {
+    ) -> Result<(), SoundError> {
         let input = |bus: &str, controller: &Controller| controller.graph().id(&Lowered::input_of(bus));
         for (bus, rules) in self.lowered.rules() {
             if earlier_lowered.rules().get(bus) != Some(rules) {
@@ -194,7 +194,7 @@ impl Desk {
     }
 
     /// Tells a new renderer which bus is inside which.
-    pub(crate) fn introduce(&mut self, controller: &mut Controller) -> Result<(), DirectorError> {
+    pub(crate) fn introduce(&mut self, controller: &mut Controller) -> Result<(), SoundError> {
         self.govern_voices(&self.mixer.clone(), &Lowered::default(), controller)
     }
 }
@@ -204,7 +204,7 @@ fn fade(fade_ms: Option<f32>, controller: &Controller) -> Tween {
     crate::stage::fade(fade_ms.filter(|_| controller.landing_frame() > 0))
 }
 
-fn check_snapshot(snapshot: &Snapshot, graph: &Graph) -> Result<(), DirectorError> {
+fn check_snapshot(snapshot: &Snapshot, graph: &Graph) -> Result<(), SoundError> {
     let check = |(node, key, value): (&str, &str, f32)| {
         let (name, description) = graph.get(graph.id(node)?).ok_or(GraphError::StaleHandle)?;
         description.clone().set(name, key, value).map(drop)

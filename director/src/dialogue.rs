@@ -5,7 +5,7 @@ use tonegraph_scheduler::{Anchor, RefuseReason, StopReason, Tween};
 
 use crate::clock::{Clock, LEAD_S};
 use crate::stage::{Cue, Launched};
-use crate::{DirectorError, Play, Stage, VoiceId};
+use crate::{Play, SoundError, Stage, VoiceId};
 
 /// The bus of a line that names none.
 const BUS: &str = "dialogue";
@@ -65,7 +65,7 @@ pub(crate) struct Dialogue {
 }
 
 impl Dialogue {
-    pub fn say(&mut self, play: Play, priority: LinePriority, stage: &mut Stage) -> Result<VoiceId, DirectorError> {
+    pub fn say(&mut self, play: Play, priority: LinePriority, stage: &mut Stage) -> Result<VoiceId, SoundError> {
         let (id, now) = (stage.reserve(&play), self.clock.time(stage.time()));
         let sound = stage.sound_of(&play).inspect_err(|error| stage.refuse_for(id, error))?;
         let definition = sound.as_ref().map(|(_, sound)| &sound.definition);
@@ -93,7 +93,7 @@ impl Dialogue {
         Ok(id)
     }
 
-    fn interrupt(&mut self, old: Speaking, line: Line, now: u64, stage: &mut Stage) -> Result<(), DirectorError> {
+    fn interrupt(&mut self, old: Speaking, line: Line, now: u64, stage: &mut Stage) -> Result<(), SoundError> {
         // A line that was sent ahead has its turn, however short, after the one before it has ended.
         let time = now.max(old.start);
         let outcome = self.speak(line, time, None, stage);
@@ -109,7 +109,7 @@ impl Dialogue {
         outcome
     }
 
-    fn speak(&mut self, line: Line, time: u64, anchor: Option<Anchor>, stage: &mut Stage) -> Result<(), DirectorError> {
+    fn speak(&mut self, line: Line, time: u64, anchor: Option<Anchor>, stage: &mut Stage) -> Result<(), SoundError> {
         let play = line.play.clone().at(if self.clock.is_paused() { 0 } else { self.clock.frame(time) });
         let Some(launched) = stage.launch(line.id, &play, Cue { anchor, bus: Some(BUS) })? else { return Ok(()) };
         let end = launched.loop_frames.is_none().then_some(time + launched.frames);

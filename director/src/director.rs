@@ -1,5 +1,7 @@
 //! Ties the stage, the music and the dialogue together, and runs their clocks.
 
+use std::collections::BTreeSet;
+
 use tonegraph_graph::GraphError;
 use tonegraph_graph::voice::{VoiceLimit, VoiceTemplate};
 use tonegraph_mixer_model::BuildNode;
@@ -9,8 +11,8 @@ use crate::dialogue::Dialogue;
 use crate::music::Music;
 use crate::stage::Cue;
 use crate::{
-    ClipBank, Definition, Desk, DirectorError, EmitterId, EventKind, Goal, LinePriority, MusicCommand, MusicState,
-    Play, Pose, Stage, Steps, Switch, VoiceId,
+    ClipBank, Definition, Desk, EmitterId, EventKind, Goal, LinePriority, MusicCommand, MusicState, Play, Pose,
+    SoundError, Stage, Steps, Switch, VoiceId,
 };
 
 /// Everything above the scheduler that doesn't touch a file or a device.
@@ -33,7 +35,7 @@ impl Director {
         mut desk: Desk,
         template: VoiceTemplate,
         (clip_memory_mb, hrtf_voices): (Option<f64>, usize),
-    ) -> Result<Self, DirectorError> {
+    ) -> Result<Self, SoundError> {
         desk.introduce(&mut controller)?;
         let (max_voices, stage) = (controller.settings().max_voices, Stage::new(controller, desk, template));
         let mut director = Self {
@@ -50,7 +52,7 @@ impl Director {
     }
 
     /// Adds a definition, or replaces the one of its kind and name.
-    pub fn define(&mut self, definition: Definition) -> Result<(), DirectorError> {
+    pub fn define(&mut self, definition: Definition) -> Result<(), SoundError> {
         match definition {
             Definition::Parameter(parameter) => self.stage.define_parameter(parameter),
             Definition::Playback(profile) => self.stage.define_playback(*profile),
@@ -63,7 +65,7 @@ impl Director {
     }
 
     /// Goes over to another mixer, in one commit with any `steps`. Call [`settle`](Self::settle) afterwards.
-    pub fn reconcile<E: From<DirectorError> + From<GraphError>>(
+    pub fn reconcile<E: From<SoundError> + From<GraphError>>(
         &mut self,
         goal: Goal,
         steps: Option<Steps<'_, E>>,
@@ -73,12 +75,12 @@ impl Director {
         let (is_new_level, is_new_profile) =
             (goal.mixer.has_changed_level(&desk.mixer), goal.mixer.profile() != desk.mixer.profile());
         let old_group = desk.mixer.level().map(|level| ClipBank::group_of(level.name()));
-        let mut old_rules: Vec<_> = desk.mixer.ducks().into_iter().map(|duck| duck.name().clone()).collect();
+        let mut old_rules: BTreeSet<_> = desk.mixer.ducks().into_iter().map(|duck| duck.name().clone()).collect();
         for event in desk.reconcile(goal, steps, controller, build)? {
             self.stage.announce(event);
         }
         // A rule that has gone can't report the end of its own release.
-        old_rules.retain(|rule| !self.stage.desk.mixer.ducks().iter().any(|duck| duck.name() == rule));
+        self.stage.desk.mixer.ducks().into_iter().for_each(|duck| _ = old_rules.remove(duck.name()));
         old_rules.into_iter().for_each(|rule| self.stage.announce(EventKind::Ducking { rule, active: false }));
         if is_new_profile {
             self.follow_budgets()?;
@@ -95,7 +97,7 @@ impl Director {
         Ok(())
     }
 
-    fn follow_budgets(&mut self) -> Result<(), DirectorError> {
+    fn follow_budgets(&mut self) -> Result<(), SoundError> {
         let profile = self.stage.desk.mixer.profile().cloned().unwrap_or_default();
         let budget_mb = self.clip_memory_mb.into_iter().chain(profile.clip_memory_mb).reduce(f64::min);
         self.stage.clips.budget = budget_mb.map(|mb| (mb * f64::from(1 << 20)) as usize);
@@ -106,13 +108,13 @@ impl Director {
     }
 
     /// Sets how many voices are rendered at once, within the profile's budget. The pool grows if it must.
-    pub fn set_max_voices(&mut self, voices: usize) -> Result<(), DirectorError> {
+    pub fn set_max_voices(&mut self, voices: usize) -> Result<(), SoundError> {
         let before = std::mem::replace(&mut self.max_voices, voices);
         self.follow_budgets().inspect_err(|_| self.max_voices = before)
     }
 
     /// Plays something. A refusal is an event, and an error too if the play itself is at fault.
-    pub fn play(&mut self, play: &Play) -> Result<VoiceId, DirectorError> {
+    pub fn play(&mut self, play: &Play) -> Result<VoiceId, SoundError> {
         if play.pose.is_some() || play.emitter.is_some() {
             self.stage.steer();
         }
@@ -121,12 +123,12 @@ impl Director {
     }
 
     /// Queues a line.
-    pub fn say(&mut self, play: Play, priority: LinePriority) -> Result<VoiceId, DirectorError> {
+    pub fn say(&mut self, play: Play, priority: LinePriority) -> Result<VoiceId, SoundError> {
         self.dialogue.say(play, priority, &mut self.stage)
     }
 
     /// Fades a play out, or takes a line out of the queue.
-    pub fn stop(&mut self, id: VoiceId, tween: Tween) -> Result<(), DirectorError> {
+    pub fn stop(&mut self, id: VoiceId, tween: Tween) -> Result<(), SoundError> {
         if !self.dialogue.note_stop(id, tween.frame().unwrap_or(0).max(self.stage.time()), &mut self.stage) {
             self.stage.stop(id, tween, StopReason::Explicit)?;
         }
@@ -135,21 +137,21 @@ impl Director {
     }
 
     /// Freezes a play, or lets it go on.
-    pub fn set_paused(&mut self, id: VoiceId, is_paused: bool, tween: Tween) -> Result<(), DirectorError> {
+    pub fn set_paused(&mut self, id: VoiceId, is_paused: bool, tween: Tween) -> Result<(), SoundError> {
         self.stage.set_paused(id, is_paused, tween)?;
         self.dialogue.note_pause(id, is_paused, &self.stage);
         Ok(())
     }
 
     /// Moves a play's playheads.
-    pub fn seek(&mut self, id: VoiceId, position_s: f64) -> Result<(), DirectorError> {
+    pub fn seek(&mut self, id: VoiceId, position_s: f64) -> Result<(), SoundError> {
         self.stage.seek(id, position_s)?;
         self.dialogue.note_seek(id, position_s, &self.stage);
         Ok(())
     }
 
     /// Moves a positional play, or a line that is waiting.
-    pub fn move_voice(&mut self, id: VoiceId, pose: &Pose) -> Result<(), DirectorError> {
+    pub fn move_voice(&mut self, id: VoiceId, pose: &Pose) -> Result<(), SoundError> {
         self.stage.move_voice(id, pose)?;
         let Some((_, play)) = self.dialogue.plays().find(|(line, _)| *line == id) else { return Ok(()) };
         if let Some(emitter) = play.emitter {
@@ -163,7 +165,7 @@ impl Director {
     }
 
     /// Removes an emitter. Its loops are stopped, and its one-shots and lines play out where it was.
-    pub fn remove_emitter(&mut self, emitter: EmitterId) -> Result<(), DirectorError> {
+    pub fn remove_emitter(&mut self, emitter: EmitterId) -> Result<(), SoundError> {
         let (pose, privacy) = self.stage.remove_emitter(emitter)?;
         for (_, play) in self.dialogue.plays().filter(|(_, play)| play.emitter == Some(emitter)) {
             (play.emitter, play.pose, play.privacy) = (None, play.pose.or(pose), play.privacy.or(Some(privacy)));
@@ -178,7 +180,7 @@ impl Director {
     }
 
     /// Steers the music by hand.
-    pub fn music(&mut self, command: &MusicCommand) -> Result<(), DirectorError> {
+    pub fn music(&mut self, command: &MusicCommand) -> Result<(), SoundError> {
         self.music.obey(command, &mut self.stage)?;
         self.music.follow_pause(&mut self.stage);
         self.settle();
@@ -186,7 +188,7 @@ impl Director {
     }
 
     /// Plays a sound over the music, on its next beat or bar.
-    pub fn stinger(&mut self, play: Play, on: Switch) -> Result<VoiceId, DirectorError> {
+    pub fn stinger(&mut self, play: Play, on: Switch) -> Result<VoiceId, SoundError> {
         self.music.stinger(play, on, &mut self.stage)
     }
 
@@ -257,7 +259,7 @@ impl Director {
     }
 
     /// Fades out every play, the music and the dialogue. The zones' loops come back.
-    pub fn stop_all(&mut self) -> Result<(), DirectorError> {
+    pub fn stop_all(&mut self) -> Result<(), SoundError> {
         self.music(&MusicCommand::Stop)?;
         // The latest first, so that no waiting line gets a turn.
         self.stage.all_plays().into_iter().rev().try_for_each(|id| self.stop(id, Tween::default()))

@@ -28,7 +28,7 @@ pub use desk::{Desk, Goal, Steps};
 pub use dialogue::LinePriority;
 pub use director::Director;
 pub use emitter::{Emitter, EmitterId};
-pub use error::DirectorError;
+pub use error::SoundError;
 pub use event::{Event, EventKind};
 pub use journal::Journal;
 pub use music::{Interrupt, MusicCommand, MusicState, Playlist, Reentry, Switch, Track};
@@ -36,7 +36,7 @@ pub use parameter::{MixCurve, Parameter};
 pub use play::{Play, VoiceId};
 pub use push::{PushSource, PushWriter};
 pub use sound::{Definition, Localised, Playback, Sound, SoundId, SoundLayer, Variant};
-pub use stage::{Explanation, FILTERED, GainStep, ListenerView, Stage, VoiceView, WorldView};
+pub use stage::{Explanation, FILTERED, GainStep, ListenerView, Stage, VoiceView, WallView, WorldView, ZoneView};
 pub use world::{
     Environment, Hit, Listener, Portal, Pose, RayCaster, ReverbPreset, Rolloff, SourceClass, Survey, Tone, Vector,
     Wall, WorldConfig, Zone, ZoneWarning, audit_zones,

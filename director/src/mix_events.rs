@@ -25,9 +25,8 @@ pub(crate) fn between(old: State<'_>, new: State<'_>, layers: BTreeSet<(Name, La
         );
     }
     for (bus, layer) in layers {
-        let gain = |(mixer, preferences): State<'_>| {
-            Some(Decibels(mixer.layers(&bus, preferences, 0.0).ok()?[layer as usize].gain_db))
-        };
+        let gain =
+            |(mixer, preferences): State<'_>| Some(mixer.layers(&bus, preferences, 0.0).ok()?[layer as usize].gain_db);
         events.extend(gain(old).zip(gain(new)).map(|(old_db, new_db)| EventKind::LayerChanged {
             bus: bus.clone(),
             layer,

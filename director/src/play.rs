@@ -144,9 +144,10 @@ impl Play {
         label: &str => Arc::<str>::from,
     }
 
-    /// Repeats between the clip's loop points, or the whole clip if it has none.
-    pub fn looping(self) -> Self {
-        Self { is_looping: true, ..self }
+    /// Sets whether it repeats between the clip's loop points, or the whole clip if it has none. A sound that is
+    /// defined as a loop always does.
+    pub fn looping(self, is_looping: bool) -> Self {
+        Self { is_looping, ..self }
     }
 
     /// Starts exactly on this frame of the engine's clock, or at once if that has passed.

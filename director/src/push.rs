@@ -6,7 +6,7 @@ use tonegraph_graph::units::seconds_to_frames;
 use tonegraph_graph::{Clip, Layout};
 use tonegraph_scheduler::{Feed, FeedWriter};
 
-use crate::DirectorError;
+use crate::SoundError;
 
 /// Plays what a [`PushWriter`] is given. It can be played once, and finishes when the writer is dropped.
 ///
@@ -27,24 +27,24 @@ pub struct PushWriter {
 
 impl PushSource {
     /// A source at any sample rate. `latency_ms`, from 10 to 5,000, should cover the packets' length and their jitter.
-    pub fn new(sample_rate: u32, layout: Layout, latency_ms: f32) -> Result<(PushWriter, Self), DirectorError> {
+    pub fn new(sample_rate: u32, layout: Layout, latency_ms: f32) -> Result<(Self, PushWriter), SoundError> {
         let channels = layout.channels();
         let format = Clip::new(sample_rate, vec![Vec::new(); channels])
-            .map_err(|error| DirectorError::Invalid(error.to_string()))?;
+            .map_err(|error| SoundError::Invalid(error.to_string()))?;
         if !(10.0..=5000.0).contains(&latency_ms) {
-            return Err(DirectorError::Invalid(format!("`latency_ms` must be from 10 to 5000, not {latency_ms}")));
+            return Err(SoundError::Invalid(format!("`latency_ms` must be from 10 to 5000, not {latency_ms}")));
         }
         let (writer, feed) =
             Feed::live(channels, sample_rate, seconds_to_frames(f64::from(latency_ms) / 1000.0, sample_rate) as usize);
         Ok((
-            PushWriter { writer, channels },
             Self { format: format.named("push source"), feed: Arc::new(Mutex::new(Some(feed))) },
+            PushWriter { writer, channels },
         ))
     }
 
-    pub(crate) fn take_feed(&self) -> Result<Feed, DirectorError> {
+    pub(crate) fn take_feed(&self) -> Result<Feed, SoundError> {
         let feed = self.feed.lock().unwrap_or_else(PoisonError::into_inner).take();
-        feed.ok_or_else(|| DirectorError::Invalid("a push source can be played only once".into()))
+        feed.ok_or_else(|| SoundError::Invalid("a push source can be played only once".into()))
     }
 }
 

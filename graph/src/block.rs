@@ -113,12 +113,14 @@ impl Ramp {
 
     /// The next block's ramp, from where this one ends to `end`.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn then(self, end: f32) -> Self {
         Self { start: self.end, end }
     }
 
     /// The straight line between the products of both ends.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn times(self, other: Self) -> Self {
         Self { start: self.start * other.start, end: self.end * other.end }
     }

@@ -32,18 +32,33 @@ struct Data {
 /// Why samples can't be a clip.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each message documents its variant")]
 pub enum ClipError {
+    /// It has no channels, or too many.
     #[error("a clip needs 1 to {MAX_CHANNELS} channels, not {channels}")]
-    ChannelCount { channels: usize },
+    ChannelCount {
+        /// How many there are.
+        channels: usize,
+    },
+    /// Its rate is out of range.
     #[error("a clip's sample rate must be from {} to {} Hz, not {sample_rate}", SAMPLE_RATES.start(), SAMPLE_RATES.end())]
-    SampleRate { sample_rate: u32 },
+    SampleRate {
+        /// The rate that was given.
+        sample_rate: u32,
+    },
+    /// Its channels differ in length.
     #[error("a clip's channels must be of one length")]
     UnevenChannels,
+    /// It has too many frames.
     #[error("a clip can have at most {MAX_FRAMES} frames")]
     TooLong,
+    /// A sample is NaN or infinite.
     #[error("frame {frame} of channel {channel} is NaN or infinite")]
-    NotFinite { channel: usize, frame: usize },
+    NotFinite {
+        /// The channel, counted from 0.
+        channel: usize,
+        /// The frame, counted from 0.
+        frame: usize,
+    },
 }
 
 impl Clip {
@@ -106,7 +121,12 @@ impl Clip {
     }
 
     /// Its name, which is the path as written if it came from a file.
-    pub fn name(&self) -> &Arc<str> {
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    #[doc(hidden)]
+    pub fn shared_name(&self) -> &Arc<str> {
         &self.0.name
     }
 
@@ -158,16 +178,10 @@ impl fmt::Debug for Clip {
     }
 }
 
-/// Finds a clip by the name that a configuration gives it. `()` finds none.
+/// Finds a clip by the name that a configuration gives it.
 pub trait ClipLoader {
     /// The clip of that name.
     fn load(&self, name: &str) -> Result<Clip, NodeError>;
-}
-
-impl ClipLoader for () {
-    fn load(&self, name: &str) -> Result<Clip, NodeError> {
-        Err(format!("there is no loader for the clip `{name}`").into())
-    }
 }
 
 impl<F: Fn(&str) -> Result<Clip, NodeError>> ClipLoader for F {
@@ -205,6 +219,6 @@ impl ClipRef {
 
 impl From<&Clip> for ClipRef {
     fn from(clip: &Clip) -> Self {
-        Self { name: clip.name().clone(), clip: Some(clip.clone()) }
+        Self { name: clip.shared_name().clone(), clip: Some(clip.clone()) }
     }
 }

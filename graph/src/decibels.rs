@@ -22,6 +22,7 @@ impl Decibels {
     }
 
     /// Whether it is in range, and not NaN.
+    #[doc(hidden)]
     pub fn is_valid(self) -> bool {
         self.0 <= Param::MAX_GAIN_DB
     }
@@ -30,6 +31,13 @@ impl Decibels {
 impl From<f32> for Decibels {
     fn from(db: f32) -> Self {
         Self(db)
+    }
+}
+
+/// The number alone.
+impl fmt::Display for Decibels {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
     }
 }
 

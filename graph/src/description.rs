@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use crate::suggest::hint;
 use crate::{
-    Clip, Config, GraphError, MAX_AUDIO_PORTS, Node, NodeError, Param, Port, Ports, Processor, Role, Setup, Signal,
+    Clip, Config, GraphError, Guard, MAX_AUDIO_PORTS, Node, NodeError, Param, Port, Ports, Processor, Role, Setup,
+    Signal,
 };
 
 /// A checked [`Node`] of any kind, with its current parameter values. Cloning it is cheap.
@@ -160,7 +161,7 @@ impl Description {
 
     /// See [`Node::prepare`].
     pub fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
-        self.structure.node.build(setup)
+        Guard::default().run(|| self.structure.node.build(setup)).unwrap_or_else(|| Err("it panicked".into()))
     }
 
     /// See [`Node::latency_frames`].

@@ -14,11 +14,13 @@ pub struct Diagram {
 
 impl Diagram {
     /// Adds a line about the whole.
+    #[doc(hidden)]
     pub fn note(&mut self, text: String) {
         self.notes.push(text);
     }
 
     /// Adds a box.
+    #[doc(hidden)]
     pub fn node(&mut self, name: String, detail: String) {
         self.nodes.push((name, detail));
     }
@@ -34,6 +36,7 @@ impl Diagram {
     }
 
     /// Adds an arrow. Each end is `node` or `node:port`.
+    #[doc(hidden)]
     pub fn edge(&mut self, from: String, to: String, detail: String) {
         self.edges.push((from, to, detail));
     }

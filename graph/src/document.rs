@@ -6,22 +6,21 @@ use crate::{ClipLoader, Config, Graph, GraphError, Registry};
 
 const VERSION: u32 = 1;
 
-/// A graph in the shape of its file: `[[node]]` and `[[edge]]` tables. A [`Graph`] serialises as one.
+/// A graph in the shape of its file: `[[node]]` and `[[edge]]` tables.
+///
+/// A [`Graph`] serialises as one, and a `Loader` builds the graph again.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct GraphSpec {
-    /// The format's version.
-    pub version: u32,
+    version: u32,
     /// The node that is heard, if it is not `out`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub output: Option<String>,
+    pub(crate) output: Option<String>,
     /// Every node but `out`.
     #[serde(rename = "node")]
-    pub nodes: Vec<NodeSpec>,
-    /// Every edge.
+    nodes: Vec<NodeSpec>,
     #[serde(rename = "edge")]
-    pub edges: Vec<EdgeSpec>,
+    pub(crate) edges: Vec<EdgeSpec>,
 }
 
 /// A `[[node]]` table.
@@ -55,7 +54,8 @@ impl Default for GraphSpec {
 }
 
 impl GraphSpec {
-    /// Builds and validates the graph. Pass `&()` for `clips` if no node names one.
+    /// Builds and validates the graph.
+    #[doc(hidden)]
     pub fn build(&self, registry: &Registry, clips: &dyn ClipLoader) -> Result<Graph, GraphError> {
         if self.version != VERSION {
             return Err(GraphError::UnsupportedVersion { version: self.version });

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::{GraphError, NodeId};
 
 /// One end of an edge: `"node"`, `"node:port"`, a [`NodeId`], or a `(NodeId, "port")` pair.
@@ -44,18 +46,20 @@ impl<'a> From<(NodeId, &'a str)> for Endpoint<'a> {
     }
 }
 
-/// The form in which names are stored and compared: lower case.
+/// The form in which names are stored and compared: lower case, with each accent joined to its letter.
 pub fn fold_name(name: &str) -> Cow<'_, str> {
     if name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) {
         name.into()
     } else {
-        name.to_lowercase().into()
+        name.to_lowercase().nfc().collect::<String>().into()
     }
 }
 
 pub(crate) fn check_name(name: &str) -> Result<(), GraphError> {
     let cause = if name.split('/').any(|part| part.trim().is_empty()) {
         "it, or a part of it between slashes, is empty"
+    } else if name.len() > 4096 {
+        "it is longer than 4096 bytes"
     } else if name.contains(':') {
         "a colon introduces a port"
     } else if name.contains(char::is_control) {
@@ -63,5 +67,5 @@ pub(crate) fn check_name(name: &str) -> Result<(), GraphError> {
     } else {
         return Ok(());
     };
-    Err(GraphError::InvalidName { name: name.into(), cause })
+    Err(GraphError::InvalidName { name: name.chars().take(200).collect(), cause })
 }

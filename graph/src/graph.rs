@@ -10,6 +10,10 @@ use crate::order::{Lists, depth_first};
 use crate::suggest::hint;
 use crate::{Description, Endpoint, GraphError, Node, Role, Signal, Sum, fold_name};
 
+/// Sub-graphs that use each other can multiply without bound.
+pub(crate) const MAX_NODES: usize = 100_000;
+pub(crate) const MAX_EDGES: usize = 1_000_000;
+
 slotmap::new_key_type! {
     /// A handle to a node of one [`Graph`]. Once the node is removed, using the handle is an error.
     pub struct NodeId;
@@ -67,11 +71,14 @@ impl Graph {
     }
 
     /// [`add`](Self::add) for a node that came from a [`Registry`](crate::Registry) or another graph.
+    #[doc(hidden)]
     pub fn add_description(&mut self, name: &str, description: Description) -> Result<NodeId, GraphError> {
         check_name(name)?;
         let name: Arc<str> = fold_name(name).into();
         if self.names.contains_key(&name) {
             return Err(GraphError::DuplicateName { node: name.to_string() });
+        } else if self.nodes.len() == MAX_NODES {
+            return Err(GraphError::TooLarge);
         }
         let id = self.nodes.insert((name.clone(), description));
         self.names.insert(name, id);
@@ -98,9 +105,14 @@ impl Graph {
         let to_signal = self.nodes[edge.to].1.input(edge.to_port).map_or(from_signal, |(_, signal)| signal);
         if from_signal != to_signal {
             let (from, to) = self.edge_names(edge);
-            return Err(GraphError::SignalMismatch { from, from_signal, to, to_signal });
+            return Err(GraphError::SignalMismatch {
+                from,
+                from_signal: from_signal.name(),
+                to,
+                to_signal: to_signal.name(),
+            });
         }
-        if !self.insert_edge(edge) {
+        if !self.insert_edge(edge)? {
             let (from, to) = self.edge_names(edge);
             return Err(GraphError::AlreadyConnected { from, to });
         }
@@ -161,11 +173,13 @@ impl Graph {
     }
 
     /// The node that is heard: `out`, unless an output stage follows it.
+    #[doc(hidden)]
     pub fn output(&self) -> NodeId {
         self.output
     }
 
     /// Chooses the node that is heard. Its main output must be audio. An engine sets it to the end of its output chain.
+    #[doc(hidden)]
     pub fn set_output<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<(), GraphError> {
         let id = self.id(node)?;
         let (name, description) = &self.nodes[id];
@@ -197,21 +211,25 @@ impl Graph {
     }
 
     /// A node's name and description.
+    #[doc(hidden)]
     pub fn get(&self, id: NodeId) -> Option<(&Arc<str>, &Description)> {
         self.nodes.get(id).map(|(name, description)| (name, description))
     }
 
     /// Every node, in order of name.
+    #[doc(hidden)]
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &Arc<str>, &Description)> {
         self.names.iter().map(|(name, &id)| (id, name, &self.nodes[id].1))
     }
 
     /// Every edge, in no stable order.
+    #[doc(hidden)]
     pub fn edges(&self) -> impl ExactSizeIterator<Item = Edge> + '_ {
         self.edges.iter().copied()
     }
 
     /// Finds an input or parameter. A sub-graph's name stands for its `in`, and its port for the node of that name.
+    #[doc(hidden)]
     pub fn find_input<'a>(&self, input: impl Into<Endpoint<'a>>) -> Result<(NodeId, usize), GraphError> {
         let (id, port) = self.enter(input.into(), "in")?;
         let (name, description) = &self.nodes[id];
@@ -238,9 +256,12 @@ impl Graph {
         Ok((self.id(endpoint)?, endpoint.port))
     }
 
-    pub(crate) fn insert_edge(&mut self, edge: Edge) -> bool {
+    pub(crate) fn insert_edge(&mut self, edge: Edge) -> Result<bool, GraphError> {
+        if self.edges.len() == MAX_EDGES {
+            return Err(GraphError::TooLarge);
+        }
         self.receivers.insert((edge.from, edge.to));
-        self.edges.insert(edge)
+        Ok(self.edges.insert(edge))
     }
 
     /// Both ends as they are written, where a main port goes unnamed.

@@ -57,6 +57,12 @@ pub struct Io<'a> {
     pub parts: IoParts<'a>,
 }
 
+impl std::fmt::Debug for Io<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Io").field("frame", &self.frame()).finish_non_exhaustive()
+    }
+}
+
 impl<'a> Io<'a> {
     /// The engine's clock at the start of this block.
     #[inline]

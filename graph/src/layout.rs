@@ -94,6 +94,7 @@ impl Layout {
     }
 
     /// Whichever has more channels.
+    #[doc(hidden)]
     pub fn widest(self, other: Self) -> Self {
         std::cmp::max_by_key(self, other, |layout| (layout.channels(), *layout))
     }
@@ -104,6 +105,7 @@ impl Layout {
     }
 
     /// The side that a channel is on.
+    #[doc(hidden)]
     pub fn side(self, channel: usize) -> Side {
         match self.speakers().get(channel) {
             Some(Speaker::Left | Speaker::BackLeft | Speaker::SideLeft) => Side::Left,
@@ -116,6 +118,7 @@ impl Layout {
     ///
     /// Mono feeds left and right at −3 dB. Folding down follows ITU-R BS.775: a missing centre splits at −3 dB, missing
     /// surrounds join the front at −3 dB, and the LFE is dropped. Nothing is invented for speakers that the source lacks.
+    #[doc(hidden)]
     pub fn route(self, channel: usize, target: Self) -> Route {
         use Speaker::*;
         let one = |index: usize, gain: f32| [(index, gain), (index, 0.0)];

@@ -126,6 +126,7 @@ pub struct Setup {
 
 impl Setup {
     /// A set-up with one layout throughout and a seed of 0.
+    #[doc(hidden)]
     pub fn new(sample_rate: u32, layout: Layout) -> Self {
         Self { sample_rate, layout, engine_layout: layout, seed: 0, simd: Simd::Best }
     }

@@ -31,16 +31,19 @@ impl Param {
     }
 
     /// Its key.
+    #[doc(hidden)]
     pub fn name(&self) -> &'static str {
         self.name
     }
 
     /// The value that it was declared with.
+    #[doc(hidden)]
     pub fn value(&self) -> f32 {
         self.value
     }
 
     /// Refuses NaN, infinity and anything out of range. `owner` is named in the error.
+    #[doc(hidden)]
     pub fn check(&self, owner: &str, value: f32) -> Result<(), GraphError> {
         if self.range.contains(&value) && (value.is_finite() || self.is_gain) {
             return Ok(());
@@ -50,11 +53,13 @@ impl Param {
     }
 
     /// A written value in the unit that the processor sees.
+    #[doc(hidden)]
     pub fn to_rendered(&self, value: f32) -> f32 {
         if self.is_gain { db_to_amplitude(value) } else { value }
     }
 
     /// A rendered value with its control edges' sum added, kept in range.
+    #[doc(hidden)]
     pub fn modulate(&self, rendered: f32, offset: f32) -> f32 {
         if offset == 0.0 || offset.is_nan() {
             rendered

@@ -30,6 +30,14 @@ impl Playhead {
         Self { position: 0, step: Self::ONE, end: end as u32, loop_frames: loop_frames as u32, has_wrapped: false }
     }
 
+    /// Whether one that was read from a file is a playhead of a clip of `frames`.
+    pub fn fits(&self, frames: usize) -> bool {
+        (self.loop_frames as usize..=frames.min(i32::MAX as usize)).contains(&(self.end as usize))
+            && self.position <= u64::from(self.end) << 32
+            && (1..=Self::MAX_SPEED * Self::ONE).contains(&self.step)
+            && (self.is_looping() || !self.has_wrapped)
+    }
+
     /// Sets the speed from a pitch ratio and the two sample rates.
     pub fn set_pitch(&mut self, pitch: f32, clip_rate: u32, engine_rate: u32) {
         let speed = f64::from(pitch) * f64::from(clip_rate) / f64::from(engine_rate);

@@ -1,6 +1,5 @@
 //! Typed inputs and outputs.
 
-use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
 use crate::Layout;
@@ -19,13 +18,14 @@ pub enum Signal {
     Event,
 }
 
-impl fmt::Display for Signal {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(match self {
+impl Signal {
+    /// What dumps and errors call it.
+    pub fn name(self) -> &'static str {
+        match self {
             Self::Audio => "audio",
             Self::Control => "control",
             Self::Event => "event",
-        })
+        }
     }
 }
 
@@ -44,6 +44,7 @@ pub enum Width {
 impl Width {
     /// The layout, given the node's input layout and the engine's.
     #[inline]
+    #[doc(hidden)]
     pub fn resolve(self, input: Layout, engine: Layout) -> Layout {
         match self {
             Self::Fixed(layout) => layout,
@@ -85,23 +86,27 @@ impl Port {
     }
 
     /// The name that follows the colon in `node:port`.
+    #[doc(hidden)]
     pub fn name(&self) -> &'static str {
         self.name
     }
 
     /// What it carries.
     #[inline]
+    #[doc(hidden)]
     pub fn signal(&self) -> Signal {
         self.signal
     }
 
     /// How it gets its layout, if it carries audio.
     #[inline]
+    #[doc(hidden)]
     pub fn width(&self) -> Width {
         self.width
     }
 
     /// A control port's value while nothing drives it.
+    #[doc(hidden)]
     pub fn resting_value(&self) -> f32 {
         self.resting_value
     }

@@ -31,9 +31,9 @@ impl Sum {
         Self { layout: Some(layout), ..self }
     }
 
-    /// Delays each input to match the one with the most latency.
-    pub fn aligned(self) -> Self {
-        Self { align: true, ..self }
+    /// Sets whether each input is delayed to match the one with the most latency.
+    pub fn align(self, align: bool) -> Self {
+        Self { align, ..self }
     }
 
     pub(crate) fn into_output(self) -> Self {

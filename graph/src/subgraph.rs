@@ -28,7 +28,7 @@ impl Graph {
             copies.insert(id, self.add_description(&format!("{name}/{inner_name}"), description)?);
         }
         for edge in inner.edges() {
-            self.insert_edge(Edge { from: copies[edge.from], to: copies[edge.to], ..edge });
+            self.insert_edge(Edge { from: copies[edge.from], to: copies[edge.to], ..edge })?;
         }
         Ok(())
     }

@@ -146,6 +146,7 @@ impl Change {
     }
 
     /// What [`over_s`](Self::over_s) set.
+    #[doc(hidden)]
     pub fn duration_s(&self) -> Option<f64> {
         self.over_s
     }

@@ -95,6 +95,7 @@ impl Duck {
     }
 
     /// The bus that it listens to, and the bus that it turns down.
+    #[doc(hidden)]
     pub fn buses(&self) -> (&Name, &Name) {
         (&self.trigger, &self.target)
     }

@@ -1,20 +1,33 @@
 //! The arithmetic of a bus's gain.
 
+use serde::Serialize;
+use tonegraph_graph::Decibels;
+
 use crate::bus::MASTER;
 use crate::layer::Transfer;
 use crate::solo::Solo;
 use crate::{Bus, Entry, Layer, Mixer, MixerError, Preferences};
 
 /// One layer's say in a bus's gain, and who is behind it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct LayerGain {
     /// The layer.
     pub layer: Layer,
     /// The bus's gain after it.
-    pub gain_db: f32,
-    /// Its entries in order, each with its source, such as `snapshot pause`.
-    pub entries: Vec<(String, Entry)>,
+    pub gain_db: Decibels,
+    /// Its entries, in order.
+    pub entries: Vec<LayerEntry>,
+}
+
+/// One say in a layer.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct LayerEntry {
+    /// Whose it is, such as `snapshot pause`.
+    pub source: String,
+    /// What it does to the gain.
+    pub entry: Entry,
 }
 
 /// Works out the layers of any bus.
@@ -70,17 +83,19 @@ impl<'a> Gains<'a> {
 
 impl Mixer {
     /// A bus's own gain, layer by layer, once every fade has ended. `ducking_db` is what its rules do just now.
+    #[doc(hidden)]
     pub fn layers(&self, bus: &str, preferences: &Preferences, ducking_db: f32) -> Result<Vec<LayerGain>, MixerError> {
         let (bus, gains, mut gain_db) = (self.bus(bus)?, Gains::new(self, preferences), 0.0);
         let explain = |layer: Layer| {
-            let named = |(source, name, entry)| (format!("{source} {name}").trim_end().into(), entry);
+            let named =
+                |(source, name, entry)| LayerEntry { source: format!("{source} {name}").trim_end().into(), entry };
             let mut entries: Vec<_> = gains.entries(bus, layer).into_iter().map(named).collect();
             if layer == Layer::Duck && ducking_db != 0.0 {
-                entries.insert(0, ("ducking".into(), Entry::Scale(ducking_db)));
+                entries.insert(0, LayerEntry { source: "ducking".into(), entry: Entry::Scale(ducking_db) });
                 gain_db += ducking_db;
             }
             gain_db = gains.transfer(bus, layer).applied_to(gain_db);
-            LayerGain { layer, gain_db, entries }
+            LayerGain { layer, gain_db: gain_db.into(), entries }
         };
         Ok(Layer::ALL.map(explain).into())
     }

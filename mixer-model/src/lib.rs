@@ -27,6 +27,7 @@ mod preferences;
 mod profile;
 mod snapshot;
 mod solo;
+mod tree;
 mod validate;
 
 pub use bus::{Bus, BusSend, Effect};
@@ -34,7 +35,7 @@ pub use change::Change;
 pub use config::{Chain, MixerConfig};
 pub use duck::{Duck, DuckKey};
 pub use error::MixerError;
-pub use gains::LayerGain;
+pub use gains::{LayerEntry, LayerGain};
 pub use layer::{Entry, Layer};
 pub use level::Level;
 pub use lower::{BuildNode, Fittings, Lowered, Setting};

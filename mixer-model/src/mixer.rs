@@ -108,7 +108,7 @@ impl Mixer {
             Kind::Pause { bus, on } => self.strip(&bus)?.is_paused = on,
             Kind::Flush(bus) => {
                 self.strip(&bus)?;
-                let below: Vec<Name> = self.subtree(&bus).cloned().collect();
+                let below: Vec<Name> = self.children().subtree(&bus).into_iter().cloned().collect();
                 below.iter().try_for_each(|name| self.strip(name).map(|strip| strip.flushes += 1))?;
             }
             Kind::LoadLevel(name) => {
@@ -196,14 +196,10 @@ impl Mixer {
     }
 
     /// A bus, then its parent, and so on up to `master`.
+    #[doc(hidden)]
     pub fn lineage(&self, bus: &str) -> impl Iterator<Item = &Bus> {
         let get = |name: &str| self.buses.get(name).map(|strip| &strip.bus);
         std::iter::successors(get(&fold_name(bus)), move |bus| get(bus.parent_name()?)).take(self.buses.len())
-    }
-
-    /// A bus and all below it.
-    pub(crate) fn subtree(&self, root: &str) -> impl Iterator<Item = &Name> {
-        self.buses.keys().filter(move |name| self.lineage(name).any(|bus| *bus.name == *root))
     }
 
     /// Whether a bus, or one above it, is paused.
@@ -212,6 +208,7 @@ impl Mixer {
     }
 
     /// Whether a bus's sounds outlast a level.
+    #[doc(hidden)]
     pub fn is_persistent(&self, bus: &str) -> bool {
         self.lineage(bus).find_map(Bus::outlasts_levels).unwrap_or(false)
     }
@@ -222,16 +219,19 @@ impl Mixer {
     }
 
     /// Refuses a name that is no level's.
+    #[doc(hidden)]
     pub fn check_level(&self, name: &str) -> Result<(), MixerError> {
         find("level", &self.levels, name).map(drop)
     }
 
     /// Whether a level has been loaded or unloaded since `earlier`.
+    #[doc(hidden)]
     pub fn has_changed_level(&self, earlier: &Self) -> bool {
         (self.level_changes, &self.level) != (earlier.level_changes, &earlier.level)
     }
 
     /// The output chain of a player who has chosen none.
+    #[doc(hidden)]
     pub fn usual_chain(&self) -> crate::Chain {
         self.config.chain
     }
@@ -244,6 +244,11 @@ impl Mixer {
     /// Every snapshot, whether on or off.
     pub fn snapshots(&self) -> impl Iterator<Item = &Snapshot> {
         self.snapshots.values()
+    }
+
+    #[doc(hidden)]
+    pub fn has_snapshot(&self, snapshot: &Snapshot) -> bool {
+        self.snapshots.get(&snapshot.name) == Some(snapshot)
     }
 
     /// The global context tags.
@@ -268,6 +273,7 @@ impl Mixer {
     }
 
     /// How long a layer takes to get here from `earlier`, where a level, a snapshot or loading says so.
+    #[doc(hidden)]
     pub fn fade_ms(&self, earlier: &Self, layer: Layer) -> Option<f32> {
         let fade_of =
             |snapshot: &Snapshot| match [earlier, self].map(|mixer| mixer.active_snapshots.contains(&snapshot.name)) {

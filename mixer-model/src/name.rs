@@ -38,6 +38,13 @@ impl From<Name> for Arc<str> {
     }
 }
 
+/// Compares without case.
+impl PartialEq<&str> for Name {
+    fn eq(&self, other: &&str) -> bool {
+        **self == *fold_name(other)
+    }
+}
+
 impl Deref for Name {
     type Target = str;
 

@@ -90,6 +90,7 @@ impl Preferences {
     }
 
     /// Refuses a volume that is NaN or too high.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<(), crate::MixerError> {
         self.buses.iter().try_for_each(|(name, bus)| {
             crate::validate::is_gain("gain_db", bus.gain_db.0).map_err(crate::validate::blame("bus", name))

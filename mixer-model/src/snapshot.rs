@@ -69,6 +69,7 @@ impl Snapshot {
     }
 
     /// Each node, key and value that it sets.
+    #[doc(hidden)]
     pub fn parameters(&self) -> impl Iterator<Item = (&str, &str, f32)> {
         let nodes = self.set.iter();
         nodes.flat_map(|(node, keys)| keys.keys().map(move |key| (&**node, key, keys.number(key).unwrap_or(f32::NAN))))

@@ -14,6 +14,9 @@ use crate::{Duck, Effect, Entry, Mixer, MixerError, Name};
 
 pub(crate) const MILLISECONDS: RangeInclusive<f32> = 0.0..=600_000.0;
 
+/// Much work on a bus walks up to `master`.
+const MAX_DEPTH: usize = 256;
+
 pub(crate) fn is_gain(key: &'static str, db: f32) -> Result<(), Fault> {
     in_range(key, Some(db), f32::NEG_INFINITY..=Param::MAX_GAIN_DB)
 }
@@ -53,6 +56,7 @@ fn check_duck(duck: &Duck) -> Result<(), MixerError> {
 
 impl Mixer {
     /// Checks a mixer that was deserialised. One that was built by changes is always valid.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<(), MixerError> {
         if self.version != VERSION {
             return Err(MixerError::UnsupportedVersion { version: self.version });
@@ -85,7 +89,11 @@ impl Mixer {
         let release = in_range("loading_release_ms", Some(config.loading_release_ms), MILLISECONDS);
         let chains = check_effects("hdr", &config.hdr).and(check_effects("ldr", &config.ldr));
         attack.and(release).and(chains).map_err(blame("table", &"mixer".into()))?;
-        self.check_cycles()
+        self.check_cycles()?;
+        let too_deep = self.buses.keys().find(|name| self.lineage(name).nth(MAX_DEPTH + 1).is_some());
+        too_deep.map_or(Ok(()), |name| {
+            Err(blame("bus", name)(("parent", format!("buses can be nested {MAX_DEPTH} deep at most"))))
+        })
     }
 
     fn check_bus(&self, name: &Name, Strip { bus, entries, .. }: &Strip) -> Result<(), Fault> {

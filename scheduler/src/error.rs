@@ -4,23 +4,59 @@ use std::ops::RangeInclusive;
 
 use tonegraph_graph::GraphError;
 
+use crate::control::MAX_BACKLOG;
+
 /// Why a call was refused. Nothing has changed when one is returned.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each message documents its variant")]
 pub enum ControlError {
+    /// The facade reports it as a graph error.
+    #[doc(hidden)]
     #[error(transparent)]
     Graph(#[from] GraphError),
+    /// A value is outside its range.
     #[error("`{name}` must be from {min} to {max}, not {value}")]
-    OutOfRange { name: &'static str, value: f64, min: f64, max: f64 },
+    OutOfRange {
+        /// The name at fault.
+        name: &'static str,
+        /// The value that was given.
+        value: f64,
+        /// The least that it can be.
+        min: f64,
+        /// The most that it can be.
+        max: f64,
+    },
+    /// A play named another kind of node.
     #[error("node `{node}` is not a `voice_input`, so nothing can be played into it")]
-    NotAVoiceInput { node: String },
+    NotAVoiceInput {
+        /// The node's name.
+        node: String,
+    },
+    /// A trigger named another kind of port.
     #[error("`{input}` is not an event input")]
-    NotAnEventInput { input: String },
+    NotAnEventInput {
+        /// The input that was named.
+        input: String,
+    },
+    /// No voice template has this name.
     #[error("there is no voice template named `{name}`{hint}")]
-    UnknownTemplate { name: String, hint: String },
+    UnknownTemplate {
+        /// The name at fault.
+        name: String,
+        /// The end of the message, which suggests a known name.
+        hint: String,
+    },
+    /// A voice template can't be built.
     #[error("voice template `{name}` can't be added: {cause}")]
-    InvalidTemplate { name: String, cause: String },
+    InvalidTemplate {
+        /// The name at fault.
+        name: String,
+        /// What is wrong.
+        cause: String,
+    },
+    /// Too many commands are waiting for a renderer that has stalled, or is suspended.
+    #[error("{MAX_BACKLOG} commands are waiting, since nothing is rendering them")]
+    Backlog,
 }
 
 impl ControlError {

@@ -30,12 +30,21 @@ pub enum EventKind {
     Resumed(VoiceId),
     /// A voice's feed ran dry.
     Starved(VoiceId),
-    /// A node or voice effect put out NaN or infinity. Each reports once a second at most.
-    NodeReset(Arc<str>),
+    /// A node or voice effect went wrong.
+    NodeFault(Arc<str>, Fault),
     /// A node's reading says that it has become active, or is no longer.
     Switched(Arc<str>, bool),
     /// This many events or triggers did not fit in a queue.
     Overflow(u64),
+}
+
+/// How a node went wrong.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fault {
+    /// It put out NaN or infinity. Each node reports that once a second at most.
+    NotFinite,
+    /// It panicked.
+    Panic,
 }
 
 /// Why a voice stopped.
@@ -94,4 +103,6 @@ pub enum RefuseReason {
     Inaudible,
     /// No listener is on its privacy channel.
     Private,
+    /// Too many commands are waiting for a renderer that has stalled, or is suspended.
+    Backlog,
 }

@@ -20,7 +20,7 @@ mod voices;
 pub use capture::{Record, Replayer, Sink, Supplies};
 pub use control::{Anchor, Controller, Cost, Edit, GroupLimit, Placing, Play, VoiceId};
 pub use error::ControlError;
-pub use event::{Event, EventKind, RefuseReason, StopReason};
+pub use event::{Event, EventKind, Fault, RefuseReason, StopReason};
 pub use render::Renderer;
 pub use settings::Settings;
 pub use tween::{Easing, Tween};

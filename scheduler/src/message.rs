@@ -13,7 +13,7 @@ use crate::plan::Plan;
 use crate::render::{Agenda, LinkState, NodeState};
 use crate::tween::Glide;
 use crate::voices::{Bank, Voice, VoiceTable};
-use crate::{Cost, Feed, Placing, RefuseReason, StopReason, VoiceId};
+use crate::{Cost, Fault, Feed, Placing, RefuseReason, StopReason, VoiceId};
 
 /// Commands that apply together, in order, at the start of one block.
 #[derive(Default)]
@@ -126,10 +126,11 @@ pub(crate) enum News {
     Virtualised(VoiceId),
     Resumed(VoiceId),
     Starved(VoiceId),
-    NodeReset(NodeKey),
-    StageReset {
+    NodeFault(NodeKey, Fault),
+    StageFault {
         bank: usize,
         stage: usize,
+        fault: Fault,
     },
     Reading(NodeKey, Reading),
     /// With no key, of the voices.

@@ -4,7 +4,7 @@ use tonegraph_graph::{BLOCK_FRAMES, Layout, SAMPLE_RATES, Setup, Simd, random};
 
 use crate::ControlError;
 
-const MAX_VOICES: usize = 65_536;
+pub(crate) const MAX_VOICES: usize = 65_536;
 
 /// The fixed settings of a [`Controller`](crate::Controller).
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -66,16 +66,19 @@ impl Tween {
     }
 
     /// What [`at`](Self::at) set.
+    #[doc(hidden)]
     pub fn frame(self) -> Option<u64> {
         self.frame
     }
 
     /// The time that it names.
+    #[doc(hidden)]
     pub fn duration_s(self) -> Option<f64> {
         self.duration_s
     }
 
     /// Whether it names a time of its own.
+    #[doc(hidden)]
     pub fn has_duration(self) -> bool {
         self.duration_s.is_some()
     }

@@ -8,13 +8,16 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use tonegraph_director::FILTERED;
+use tonegraph_graph::Config;
+use tonegraph_nodes::{BedDecoder, VoiceLowpass};
 use tonegraph_scheduler::{Replayer, Supplies};
 
 use super::{Frame, MAGIC, RELEASE, VERSION, hash};
 use crate::custom::{BLOCK_FRAMES, Node, VoiceTemplate};
 use crate::files::{Assets, WavFile, explain};
-use crate::nodes::{BedDecoder, Tap, VoiceLowpass};
-use crate::{Clip, Config, Error, Settings, WavFormat, load_clip};
+use crate::nodes::Tap;
+use crate::offline::MAX_SECONDS_IN_MEMORY;
+use crate::{Clip, Error, Settings, WavFormat, load_clip};
 
 /// A capture, ready to give the bits that its engine put out. [`Settings::capture`] makes one.
 ///
@@ -30,6 +33,12 @@ pub struct Replay {
     supplies: Supplies,
     /// The existing file that the replay is to replace, which must not be one that it reads.
     replaced: Option<PathBuf>,
+}
+
+impl std::fmt::Debug for Replay {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Replay").field("path", &self.path).finish_non_exhaustive()
+    }
 }
 
 impl Replay {
@@ -97,12 +106,14 @@ impl Replay {
         self
     }
 
-    /// Renders it into memory.
+    /// Renders it into memory, which takes up to an hour of it.
     pub fn render(self) -> Result<Clip, Error> {
         let (settings, mut samples) = (self.settings.clone(), Vec::new());
+        let most = MAX_SECONDS_IN_MEMORY as usize * settings.sample_rate as usize * settings.output.layout().channels();
+        let too_long = Error::file(&self.path, "it lasts over an hour, so it can only be rendered to a file");
         self.run(|more| {
             samples.extend_from_slice(more);
-            Ok(())
+            if samples.len() > most { Err(too_long.clone()) } else { Ok(()) }
         })?;
         crate::offline::deinterleave(&samples, settings.sample_rate, settings.output.layout())
     }
@@ -131,9 +142,9 @@ impl Replay {
                 self.release
             );
         }
-        // The renderer trusts its commands, and a file that passes its checksums can still hold nonsense.
+        // The replayer vets each command. This is for nonsense that gets past that.
         catch_unwind(AssertUnwindSafe(|| self.run_unguarded(output)))
-            .unwrap_or_else(|_| Err(Error::file(&path, "it is damaged")))
+            .unwrap_or_else(|_| Err(Error::file(&path, "it is damaged, so that the renderer can't follow it")))
     }
 
     fn run_unguarded(mut self, mut output: impl FnMut(&[f32]) -> Result<(), Error>) -> Result<(), Error> {
@@ -151,16 +162,18 @@ impl Replay {
                             .ok_or_else(|| changed(&path))?,
                     );
                 }
-                Frame::ClipSamples { sample_rate, channels } => clips.push(Clip::new(sample_rate, channels)?),
+                Frame::ClipSamples { sample_rate, channels } => {
+                    clips.push(Clip::new(sample_rate, channels).map_err(|cause| Error::file(&self.path, cause))?)
+                }
                 Frame::Record(numbers, mut record) => {
                     record.clips = numbers.iter().filter_map(|&number| clips.get(number as usize).cloned()).collect();
                     replayer.take(record).map_err(|cause| Error::file(&self.path, cause))?;
                 }
-                Frame::Trim(frames) => trim = frames as usize * channels,
-                Frame::Length(frames) => length = frames as usize * channels,
+                Frame::Trim(frames) => trim = (frames as usize).saturating_mul(channels),
+                Frame::Length(frames) => length = (frames as usize).saturating_mul(channels),
                 Frame::Header { .. } => return Err(Error::file(&self.path, "it is damaged")),
             }
-            while let Some(block) = replayer.render() {
+            while let Some(block) = replayer.render().map_err(|cause| Error::file(&self.path, cause))? {
                 // The last block is held back, since an offline render may have ended within it.
                 output(&held)?;
                 (written, held) = (written + held.len(), block);

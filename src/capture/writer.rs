@@ -11,7 +11,7 @@ use std::thread::JoinHandle;
 use tonegraph_scheduler::Sink;
 
 use super::{Frame, MAGIC, RELEASE, VERSION, hash};
-use crate::files::explain;
+use crate::files::{explain, set_aside};
 use crate::{Clip, Error, Settings};
 
 /// About half a minute of a busy game.
@@ -33,7 +33,7 @@ impl Capture {
     pub fn start(path: &Path, settings: &Settings) -> Result<Self, Error> {
         // A game that is started again after a crash must not wipe the capture of that crash.
         if path.is_file() {
-            std::fs::rename(path, path.with_added_extension("previous")).map_err(|error| fault(path, &error))?;
+            set_aside(path, "previous").map_err(|error| fault(path, &error))?;
         }
         let file = BufWriter::new(File::create(path).map_err(|error| fault(path, &error))?);
         let folder = path.canonicalize().ok().and_then(|path| Some(path.parent()?.into())).unwrap_or_default();

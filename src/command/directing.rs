@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::parse::Grammar;
 use super::words::{Named, Words};
-use super::{Command, PlayOptions};
+use super::{Instruction, PlayOptions};
 use crate::Error;
 use crate::sounds::{Emitter, MusicCommand, Switch};
 
@@ -12,21 +12,21 @@ pub(super) const GRAMMAR: Grammar = &[
     (
         "play",
         "SOUND [as=HANDLE] [bus=] [gain_db=] [pitch=] [pan=] [start_s=] [fade_ms=] [context=TAG,TAG] [emitter=] [at=X,Y,Z] [facing=X,Y,Z] [velocity=X,Y,Z] [privacy=N]",
-        |words| Ok(Command::Play(play(words)?)),
+        |words| Ok(Instruction::Play(play(words)?)),
     ),
     ("say", "SOUND [priority=low|normal|high|critical], and the options of `play`", |words| {
-        Ok(Command::Say {
+        Ok(Instruction::Say {
             line: play(words)?,
             priority: words.option("priority")?.map(|Named(priority)| priority).unwrap_or_default(),
         })
     }),
     ("stinger", "SOUND [on=now|beat|bar|end], and the options of `play`", |words| {
-        Ok(Command::Stinger { sound: play(words)?, on: words.option("on")?.map_or(Switch::Beat, |Named(on)| on) })
+        Ok(Instruction::Stinger { sound: play(words)?, on: words.option("on")?.map_or(Switch::Beat, |Named(on)| on) })
     }),
-    ("state", "TAG", |words| Ok(Command::State { tag: words.word("the state")? })),
+    ("state", "TAG", |words| Ok(Instruction::State { tag: words.word("the state")? })),
     ("music", "play PLAYLIST, music stop [fade_ms=], or music auto|next|pause|resume", music),
     ("param", "NAME VALUE [emitter=]", |words| {
-        Ok(Command::Parameter {
+        Ok(Instruction::Parameter {
             name: words.word("the parameter")?,
             value: words.word("the value")?,
             emitter: words.option("emitter")?,
@@ -37,13 +37,13 @@ pub(super) const GRAMMAR: Grammar = &[
         "add NAME [at=X,Y,Z] [facing=X,Y,Z] [privacy=N] [cull=on|off] [tags=TAG,TAG] [max_voices=], emitter remove NAME, emitter privacy NAME N, or emitter tag|untag NAME TAG",
         emitter,
     ),
-    ("load", "GROUP", |words| Ok(Command::Group { name: words.word("the group")?, is_loaded: true })),
+    ("load", "GROUP", |words| Ok(Instruction::Group { name: words.word("the group")?, is_loaded: true })),
     ("unload", "[GROUP]", |words| {
-        let group = words.optional_word("the group")?.map(|name| Command::Group { name, is_loaded: false });
+        let group = words.optional_word("the group")?.map(|name| Instruction::Group { name, is_loaded: false });
         Ok(group.unwrap_or(crate::mixer::Change::unload_level().into()))
     }),
-    ("locale", "LOCALE", |words| Ok(Command::Locale { locale: words.word("the locale")? })),
-    ("voices", "COUNT", |words| Ok(Command::Voices { most: words.word("the count")? })),
+    ("locale", "LOCALE", |words| Ok(Instruction::Locale { locale: words.word("the locale")? })),
+    ("voices", "COUNT", |words| Ok(Instruction::Voices { most: words.word("the count")? })),
 ];
 
 fn play(words: &mut Words) -> Result<Box<PlayOptions>, Error> {
@@ -63,7 +63,7 @@ fn play(words: &mut Words) -> Result<Box<PlayOptions>, Error> {
     }))
 }
 
-fn music(words: &mut Words) -> Result<Command, Error> {
+fn music(words: &mut Words) -> Result<Instruction, Error> {
     #[derive(Deserialize)]
     #[serde(rename_all = "snake_case")]
     enum Action {
@@ -82,10 +82,10 @@ fn music(words: &mut Words) -> Result<Command, Error> {
         Action::Pause => MusicCommand::Pause,
         Action::Resume => MusicCommand::Resume,
     };
-    Ok(Command::Music { action })
+    Ok(Instruction::Music { action })
 }
 
-fn emitter(words: &mut Words) -> Result<Command, Error> {
+fn emitter(words: &mut Words) -> Result<Instruction, Error> {
     #[derive(Deserialize, PartialEq)]
     #[serde(rename_all = "snake_case")]
     enum Action {
@@ -103,12 +103,15 @@ fn emitter(words: &mut Words) -> Result<Command, Error> {
                 emitter.privacy(words.option("privacy")?.unwrap_or(0)).cull(words.option("cull")?.unwrap_or(true));
             let emitter = words.option("max_voices")?.into_iter().fold(emitter, Emitter::max_voices);
             let tags: Vec<String> = words.option("tags")?.unwrap_or_default();
-            Command::AddEmitter { name, emitter: Box::new(tags.iter().fold(emitter, |emitter, tag| emitter.tag(tag))) }
+            Instruction::AddEmitter {
+                name,
+                emitter: Box::new(tags.iter().fold(emitter, |emitter, tag| emitter.tag(tag))),
+            }
         }
-        Action::Privacy => Command::Privacy { emitter: name, channel: words.word("the channel")? },
-        Action::Remove => Command::RemoveEmitter { name },
+        Action::Privacy => Instruction::Privacy { emitter: name, channel: words.word("the channel")? },
+        Action::Remove => Instruction::RemoveEmitter { name },
         Action::Tag | Action::Untag => {
-            Command::TagEmitter { name, tag: words.word("the tag")?, on: action == Action::Tag }
+            Instruction::TagEmitter { name, tag: words.word("the tag")?, on: action == Action::Tag }
         }
     })
 }

@@ -2,14 +2,14 @@
 
 use serde::Deserialize;
 
-use super::Command;
+use super::Instruction;
 use super::parse::Grammar;
 use super::words::{Named, Words};
 use crate::mixer::{Bus, Chain, Change, Entry, Layer, slider_to_db};
 use crate::{Decibels, Error};
 
 pub(super) const GRAMMAR: Grammar = &[
-    ("route", "HANDLE BUS", |words| Ok(Command::Route { handle: words.word("the handle")?, bus: bus(words)? })),
+    ("route", "HANDLE BUS", |words| Ok(Instruction::Route { handle: words.word("the handle")?, bus: bus(words)? })),
     ("volume", "BUS gain_db=, or volume BUS slider=", volume),
     ("mute", "BUS|all", |words| mute(words, true)),
     ("unmute", "BUS|all", |words| mute(words, false)),
@@ -25,8 +25,8 @@ pub(super) const GRAMMAR: Grammar = &[
     }),
     ("tag", "add|remove TAG", tag),
     ("profile", "NAME", |words| Ok(Change::profile(&words.word::<String>("the profile")?).into())),
-    ("hdr", "on|off", |words| Ok(Command::Chain { chain: if switch(words)? { Chain::Hdr } else { Chain::Ldr } })),
-    ("mono", "on|off", |words| Ok(Command::Mono { on: switch(words)? })),
+    ("hdr", "on|off", |words| Ok(Instruction::Chain { chain: if switch(words)? { Chain::Hdr } else { Chain::Ldr } })),
+    ("mono", "on|off", |words| Ok(Instruction::Mono { on: switch(words)? })),
 ];
 
 /// A bus's name, with or without the `bus/` that edges need.
@@ -39,20 +39,20 @@ fn switch(words: &mut Words) -> Result<bool, Error> {
     words.word("`on` or `off`")
 }
 
-fn volume(words: &mut Words) -> Result<Command, Error> {
+fn volume(words: &mut Words) -> Result<Instruction, Error> {
     let bus = bus(words)?;
     match (words.option("gain_db")?, words.option::<f32>("slider")?) {
-        (Some(gain_db), None) => Ok(Command::Volume { bus, gain_db }),
-        (None, Some(position @ 0.0..=1.0)) => Ok(Command::Volume { bus, gain_db: slider_to_db(position).into() }),
+        (Some(gain_db), None) => Ok(Instruction::Volume { bus, gain_db }),
+        (None, Some(position @ 0.0..=1.0)) => Ok(Instruction::Volume { bus, gain_db: slider_to_db(position).into() }),
         _ => Err(Error::Invalid("give either `gain_db`, or a `slider` from 0 to 1".into())),
     }
 }
 
-fn mute(words: &mut Words, on: bool) -> Result<Command, Error> {
-    Ok(Command::Mute { bus: Some(bus(words)?).filter(|bus| bus != "all"), on })
+fn mute(words: &mut Words, on: bool) -> Result<Instruction, Error> {
+    Ok(Instruction::Mute { bus: Some(bus(words)?).filter(|bus| bus != "all"), on })
 }
 
-fn gain(words: &mut Words) -> Result<Command, Error> {
+fn gain(words: &mut Words) -> Result<Instruction, Error> {
     let (bus, layer) = (bus(words)?, words.option("layer")?.map_or(Layer::Base, |Named(layer)| layer));
     let entry = match (words.option("gain_db")?, words.option("scale_db")?, words.option("override_db")?) {
         (None, None, None) => Entry::Inherit,
@@ -64,7 +64,7 @@ fn gain(words: &mut Words) -> Result<Command, Error> {
     Ok(words.option("over_s")?.into_iter().fold(Change::layer(&bus, layer, entry), Change::over_s).into())
 }
 
-fn reshape(words: &mut Words) -> Result<Command, Error> {
+fn reshape(words: &mut Words) -> Result<Instruction, Error> {
     #[derive(Deserialize)]
     #[serde(rename_all = "snake_case")]
     enum Action {
@@ -73,7 +73,7 @@ fn reshape(words: &mut Words) -> Result<Command, Error> {
         Remove,
     }
     let (Named(action), name) = (words.word("the action")?, bus(words)?);
-    Ok(Command::from(match action {
+    Ok(Instruction::from(match action {
         Action::Add => {
             let new = words.option::<String>("parent")?.iter().fold(Bus::new(&name), |new, parent| new.parent(parent));
             Change::from(new.gain_db(words.option::<Decibels>("gain_db")?.unwrap_or_default().0))
@@ -83,7 +83,7 @@ fn reshape(words: &mut Words) -> Result<Command, Error> {
     }))
 }
 
-fn tag(words: &mut Words) -> Result<Command, Error> {
+fn tag(words: &mut Words) -> Result<Instruction, Error> {
     #[derive(Deserialize, PartialEq)]
     #[serde(rename_all = "snake_case")]
     enum Action {

@@ -2,48 +2,49 @@
 
 use std::str::FromStr;
 
+use tonegraph_graph::Config;
 use tonegraph_graph::suggest::hint;
 
-use super::Command;
+use super::Instruction;
 use super::words::{Named, Words, read};
-use crate::{Config, Error};
+use crate::Error;
 
 /// A verb, its usage and its parser.
-type Rule = (&'static str, &'static str, fn(&mut Words) -> Result<Command, Error>);
+type Rule = (&'static str, &'static str, fn(&mut Words) -> Result<Instruction, Error>);
 pub(super) type Grammar = &'static [Rule];
 
 const GRAMMAR: Grammar = &[
     ("stop", "HANDLE [fade_ms=], or stop all", |words| match words.word::<String>("the handle")? {
-        all if all.eq_ignore_ascii_case("all") => Ok(Command::StopAll),
-        handle => Ok(Command::Stop { handle, fade_ms: words.option("fade_ms")? }),
+        all if all.eq_ignore_ascii_case("all") => Ok(Instruction::StopAll),
+        handle => Ok(Instruction::Stop { handle, fade_ms: words.option("fade_ms")? }),
     }),
     ("seek", "HANDLE SECONDS", |words| {
-        Ok(Command::Seek { handle: words.word("the handle")?, position_s: words.word("the position")? })
+        Ok(Instruction::Seek { handle: words.word("the handle")?, position_s: words.word("the position")? })
     }),
     ("pause", "HANDLE [fade_ms=], or pause bus/NAME", |words| pause(words, true)),
     ("resume", "HANDLE [fade_ms=], or resume bus/NAME", |words| pause(words, false)),
     ("add", "NAME KIND [KEY=VALUE...]", add),
     ("remove", "NAME [ring_out_s=]", |words| {
-        Ok(Command::Remove { name: words.word("the name")?, ring_out_s: words.option("ring_out_s")? })
+        Ok(Instruction::Remove { name: words.word("the name")?, ring_out_s: words.option("ring_out_s")? })
     }),
-    ("connect", "FROM TO", |words| Ok(Command::Connect { from: words.word("FROM")?, to: words.word("TO")? })),
-    ("disconnect", "FROM TO", |words| Ok(Command::Disconnect { from: words.word("FROM")?, to: words.word("TO")? })),
+    ("connect", "FROM TO", |words| Ok(Instruction::Connect { from: words.word("FROM")?, to: words.word("TO")? })),
+    ("disconnect", "FROM TO", |words| Ok(Instruction::Disconnect { from: words.word("FROM")?, to: words.word("TO")? })),
     ("set", "TARGET KEY=VALUE... [over_s=] [easing=]", set),
     ("trigger", "INPUT [VALUE]", |words| {
-        Ok(Command::Trigger { input: words.word("the input")?, value: words.optional_word("the value")? })
+        Ok(Instruction::Trigger { input: words.word("the input")?, value: words.optional_word("the value")? })
     }),
 ];
 
-fn pause(words: &mut Words, on: bool) -> Result<Command, Error> {
+fn pause(words: &mut Words, on: bool) -> Result<Instruction, Error> {
     let target: String = words.word("the target")?;
     Ok(match target.to_lowercase().strip_prefix("bus/") {
         Some(bus) => crate::mixer::Change::pause(bus, on).into(),
-        None if on => Command::Pause { target, fade_ms: words.option("fade_ms")? },
-        None => Command::Resume { target, fade_ms: words.option("fade_ms")? },
+        None if on => Instruction::Pause { target, fade_ms: words.option("fade_ms")? },
+        None => Instruction::Resume { target, fade_ms: words.option("fade_ms")? },
     })
 }
 
-fn add(words: &mut Words) -> Result<Command, Error> {
+fn add(words: &mut Words) -> Result<Instruction, Error> {
     let (name, kind, mut config) = (words.word("the name")?, words.word("the kind")?, Config::new());
     for (key, value) in words.other_options() {
         match value.is_quoted {
@@ -51,10 +52,10 @@ fn add(words: &mut Words) -> Result<Command, Error> {
             false => config.set_text(&key, &value.text),
         }
     }
-    Ok(Command::Add { name, kind, config })
+    Ok(Instruction::Add { name, kind, config })
 }
 
-fn set(words: &mut Words) -> Result<Command, Error> {
+fn set(words: &mut Words) -> Result<Instruction, Error> {
     let (target, over_s) = (words.word("the target")?, words.option("over_s")?);
     let easing = words.option("easing")?.map(|Named(easing)| easing);
     let options = words.other_options();
@@ -65,7 +66,7 @@ fn set(words: &mut Words) -> Result<Command, Error> {
     for (key, value) in options {
         values.set_number(&key, read(&format!("`{key}`"), &value.text)?);
     }
-    Ok(Command::Set { target, values, over_s, easing })
+    Ok(Instruction::Set { target, values, over_s, easing })
 }
 
 /// Each verb and its usage.
@@ -77,7 +78,7 @@ fn verbs() -> impl Iterator<Item = &'static Rule> {
     [GRAMMAR, super::mixing::GRAMMAR, super::directing::GRAMMAR, super::world::GRAMMAR].into_iter().flatten()
 }
 
-fn parse(mut words: Words) -> Result<Command, Error> {
+fn parse(mut words: Words) -> Result<Instruction, Error> {
     let verb = words.word::<String>("the command")?.to_lowercase();
     let Some((_, usage, parse)) = verbs().find(|(known, ..)| *known == verb) else {
         let hint = hint(&verb, verbs().map(|(verb, ..)| *verb));
@@ -87,7 +88,7 @@ fn parse(mut words: Words) -> Result<Command, Error> {
     command.map_err(|error| Error::Invalid(format!("{error} (usage: {verb} {usage})")))
 }
 
-impl FromStr for Command {
+impl FromStr for Instruction {
     type Err = Error;
 
     fn from_str(line: &str) -> Result<Self, Error> {
@@ -96,7 +97,7 @@ impl FromStr for Command {
 }
 
 /// A line's time in seconds and its command, unless it is blank or a comment.
-pub(crate) fn parse_script_line(line: &str) -> Result<Option<(f64, Command)>, Error> {
+pub(crate) fn parse_script_line(line: &str) -> Result<Option<(f64, Instruction)>, Error> {
     /// A year.
     const LATEST_S: f64 = 31_536_000.0;
     let mut words = Words::split(line)?;

@@ -8,6 +8,8 @@ use tonegraph_graph::suggest::{hint, reword_serde};
 
 use crate::{Decibels, Error};
 
+const MAX_OPTIONS: usize = 256;
+
 /// The value of an option.
 pub(super) struct Value {
     pub text: String,
@@ -58,6 +60,9 @@ impl Words {
         match key {
             Some(key) if key.is_empty() || (value.text.is_empty() && !value.is_quoted) => {
                 return Err(Error::Invalid("an option is written `key=value`, with no spaces".into()));
+            }
+            Some(_) if self.options.len() == MAX_OPTIONS => {
+                return Err(Error::Invalid(format!("a command can have {MAX_OPTIONS} options at most")));
             }
             Some(key) if self.options.iter().any(|(given, _)| *given == key) => {
                 return Err(Error::Invalid(format!("`{key}` is given twice")));

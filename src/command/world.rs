@@ -1,10 +1,12 @@
 //! The grammar of the world's commands.
 
-use super::Command;
+use tonegraph_graph::Config;
+
+use super::Instruction;
 use super::parse::Grammar;
 use super::words::{FromWord, Words};
+use crate::Error;
 use crate::world::{Listener, Pose};
-use crate::{Config, Error};
 
 pub(super) const GRAMMAR: Grammar = &[
     (
@@ -14,21 +16,21 @@ pub(super) const GRAMMAR: Grammar = &[
     ),
     ("move", "HANDLE|EMITTER [at=X,Y,Z] [over_s=] [facing=X,Y,Z] [velocity=X,Y,Z]", |words| {
         let target = words.word("the handle")?;
-        Ok(Command::Move { target, pose: motion(words)?.ok_or_else(|| Error::Invalid("`at` is missing".into()))? })
+        Ok(Instruction::Move { target, pose: motion(words)?.ok_or_else(|| Error::Invalid("`at` is missing".into()))? })
     }),
     ("open", "NAME [OPENNESS]", |words| {
-        Ok(Command::Open {
+        Ok(Instruction::Open {
             name: words.word("the portal or wall")?,
             openness: words.optional_word("the openness")?.unwrap_or(1.0),
         })
     }),
-    ("close", "NAME", |words| Ok(Command::Open { name: words.word("the portal or wall")?, openness: 0.0 })),
+    ("close", "NAME", |words| Ok(Instruction::Open { name: words.word("the portal or wall")?, openness: 0.0 })),
     ("world", "KEY=VALUE...", |words| {
         let mut values = Config::new();
         words.other_options().iter().for_each(|(key, value)| values.set_text(key, &value.text));
-        Ok(Command::World { values })
+        Ok(Instruction::World { values })
     }),
-    ("hrtf", "on|off", |words| Ok(Command::Hrtf { on: words.word("`on` or `off`")? })),
+    ("hrtf", "on|off", |words| Ok(Instruction::Hrtf { on: words.word("`on` or `off`")? })),
 ];
 
 /// In a script, a new position is a teleport unless it glides.
@@ -44,16 +46,16 @@ fn motion(words: &mut Words) -> Result<Option<Pose>, Error> {
     Ok(pose.map(|pose| over_s.into_iter().fold(pose, Pose::over_s)))
 }
 
-fn listener(words: &mut Words) -> Result<Command, Error> {
+fn listener(words: &mut Words) -> Result<Instruction, Error> {
     let name = words.optional_word::<String>("the name")?;
     if name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("remove")) {
-        return Ok(Command::RemoveListener { name: words.word("the name")? });
+        return Ok(Instruction::RemoveListener { name: words.word("the name")? });
     }
     let pose = motion(words)?.unwrap_or(Pose::new().teleport());
     let pose = words.option::<[f32; 3]>("up")?.into_iter().fold(pose, Pose::up);
     let listener = name.map_or(Listener::main(), |name| Listener::named(&name)).pose(pose);
     let listener = words.option("privacy")?.into_iter().fold(listener, Listener::privacy);
-    Ok(Command::Listener(Box::new(match words.option::<String>("attenuate_at")? {
+    Ok(Instruction::Listener(Box::new(match words.option::<String>("attenuate_at")? {
         None => listener,
         Some(text) if text.eq_ignore_ascii_case("head") => listener.attenuate_at_head(),
         Some(text) => listener.attenuate_at(super::words::read::<[f32; 3]>("`attenuate_at`", &text)?),

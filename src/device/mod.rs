@@ -1,56 +1,11 @@
-//! Sound cards. The game's thread only leaves orders in the engine, and reads a status there.
+//! Sound cards and microphones. Opening or listing them takes the `device` feature.
 
-mod catalogue;
-mod edge;
-mod formats;
-mod link;
-mod microphone;
-mod output;
-mod supervisor;
+#[cfg(feature = "device")]
+mod cards;
+mod status;
 
-use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::JoinHandle;
-use std::time::Duration;
-
-pub use catalogue::devices;
-pub use microphone::Microphone;
-use output::Wish;
-use supervisor::{Orders, Supervisor};
-
-use crate::engine::Core;
-use crate::{Error, Renderer};
-
-const PERIOD: Duration = Duration::from_millis(10);
-
-/// The supervisor's thread. Dropping it closes the stream.
-pub(crate) struct Device(Option<(Sender<()>, JoinHandle<()>)>);
-
-impl Device {
-    pub fn open(core: Arc<Mutex<Core>>, renderer: Renderer) -> Result<Self, Error> {
-        let ((alive, dropped), mut supervisor) = (channel(), Supervisor::new(renderer));
-        let exchange = move |supervisor: &Supervisor| {
-            let mut core = core.lock().unwrap_or_else(PoisonError::into_inner);
-            core.set_device_status(&supervisor.status);
-            let preferences = &core.desk().preferences;
-            let wish = Wish { host: preferences.host.clone(), device: preferences.device.clone() };
-            Orders { wish, is_suspended: core.device.is_suspended, restarts: core.device.restarts }
-        };
-        exchange(&supervisor);
-        let thread = std::thread::Builder::new().name("tonegraph supervisor".into()).spawn(move || {
-            while dropped.recv_timeout(PERIOD) == Err(RecvTimeoutError::Timeout) {
-                supervisor.step(exchange(&supervisor));
-            }
-        });
-        Ok(Self(Some((alive, thread.map_err(|error| Error::Device(error.to_string()))?))))
-    }
-}
-
-impl Drop for Device {
-    fn drop(&mut self) {
-        if let Some((alive, thread)) = self.0.take() {
-            drop(alive);
-            let _ = thread.join();
-        }
-    }
-}
+#[cfg(feature = "device")]
+pub(crate) use cards::Device;
+#[cfg(feature = "device")]
+pub use cards::{Microphone, list};
+pub use status::{ActiveDevice, DeviceInfo, DeviceStatus, EngineState};

@@ -1,14 +1,14 @@
-//! Carries out each [`Command`].
+//! Carries out each [`Instruction`].
 
 use std::collections::HashMap;
 
+use tonegraph_graph::Config;
 use tonegraph_graph::suggest::hint;
 
 use super::{Core, Library};
-use crate::command::PlayOptions;
-use crate::mixer::Name;
+use crate::command::{Instruction, PlayOptions};
 use crate::sounds::{Emitter, EmitterId};
-use crate::{Command, Config, Edit, Error, Play, Tween, VoiceId};
+use crate::{Edit, Error, Name, Play, Tween, VoiceId};
 
 const LONGEST_S: f64 = 1e6;
 
@@ -35,96 +35,99 @@ fn look_up<T: Copy>(names: &HashMap<Name, T>, name: &str, complaint: &str) -> Re
 }
 
 impl Core {
-    pub fn run(&mut self, command: &Command) -> Result<(), Error> {
+    pub fn run(&mut self, command: &Instruction) -> Result<(), Error> {
         let frame = self.director.stage.cue_frame;
         match command {
-            Command::Play(options) => self.start(options, |core, play| Ok(core.director.play(&play)?))?,
-            Command::Say { line, priority } => {
+            Instruction::Play(options) => self.start(options, |core, play| Ok(core.director.play(&play)?))?,
+            Instruction::Say { line, priority } => {
                 self.start(line, |core, play| Ok(core.director.say(play, *priority)?))?
             }
-            Command::Stinger { sound, on } => {
+            Instruction::Stinger { sound, on } => {
                 self.start(sound, |core, play| Ok(core.director.stinger(play, *on)?))?
             }
-            Command::Stop { handle, fade_ms } => {
+            Instruction::Stop { handle, fade_ms } => {
                 self.on_voice(handle, |core, voice| Ok(core.director.stop(voice, fade(*fade_ms)?)?))?
             }
-            Command::StopAll => self.director.stop_all()?,
-            Command::Seek { handle, position_s } => {
+            Instruction::StopAll => self.director.stop_all()?,
+            Instruction::Seek { handle, position_s } => {
                 self.on_voice(handle, |core, voice| Ok(core.director.seek(voice, *position_s)?))?
             }
-            Command::Pause { target, fade_ms } | Command::Resume { target, fade_ms } => {
-                let is_paused = matches!(command, Command::Pause { .. });
+            Instruction::Pause { target, fade_ms } | Instruction::Resume { target, fade_ms } => {
+                let is_paused = matches!(command, Instruction::Pause { .. });
                 self.on_voice(target, |core, voice| {
                     Ok(core.director.set_paused(voice, is_paused, fade(*fade_ms)?)?)
                 })?;
             }
-            Command::Route { handle, bus } => {
+            Instruction::Route { handle, bus } => {
                 self.on_voice(handle, |core, voice| Ok(core.director.stage.route(voice, bus)?))?
             }
-            Command::Set { target, values, over_s, easing } => {
+            Instruction::Set { target, values, over_s, easing } => {
                 self.set(target, values, tween("over_s", *over_s, 1.0)?.easing(easing.unwrap_or_default()))?
             }
-            Command::Trigger { input, value } => self.controller().trigger(input, value.unwrap_or(1.0), frame)?,
-            Command::Add { .. } | Command::Remove { .. } | Command::Connect { .. } | Command::Disconnect { .. } => {
+            Instruction::Trigger { input, value } => self.controller().trigger(input, value.unwrap_or(1.0), frame)?,
+            Instruction::Add { .. }
+            | Instruction::Remove { .. }
+            | Instruction::Connect { .. }
+            | Instruction::Disconnect { .. } => {
                 self.edit(|graph, library, _| draft(graph, library, command))?;
             }
-            Command::Mix(change) => self.mix(std::slice::from_ref(change), None, None)?,
-            Command::Volume { bus, gain_db } => {
+            Instruction::Mix(change) => self.mix(std::slice::from_ref(change), None, None)?,
+            Instruction::Volume { bus, gain_db } => {
                 self.desk().mixer.bus(bus)?;
                 self.prefer(|preferences| preferences.set_volume_db(bus, gain_db.0))?;
             }
-            Command::Mute { bus: Some(bus), on } => {
+            Instruction::Mute { bus: Some(bus), on } => {
                 self.desk().mixer.bus(bus)?;
                 self.prefer(|preferences| preferences.set_muted(bus, *on))?;
             }
-            Command::Mute { bus: None, on } => self.prefer(|preferences| preferences.mute = *on)?,
-            Command::Chain { chain } => self.prefer(|preferences| preferences.chain = Some(*chain))?,
-            Command::Mono { on } => self.prefer(|preferences| preferences.mono = *on)?,
-            Command::State { tag } => self.director.set_state(tag),
-            Command::Music { action } => self.director.music(action)?,
-            Command::Parameter { name, value, emitter } => {
+            Instruction::Mute { bus: None, on } => self.prefer(|preferences| preferences.mute = *on)?,
+            Instruction::Chain { chain } => self.prefer(|preferences| preferences.chain = Some(*chain))?,
+            Instruction::Mono { on } => self.prefer(|preferences| preferences.mono = *on)?,
+            Instruction::State { tag } => self.director.set_state(tag),
+            Instruction::Music { action } => self.director.music(action)?,
+            Instruction::Parameter { name, value, emitter } => {
                 let emitter = self.emitter(emitter.as_deref())?;
                 self.director.stage.set_parameter(name, *value, emitter)?;
             }
-            Command::AddEmitter { name, emitter } => {
+            Instruction::AddEmitter { name, emitter } => {
                 if self.emitters.contains_key(&Name::from(&**name)) {
                     return Err(Error::Invalid(format!("there is already an emitter named `{name}`")));
                 }
                 let emitter = self.director.stage.add_emitter(Emitter::clone(emitter))?;
                 self.emitters.insert(name.as_str().into(), emitter);
             }
-            Command::RemoveEmitter { name } => {
+            Instruction::RemoveEmitter { name } => {
                 self.emitter(Some(name))?.into_iter().try_for_each(|emitter| self.director.remove_emitter(emitter))?;
                 self.emitters.remove(&Name::from(&**name));
             }
-            Command::TagEmitter { name, tag, on } => {
+            Instruction::TagEmitter { name, tag, on } => {
                 self.emitter(Some(name))?
                     .into_iter()
                     .try_for_each(|emitter| self.director.stage.tag_emitter(emitter, tag, *on))?;
             }
-            Command::Group { name, is_loaded: true } => {
+            Instruction::Group { name, is_loaded: true } => {
                 self.director.stage.load_group(name)?;
                 self.fetch_clips(false);
             }
-            Command::Group { name, is_loaded: false } => self.director.stage.unload_group(name)?,
-            Command::Locale { locale } => self.director.stage.locale = locale.as_str().into(),
-            Command::Voices { most } => self.director.set_max_voices(*most)?,
-            Command::Privacy { emitter, channel } => self
+            Instruction::Group { name, is_loaded: false } => self.director.stage.unload_group(name)?,
+            Instruction::Locale { locale } => self.director.stage.locale = locale.as_str().into(),
+            Instruction::Voices { most } => self.director.set_max_voices(*most)?,
+            Instruction::Privacy { emitter, channel } => self
                 .emitter(Some(emitter))?
                 .into_iter()
                 .try_for_each(|emitter| self.director.stage.set_privacy(emitter, *channel))?,
-            Command::Listener(listener) => self.director.stage.set_listener(listener)?,
-            Command::RemoveListener { name } => self.director.stage.remove_listener(name)?,
-            Command::Move { target, pose } => match self.emitters.get(&Name::from(&**target)) {
+            Instruction::Listener(listener) => self.director.stage.set_listener(listener)?,
+            Instruction::RemoveListener { name } => self.director.stage.remove_listener(name)?,
+            Instruction::Move { target, pose } => match self.emitters.get(&Name::from(&**target)) {
                 Some(&emitter) => self.director.stage.move_emitter(emitter, pose)?,
                 None => self.on_voice(target, |core, voice| Ok(core.director.move_voice(voice, pose)?))?,
             },
-            Command::Open { name, openness } => self.director.stage.set_openness(name, *openness)?,
-            Command::World { values } => {
+            Instruction::Open { name, openness } => self.director.stage.set_openness(name, *openness)?,
+            Instruction::World { values } => {
                 let config = values.applied_to(self.director.stage.world_config()).map_err(Error::Invalid)?;
                 self.configure_world(config)?;
             }
-            Command::Hrtf { on } => self.prefer(|preferences| preferences.hrtf = *on)?,
+            Instruction::Hrtf { on } => self.prefer(|preferences| preferences.hrtf = *on)?,
         }
         Ok(())
     }
@@ -179,13 +182,13 @@ impl Core {
 }
 
 /// Makes a command's change to a draft of the graph, if it makes one.
-pub(super) fn draft(graph: &mut Edit, library: &Library, command: &Command) -> Result<(), Error> {
+pub(super) fn draft(graph: &mut Edit, library: &Library, command: &Instruction) -> Result<(), Error> {
     match command {
-        Command::Add { name, kind, config } => library.add_to(graph, name, kind, config, &library.folder)?,
-        Command::Remove { name, ring_out_s: Some(cap_s) } => graph.ring_out(name, *cap_s)?,
-        Command::Remove { name, ring_out_s: None } => drop(graph.remove(name)?),
-        Command::Connect { from, to } => graph.connect(from, to)?,
-        Command::Disconnect { from, to } => graph.disconnect(from, to)?,
+        Instruction::Add { name, kind, config } => library.add_to(graph, name, kind, config, &library.folder)?,
+        Instruction::Remove { name, ring_out_s: Some(cap_s) } => graph.ring_out(name, *cap_s)?,
+        Instruction::Remove { name, ring_out_s: None } => drop(graph.remove(name)?),
+        Instruction::Connect { from, to } => graph.connect(from, to)?,
+        Instruction::Disconnect { from, to } => graph.disconnect(from, to)?,
         _ => {}
     }
     Ok(())

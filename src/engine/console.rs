@@ -2,10 +2,9 @@
 
 use tonegraph_director::VoiceView;
 
-use super::{BusView, Core, Engine, Inspection};
+use super::{BusView, Core, Engine, Inspection, SettingView};
 use crate::command::usages;
-use crate::mixer::Name;
-use crate::{Error, EventKind};
+use crate::{Error, EventKind, Name};
 
 const QUESTIONS: [(&str, &str); 18] = [
     ("devices", "(those of the host that is playing)"),
@@ -48,14 +47,15 @@ fn describe_voice(VoiceView { voice, sound, bus, state, .. }: &VoiceView) -> Str
 
 fn describe_bus(BusView { name, depth, slider_db, is_muted, is_paused, layers, .. }: &BusView) -> String {
     let flags = [(is_muted, ", muted"), (is_paused, ", paused")].map(|(&is_on, flag)| if is_on { flag } else { "" });
-    let gain_db = layers.last().map_or(0.0, |layer| layer.1.0);
+    let gain_db = layers.last().map_or(0.0, |layer| layer.gain_db.0);
     format!("{}{name}: {gain_db:+.1} dB, slider {:+.1} dB{}", "  ".repeat(*depth), slider_db.0, flags.concat())
 }
 
 fn describe_layers(bus: &BusView) -> String {
-    let layers = bus.layers.iter().map(|(layer, gain, sources)| match &sources[..] {
-        [] => format!("{} {:+.1}", layer.name(), gain.0),
-        _ => format!("{} {:+.1} ({})", layer.name(), gain.0, sources.join(", ")),
+    let layers = bus.layers.iter().map(|layer| {
+        let sources: Vec<_> = layer.entries.iter().map(|entry| &*entry.source).collect();
+        let sources = if sources.is_empty() { String::new() } else { format!(" ({})", sources.join(", ")) };
+        format!("{} {:+.1}{sources}", layer.layer.name(), layer.gain_db)
     });
     format!("{}: {}", bus.name, layers.collect::<Vec<_>>().join(" > "))
 }
@@ -80,8 +80,12 @@ fn describe_status(Inspection { status, profile, .. }: &Inspection) -> String {
         format!("{:14}{:14}active", "", "requested"),
     ];
     lines(
-        head.into_iter()
-            .chain(status.settings.iter().map(|(name, requested, active)| format!("{name:14}{requested:13} {active}"))),
+        head.into_iter().chain(
+            status
+                .settings
+                .iter()
+                .map(|SettingView { name, requested, active }| format!("{name:14}{requested:13} {active}")),
+        ),
         "",
     )
 }
@@ -181,7 +185,7 @@ impl Core {
                     .status
                     .settings
                     .iter()
-                    .any(|(name, requested, _)| *name == verb && requested == "on");
+                    .any(|setting| setting.name == verb && setting.requested == "on");
                 let command = format!("{verb} {}", if is_on { "off" } else { "on" });
                 self.run(&command.parse()?).map(|()| command)
             }

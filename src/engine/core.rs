@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use tonegraph_director::{Desk, Director, Goal, Steps};
+use tonegraph_graph::Config;
 use tonegraph_mixer_model::{Fittings, Lowered};
+use tonegraph_nodes::BedDecoder;
 use tonegraph_scheduler::Controller;
 
 use super::Library;
@@ -13,10 +15,9 @@ use super::mixing::ScopedBuses;
 use super::porter::Porter;
 use super::timeline::Timeline;
 use crate::capture::Capture;
-use crate::mixer::{Change, Mixer, Name, Preferences};
-use crate::nodes::BedDecoder;
+use crate::mixer::{Change, Mixer, Preferences};
 use crate::sounds::EmitterId;
-use crate::{Config, Edit, Error, Graph, Renderer, Settings, VoiceId};
+use crate::{Edit, Error, Graph, Name, Renderer, Settings, VoiceId};
 
 pub(crate) struct Core {
     pub director: Director,
@@ -94,6 +95,7 @@ impl Core {
         steps: impl FnOnce(&mut Edit, &Library, &Lowered) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let stage = &mut self.director.stage;
+        stage.controller.check_backlog()?;
         let lowered = &stage.desk.lowered;
         let result = stage.controller.edit(|graph| {
             let result = steps(graph, &self.library, lowered)?;
@@ -116,6 +118,7 @@ impl Core {
         steps: Option<Steps<'_, Error>>,
         library: Option<&Library>,
     ) -> Result<(), Error> {
+        self.controller().check_backlog()?;
         let (mut mixer, preferences) = (self.desk().mixer.clone(), self.desk().preferences.clone());
         mixer.apply_all(changes)?;
         let over_s = changes.iter().find_map(Change::duration_s);
@@ -123,6 +126,7 @@ impl Core {
     }
 
     pub fn set_mixer(&mut self, mixer: Mixer) -> Result<(), Error> {
+        self.controller().check_backlog()?;
         mixer.check()?;
         self.reconcile(Goal { mixer, preferences: self.desk().preferences.clone(), over_s: None }, None, None)
     }

@@ -8,80 +8,113 @@ use tonegraph_graph::units::amplitude_to_db;
 
 use super::{Core, Engine};
 use crate::custom::BLOCK_FRAMES;
-use crate::mixer::{Layer, Name, Profile};
+use crate::mixer::{LayerGain, Profile};
 use crate::sounds::{MemoryReport, MusicState, PoolStats};
-use crate::{Decibels, Event, Settings, VoiceId};
+use crate::{Decibels, Event, Name, Settings, VoiceId};
 
 const MOST_NODES: usize = 2000;
 
 /// The whole engine at one moment, for an overlay or a tool. It serialises.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the fields' names say what they are")]
 pub struct Inspection {
+    /// The settings, the clock and the device.
     pub status: Status,
     /// Each one comes before its children.
     pub buses: Vec<BusView>,
+    /// The rules that are in force.
     pub ducking: Vec<RuleView>,
     /// How many plays there are, of which `voices` lists up to 512.
     pub plays: usize,
+    /// The plays.
     pub voices: Vec<VoiceView>,
+    /// What the music is doing.
     pub music: MusicState,
+    /// Its playlist.
     pub playlist: Option<Name>,
     /// The line that is being said, and those that wait.
     pub dialogue: Vec<String>,
+    /// The counts of voices.
     pub pool: PoolStats,
+    /// What clips and streams hold.
     pub memory: MemoryReport,
+    /// The platform profile that is in force.
     pub profile: Option<Profile>,
+    /// The latest 256 events.
     pub history: Vec<Event>,
     /// Up to 2,000, in order of name.
     pub nodes: Vec<NodeView>,
     /// The share of one core that the voices take. This, like the nodes' figures and the meters, needs [`Engine::set_profiling`].
     pub voices_cpu: f32,
+    /// The listeners, zones and walls.
     pub world: WorldView,
 }
 
 /// What was asked for, and what is in force.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the fields' names say what they are")]
 pub struct Status {
+    /// tonegraph's version.
     pub release: &'static str,
+    /// The engine's clock.
     pub time_s: f64,
-    pub device: crate::DeviceStatus,
+    /// The sound card.
+    pub device: crate::device::DeviceStatus,
+    /// What the engine was made with.
     pub requested: Settings,
-    /// Each setting that a profile or the player can change: its name, as requested, and as it is.
-    pub settings: Vec<(&'static str, String, String)>,
+    /// Each setting that a profile or the player can change.
+    pub settings: Vec<SettingView>,
+    /// The level that is loaded.
     pub level: Option<Name>,
+    /// Whether it is muted.
     pub is_muted: bool,
     /// The commands that a full queue is holding back.
     pub backlog: usize,
 }
 
+/// A setting, as text for people.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct SettingView {
+    /// Which it is, such as `voices`.
+    pub name: &'static str,
+    /// What was asked for, or nothing if it can't be.
+    pub requested: String,
+    /// What is in force.
+    pub active: String,
+}
+
 /// A bus.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the fields' names say what they are")]
 pub struct BusView {
+    /// Its name.
     pub name: Name,
     /// How many buses are above it.
     pub depth: usize,
+    /// The player's volume for it.
     pub slider_db: Decibels,
+    /// Whether it is muted.
     pub is_muted: bool,
+    /// Whether it is paused, itself or through a parent.
     pub is_paused: bool,
     /// Its gain after each layer, and who is behind that.
-    pub layers: Vec<(Layer, Decibels, Vec<String>)>,
+    pub layers: Vec<LayerGain>,
+    /// Its output's peak, while the engine is profiled.
     pub peak_db: Decibels,
 }
 
 /// A ducking rule.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the fields' names say what they are")]
 pub struct RuleView {
+    /// Its name.
     pub name: Name,
+    /// The bus that sets it off.
     pub trigger: Name,
+    /// The bus that it turns down.
     pub target: Name,
+    /// Whether it is at work.
     pub is_active: bool,
     /// What all the rules on its target do together.
     pub gain_db: Decibels,
@@ -90,9 +123,10 @@ pub struct RuleView {
 /// A node.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the fields' names say what they are")]
 pub struct NodeView {
+    /// Its name.
     pub name: String,
+    /// Its kind.
     pub kind: String,
     /// The share of one core that it takes, unless it is idle.
     pub cpu: Option<f32>,
@@ -115,22 +149,14 @@ impl Core {
         paths.sort_by_cached_key(|path| path.iter().rev().map(|bus| bus.name().clone()).collect::<Vec<_>>());
         let bus = |path: Vec<&crate::mixer::Bus>| {
             let name = path[0].name();
-            let layers = desk.mixer.layers(name, &desk.preferences, ducking_db(name)).unwrap_or_default().into_iter();
+            let layers = desk.mixer.layers(name, &desk.preferences, ducking_db(name)).unwrap_or_default();
             BusView {
                 name: name.clone(),
                 depth: path.len() - 1,
                 slider_db: desk.preferences.volume_db(name).into(),
                 is_muted: path[0].is_muted() || desk.preferences.is_muted(name),
                 is_paused: desk.mixer.is_paused(name),
-                layers: layers
-                    .map(|layer| {
-                        (
-                            layer.layer,
-                            layer.gain_db.into(),
-                            layer.entries.into_iter().map(|(source, _)| source).collect(),
-                        )
-                    })
-                    .collect(),
+                layers,
                 peak_db: amplitude_to_db(costs.get(&*format!("bus/{name}/out")).map_or(0.0, |cost| cost.peak)).into(),
             }
         };
@@ -177,13 +203,13 @@ impl Core {
         let budget_mb = self.director.stage.clips.budget().map(|bytes| bytes as f64 / f64::from(1 << 20));
         let active = self.device.status.active.as_ref();
         let asked = |name: &Option<String>| name.clone().unwrap_or("default".into());
-        let got = |describe: fn(&crate::ActiveDevice) -> String| active.map_or("none".into(), describe);
+        let got = |describe: fn(&crate::device::ActiveDevice) -> String| active.map_or("none".into(), describe);
         Status {
             release: crate::capture::RELEASE,
             time_s: controller.now() as f64 / f64::from(settings.sample_rate),
             device: self.device.status.clone(),
             requested: settings.clone(),
-            settings: vec![
+            settings: [
                 ("host", asked(&desk.preferences.host), got(|active| active.device.host.clone())),
                 ("device", asked(&desk.preferences.device), got(|active| active.device.id.clone())),
                 (
@@ -194,6 +220,13 @@ impl Core {
                     }),
                 ),
                 ("latency", String::new(), got(|active| format!("{:.1} ms", active.latency_ms))),
+                (
+                    "realtime",
+                    "on".into(),
+                    got(|active| {
+                        active.is_realtime.map_or("up to the host", |is| if is { "on" } else { "refused" }).into()
+                    }),
+                ),
                 ("sample rate", settings.sample_rate.to_string(), controller.settings().sample_rate.to_string()),
                 (
                     "output",
@@ -208,7 +241,9 @@ impl Core {
                     switch(desk.preferences.hrtf && desk.fittings.bed && allows(|profile| profile.hrtf)),
                 ),
                 ("hdr", switch(wants_hdr), switch(wants_hdr && allows(|profile| profile.hdr))),
-            ],
+            ]
+            .map(|(name, requested, active)| SettingView { name, requested, active })
+            .into(),
             level: desk.mixer.level().map(|level| level.name().clone()),
             is_muted: desk.preferences.mute,
             backlog: controller.backlog(),

@@ -3,13 +3,10 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use tonegraph_graph::{NodeError, fold_name};
+use tonegraph_graph::{Config, NodeError, Registry, fold_name};
 
 use crate::files::Assets;
-use crate::{Clip, Config, Error, Graph, Registry};
-
-/// Sub-graphs that use each other can multiply without bound.
-const MAX_NODES: usize = 100_000;
+use crate::{Clip, Error, Graph};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Library {
@@ -65,8 +62,6 @@ impl Library {
         };
         if let Some(key) = config.keys().next() {
             return Err(Error::Invalid(format!("`{name}` is a sub-graph, which takes no keys such as `{key}`")));
-        } else if graph.nodes().len() + inner.nodes().len() > MAX_NODES {
-            return Err(Error::Invalid(format!("sub-graph `{name}` would take the graph past {MAX_NODES} nodes")));
         }
         Ok(graph.add_subgraph(name, inner)?)
     }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use super::{Core, Engine};
-use crate::mixer::{Bus, Change, LayerGain, Loudness, Mixer, Name, Preferences};
-use crate::{Error, VoiceId};
+use crate::mixer::{Bus, Change, LayerGain, Loudness, Mixer, Preferences};
+use crate::{Error, Name, VoiceId};
 
 /// Owns a bus, such as a game entity's. When the last clone is dropped, the bus hands its voices to its parent and goes.
 #[derive(Clone, Debug)]

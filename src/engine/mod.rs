@@ -22,14 +22,14 @@ use tonegraph_graph::units::seconds_to_frames;
 
 pub(crate) use self::core::Core;
 use crate::custom::{Node, VoiceTemplate};
+use crate::error::GraphError;
 use crate::files::PreferenceFile;
 use crate::mixer::Preferences;
 use crate::{
-    Command, Diagram, Edit, Endpoint, Error, Event, Graph, GraphError, Layout, Play, Reading, Renderer, Scene,
-    Settings, Tween, VoiceId,
+    Command, Diagram, Edit, Endpoint, Error, Event, Graph, Layout, Play, Reading, Renderer, Scene, Settings, Tween,
+    VoiceId,
 };
-pub use devices::{ActiveDevice, DeviceInfo, DeviceStatus, EngineState};
-pub use inspection::{BusView, Inspection, NodeView, RuleView, Status};
+pub use inspection::{BusView, Inspection, NodeView, RuleView, SettingView, Status};
 pub(crate) use library::Library;
 pub(crate) use loudness::weighting;
 pub(crate) use timeline::{Cue, is_node};
@@ -149,9 +149,14 @@ impl Engine {
         Ok(self.core().controller().set(node, key, value, tween)?)
     }
 
-    /// Sends a trigger to an event input, exactly on `frame` of the engine's clock, or at once.
-    pub fn trigger<'a>(&mut self, input: impl Into<Endpoint<'a>>, value: f32, frame: Option<u64>) -> Result<(), Error> {
-        Ok(self.core().controller().trigger(input, value, frame)?)
+    /// Sends a trigger to an event input, exactly on `frame` of the engine's clock, or with `None` at once.
+    pub fn trigger<'a>(
+        &mut self,
+        input: impl Into<Endpoint<'a>>,
+        value: f32,
+        frame: impl Into<Option<u64>>,
+    ) -> Result<(), Error> {
+        Ok(self.core().controller().trigger(input, value, frame.into())?)
     }
 
     /// The levels that a [`Meter`](crate::nodes::Meter) last reported.
@@ -204,13 +209,14 @@ impl Engine {
         stage.is_playing(voice)
     }
 
-    /// The standard voice, to which you can add effects.
-    pub fn voice_template(&self) -> VoiceTemplate {
-        self.core().director.stage.template.clone()
-    }
-
-    /// Adds a voice template, which [`Play::template`] then chooses by name.
-    pub fn add_voice_template(&mut self, name: &str, template: VoiceTemplate) -> Result<(), Error> {
+    /// Adds a voice template, which [`Play::template`] then chooses by name. `make` adds effects to the standard one.
+    pub fn add_voice_template(
+        &mut self,
+        name: &str,
+        make: impl FnOnce(VoiceTemplate) -> VoiceTemplate,
+    ) -> Result<(), Error> {
+        let standard = self.core().director.stage.template.clone();
+        let template = make(standard);
         Ok(self.core().controller().add_template(name, template)?)
     }
 
@@ -229,7 +235,7 @@ impl Engine {
 
     /// Carries out a command.
     pub fn run(&mut self, command: &Command) -> Result<(), Error> {
-        self.core().run(command)
+        self.core().run(&command.0)
     }
 
     /// Adds a scene's definitions, loads the clips that are in no group, and starts its script.

@@ -1,18 +1,25 @@
 //! Sends a script's commands ahead of their time, each held until its block.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
 
+use tonegraph_graph::fold_name;
 use tonegraph_graph::units::seconds_to_frames;
 
 use super::Core;
 use super::commands::draft;
-use crate::{Command, Error, EventKind, Location};
+use crate::command::Instruction;
+use crate::error::Location;
+use crate::{Error, EventKind};
+
+/// A rehearsal ends after this many, since each one searches all names for a hint.
+const MOST_FAULTS: usize = 200;
 
 /// A line of a script.
 #[derive(Clone, Debug)]
 pub(crate) struct Cue {
     pub seconds: f64,
-    pub command: Command,
+    pub command: Instruction,
     pub location: Location,
 }
 
@@ -58,7 +65,7 @@ impl Core {
         while let Some(frame) = self.next_decision().filter(|&frame| frame < horizon) {
             self.director.advance(frame + 1, self.holds());
             if let Some(cues) = self.timeline.cues.remove(&frame) {
-                for fault in self.run_at(frame, &cues) {
+                for fault in self.run_at(frame, &cues, usize::MAX) {
                     log::warn!("{fault}");
                     self.director.stage.journal.foretell(frame, EventKind::command_failed(fault.to_string()));
                 }
@@ -74,19 +81,26 @@ impl Core {
         self.tidy();
     }
 
-    /// Runs the whole script without rendering, and returns every fault.
+    /// Runs the whole script without rendering, and returns its faults.
     pub fn rehearse(&mut self) -> Vec<Error> {
-        std::mem::take(&mut self.timeline.cues)
-            .into_iter()
-            .flat_map(|(frame, cues)| self.run_at(frame, &cues))
-            .collect()
+        let mut faults = Vec::new();
+        for (frame, cues) in std::mem::take(&mut self.timeline.cues) {
+            faults.extend(self.run_at(frame, &cues, MOST_FAULTS - faults.len()));
+            self.controller().discard_backlog();
+            if let Some(last) = cues.last().filter(|_| faults.len() == MOST_FAULTS) {
+                faults
+                    .push(Error::Invalid(format!("checking ends here, after {MOST_FAULTS} faults")).at(&last.location));
+                break;
+            }
+        }
+        faults
     }
 
-    fn run_at(&mut self, frame: u64, cues: &[Cue]) -> Vec<Error> {
+    fn run_at(&mut self, frame: u64, cues: &[Cue], most_faults: usize) -> Vec<Error> {
         self.controller().hold_until(frame);
         self.controller().begin_group();
         self.director.stage.cue_frame = Some(frame);
-        let faults = self.run_cues(cues);
+        let faults = self.run_cues(cues, most_faults);
         self.director.tick_if_hurried();
         self.director.stage.announce_clips();
         self.director.stage.cue_frame = None;
@@ -95,12 +109,16 @@ impl Core {
     }
 
     /// The edits are one commit, in the place of the first of them.
-    fn run_cues(&mut self, cues: &[Cue]) -> Vec<Error> {
-        let mut faults = Vec::new();
+    fn run_cues(&mut self, cues: &[Cue], most_faults: usize) -> Vec<Error> {
+        let (mut faults, removals) = (Vec::new(), removals(cues));
         let (edits, mut is_committed) = (|| cues.iter().filter(|cue| cue.command.is_edit()), false);
         for (index, cue) in cues.iter().enumerate() {
-            if !cue.command.is_edit() {
-                let is_overtaken = is_committed && removes_target(&cues[index..], &cue.command);
+            if faults.len() == most_faults {
+                break;
+            } else if !cue.command.is_edit() {
+                // A later edit of the same time has already removed its node.
+                let is_overtaken =
+                    is_committed && targets(&cue.command).iter().any(|name| removals.get(name) > Some(&index));
                 if !is_overtaken {
                     faults.extend(self.run(&cue.command).err().map(|error| error.at(&cue.location)));
                 }
@@ -118,17 +136,30 @@ impl Core {
     }
 }
 
-/// Whether a later edit of the same time removes the node that `command` is for.
-fn removes_target(later: &[Cue], command: &Command) -> bool {
-    let (Command::Set { target, .. } | Command::Trigger { input: target, .. }) = command else { return false };
-    later.iter().any(|cue| matches!(&cue.command, Command::Remove { name, .. } if is_node(target, name)))
+/// The place of the last cue that removes each name.
+fn removals(cues: &[Cue]) -> HashMap<Cow<'_, str>, usize> {
+    let mut places = HashMap::new();
+    for (index, cue) in cues.iter().enumerate() {
+        if let Instruction::Remove { name, .. } = &cue.command {
+            places.insert(fold_name(name), index);
+        }
+    }
+    places
 }
 
-fn is_blamed(command: &Command, error: &Error) -> bool {
-    use crate::GraphError::{Cycle, InvalidNode};
+/// The node that a command is for, and each sub-graph round that.
+fn targets(command: &Instruction) -> Vec<Cow<'_, str>> {
+    let (Instruction::Set { target, .. } | Instruction::Trigger { input: target, .. }) = command else {
+        return Vec::new();
+    };
+    std::iter::successors(target.split(':').next(), |name| Some(name.rsplit_once('/')?.0)).map(fold_name).collect()
+}
+
+fn is_blamed(command: &Instruction, error: &Error) -> bool {
+    use crate::error::GraphError::{Cycle, InvalidNode};
     match (command, error) {
-        (Command::Add { name, .. }, Error::Graph(InvalidNode { node, .. })) => is_node(name, node),
-        (Command::Connect { from, to }, Error::Graph(Cycle { nodes })) => {
+        (Instruction::Add { name, .. }, Error::Graph(InvalidNode { node, .. })) => is_node(name, node),
+        (Instruction::Connect { from, to }, Error::Graph(Cycle { nodes })) => {
             [from, to].iter().all(|end| nodes.iter().any(|node| is_node(end, node)))
         }
         _ => false,

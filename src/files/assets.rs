@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tonegraph_director::{LoadJob, Media, resolve_path};
 
 use super::stream::FileStream;
-use super::{AudioFile, Decoder, Pump, explain};
+use super::{AudioFile, Decoder, Pump, unopened};
 use crate::{Clip, Error};
 
 /// For what is read whole: scenes and SOFA files.
@@ -63,7 +63,7 @@ impl Assets {
                     ..=MAX_FILE_BYTES => Ok(file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64),
                     length => Ok(length),
                 });
-                if read.map_err(|error| Error::file(path, explain(&error)))? > MAX_FILE_BYTES {
+                if read.map_err(|error| unopened(path, &error))? > MAX_FILE_BYTES {
                     return Err(Error::file(path, format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
                 }
                 Ok(bytes)
@@ -72,7 +72,10 @@ impl Assets {
     }
 
     pub fn text(&self, path: &Path) -> Result<String, Error> {
-        let text = String::from_utf8(self.bytes(path)?).map_err(|_| Error::file(path, "it is not UTF-8 text"))?;
+        let text = String::from_utf8(self.bytes(path)?).map_err(|error| {
+            let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+            Error::file(path, format!("line {line} is not UTF-8 text; save the file as UTF-8"))
+        })?;
         Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).into())
     }
 

@@ -8,7 +8,8 @@ use crate::{Clip, Error};
 /// An hour and a half of stereo at 48 kHz.
 const MAX_DECODED_BYTES: u64 = 2 << 30;
 
-/// Reads a whole WAV, AIFF, CAF, FLAC, ALAC, AAC, Ogg Vorbis or MP3 file. The format is told by the content, and the clip is named by the path.
+/// Reads a whole WAV, AIFF, CAF, FLAC, ALAC, AAC, Ogg Vorbis or MP3 file, or with the `opus` feature an Opus one.
+/// The format is told by the content, and the clip is named by the path.
 ///
 /// Loop points come from a `smpl` chunk, or from `LOOPSTART` and `LOOPLENGTH` tags. A damaged stretch becomes silence, with a warning in the [`log`].
 pub fn load_clip(path: impl AsRef<Path>) -> Result<Clip, Error> {
@@ -34,7 +35,7 @@ impl AudioFile {
                 break;
             }
         }
-        decoder.warning.iter().for_each(|warning| log::warn!("{}: {warning}", self.path.display()));
+        decoder.log_warning();
         let clip = Clip::new(decoder.sample_rate, channels).map_err(|error| Error::file(&self.path, error))?;
         let clip = decoder.loop_points().into_iter().fold(clip, Clip::with_loop_points);
         let clip = if self.bytes.is_none() { clip.read_from(&self.path) } else { clip };

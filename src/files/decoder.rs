@@ -11,15 +11,16 @@ use symphonia::core::codecs::audio::AudioDecoder;
 use symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_MP3, CODEC_ID_OPUS};
 use symphonia::core::errors::Error as Fault;
 use symphonia::core::formats::probe::Hint;
-use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, Track, TrackType};
+use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, Track};
 use symphonia::core::io::{MediaSource, MediaSourceStream};
 use symphonia::core::packet::Packet;
 
 use symphonia::core::units::Timestamp;
 
-use super::mended_wav::{MendedWav, big_endian};
+use super::codecs::open_track;
+use super::mended_wav::MendedWav;
 use super::wav_chunks::WavChunks;
-use super::{edit_list, explain, loop_points, speakers};
+use super::{edit_list, explain, speakers, tags, unopened};
 use crate::Error;
 
 /// Beyond this, a jump in the timestamps is no hole but nonsense.
@@ -39,7 +40,7 @@ impl AudioFile {
         match &self.bytes {
             Some(bytes) => Ok(Box::new(Cursor::new(bytes.clone()))),
             None if self.path.is_dir() => Err(Error::file(&self.path, "it is a folder, not an audio file")),
-            None => Ok(Box::new(File::open(&self.path).map_err(|error| Error::file(&self.path, explain(&error)))?)),
+            None => Ok(Box::new(File::open(&self.path).map_err(|error| unopened(&self.path, &error))?)),
         }
     }
 }
@@ -67,21 +68,7 @@ pub(crate) struct Decoder {
     planes: Vec<Vec<f32>>,
     sampler_loop: Option<Range<usize>>,
     /// What was wrong with the file, and was worked around.
-    pub warning: Option<String>,
-}
-
-fn open_track(format: &dyn FormatReader, is_big_endian: bool) -> Result<(Track, Box<dyn AudioDecoder>), String> {
-    let track = format.default_track(TrackType::Audio).ok_or("it holds no audio")?;
-    let codec = track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or("its codec is not supported")?;
-    if codec.codec == CODEC_ID_OPUS {
-        return Err("it is Opus, which is not supported; convert it to Ogg Vorbis or FLAC".into());
-    }
-    let mut codec = codec.clone();
-    if is_big_endian {
-        codec.codec = big_endian(codec.codec);
-    }
-    let decoder = symphonia::default::get_codecs().make_audio_decoder(&codec, &Default::default());
-    Ok((track.clone(), decoder.map_err(|fault| format!("its codec is not supported ({fault})"))?))
+    warning: Option<String>,
 }
 
 impl Decoder {
@@ -98,7 +85,7 @@ impl Decoder {
         let probed =
             symphonia::default::get_probe().probe(&Hint::new(), stream, Default::default(), Default::default());
         let format = probed.map_err(|cause| {
-            fault(format!("it can't be read as WAV, AIFF, CAF, FLAC, ALAC, AAC, Ogg Vorbis or MP3 ({cause})"))
+            fault(format!("it can't be read as WAV, AIFF, CAF, FLAC, ALAC, AAC, Ogg or MP3 ({cause})"))
         })?;
         let (track, codec) = open_track(&*format, wav.is_big_endian).map_err(fault)?;
         let (sample_rate, layout) =
@@ -128,12 +115,36 @@ impl Decoder {
             sampler_loop: wav.loop_points(),
             warning: wav.warning.map(String::from),
         };
-        if decoder.codec.codec_params().codec == CODEC_ID_AAC && decoder.counts_frames() {
-            let (start, end) = (edit_list::start(file.open()?), decoder.track.num_frames.filter(|&end| end > 0));
-            decoder.unpadded = start.map(|start| start..end.unwrap_or(u64::MAX));
-            decoder.track.num_frames = end.zip(start).map(|(end, start)| end.saturating_sub(start));
-        }
+        decoder.find_padding()?;
         Ok(decoder)
+    }
+
+    fn find_padding(&mut self) -> Result<(), Error> {
+        let end = self.track.num_frames.filter(|&end| end > 0).unwrap_or(u64::MAX);
+        self.unpadded = match self.codec.codec_params().codec {
+            CODEC_ID_OPUS => Some(self.track.delay.unwrap_or(0).into()..end),
+            CODEC_ID_AAC => {
+                let edit = edit_list::start(self.file.open()?).map(|start| start..end);
+                let known = tags::unpadded(&mut *self.format).or(edit).filter(|_| self.counts_frames());
+                if known.is_none() {
+                    self.warning = Some(
+                        "it does not say how much silence its encoder added, so it starts late and loops with a gap"
+                            .into(),
+                    );
+                }
+                known
+            }
+            _ => None,
+        }
+        .filter(|_| self.counts_frames());
+        if let Some(Range { start, end }) = self.unpadded {
+            self.track.num_frames = (end < u64::MAX).then(|| end.saturating_sub(start));
+        }
+        Ok(())
+    }
+
+    pub fn log_warning(&self) {
+        self.warning.iter().for_each(|warning| log::warn!("{}: {warning}", self.path().display()));
     }
 
     pub fn path(&self) -> &Path {
@@ -146,7 +157,7 @@ impl Decoder {
     }
 
     pub fn loop_points(&mut self) -> Option<Range<usize>> {
-        loop_points::from_tags(&mut *self.format).or_else(|| self.sampler_loop.clone())
+        tags::loop_points(&mut *self.format).or_else(|| self.sampler_loop.clone())
     }
 
     /// The length in the header, unless that is a guess. A file that was written to a pipe claims gigabytes.
@@ -261,6 +272,7 @@ impl Decoder {
                     (self.track, self.codec) =
                         open_track(&*self.format, false).map_err(|cause| Error::file(self.path(), cause))?;
                     (self.offset, self.track.num_frames, self.can_jump) = (None, None, false);
+                    self.find_padding()?;
                 }
                 Err(fault) => return Err(self.damaged(&fault)),
             }

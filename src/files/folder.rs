@@ -1,7 +1,8 @@
-//! Finds the scene files in a folder.
+//! Finds files in folders.
 
 use std::path::{Path, PathBuf};
 
+use tonegraph_graph::fold_name;
 use walkdir::WalkDir;
 
 use crate::Error;
@@ -14,6 +15,21 @@ pub(crate) fn is_toml(path: &Path) -> bool {
 pub(crate) fn is_project_file(path: &Path) -> bool {
     is_toml(path)
         && !path.with_extension("").extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zones"))
+}
+
+/// The path on the disk that is the same once case and accents are folded.
+pub(super) fn respelt(path: &Path) -> Option<PathBuf> {
+    /// Thousands of missing files must not each cost a search of thousands more.
+    const MOST_ENTRIES: usize = 1000;
+    path.iter().try_fold(PathBuf::new(), |folder, part| {
+        if folder.join(part).exists() {
+            return Some(folder.join(part));
+        }
+        let (wanted, mut entries) =
+            (fold_name(part.to_str()?), folder.join(".").read_dir().ok()?.flatten().take(MOST_ENTRIES));
+        let entry = entries.find(|entry| fold_name(&entry.file_name().to_string_lossy()) == wanted)?;
+        Some(folder.join(entry.file_name()))
+    })
 }
 
 /// Every project file below a folder in order of name, leaving out hidden ones, or else the path itself.

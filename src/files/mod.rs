@@ -1,26 +1,31 @@
 //! Reading and writing files.
 
 mod assets;
+mod codecs;
 mod decode;
 mod decoder;
 mod edit_list;
 mod folder;
-mod loop_points;
 mod mended_wav;
 mod preferences;
 mod replacement;
 mod speakers;
 mod stream;
+mod tags;
 mod wav;
 mod wav_chunks;
 
+use std::io::ErrorKind;
+use std::path::Path;
+
+use crate::Error;
 pub(crate) use assets::Assets;
 pub use decode::{decode_clip, load_clip};
 pub(crate) use decoder::{AudioFile, Decoder};
 pub(crate) use folder::{is_project_file, is_toml, toml_files};
 pub(crate) use preferences::PreferenceFile;
 pub use replacement::save_file;
-pub(crate) use replacement::{Replacement, create_folder};
+pub(crate) use replacement::{Replacement, create_folder, set_aside};
 pub(crate) use stream::Pump;
 pub(crate) use wav::WavFile;
 pub use wav::{WavFormat, save_clip};
@@ -29,4 +34,15 @@ pub use wav::{WavFormat, save_clip};
 pub(crate) fn explain(error: &std::io::Error) -> String {
     let message = error.to_string();
     message.split(" (os error").next().unwrap_or_default().to_lowercase()
+}
+
+/// Why a file can't be opened. A project from Windows or macOS may spell a name in a way that only those forgive.
+pub(crate) fn unopened(path: &Path, error: &std::io::Error) -> Error {
+    let hint = match folder::respelt(path).filter(|_| error.kind() == ErrorKind::NotFound) {
+        Some(actual) => {
+            format!("; `{}` differs only in letter case, or in how its accents are stored", actual.display())
+        }
+        None => String::new(),
+    };
+    Error::file(path, explain(error) + &hint)
 }

@@ -1,9 +1,9 @@
 //! The file that holds the player's preferences.
 
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::{Replacement, explain};
+use super::{Assets, Replacement, explain, set_aside};
 use crate::Error;
 use crate::mixer::Preferences;
 
@@ -18,13 +18,14 @@ pub(crate) struct PreferenceFile {
 impl PreferenceFile {
     /// A missing or damaged file gives the defaults.
     pub fn open(path: &Path) -> Self {
-        let read = match std::fs::read_to_string(path) {
-            Ok(text) => toml::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| error.message().to_owned()),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Preferences::default()),
-            Err(error) => Err(explain(&error)),
+        let read = match path.try_exists() {
+            Ok(false) => Ok(Preferences::default()),
+            _ => Assets::default()
+                .text(path)
+                .and_then(|text| toml::from_str(&text).map_err(|error| Error::file(path, error.message()))),
         };
-        if let Err(cause) = &read {
-            log::warn!("{}: {cause}; the default preferences are used, and the file is kept", path.display());
+        if let Err(error) = &read {
+            log::warn!("{error}; the default preferences are used, and the file is kept");
         }
         Self { path: path.into(), is_damaged: read.is_err(), saved: read.unwrap_or_default() }
     }
@@ -43,18 +44,9 @@ impl PreferenceFile {
         let replacement = Replacement::begin(&self.path)?;
         replacement.file()?.write_all(text.as_bytes()).map_err(|error| replacement.fault(&error))?;
         if self.is_damaged && self.path.exists() {
-            std::fs::rename(&self.path, self.unused_name()).map_err(fault)?;
+            set_aside(&self.path, "damaged").map_err(fault)?;
         }
         self.is_damaged = false;
         replacement.commit()
-    }
-
-    fn unused_name(&self) -> PathBuf {
-        let with_suffix = |number: u32| {
-            let mut name = self.path.clone().into_os_string();
-            name.push(format!(".damaged-{number}"));
-            PathBuf::from(name)
-        };
-        (1..).map(with_suffix).find(|name| !name.exists()).unwrap_or_default()
     }
 }

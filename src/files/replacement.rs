@@ -24,6 +24,12 @@ pub fn save_file(path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()
     replacement.commit()
 }
 
+/// Moves a file to the first free name of `NAME.LABEL-1`, `NAME.LABEL-2` and so on.
+pub(crate) fn set_aside(path: &Path, label: &str) -> std::io::Result<()> {
+    let mut names = (1..).map(|number: u64| path.with_added_extension(format!("{label}-{number}")));
+    std::fs::rename(path, names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default())
+}
+
 pub(crate) fn create_folder(path: &Path) -> Result<(), Error> {
     std::fs::create_dir_all(path).map_err(|error| Error::file(path, format!("it can't be made: {}", explain(&error))))
 }

@@ -34,9 +34,10 @@ impl FileStream {
         let (mut head, loop_points) = (vec![Vec::new(); decoder.channels], decoder.loop_points());
         let clip = Clip::new(decoder.sample_rate, head.clone()).map_err(|error| Error::file(&file.path, error))?;
         while head[0].len() * head.len() < HEAD_SAMPLES && decoder.read(&mut head)? {}
+        decoder.log_warning();
         let frames = decoder.count_frames()?;
         if frames > i32::MAX as usize {
-            return Err(Error::file(&file.path, crate::ClipError::TooLong));
+            return Err(Error::file(&file.path, crate::error::ClipError::TooLong));
         }
         let loop_frames = loop_points.map_or(0..frames, |points| points.start..points.end.min(frames));
         Ok(Media {

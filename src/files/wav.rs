@@ -39,6 +39,8 @@ pub(crate) struct WavFile {
     format: WavFormat,
     layout: Layout,
     written: u64,
+    most_frames: u64,
+    too_long: Error,
 }
 
 impl WavFile {
@@ -59,9 +61,10 @@ impl WavFile {
             WavFormat::Int16 => (16, SampleFormat::Int),
         };
         let most_frames = Self::MAX_DATA_BYTES / (layout.channels() as u64 * u64::from(bits_per_sample / 8));
+        let seconds = most_frames / u64::from(sample_rate);
+        let too_long = Error::file(path, format!("a WAV file holds 4 GiB, which is {seconds} s in this format"));
         if frames > most_frames {
-            let seconds = most_frames / u64::from(sample_rate);
-            return Err(Error::file(path, format!("a WAV file holds 4 GiB, which is {seconds} s in this format")));
+            return Err(too_long);
         }
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         if path == Path::new("-")
@@ -72,11 +75,14 @@ impl WavFile {
         let replacement = Replacement::begin(path)?;
         let spec = WavSpec { channels: layout.channels() as u16, sample_rate, bits_per_sample, sample_format };
         let writer = WavWriter::new(BufWriter::new(replacement.file()?), spec).map_err(|e| fault(&replacement, e))?;
-        Ok(Self { writer, replacement, format, layout, written: 0 })
+        Ok(Self { writer, replacement, format, layout, written: 0, most_frames, too_long })
     }
 
     /// Appends interleaved samples.
     pub fn write(&mut self, samples: &[f32]) -> Result<(), Error> {
+        if self.written + samples.len() as u64 > self.most_frames * self.layout.channels() as u64 {
+            return Err(self.too_long.clone());
+        }
         let quantise = |sample: f32, full_scale: f64, dither: f32| {
             (f64::from(sample) * full_scale + f64::from(dither)).round().clamp(-full_scale, full_scale - 1.0) as i32
         };

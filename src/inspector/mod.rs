@@ -63,6 +63,12 @@ impl Inspector {
     }
 }
 
+impl std::fmt::Debug for Inspector {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Inspector").field("address", &self.site.address).finish_non_exhaustive()
+    }
+}
+
 impl Drop for Inspector {
     fn drop(&mut self) {
         self.server.unblock();

@@ -47,7 +47,7 @@ function addControls(row) {
 
 function showBuses(buses) {
   const heads = ["Bus", "Peak", "Fader", "Mute", "Base", "Level", "Duck", "Loading", "User"];
-  const cells = (bus) => ["   ".repeat(bus.depth) + bus.name, null, null, null, ...bus.layers.map(([, db]) => decibels(db))];
+  const cells = (bus) => ["   ".repeat(bus.depth) + bus.name, null, null, null, ...bus.layers.map((layer) => decibels(layer.gain_db))];
   fill(byId("buses"), heads, buses.map(cells), addControls).forEach((row, index) => {
     const [bus, [meter, fader, mute]] = [buses[index], row.querySelectorAll("meter, input")];
     const inRange = (db) => (typeof db === "number" ? db : -60);
@@ -55,7 +55,7 @@ function showBuses(buses) {
     meter.value = inRange(bus.peak_db);
     if (document.activeElement !== fader) fader.value = inRange(bus.slider_db);
     mute.checked = bus.is_muted;
-    bus.layers.forEach(([, , sources], layer) => (row.cells[4 + layer].title = sources.join(", ")));
+    bus.layers.forEach(({ entries }, layer) => (row.cells[4 + layer].title = entries.map(({ source }) => source).join(", ")));
   });
 }
 
@@ -68,7 +68,7 @@ function showVoices({ voices }) {
 function showStatus({ status, pool, memory, profile, plays }) {
   const budgets = Object.entries(profile?.bus_voices ?? {}).map(([bus, voices]) => [`voices on ${bus}`, "", voices]);
   fill(byId("status"), ["", "Requested", "Active"], [
-    ...status.settings,
+    ...status.settings.map(({ name, requested, active }) => [name, requested, active]),
     ["profile", "", profile?.name ?? "none"],
     ...budgets,
     ["pool", "", `${pool.in_use} in use of ${plays} plays; peak ${pool.peak}, ${pool.steals} steals, ${pool.underruns} underruns`],
@@ -105,7 +105,7 @@ function showMap({ world, voices }) {
   const reach = Math.max(12, ...heard.map(([x, , z]) => Math.max(Math.abs(x - centre[0]), Math.abs(z - centre[2]))));
   const scale = (0.45 * canvas.height) / reach;
   const at = ([x, , z]) => [canvas.width / 2 + (x - centre[0]) * scale, canvas.height / 2 + (z - centre[2]) * scale];
-  const box = ([low, high]) => [...at(low), (high[0] - low[0]) * scale, Math.max(2, (high[2] - low[2]) * scale)];
+  const box = ({ min: low, max: high }) => [...at(low), (high[0] - low[0]) * scale, Math.max(2, (high[2] - low[2]) * scale)];
   const dot = (position, colour, label) => {
     const [x, y] = at(position);
     pen.fillStyle = colour;
@@ -114,13 +114,13 @@ function showMap({ world, voices }) {
   };
   pen.reset();
   Object.assign(pen, { font: "20px system-ui, sans-serif", lineWidth: 2 });
-  for (const [name, corners] of world.zones) {
-    pen.strokeStyle = pen.fillStyle = name === world.zone ? "#8fb8ff" : "#5d6b80";
-    pen.strokeRect(...box(corners));
-    pen.fillText(name, box(corners)[0] + 8, box(corners)[1] + box(corners)[3] - 10);
+  for (const zone of world.zones) {
+    pen.strokeStyle = pen.fillStyle = zone.name === world.zone ? "#8fb8ff" : "#5d6b80";
+    pen.strokeRect(...box(zone));
+    pen.fillText(zone.name, box(zone)[0] + 8, box(zone)[1] + box(zone)[3] - 10);
   }
   pen.fillStyle = "#c9ced6";
-  world.walls.forEach((corners) => pen.fillRect(...box(corners)));
+  world.walls.forEach((wall) => pen.fillRect(...box(wall)));
   placed.forEach((voice, index) => dot(voice.position, voice.state === "virtual" ? "#6b7482" : "#ffc15e", index < 24 ? voice.sound : ""));
   for (const { name, position, facing } of world.listeners) {
     dot(position, (pen.strokeStyle = "#6ee7a8"), name);

@@ -7,7 +7,8 @@ use tonegraph_graph::{EdgeSpec, NodeSpec};
 use super::place::Place;
 use super::source::Entry;
 use crate::engine::{Library, is_node};
-use crate::{Error, Graph, GraphError, Location};
+use crate::error::{GraphError, Location};
+use crate::{Error, Graph};
 
 #[derive(Clone, Debug)]
 struct NodeTable {

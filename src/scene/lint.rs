@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::Scene;
+use crate::command::Instruction;
 use crate::custom::{amplitude_to_db, db_to_amplitude};
-use crate::mixer::Name;
 use crate::sounds::Definition;
 use crate::testing::first_click;
-use crate::{Clip, Command, Error};
+use crate::{Clip, Error, Name};
 
 /// A run of this many samples at full scale has had its top cut off.
 const CLIPPED_RUN: usize = 3;
@@ -68,9 +68,9 @@ impl Scene {
     /// Only a script can show that. Without one, it is the game that plays the sounds.
     pub(super) fn unused_sounds(&self) -> Vec<Error> {
         let played = self.script.iter().filter_map(|cue| match &cue.command {
-            Command::Play(play) | Command::Say { line: play, .. } | Command::Stinger { sound: play, .. } => {
-                Some(Name::from(&*play.sound))
-            }
+            Instruction::Play(play)
+            | Instruction::Say { line: play, .. }
+            | Instruction::Stinger { sound: play, .. } => Some(Name::from(&*play.sound)),
             _ => None,
         });
         let used: BTreeSet<_> =

@@ -9,11 +9,12 @@ use super::Scene;
 use super::place::Place;
 use crate::custom::Node;
 use crate::engine::{Cue, Library};
+use crate::error::Location;
 use crate::files::{is_toml, toml_files};
 use crate::sounds::Sound;
-use crate::{Error, Location, Settings};
+use crate::{Error, Graph, GraphSpec, Settings};
 
-/// Loads scenes that use your own kinds of node, or files that are built into your program.
+/// Loads scenes and graphs that use your own kinds of node, or files that are built into your program.
 #[derive(Clone, Debug, Default)]
 pub struct Loader {
     library: Library,
@@ -48,9 +49,16 @@ impl Loader {
         self
     }
 
-    /// Loads a scene even if some of its sounds' clips can't be read, as a shipped game should. Only their plays then fail.
-    pub fn allow_missing_clips(self) -> Self {
-        Self { allows_missing_clips: true, ..self }
+    /// Sets whether a scene loads even if some of its sounds' clips can't be read, as a shipped game's should. Only their
+    /// plays then fail.
+    pub fn allow_missing_clips(self, allows_missing_clips: bool) -> Self {
+        Self { allows_missing_clips, ..self }
+    }
+
+    /// Builds a graph that was serialised. The clips that its nodes name are read as paths.
+    pub fn build_graph(&self, spec: &GraphSpec) -> Result<Graph, Error> {
+        let assets = self.library.assets.afresh();
+        Ok(spec.build(&self.library.registry, &|written: &str| Ok(assets.clip(Path::new(""), written)?))?)
     }
 
     /// Reads and checks a scene, or every `.toml` file below a folder as one. Any other file is taken as audio, to be
@@ -67,6 +75,7 @@ impl Loader {
 
     /// Loads each scene below a folder, and then as one the files that none of those includes. Returns each outcome,
     /// with its [warnings](Scene::warnings).
+    #[doc(hidden)]
     pub fn check(&self, path: impl AsRef<Path>) -> Vec<(PathBuf, Result<Vec<Error>, Error>)> {
         let path = path.as_ref();
         let files = match toml_files(path) {

@@ -16,11 +16,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use crate::engine::{Core, Cue, Library};
+use crate::error::{Location, SoundError};
 use crate::mixer::Change;
-use crate::sounds::{Definition, DirectorError};
+use crate::sounds::Definition;
 use crate::testing::{Expect, Failure, Take};
 use crate::world::WorldConfig;
-use crate::{Error, Location, Offline, Settings};
+use crate::{Error, Offline, Settings};
 use graph_tables::GraphTables;
 pub use loader::Loader;
 use place::{Place, Places};
@@ -70,6 +71,11 @@ impl Scene {
         self.settings.clone()
     }
 
+    /// The same scene with other settings, such as its own with a [capture](Settings::capture).
+    pub fn with_settings(self, settings: Settings) -> Self {
+        Self { settings, ..self }
+    }
+
     /// How long it lasts, if it says.
     pub fn duration_s(&self) -> Option<f64> {
         self.duration_s
@@ -103,11 +109,7 @@ impl Scene {
 
     /// An offline engine with the scene's settings, and the scene loaded.
     pub fn offline(&self) -> Result<Offline, Error> {
-        self.offline_with(self.settings())
-    }
-
-    fn offline_with(&self, settings: Settings) -> Result<Offline, Error> {
-        let mut engine = Offline::new(settings)?;
+        let mut engine = Offline::new(self.settings())?;
         engine.load(self)?;
         Ok(engine)
     }
@@ -155,7 +157,7 @@ impl Scene {
         match self.offline() {
             Ok(mut engine) => {
                 faults.extend(self.tap_expected_stems(&mut engine).err());
-                let is_known = |fault: &Error| matches!(fault, Error::At { cause, .. } if matches!(**cause, Error::Sound(DirectorError::MissingClip { .. })));
+                let is_known = |fault: &Error| matches!(fault, Error::At { cause, .. } if matches!(**cause, Error::Sound(SoundError::MissingClip { .. })));
                 faults.extend(
                     engine
                         .core()

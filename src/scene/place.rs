@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::source::Entry;
-use crate::mixer::{Bus, Change, Mixer, MixerError, Name};
-use crate::sounds::DirectorError;
-use crate::{Error, GraphError, Location};
+use crate::error::{GraphError, Location, MixerError, SoundError};
+use crate::mixer::{Bus, Change, Mixer};
+use crate::{Error, Name};
 
 /// Where a table and its keys are.
 #[derive(Clone, Debug)]
@@ -27,9 +27,9 @@ impl Place {
     }
 
     /// Places the refusal of its definition.
-    pub fn blame(&self, outcome: Result<(), DirectorError>) -> Result<(), Error> {
+    pub fn blame(&self, outcome: Result<(), SoundError>) -> Result<(), Error> {
         outcome.map_err(|error| {
-            let key = if let DirectorError::Definition { key, .. } = error { key } else { "" };
+            let key = if let SoundError::Definition { key, .. } = error { key } else { "" };
             Error::from(error).at(self.key(|known| known == key))
         })
     }

@@ -78,15 +78,16 @@ impl Scene {
         self.read_mixer(file)?;
         self.read_definitions(file)?;
         self.read_world(file)?;
+        // A scene that lies in an included folder lends its definitions, and not its script.
+        file.get("scene").filter(|_| depth == 0).map(|table| self.read_scene(table)).transpose()?;
         for table in file.tables("expect")?.into_iter().filter(|_| depth == 0) {
             let expect: Expect = table.read()?;
             expect
                 .check_keys()
+                .and_then(|()| expect.check_times(self.duration_s.unwrap_or(f64::INFINITY)))
                 .map_err(|(key, cause)| Error::Invalid(format!("`{key}`: {cause}")).at(&table.location_of(key)))?;
             self.expectations.push((expect, table.location_of("that")));
         }
-        // A scene that lies in an included folder lends its definitions, and not its script.
-        file.get("scene").filter(|_| depth == 0).map(|table| self.read_scene(table)).transpose()?;
         Ok(())
     }
 

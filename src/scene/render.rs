@@ -1,6 +1,7 @@
 //! Renders a scene to files, in bounded memory.
 
 use std::collections::HashSet;
+use std::fmt;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use std::path::{Path, PathBuf};
 use super::Scene;
 use crate::files::{Replacement, WavFile, create_folder};
 use crate::testing::{picture, stem_file};
-use crate::{Engine, Error, Event, EventKind, Settings, Simd, StopReason, VoiceId, WavFormat};
+use crate::{Engine, Error, Event, EventKind, StopReason, VoiceId, WavFormat};
 
 const MAX_CALLBACK_FRAMES: usize = 1 << 20;
 
@@ -16,13 +17,9 @@ const MAX_CALLBACK_FRAMES: usize = 1 << 20;
 pub struct RenderOptions<'a> {
     format: WavFormat,
     callback_frames: usize,
-    simd: Simd,
-    parallel: bool,
     events: Option<PathBuf>,
     stems: Option<PathBuf>,
     picture: Option<PathBuf>,
-    capture: Option<PathBuf>,
-    bundle_clips: bool,
     progress: Box<dyn FnMut(u64, u64) + 'a>,
 }
 
@@ -31,15 +28,17 @@ impl Default for RenderOptions<'_> {
         Self {
             format: WavFormat::Float,
             callback_frames: 1024,
-            simd: Simd::Best,
-            parallel: false,
             events: None,
             stems: None,
             picture: None,
-            capture: None,
-            bundle_clips: false,
             progress: Box::new(|_, _| ()),
         }
+    }
+}
+
+impl fmt::Debug for RenderOptions<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("RenderOptions").field("format", &self.format).finish_non_exhaustive()
     }
 }
 
@@ -59,16 +58,6 @@ impl<'a> RenderOptions<'a> {
         Self { callback_frames: frames.clamp(1, MAX_CALLBACK_FRAMES), ..self }
     }
 
-    /// Sets the vector instructions. It changes no bit of the output.
-    pub fn simd(self, simd: Simd) -> Self {
-        Self { simd, ..self }
-    }
-
-    /// Sets whether voices are resampled on every core. It changes no bit of the output.
-    pub fn parallel(self, parallel: bool) -> Self {
-        Self { parallel, ..self }
-    }
-
     /// Also writes the events to this file, as JSON Lines.
     pub fn events(self, path: impl Into<PathBuf>) -> Self {
         Self { events: Some(path.into()), ..self }
@@ -79,10 +68,6 @@ impl<'a> RenderOptions<'a> {
         stems: impl Into<PathBuf> => Into::<PathBuf>::into,
         /// Also writes a [picture](crate::testing::picture) to this PNG file.
         picture: impl Into<PathBuf> => Into::<PathBuf>::into,
-        /// Also writes a [capture](crate::Settings::capture) to this file.
-        capture: impl Into<PathBuf> => Into::<PathBuf>::into,
-        /// Whether that holds its clips' samples.
-        bundle_clips: bool,
     }
 
     /// Calls `progress` now and then, with the frames done and the frames in all.
@@ -96,16 +81,15 @@ impl Scene {
     pub fn render_to(&self, path: impl AsRef<Path>, mut options: RenderOptions<'_>) -> Result<(), Error> {
         let (path, length_s) = (path.as_ref(), self.length_s()?);
         self.check_outputs(
-            [Some(path), options.events.as_deref(), options.picture.as_deref(), options.capture.as_deref()]
+            [Some(path), options.events.as_deref(), options.picture.as_deref(), self.settings.capture.as_deref()]
                 .into_iter()
                 .flatten(),
         )?;
-        let settings = self.settings().simd(options.simd).parallel(options.parallel).bundle_clips(options.bundle_clips);
-        let (rate, layout) = (settings.sample_rate, settings.output.layout());
+        let (rate, layout) = (self.settings.sample_rate, self.settings.output.layout());
         let (total, channels) = (tonegraph_graph::units::seconds_to_frames(length_s, rate), layout.channels());
         let create = |path: &Path| WavFile::create(path, options.format, rate, layout, total);
         let (mut wav, mut stems) = (create(path)?, Vec::new());
-        let mut engine = self.offline_with(Settings { capture: options.capture.clone(), ..settings })?;
+        let mut engine = self.offline()?;
         if let Some(folder) = &options.stems {
             engine.tap_buses().and_then(|()| create_folder(folder))?;
             let paths: Vec<_> = engine.stems.iter().map(|stem| folder.join(stem_file(&stem.name))).collect();
@@ -134,6 +118,7 @@ impl Scene {
     }
 
     /// Refuses files that are among its own inputs, or that are named twice.
+    #[doc(hidden)]
     pub fn check_outputs<'a>(&self, outputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Error> {
         let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         let mut taken: Vec<_> = self

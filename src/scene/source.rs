@@ -9,7 +9,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 use tonegraph_graph::suggest::{hint, reword_serde};
 
-use crate::{Error, Location};
+use crate::Error;
+use crate::error::Location;
 
 pub(super) struct Source {
     path: Arc<Path>,

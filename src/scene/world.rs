@@ -6,9 +6,10 @@ use super::Scene;
 use super::place::{Place, Places};
 use super::project::check_version;
 use super::source::{Entry, Source};
+use crate::Error;
+use crate::error::Location;
 use crate::sounds::Definition;
 use crate::world::{Tone, Wall, Zone};
-use crate::{Error, Location};
 
 /// What a level's file of zones holds, and where the level names it.
 #[derive(Clone, Debug)]

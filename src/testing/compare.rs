@@ -5,7 +5,7 @@ use crate::Clip;
 use crate::custom::{amplitude_to_db, db_to_amplitude};
 
 /// Fails at the first frame on which two clips differ by more than `tolerance_db`, in dBFS. `None` asks for equality.
-pub fn compare(expected: &Clip, actual: &Clip, tolerance_db: Option<f32>) -> Result<(), Failure> {
+pub(super) fn compare(expected: &Clip, actual: &Clip, tolerance_db: Option<f32>) -> Result<(), Failure> {
     let format = |clip: &Clip| format!("{} at {} Hz", clip.layout(), clip.sample_rate());
     if format(expected) != format(actual) {
         return Err(Failure::new(

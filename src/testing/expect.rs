@@ -107,6 +107,13 @@ impl Expect {
         tolerance_db: f32,
     }
 
+    /// Refuses a time that a scene of `duration_s` never reaches.
+    pub(crate) fn check_times(&self, duration_s: f64) -> Result<(), Fault> {
+        let times = [("from_s", self.from_s), ("to_s", self.to_s), ("against_s", self.against_s.map(|[_, end]| end))];
+        let late = times.into_iter().find(|(_, time)| time.is_some_and(|time| time > duration_s));
+        late.map_or(Ok(()), |(key, _)| Err((key, format!("it comes after the scene's end, at {duration_s} s"))))
+    }
+
     pub(crate) fn check_keys(&self) -> Result<(), Fault> {
         let given = [
             ("level_db", self.level_db.is_some()),
@@ -137,7 +144,7 @@ impl Expect {
     }
 
     /// Checks one clip, whatever stem it names.
-    pub fn check(&self, clip: &Clip) -> Result<(), Failure> {
+    pub(super) fn check(&self, clip: &Clip) -> Result<(), Failure> {
         let misuse = |message: String| Failure::new(message, clip, (0, 0));
         self.check_keys().map_err(|(key, cause)| misuse(format!("`{key}`: {cause}")))?;
         let numbers: Vec<_> =

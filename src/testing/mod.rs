@@ -25,7 +25,7 @@ mod take;
 
 use std::fmt;
 
-pub use compare::compare;
+use compare::compare;
 pub use expect::Expect;
 pub(crate) use measure::first_click;
 pub use picture::picture;

@@ -25,7 +25,7 @@ impl std::fmt::Debug for Stem {
     }
 }
 
-/// The mix, and the buses and nodes that were tapped, from the sources to the output.
+/// The mix, and the buses and nodes that were tapped, from the sources to the output. A [`Clip`] converts to one.
 #[derive(Clone, Debug)]
 pub struct Take {
     pub(super) mix: Clip,
@@ -121,8 +121,8 @@ impl Take {
         clip.and_then(|clip| expect.check(clip)).map_err(|failure| Failure { stem: expect.stem.clone(), ..failure })
     }
 
-    /// [`compare`]s its mix, and the stems that both have, with a reference's. A failure names the stem that differs
-    /// first, and of those the first upstream.
+    /// Fails at the first frame on which its mix, or a stem that both have, is further than `tolerance_db` (in dBFS) from
+    /// a reference's. `None` asks for equality. Of stems that differ on the same frame, it names the first upstream.
     pub fn compare(&self, reference: &Self, tolerance_db: Option<f32>) -> Result<(), Failure> {
         let of_stem = |(name, own): &(String, Clip)| {
             let failure = compare(reference.stem(name)?, own, tolerance_db).err()?;

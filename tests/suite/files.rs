@@ -85,18 +85,3 @@ fn a_render_refuses_to_replace_its_input_or_to_outgrow_the_format() {
     );
     assert_eq!(names_in(folder.path()), ["in.wav"]);
 }
-
-#[test]
-fn files_past_the_limits_are_refused_unread() {
-    let folder = tempfile::tempdir().unwrap();
-    let sparse = |name: &str, start: &[u8], length: u64| {
-        let path = folder.path().join(name);
-        std::fs::write(&path, start).unwrap();
-        std::fs::File::options().write(true).open(&path).unwrap().set_len(length).unwrap();
-        path
-    };
-    let mut header = wav_bytes(&clip(vec![0.0]));
-    header.truncate(header.len() - 8);
-    assert!(load_clip(sparse("a.wav", &header, 3 << 30)).unwrap_err().to_string().contains("more than 2 GiB"));
-    assert!(Scene::load(sparse("a.toml", b"", 300 << 20)).unwrap_err().to_string().contains("larger than 256 MiB"));
-}

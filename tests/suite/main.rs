@@ -2,9 +2,12 @@
 
 mod director;
 mod files;
+mod fuzzed;
 mod graph;
+mod limits;
 mod mixer;
 mod nodes;
+mod panics;
 mod realtime;
 mod resampling;
 mod scenes;

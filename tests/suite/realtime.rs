@@ -82,7 +82,7 @@ fn add_one_of_everything(engine: &mut Engine) {
         run(engine, &format!("add {kind} {effect}; connect mix {kind}; connect {kind} out"));
     }
     run(engine, "connect lfo delay:time_ms; connect lfo saw:frequency_hz; set reverb decay_s=0.1 over_s=0.2");
-    engine.play(Play::new(&clip(noise(999, 3))).pitch(0.77).looping()).unwrap();
+    engine.play(Play::new(&clip(noise(999, 3))).pitch(0.77).looping(true)).unwrap();
 }
 
 #[test]
@@ -149,35 +149,4 @@ fn a_node_that_makes_nan_is_silenced_and_named_while_the_rest_plays_on() {
         _ => None,
     });
     assert_eq!(resets.collect::<Vec<_>>(), ["fx"]);
-}
-
-#[derive(Clone)]
-struct Broken;
-
-impl tonegraph::custom::VoiceEffect for Broken {
-    fn kind(&self) -> &str {
-        "broken"
-    }
-
-    fn reset(&mut self) {}
-
-    fn process(&mut self, samples: &mut tonegraph::custom::Block, _: &[tonegraph::custom::Ramp]) {
-        samples[0] = 9.0;
-        panic!("a voice effect's bug");
-    }
-}
-
-#[test]
-fn a_node_or_a_voice_effect_that_panics_is_bypassed_and_named_once() {
-    let mut engine = with_effect(mono(), hook(0, |_| panic!("a node's bug")));
-    let template = engine.voice_template().with_effect(Broken);
-    engine.add_voice_template("odd", template).unwrap();
-    feed(&mut engine, vec![0.5; 96_000]);
-    engine.play(Play::new(&clip(vec![0.25; 96_000])).template("odd")).unwrap();
-    assert!(hear(&mut engine, 2.0) == [0.75; 96_000]);
-    let named = events(&mut engine).into_iter().filter_map(|event| match event.kind {
-        EventKind::NodeReset { node, .. } => Some(node.to_string()),
-        _ => None,
-    });
-    assert_eq!(named.collect::<Vec<_>>(), ["voice/odd/broken", "fx"]);
 }

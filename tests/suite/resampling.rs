@@ -6,7 +6,7 @@ const ALL: [Resampler; 3] = [Resampler::Fast, Resampler::Good, Resampler::Best];
 
 fn pitched(resampler: Resampler, samples: Vec<f32>, pitch: f32) -> Vec<f32> {
     let mut engine = offline(mono().resampler(resampler));
-    engine.play(Play::new(&Clip::new(44_100, vec![samples]).unwrap()).pitch(pitch).looping()).unwrap();
+    engine.play(Play::new(&Clip::new(44_100, vec![samples]).unwrap()).pitch(pitch).looping(true)).unwrap();
     hear(&mut engine, 0.3)[2400..].to_vec()
 }
 
@@ -57,7 +57,7 @@ fn every_simd_level_gives_the_same_bits_at_every_speed() {
             let mut engine = offline(stereo().resampler(resampler).simd(simd));
             let clip = clip(noise(3001, 1));
             for step in 0..200 {
-                engine.play(Play::new(&clip).looping().pitch(0.3 + 0.0123 * step as f32).pan(0.3)).unwrap();
+                engine.play(Play::new(&clip).looping(true).pitch(0.3 + 0.0123 * step as f32).pan(0.3)).unwrap();
             }
             hear(&mut engine, 0.1)
         };

@@ -26,6 +26,7 @@ fn errors_give_the_line_and_the_cause() {
         (format!("{HUM}[[edge]]\nfrom = 'hun'\nto = 'out'"), 5, "did you mean `hum`?"),
         ("[[sound]]\nname = 'a'\nclips = []".into(), 3, "no clips"),
         ("[scene]\nduration_s = -1".into(), 2, "`duration_s` must be"),
+        ("scene.duration_s = 1\n[[expect]]\nthat = 'silent'\nto_s = 2".into(), 4, "after the scene's end"),
         (script("1 conect hum out"), 8, "did you mean `connect`?"),
         (script("connect hum out"), 8, "the time that starts each line"),
         (script("0 connect hum out\n99 set hum frequency=3"), 9, "did you mean `frequency_hz`?"),
@@ -49,6 +50,29 @@ fn a_file_saved_on_windows_reads_like_a_clean_one() {
         |text: &str| hear(&mut scene(text, &[("sub/a.wav", &clip(vec![1.0; 9]))]).unwrap().offline().unwrap(), 0.01);
     assert_near(db(render(&clean)[0]), -6.0, 1e-4);
     assert_eq!(render(&saved), render(&clean));
+}
+
+#[test]
+fn accents_match_however_they_are_stored() {
+    let text = "sound = [{ name = 'caf\u{e9}', clips = ['a.wav'] }]\nscene.script = '0 play cafe\u{301}'";
+    assert!(peak(&hear(&mut scene(text, &[("a.wav", &clip(vec![0.5; 9]))]).unwrap().offline().unwrap(), 0.01)) > 0.3);
+}
+
+#[test]
+fn another_encoding_and_a_path_in_another_case_are_named_as_such() {
+    let folder = tempfile::tempdir().unwrap();
+    let fault = |bytes: &[u8]| {
+        std::fs::write(folder.path().join("a.toml"), bytes).unwrap();
+        tonegraph::Scene::load(folder.path().join("a.toml")).map(drop).map_err(|error| error.to_string())
+    };
+    assert!(fault(b"version = 1\n# caf\xe9").unwrap_err().contains("line 2 is not UTF-8"));
+    assert!(fault(b"\xff\xfe#\0").unwrap_err().contains("save the file as UTF-8"));
+    std::fs::create_dir(folder.path().join("Clips")).unwrap();
+    std::fs::write(folder.path().join("Clips/Cafe\u{301}.WAV"), wav_bytes(&clip(vec![0.5]))).unwrap();
+    // Some file systems forgive it.
+    if let Err(message) = fault("sound = [{ name = 'a', clips = ['clips/caf\u{e9}.wav'] }]".as_bytes()) {
+        assert!(message.contains("Cafe\u{301}.WAV` differs only in letter case"), "{message}");
+    }
 }
 
 #[test]
@@ -81,6 +105,13 @@ fn a_subgraph_is_a_kind_that_files_and_scripts_can_use() {
         '''"
     );
     assert_near(db(peak(&hear(&mut scene(&text, &[]).unwrap().offline().unwrap(), 0.1))), -7.0, 1e-3);
+}
+
+#[test]
+fn a_set_is_no_fault_when_a_later_line_of_its_time_removes_its_subgraph() {
+    let pad = "[[subgraph]]\nname = 'pad'\nnode = [{ name = 'amp', kind = 'gain' }]\n[scene]\nscript = '''0 add p pad\n1 add q gain\n";
+    assert!(scene(&format!("{pad}1 set P/amp gain_db=-1\n1 remove p'''"), &[]).is_ok());
+    assert!(scene(&format!("{pad}1 remove p\n1 set p/amp gain_db=-1'''"), &[]).is_err());
 }
 
 #[test]

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use fastrand::Rng;
 use proptest::prelude::*;
+use tonegraph::error::GraphError;
 use tonegraph::nodes::{Delay, Filter, Gain, Oscillator, Pan, Sum};
-use tonegraph::{Clip, Edit, Engine, EventKind, GraphError, Play, Renderer, Settings, Tween, VoiceId};
+use tonegraph::{Clip, Edit, Engine, EventKind, Play, Renderer, Settings, Tween, VoiceId};
 
 use crate::support::*;
 
@@ -61,7 +62,7 @@ impl Storm {
         let play = Play::new(&self.clip).pitch(0.7 + self.random.f32() / 2.0).priority(self.random.i32(0..3));
         let play = play.start_s(if self.random.bool() { 0.0 } else { self.random.f64() / 10.0 });
         let play = play.at(self.engine.now() + self.random.u64(..300));
-        self.voices.push(self.engine.play(if self.random.bool() { play.looping() } else { play }).unwrap());
+        self.voices.push(self.engine.play(if self.random.bool() { play.looping(true) } else { play }).unwrap());
     }
 
     fn command_a_voice(&mut self) {

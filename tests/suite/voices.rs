@@ -4,7 +4,7 @@ use tonegraph::{Clip, Easing, EventKind, Play, StopReason, Tween};
 use crate::support::*;
 
 fn steady(level: f32) -> Play {
-    Play::new(&clip(vec![level; 100])).looping()
+    Play::new(&clip(vec![level; 100])).looping(true)
 }
 
 #[test]
@@ -32,7 +32,7 @@ fn a_loop_region_follows_its_intro_and_is_clamped_to_the_clip() {
 #[test]
 fn an_empty_clip_is_silent_and_still_starts_and_stops() {
     let mut engine = offline(mono());
-    engine.play(Play::new(&clip(Vec::new())).looping()).unwrap();
+    engine.play(Play::new(&clip(Vec::new())).looping(true)).unwrap();
     assert_eq!(peak(&hear(&mut engine, 0.01)), 0.0);
     assert_eq!(voice_events(&mut engine).len(), 2);
 }
@@ -101,7 +101,7 @@ fn commands_on_a_finished_voice_do_nothing() {
 #[test]
 fn beyond_max_voices_the_loser_keeps_time_and_returns() {
     let (mut engine, samples) = (offline(mono().max_voices(1)), noise(RATE, 3));
-    engine.play(Play::new(&clip(samples.clone())).looping()).unwrap();
+    engine.play(Play::new(&clip(samples.clone())).looping(true)).unwrap();
     engine.play(Play::new(&clip(vec![0.0; 9600])).priority(1).at(4800)).unwrap();
     let out = hear(&mut engine, 1.0);
     assert_eq!(peak(span(&out, 0.12, 0.3)), 0.0);
@@ -159,8 +159,7 @@ impl VoiceEffect for Accumulate {
 #[test]
 fn each_voice_has_its_own_copy_of_an_effect_and_a_bad_one_is_contained() {
     let mut engine = offline(mono());
-    let template = engine.voice_template().with_effect(Accumulate::default());
-    engine.add_voice_template("summing", template).unwrap();
+    engine.add_voice_template("summing", |voice| voice.with_effect(Accumulate::default())).unwrap();
     let plan = engine.plan().to_string();
     for divisor in [1.0, 4.0, 0.0] {
         engine.play(steady(1.0).template("summing").param("divisor", divisor)).unwrap();

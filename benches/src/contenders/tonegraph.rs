@@ -40,7 +40,7 @@ pub fn plays(workload: &Workload) -> Result<Vec<Play>, Error> {
     let clips = workload.clips.iter().map(|samples| Clip::new(workload.clip_rate, vec![samples.clone()]));
     let clips = clips.collect::<Result<Vec<_>, _>>()?;
     let play = |voice: &crate::workload::Voice| {
-        let play = Play::new(&clips[voice.clip]).looping().bus(voice.bus.to_string()).start_s(voice.start_s);
+        let play = Play::new(&clips[voice.clip]).looping(true).bus(voice.bus.to_string()).start_s(voice.start_s);
         play.gain_db(amplitude_to_db(voice.amplitude)).pan(voice.pan).pitch(voice.pitch)
     };
     Ok(workload.voices.iter().map(play).collect())

@@ -1,6 +1,8 @@
 use std::path::Path;
 use std::process::Command;
 
+const OPUS: Option<&str> = if cfg!(feature = "opus") { Some("a.opus") } else { None };
+
 fn ffmpeg(folder: &Path, arguments: &str) -> Vec<u8> {
     let output = Command::new("ffmpeg").current_dir(folder).args(["-v", "error"]).args(arguments.split(' ')).output();
     let output = output.expect("ffmpeg is installed");
@@ -67,7 +69,7 @@ fn damage_gives_a_warning_and_the_rest_keeps_its_time() {
 #[test]
 fn files_that_were_joined_play_whole() {
     let folder = tempfile::tempdir().unwrap();
-    for name in ["a.ogg", "a.mp3"] {
+    for name in ["a.ogg", "a.mp3"].into_iter().chain(OPUS) {
         let (seconds, _) =
             render(folder.path(), &[make(folder.path(), 1, name), make(folder.path(), 2, name)].concat());
         assert!((3.0..3.15).contains(&seconds), "{name}: {seconds}");
@@ -90,7 +92,7 @@ fn a_channel_mask_puts_each_channel_in_its_speaker() {
 #[test]
 fn a_stream_seeks_and_loops_by_its_tags_as_the_loaded_clip_does() {
     let folder = tempfile::tempdir().unwrap();
-    for name in ["a.flac", "a.ogg", "a.mp3"] {
+    for name in ["a.flac", "a.ogg", "a.mp3"].into_iter().chain(OPUS) {
         ffmpeg(
             folder.path(),
             &format!(
@@ -113,10 +115,48 @@ fn a_stream_seeks_and_loops_by_its_tags_as_the_loaded_clip_does() {
 }
 
 #[test]
-fn bare_aac_plays_and_opus_is_refused_by_name() {
+fn aac_that_does_not_say_where_it_starts_plays_with_a_warning() {
     let folder = tempfile::tempdir().unwrap();
     let (seconds, is_warned) = render(folder.path(), &make(folder.path(), 1, "a.aac"));
-    assert!((1.0..1.06).contains(&seconds) && !is_warned, "{seconds}");
-    let error = tonegraph::decode_clip("a", make(folder.path(), 1, "a.opus")).unwrap_err();
-    assert!(error.to_string().contains("it is Opus"), "{error}");
+    assert!((1.0..1.06).contains(&seconds) && is_warned, "{seconds}");
+}
+
+#[test]
+fn aac_is_trimmed_by_apples_tag() {
+    let folder = tempfile::tempdir().unwrap();
+    ffmpeg(folder.path(), "-f lavfi -i sine=d=1 -use_editlist 0 a.m4a");
+    let mut bytes = std::fs::read(folder.path().join("a.m4a")).unwrap();
+    let whole = tonegraph::decode_clip("a", &bytes).unwrap();
+    let boxed = |name: &[u8], body: &[u8]| [&(body.len() as u32 + 8).to_be_bytes(), name, body].concat();
+    let value = boxed(b"data", b"\0\0\0\x01\0\0\0\0 00000000 00000400 00000000 0000000000009C40");
+    let tag = boxed(
+        b"----",
+        &[boxed(b"mean", b"\0\0\0\0com.apple.iTunes"), boxed(b"name", b"\0\0\0\0iTunSMPB"), value].concat(),
+    );
+    // FFmpeg ends the file with its list of tags, so each box around that only needs a new size.
+    for name in [b"moov", b"udta", b"meta", b"ilst"] {
+        let at = bytes.windows(4).rposition(|word| word == name).unwrap() - 4;
+        let size = (bytes.len() + tag.len() - at) as u32;
+        bytes[at..at + 4].copy_from_slice(&size.to_be_bytes());
+    }
+    let trimmed = tonegraph::decode_clip("a", [bytes, tag].concat()).unwrap();
+    assert!(trimmed.channel(0) == &whole.channel(0)[1024..41_024]);
+}
+
+#[test]
+fn opus_decodes_as_ffmpeg_decodes_it_or_names_the_feature() {
+    let folder = tempfile::tempdir().unwrap();
+    ffmpeg(folder.path(), "-f lavfi -i aevalsrc=0.5*sin(2000*t*t)|0.3*sin(900*t):s=48000:d=1.01 a.opus");
+    let (bytes, expected) =
+        (std::fs::read(folder.path().join("a.opus")).unwrap(), ffmpeg(folder.path(), "-i a.opus -f f32le -"));
+    let clip = match tonegraph::decode_clip("a", &bytes) {
+        Ok(clip) => clip,
+        Err(error) => {
+            return assert!(!cfg!(feature = "opus") && error.to_string().contains("`opus` feature"), "{error}");
+        }
+    };
+    assert_eq!((clip.sample_rate(), clip.frames(), expected.len()), (48_000, 48_480, 8 * 48_480));
+    for (index, &bytes) in expected.as_chunks().0.iter().enumerate() {
+        assert!((clip.channel(index % 2)[index / 2] - f32::from_le_bytes(bytes)).abs() < 1e-3, "{index}");
+    }
 }

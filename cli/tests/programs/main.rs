@@ -1,7 +1,9 @@
-//! Tests against other programs, which `scripts/test` installs: PulseAudio and FFmpeg.
+//! Tests against other programs, which `scripts/test` installs: PulseAudio, FFmpeg and Graphviz.
 #![cfg(target_os = "linux")]
 
 mod decoding;
+mod graphviz;
+mod interruptions;
 mod playback;
 mod pulse;
 mod recovery;

@@ -65,3 +65,38 @@ fn without_a_device_the_demo_goes_to_a_new_file_and_says_so() {
     assert_eq!(tonegraph::load_clip(pulse.folder().join("tonegraph-demo-2.wav")).unwrap().duration_s(), 14.0);
     assert_eq!(std::fs::read(pulse.folder().join("tonegraph-demo.wav")).unwrap(), b"mine");
 }
+
+#[test]
+#[cfg(feature = "inspector")]
+fn play_reloads_an_edit_serves_its_page_and_captures_both_versions() {
+    use std::io::{BufRead, BufReader, Read, Write};
+    use std::process::Stdio;
+
+    let pulse = Pulse::start(48_000);
+    let hum = |gain_db| {
+        format!("node = [{{ name = 'a', kind = 'sine', gain_db = {gain_db} }}]\nedge = [{{ from = 'a', to = 'out' }}]")
+    };
+    write_scene(&pulse, &hum(-30));
+    let mut command = pulse.command(TONEGRAPH);
+    command.args("play scene.toml --watch --inspect --capture a.capture".split(' '));
+    let mut player = crate::pulse::Running(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
+    let mut lines = BufReader::new(player.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let url = lines.find_map(|line| Some(line.split_once("http://")?.1.to_owned())).unwrap();
+    let ((address, path), mut page) = (url.split_once('/').unwrap(), String::new());
+    let mut socket = std::net::TcpStream::connect(address).unwrap();
+    write!(socket, "GET /{path} HTTP/1.0\r\nHost: {address}\r\n\r\n").unwrap();
+    socket.read_to_string(&mut page).unwrap();
+    assert!(page.contains("<canvas"), "{page}");
+
+    assert!(lines.any(|line| line.starts_with("Playing")));
+    write_scene(&pulse, &hum(-6));
+    assert!(lines.any(|line| line == "Reloaded."));
+    pulse.record(48_000, || std::thread::sleep(std::time::Duration::from_millis(300)));
+    player.0.stdin.take().unwrap().write_all(b"quit\n").unwrap();
+    assert!(player.0.wait().unwrap().success());
+    let replayed = tonegraph::Replay::open(pulse.folder().join("a.capture")).unwrap().render().unwrap();
+    let peak =
+        |samples: &[f32]| samples.iter().fold(0.0, |peak, sample| sample.abs().max(peak)) * std::f32::consts::SQRT_2;
+    let peaks = [peak(&replayed.channel(0)[..2400]), peak(&replayed.channel(0)[replayed.frames() - 2400..])];
+    assert!((peaks[0] - 0.0316).abs() < 1e-3 && (peaks[1] - 0.501).abs() < 1e-3, "{peaks:?}");
+}

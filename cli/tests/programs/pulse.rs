@@ -34,6 +34,7 @@ impl Pulse {
     /// Where a server would be. Programs that are started from it can reach no other, and no sound card.
     pub fn absent() -> Self {
         let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("alsa.conf"), "").unwrap();
         Self { server: None, folder: folder.path().into(), _own_folder: Some(folder) }
     }
 
@@ -49,6 +50,11 @@ impl Pulse {
         let printed = String::from_utf8_lossy(&output.stdout);
         assert!(output.status.success() && printed.contains("1 passed"), "{printed}");
         None
+    }
+
+    /// Gives ALSA a default device, which plays on this server.
+    pub fn route_alsa(&self) {
+        std::fs::write(self.folder().join("alsa.conf"), "pcm.default { type pulse }").unwrap();
     }
 
     pub fn signal(&self, name: &str) {
@@ -96,7 +102,7 @@ impl Pulse {
             .env("PULSE_SERVER", format!("unix:{}/sock", folder.display()))
             .env("PULSE_COOKIE", folder.join("cookie"));
         command.env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}/none", folder.display()));
-        command.env("ALSA_CONFIG_PATH", "/dev/null");
+        command.env("ALSA_CONFIG_PATH", folder.join("alsa.conf"));
         command
     }
 

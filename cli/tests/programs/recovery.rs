@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use tonegraph::{Clip, Engine, EngineState, EventKind, Microphone, Play, Settings, VoiceId};
+use tonegraph::device::{EngineState, Microphone};
+use tonegraph::mixer::{Change, Profile};
+use tonegraph::{Clip, Engine, EventKind, Play, Settings, VoiceId};
 
 use crate::pulse::{Pulse, wait_until};
 
@@ -11,7 +13,7 @@ fn humming() -> (Engine, VoiceId) {
     let sample = |frame: u32| 0.5 * libm::sinf(std::f32::consts::TAU * (frame % 96) as f32 / 96.0);
     let clip = Clip::new(48_000, vec![(0..48_000).map(sample).collect()]).unwrap();
     let mut engine = Engine::live(Settings::new()).unwrap();
-    let voice = engine.play(Play::new(&clip).looping()).unwrap();
+    let voice = engine.play(Play::new(&clip).looping(true)).unwrap();
     (engine, voice)
 }
 
@@ -81,7 +83,7 @@ fn it_switches_with_a_fade_falls_back_when_unplugged_and_returns() {
         front-left,front-right,front-center,lfe,rear-left,rear-right,side-left,side-right,aux0,aux1";
     let (module, (mut engine, voice)) = (pulse.control(plug), humming());
     pulse.control("set-default-sink out");
-    let devices = tonegraph::devices().unwrap();
+    let devices = tonegraph::device::list().unwrap();
     let id = |end: &str| devices.iter().find(|device| device.id.ends_with(end) && device.is_output).unwrap().id.clone();
     wait_for_device(&engine, &id("out"));
 
@@ -137,4 +139,64 @@ fn a_microphone_feeds_a_push_source() {
     let heard = listener.render(0.8).unwrap();
     let crossings = heard.channel(0)[4800..].windows(2).filter(|pair| pair[0] < 0.0 && pair[1] >= 0.0).count();
     assert!((335..=360).contains(&crossings), "{crossings} cycles in 0.7 s");
+}
+
+#[test]
+fn a_microphone_comes_back_with_its_server() {
+    let Some(mut pulse) = Pulse::around_this_test() else { return };
+    pulse.serve(48_000);
+    let (_speaker, (_microphone, source)) = (humming(), Microphone::open(None, 100.0).unwrap());
+    let mut listener = tonegraph::Offline::new(Settings::new()).unwrap();
+    listener.play(source).unwrap();
+    let mut hears = || listener.render(0.1).unwrap().channel(0).iter().any(|&sample| sample > 0.1);
+    wait_until("the hum", &mut hears);
+    pulse.signal("KILL");
+    assert!((0..100).map(|_| hears()).last() == Some(false));
+    pulse.serve(44_100);
+    wait_until("the hum's return", hears);
+}
+
+/// The fields of a `stat` file in `/proc`, from the third on.
+fn statistics(path: impl AsRef<std::path::Path>) -> Vec<u64> {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    text.rsplit(") ").next().unwrap().split(' ').map(|field| field.parse().unwrap_or(0)).collect()
+}
+
+#[test]
+fn a_profile_picks_alsa_which_neither_spins_on_a_dead_server_nor_stays_dead() {
+    let Some(mut pulse) = Pulse::around_this_test() else { return };
+    pulse.route_alsa();
+    pulse.serve(48_000);
+    let (mut engine, voice) = humming();
+    let mut profile = Profile::new("old");
+    profile.host = Some("alsa".into());
+    engine.mix_all(&[profile.into(), Change::profile("old")]).unwrap();
+    wait_for_device(&engine, "alsa:default");
+    assert_hums(&pulse, &engine, 48_000);
+
+    // In hundredths of a second. A busy machine only lowers it, and a spinning thread would take 100.
+    let cpu = || statistics("/proc/self/stat")[11..13].iter().sum::<u64>();
+    let before = cpu();
+    pulse.signal("KILL");
+    std::thread::sleep(Duration::from_secs(1));
+    assert!(cpu() - before < 40, "{}", cpu() - before);
+    wait_for(&engine, EngineState::Failed);
+    pulse.serve(48_000);
+    wait_for_device(&engine, "alsa:default");
+    assert_hums(&pulse, &engine, 48_000);
+    engine.console("host pulseaudio").unwrap();
+    wait_for_device(&engine, "pulseaudio:out");
+    assert!(engine.is_playing(voice));
+}
+
+#[test]
+fn the_render_thread_is_realtime_where_the_system_allows_it() {
+    let Some(mut pulse) = Pulse::around_this_test() else { return };
+    pulse.serve(48_000);
+    let (engine, _) = humming();
+    wait_for(&engine, EngineState::Ready);
+    let is_allowed = std::process::Command::new("chrt").args(["--rr", "5", "true"]).output().unwrap().status.success();
+    let threads = std::fs::read_dir("/proc/self/task").unwrap().flatten();
+    let realtime = threads.filter(|thread| statistics(thread.path().join("stat")).get(37) == Some(&5)).count();
+    assert_eq!((engine.device_status().active.unwrap().is_realtime, realtime), (Some(is_allowed), is_allowed.into()));
 }

@@ -9,10 +9,10 @@ use super::machine::Wanted;
 use super::playing::Cursor;
 use super::{Interrupt, Music, MusicCommand, Playlist, Reentry, Switch};
 use crate::error::{MILLISECONDS, blame, in_range};
-use crate::{DirectorError, Stage};
+use crate::{SoundError, Stage};
 
 impl Music {
-    pub fn define(&mut self, playlist: Playlist, stage: &Stage) -> Result<(), DirectorError> {
+    pub fn define(&mut self, playlist: Playlist, stage: &Stage) -> Result<(), SoundError> {
         let name = playlist.name.clone();
         let blame = blame("playlist", &name);
         playlist.check().map_err(&blame)?;
@@ -67,11 +67,11 @@ impl Music {
         }
     }
 
-    pub fn obey(&mut self, command: &MusicCommand, stage: &mut Stage) -> Result<(), DirectorError> {
+    pub fn obey(&mut self, command: &MusicCommand, stage: &mut Stage) -> Result<(), SoundError> {
         let now = self.earliest(stage);
         match command {
             MusicCommand::Play(name) => {
-                let unknown = || DirectorError::unknown("playlist", name, self.playlists.keys());
+                let unknown = || SoundError::unknown("playlist", name, self.playlists.keys());
                 self.request(Some(self.playlists.get(&Name::from(&**name)).ok_or_else(unknown)?.clone()), stage);
             }
             MusicCommand::Auto => self.request(self.best(stage), stage),
@@ -82,7 +82,7 @@ impl Music {
             }
             MusicCommand::FadeOut(ms) => {
                 in_range("fade_ms", *ms, MILLISECONDS)
-                    .map_err(|(key, cause)| DirectorError::Invalid(format!("`{key}`: {cause}")))?;
+                    .map_err(|(key, cause)| SoundError::Invalid(format!("`{key}`: {cause}")))?;
                 self.wanted =
                     Some(Wanted { cursor: None, earliest: now, switch: Switch::Now, fade: Some(stage.frames_ms(*ms)) });
             }

@@ -10,7 +10,7 @@ use super::playing::{Cursor, Playing};
 use super::{BUS, MusicState, Playlist, Switch};
 use crate::clock::{Clock, LEAD_S};
 use crate::stage::Cue;
-use crate::{DirectorError, EventKind, Play, Stage, VoiceId};
+use crate::{EventKind, Play, SoundError, Stage, VoiceId};
 
 /// A change that is waiting for its moment.
 pub(super) struct Wanted {
@@ -145,7 +145,7 @@ impl Music {
     }
 
     /// Plays a sound over the music, on its next beat or bar.
-    pub fn stinger(&self, play: Play, switch: Switch, stage: &mut Stage) -> Result<VoiceId, DirectorError> {
+    pub fn stinger(&self, play: Play, switch: Switch, stage: &mut Stage) -> Result<VoiceId, SoundError> {
         let (now, id) = (self.earliest(stage), stage.reserve(&play));
         let point = self.current.as_ref().map(|current| {
             let time = current.next_point(switch, now, 0).min(current.handover(stage).unwrap_or(u64::MAX)).max(now);

@@ -50,8 +50,7 @@ pub enum Reentry {
 }
 
 /// A sound in a playlist. In a file it is the sound's name, or a table.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(remote = "Self", deny_unknown_fields)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Track {
     pub(crate) sound: Name,
     pub(super) crossfade_ms: Option<f32>,
@@ -81,10 +80,13 @@ impl From<&str> for Track {
     }
 }
 
-impl Serialize for Track {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Self::serialize(self, serializer)
-    }
+#[derive(Deserialize)]
+#[serde(remote = "Track", deny_unknown_fields)]
+struct TrackTable {
+    sound: Name,
+    crossfade_ms: Option<f32>,
+    bpm: Option<f64>,
+    beats_per_bar: Option<u32>,
 }
 
 impl<'de> Deserialize<'de> for Track {
@@ -103,7 +105,7 @@ impl<'de> Deserialize<'de> for Track {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Track, A::Error> {
-                Track::deserialize(MapAccessDeserializer::new(map))
+                TrackTable::deserialize(MapAccessDeserializer::new(map))
             }
         }
 

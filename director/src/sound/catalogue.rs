@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tonegraph_mixer_model::Name;
 
 use super::Compiled;
-use crate::DirectorError;
+use crate::SoundError;
 
 /// A sound's name, looked up once. It stays good for the engine's life, and follows redefinitions and levels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,19 +55,19 @@ impl Catalogue {
     }
 
     /// The sound of this name in any level, or else its nearest parent.
-    pub fn id(&self, name: &Name) -> Result<SoundId, DirectorError> {
-        self.candidates(name).next().ok_or_else(|| DirectorError::unknown("sound", name, self.ids.keys()))
+    pub fn id(&self, name: &Name) -> Result<SoundId, SoundError> {
+        self.candidates(name).next().ok_or_else(|| SoundError::unknown("sound", name, self.ids.keys()))
     }
 
     /// What a name means in a level.
-    pub fn find(&self, name: &Name, level: Option<&Name>) -> Result<(SoundId, &Arc<Compiled>), DirectorError> {
+    pub fn find(&self, name: &Name, level: Option<&Name>) -> Result<(SoundId, &Arc<Compiled>), SoundError> {
         self.candidates(name).find_map(|id| Some((id, self.in_level(id, level)?))).ok_or_else(|| {
             let known = self.ids.iter().filter(|(_, id)| self.in_level(**id, level).is_some());
-            DirectorError::unknown("sound", name, known.map(|(name, _)| name))
+            SoundError::unknown("sound", name, known.map(|(name, _)| name))
         })
     }
 
-    pub fn get(&self, id: SoundId, level: Option<&Name>) -> Result<(SoundId, &Arc<Compiled>), DirectorError> {
+    pub fn get(&self, id: SoundId, level: Option<&Name>) -> Result<(SoundId, &Arc<Compiled>), SoundError> {
         self.in_level(id, level).map_or_else(|| self.find(&self.name(id), level), |sound| Ok((id, sound)))
     }
 

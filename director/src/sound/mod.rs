@@ -14,16 +14,24 @@ pub use parts::{Localised, SoundLayer, Variant};
 use crate::{Parameter, Playlist, Tone, Wall, Zone};
 
 /// Anything that a sound designer defines. It replaces an earlier one of its kind and name.
+///
+/// A [`Sound`], [`Playback`], [`Parameter`], [`Playlist`], [`Zone`], [`Wall`] and [`Tone`] each convert to one.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each is named for its type")]
 pub enum Definition {
+    #[doc(hidden)]
     Parameter(Parameter),
+    #[doc(hidden)]
     Playback(Box<Playback>),
+    #[doc(hidden)]
     Sound(Box<Sound>),
+    #[doc(hidden)]
     Playlist(Box<Playlist>),
+    #[doc(hidden)]
     Zone(Box<Zone>),
+    #[doc(hidden)]
     Wall(Wall),
+    #[doc(hidden)]
     Tone(Tone),
 }
 
@@ -51,6 +59,7 @@ impl Definition {
     }
 
     /// Each kind can name those of a lower rank.
+    #[doc(hidden)]
     pub fn rank(&self) -> u8 {
         match self {
             Self::Parameter(_) | Self::Playback(_) | Self::Wall(_) | Self::Tone(_) => 0,

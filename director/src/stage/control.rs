@@ -7,7 +7,7 @@ use super::instance::{Instance, Levels, PartVoice};
 use super::launch::check_levels;
 use super::{Stage, fade};
 use crate::play::InstanceKey;
-use crate::{CurveTarget, DirectorError, VoiceId};
+use crate::{CurveTarget, SoundError, VoiceId};
 
 /// Whether a tween is over too soon for anyone to come into earshot meanwhile.
 pub(super) fn is_brief(tween: Tween) -> bool {
@@ -28,7 +28,7 @@ impl Stage {
         &mut self,
         id: VoiceId,
         mut command: impl FnMut(&mut Controller, scheduler::VoiceId, &PartVoice, &str) -> Result<(), ControlError>,
-    ) -> Result<(), DirectorError> {
+    ) -> Result<(), SoundError> {
         if self.instance(id).is_none() {
             return Ok(());
         }
@@ -43,7 +43,7 @@ impl Stage {
     }
 
     /// A tween that names no time takes the sound's `fade_out_ms`. An explicit stop plays its `end`.
-    pub(crate) fn stop(&mut self, id: VoiceId, mut tween: Tween, reason: StopReason) -> Result<(), DirectorError> {
+    pub(crate) fn stop(&mut self, id: VoiceId, mut tween: Tween, reason: StopReason) -> Result<(), SoundError> {
         let Some(instance) = self.instance(id) else { return Ok(()) };
         if !tween.has_duration() && reason == StopReason::Explicit {
             let own = fade(instance.sound.as_ref().and_then(|sound| sound.definition.fade_out_ms));
@@ -67,20 +67,20 @@ impl Stage {
         outcome
     }
 
-    pub(crate) fn set_paused(&mut self, id: VoiceId, is_paused: bool, tween: Tween) -> Result<(), DirectorError> {
+    pub(crate) fn set_paused(&mut self, id: VoiceId, is_paused: bool, tween: Tween) -> Result<(), SoundError> {
         self.instance(id).into_iter().for_each(|instance| instance.is_paused = is_paused);
         let command = if is_paused { Controller::pause } else { Controller::resume };
         self.each_voice(id, |controller, voice, _, _| command(controller, voice, tween))
     }
 
-    pub(crate) fn seek(&mut self, id: VoiceId, position_s: f64) -> Result<(), DirectorError> {
+    pub(crate) fn seek(&mut self, id: VoiceId, position_s: f64) -> Result<(), SoundError> {
         self.each_voice(id, |controller, voice, part, _| {
             controller.seek(voice, position_s, part.stream.as_ref().map(|stream| stream.open(position_s)))
         })
     }
 
     /// Crossfades a play to another bus.
-    pub fn route(&mut self, id: VoiceId, bus: &str) -> Result<(), DirectorError> {
+    pub fn route(&mut self, id: VoiceId, bus: &str) -> Result<(), SoundError> {
         let input = self.desk.input(Some(bus), self.controller.graph())?.node;
         self.pin(id)?;
         self.instance(id).into_iter().for_each(|instance| instance.input = Some(input));
@@ -88,7 +88,7 @@ impl Stage {
     }
 
     /// Tweens a play's `gain_db`, `pitch` or `pan`, on top of its sound's, or a parameter of its template's effects.
-    pub fn set_voice(&mut self, id: VoiceId, key: &str, value: f32, tween: Tween) -> Result<(), DirectorError> {
+    pub fn set_voice(&mut self, id: VoiceId, key: &str, value: f32, tween: Tween) -> Result<(), SoundError> {
         let Some(instance) = self.instance(id) else { return Ok(()) };
         let (asked, target) = match key {
             "gain_db" => (Levels { gain_db: value, ..instance.asked }, CurveTarget::GainDb),
@@ -119,15 +119,15 @@ impl Stage {
         (index, key): (usize, &str),
         value: f32,
         tween: Tween,
-    ) -> Result<(), DirectorError> {
+    ) -> Result<(), SoundError> {
         if !(0.0..=1.0).contains(&value) {
-            return Err(DirectorError::Invalid(format!("`{key}` must be from 0 to 1, not {value}")));
+            return Err(SoundError::Invalid(format!("`{key}` must be from 0 to 1, not {value}")));
         }
         self.pin(id)?;
         let (time, instance) = (self.time(), &self.instances[id.key]);
         let end = tween.frame().unwrap_or(0).max(time) + self.frames(tween.duration_s().unwrap_or(0.0).min(1e6));
         if !instance.emitter.is_some_and(|emitter| self.emitters[emitter].is_placed) || instance.spot.is_none() {
-            return Err(DirectorError::Invalid(format!(
+            return Err(SoundError::Invalid(format!(
                 "`{}` was played without a position, so it has no `{key}`",
                 instance.label
             )));
@@ -147,7 +147,7 @@ impl Stage {
         key: InstanceKey,
         stale: impl Fn(&[crate::Curve]) -> T,
         tween: Tween,
-    ) -> Result<(), DirectorError> {
+    ) -> Result<(), SoundError> {
         let (instance, mut loudest_db) = (&self.instances[key], f32::NEG_INFINITY);
         for part in &instance.voices {
             let curves = instance.curves(part);

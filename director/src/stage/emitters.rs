@@ -7,15 +7,15 @@ use tonegraph_scheduler::{StopReason, Tween};
 use super::Stage;
 use crate::emitter::Body;
 use crate::world::{Glide, Grid};
-use crate::{DirectorError, Emitter, EmitterId, Pose, VoiceId};
+use crate::{Emitter, EmitterId, Pose, SoundError, VoiceId};
 
 impl Stage {
-    pub(super) fn body(&mut self, emitter: EmitterId) -> Result<&mut Body, DirectorError> {
-        self.emitters.get_mut(emitter).filter(|body| !body.is_orphan).ok_or(DirectorError::StaleEmitter)
+    pub(super) fn body(&mut self, emitter: EmitterId) -> Result<&mut Body, SoundError> {
+        self.emitters.get_mut(emitter).filter(|body| !body.is_orphan).ok_or(SoundError::StaleEmitter)
     }
 
     /// Adds an emitter.
-    pub fn add_emitter(&mut self, emitter: Emitter) -> Result<EmitterId, DirectorError> {
+    pub fn add_emitter(&mut self, emitter: Emitter) -> Result<EmitterId, SoundError> {
         let pose = emitter.pose;
         pose.check()?;
         self.emitters_made += 1;
@@ -25,7 +25,7 @@ impl Stage {
     }
 
     /// Adds a context tag to an emitter, or removes one.
-    pub fn tag_emitter(&mut self, emitter: EmitterId, tag: &str, on: bool) -> Result<(), DirectorError> {
+    pub fn tag_emitter(&mut self, emitter: EmitterId, tag: &str, on: bool) -> Result<(), SoundError> {
         let (tags, tag) = (&mut self.body(emitter)?.extras.get_or_insert_default().tags, Name::from(tag));
         tags.retain(|old| *old != tag);
         tags.extend(on.then_some(tag));
@@ -33,7 +33,7 @@ impl Stage {
     }
 
     /// Puts an emitter on a privacy channel.
-    pub fn set_privacy(&mut self, emitter: EmitterId, channel: u32) -> Result<(), DirectorError> {
+    pub fn set_privacy(&mut self, emitter: EmitterId, channel: u32) -> Result<(), SoundError> {
         if std::mem::replace(&mut self.body(emitter)?.privacy, channel) != channel {
             self.review_plays_of(emitter);
         }
@@ -41,22 +41,21 @@ impl Stage {
     }
 
     /// Moves an emitter.
-    pub fn move_emitter(&mut self, emitter: EmitterId, pose: &Pose) -> Result<(), DirectorError> {
+    pub fn move_emitter(&mut self, emitter: EmitterId, pose: &Pose) -> Result<(), SoundError> {
         pose.check().and(self.body(emitter).map(drop))?;
         self.steer();
         self.shift(emitter, pose);
         Ok(())
     }
 
-    pub(crate) fn move_voice(&mut self, id: VoiceId, pose: &Pose) -> Result<(), DirectorError> {
+    pub(crate) fn move_voice(&mut self, id: VoiceId, pose: &Pose) -> Result<(), SoundError> {
         pose.check()?;
         let Some(instance) = self.instance(id).filter(|instance| !instance.voices.is_empty()) else {
             return Ok(());
         };
         let (emitter, label) = (instance.emitter.filter(|_| instance.spot.is_some()), &instance.label);
-        let emitter = emitter.ok_or_else(|| {
-            DirectorError::Invalid(format!("`{label}` was played without a position, so it can't move"))
-        })?;
+        let emitter = emitter
+            .ok_or_else(|| SoundError::Invalid(format!("`{label}` was played without a position, so it can't move")))?;
         self.steer();
         self.shift(emitter, pose);
         Ok(())
@@ -110,7 +109,7 @@ impl Stage {
     }
 
     /// Returns its last pose and its privacy channel.
-    pub(crate) fn remove_emitter(&mut self, emitter: EmitterId) -> Result<(Option<Pose>, u32), DirectorError> {
+    pub(crate) fn remove_emitter(&mut self, emitter: EmitterId) -> Result<(Option<Pose>, u32), SoundError> {
         for key in self.body(emitter)?.plays.clone() {
             let instance = &self.instances[key];
             if instance.voices.iter().any(|voice| !voice.repeat.is_empty()) {

@@ -187,11 +187,11 @@ impl Stage {
                 let sources: Vec<_> = layer
                     .entries
                     .into_iter()
-                    .map(|(source, _)| source)
+                    .map(|entry| entry.source)
                     .filter(|source| source != "ducking")
                     .chain(rules)
                     .collect();
-                let change_db = if layer.gain_db == last_db { 0.0 } else { layer.gain_db - last_db };
+                let change_db = if layer.gain_db.0 == last_db { 0.0 } else { layer.gain_db.0 - last_db };
                 let cause = format!(
                     "bus `{bus}`, {} layer{}{}",
                     layer.layer.name(),
@@ -199,8 +199,8 @@ impl Stage {
                     sources.join(", ")
                 );
                 let gain_db = (change_db < f32::INFINITY).then_some(Decibels(change_db));
-                explanation.steps.push(GainStep { cause, total_db: Decibels(ahead_db + layer.gain_db), gain_db });
-                last_db = layer.gain_db;
+                explanation.steps.push(GainStep { cause, total_db: Decibels(ahead_db + layer.gain_db.0), gain_db });
+                last_db = layer.gain_db.0;
             }
         }
     }

@@ -13,7 +13,7 @@ use crate::clips::State;
 use crate::error::PITCHES;
 use crate::play::Source;
 use crate::sound::{Compiled, Role};
-use crate::{DirectorError, EventKind, Media, Play, SoundId, VoiceId};
+use crate::{EventKind, Media, Play, SoundError, SoundId, VoiceId};
 
 /// What the music or the dialogue adds to a play.
 #[derive(Clone, Copy, Default)]
@@ -65,8 +65,8 @@ impl Stage {
     /// A handle for a play that is yet to be launched.
     pub(crate) fn reserve(&mut self, play: &Play) -> VoiceId {
         let label = play.label.clone().unwrap_or_else(|| match &play.source {
-            Source::Clip(clip) => clip.name().clone(),
-            Source::Push(source) => source.format.name().clone(),
+            Source::Clip(clip) => clip.shared_name().clone(),
+            Source::Push(source) => source.format.shared_name().clone(),
             Source::Named(name) => name.clone().into(),
             Source::Sound(id) => self.sounds.name(*id).into(),
         });
@@ -83,17 +83,18 @@ impl Stage {
         }
     }
 
-    pub(crate) fn refuse_for(&mut self, voice: VoiceId, error: &DirectorError) {
+    pub(crate) fn refuse_for(&mut self, voice: VoiceId, error: &SoundError) {
         let reason = match error {
-            DirectorError::Unknown { table: "sound", .. } => RefuseReason::UnknownSound,
-            DirectorError::MissingClip { .. } => RefuseReason::MissingClip,
-            DirectorError::NotLoaded { .. } => RefuseReason::NotLoaded,
+            SoundError::Unknown { table: "sound", .. } => RefuseReason::UnknownSound,
+            SoundError::MissingClip { .. } => RefuseReason::MissingClip,
+            SoundError::NotLoaded { .. } => RefuseReason::NotLoaded,
+            SoundError::Control(ControlError::Backlog) => RefuseReason::Backlog,
             _ => RefuseReason::Invalid,
         };
         self.refuse(voice, reason, self.time());
     }
 
-    pub(crate) fn sound_of(&self, play: &Play) -> Result<Option<(SoundId, Arc<Compiled>)>, DirectorError> {
+    pub(crate) fn sound_of(&self, play: &Play) -> Result<Option<(SoundId, Arc<Compiled>)>, SoundError> {
         let (id, sound) = match &play.source {
             Source::Sound(id) => self.sounds.get(*id, self.level())?,
             Source::Named(name) => self.sounds.find(name, self.level())?,
@@ -103,14 +104,15 @@ impl Stage {
     }
 
     /// Starts a reserved play. Gives `None` if it has no voices, such as when its cooldown refuses it.
-    pub(crate) fn launch(&mut self, id: VoiceId, play: &Play, cue: Cue) -> Result<Option<Launched>, DirectorError> {
+    pub(crate) fn launch(&mut self, id: VoiceId, play: &Play, cue: Cue) -> Result<Option<Launched>, SoundError> {
         self.controller.begin_group();
         let outcome = self.try_launch(id, play, cue);
         self.controller.end_group();
         outcome.inspect_err(|error| self.refuse_for(id, error))
     }
 
-    fn try_launch(&mut self, id: VoiceId, play: &Play, cue: Cue) -> Result<Option<Launched>, DirectorError> {
+    fn try_launch(&mut self, id: VoiceId, play: &Play, cue: Cue) -> Result<Option<Launched>, SoundError> {
+        self.controller.check_backlog()?;
         let (sound, frame) = (self.sound_of(play)?, play.frame.max(self.time()));
         let (sound_id, definition) =
             (sound.as_ref().map(|(id, _)| *id), sound.as_ref().map(|(_, sound)| &sound.definition));
@@ -195,12 +197,12 @@ impl Stage {
         &mut self,
         setting: &Setting<'_>,
         is_wanted: impl Fn(Role) -> bool,
-    ) -> Result<SmallVec<[Casting; 2]>, DirectorError> {
+    ) -> Result<SmallVec<[Casting; 2]>, SoundError> {
         let mut cast = SmallVec::new();
         let Some((sound_id, sound)) = setting.sound else {
             if let Source::Clip(clip) | Source::Push(crate::PushSource { format: clip, .. }) = &setting.play.source {
                 let (media, own) = (Media { clip: clip.clone(), stream: None }, Levels::default());
-                cast.push(Casting { part: 0, media, name: clip.name().clone(), own });
+                cast.push(Casting { part: 0, media, name: clip.shared_name().clone(), own });
             }
             return Ok(cast);
         };
@@ -223,9 +225,9 @@ impl Stage {
             let media = match self.clips.state(*clip) {
                 State::Ready(media) => media.clone(),
                 State::Failed(cause) => {
-                    return Err(DirectorError::MissingClip { sound: definition.name.clone(), cause: cause.clone() });
+                    return Err(SoundError::MissingClip { sound: definition.name.clone(), cause: cause.clone() });
                 }
-                _ => return Err(DirectorError::NotLoaded { sound: definition.name.clone(), clip: name.to_string() }),
+                _ => return Err(SoundError::NotLoaded { sound: definition.name.clone(), clip: name.to_string() }),
             };
             let gain_db = definition.gain_db.unwrap_or_default().0 + part.gain_db + choice.gain_db + chance.gain_db;
             let own = Levels {
@@ -245,7 +247,7 @@ impl Stage {
     }
 }
 
-pub(super) fn check_levels(label: &str, Levels { gain_db, pitch, pan, .. }: Levels) -> Result<(), DirectorError> {
+pub(super) fn check_levels(label: &str, Levels { gain_db, pitch, pan, .. }: Levels) -> Result<(), SoundError> {
     let params =
         [Param::gain("gain_db", gain_db), Param::new("pitch", pitch, PITCHES), Param::new("pan", pan, -1.0..=1.0)];
     Ok(params

@@ -31,7 +31,7 @@ use tonegraph_scheduler::{Controller, Tween};
 pub use self::explain::{Explanation, GainStep};
 use self::instance::Instance;
 pub(crate) use self::launch::{Cue, Launched};
-pub use self::views::{ListenerView, VoiceView, WorldView};
+pub use self::views::{ListenerView, VoiceView, WallView, WorldView, ZoneView};
 use self::world::World;
 use crate::emitter::Body;
 use crate::error::{blame, is_named};
@@ -39,7 +39,7 @@ use crate::play::InstanceKey;
 use crate::sound::{Catalogue, Compiled};
 use crate::world::Shape;
 use crate::{
-    ClipBank, CurveTarget, Desk, DirectorError, EmitterId, EventKind, Journal, Parameter, Playback, Sound, SoundId,
+    ClipBank, CurveTarget, Desk, EmitterId, EventKind, Journal, Parameter, Playback, Sound, SoundError, SoundId,
 };
 
 /// The voice template of sounds that have a curve for `cutoff_hz`.
@@ -134,11 +134,11 @@ impl Stage {
     }
 
     /// Looks up a sound, or its nearest parent.
-    pub fn sound_id(&self, name: &str) -> Result<SoundId, DirectorError> {
+    pub fn sound_id(&self, name: &str) -> Result<SoundId, SoundError> {
         self.sounds.id(&name.into())
     }
 
-    pub(crate) fn define_playback(&mut self, profile: Playback) -> Result<(), DirectorError> {
+    pub(crate) fn define_playback(&mut self, profile: Playback) -> Result<(), SoundError> {
         profile
             .check_playback_keys()
             .and_then(|()| self.check_bus(profile.bus.as_ref()))
@@ -152,13 +152,13 @@ impl Stage {
         bus.map_or(Ok(()), |bus| self.desk.mixer.bus(bus).map(drop).map_err(|error| ("bus", error.to_string())))
     }
 
-    pub(crate) fn define_sound(&mut self, mut sound: Sound) -> Result<(), DirectorError> {
+    pub(crate) fn define_sound(&mut self, mut sound: Sound) -> Result<(), SoundError> {
         let name = sound.name.clone();
         let blame = blame("sound", &name);
         is_named(&name).and_then(|()| self.check_bus(sound.bus.as_ref())).map_err(&blame)?;
         if let Some(profile) = sound.playback.clone() {
             let unknown =
-                || blame(("playback", DirectorError::unknown("playback", &profile, self.playbacks.keys()).to_string()));
+                || blame(("playback", SoundError::unknown("playback", &profile, self.playbacks.keys()).to_string()));
             sound.inherit(&self.playbacks.get(&profile).ok_or_else(unknown)?.0);
         }
         let mut compiled = Compiled::new(sound, self.controller.settings().seed).map_err(&blame)?;
@@ -175,18 +175,18 @@ impl Stage {
     }
 
     /// Starts loading a group's clips.
-    pub fn load_group(&mut self, group: &str) -> Result<(), DirectorError> {
+    pub fn load_group(&mut self, group: &str) -> Result<(), SoundError> {
         self.group(group).map(|group| self.clips.load(group))
     }
 
     /// Lets go of a group's clips.
-    pub fn unload_group(&mut self, group: &str) -> Result<(), DirectorError> {
+    pub fn unload_group(&mut self, group: &str) -> Result<(), SoundError> {
         self.group(group).map(|group| self.clips.unload(&group))
     }
 
-    fn group(&self, name: &str) -> Result<Name, DirectorError> {
+    fn group(&self, name: &str) -> Result<Name, SoundError> {
         let (group, groups) = (Name::from(name), self.clips.groups());
-        if groups.contains(&group) { Ok(group) } else { Err(DirectorError::unknown("group", name, groups.into_iter())) }
+        if groups.contains(&group) { Ok(group) } else { Err(SoundError::unknown("group", name, groups.into_iter())) }
     }
 
     /// What runs, from the choice of a clip to the device.

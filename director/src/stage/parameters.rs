@@ -7,10 +7,10 @@ use tonegraph_mixer_model::{Change, Name};
 
 use super::{Stage, fade};
 use crate::error::blame;
-use crate::{Curve, DirectorError, EmitterId, Goal, Parameter};
+use crate::{Curve, EmitterId, Goal, Parameter, SoundError};
 
 impl Stage {
-    pub(crate) fn define_parameter(&mut self, parameter: Parameter) -> Result<(), DirectorError> {
+    pub(crate) fn define_parameter(&mut self, parameter: Parameter) -> Result<(), SoundError> {
         parameter.check(&self.desk.mixer, self.controller.graph()).map_err(blame("parameter", &parameter.name))?;
         let name = parameter.name.clone();
         let value = self.parameters.get(&name).map_or(parameter.initial, |(_, value)| *value);
@@ -18,8 +18,8 @@ impl Stage {
         self.set_parameter(&name, value, None)
     }
 
-    pub(super) fn parameter(&self, name: &Name) -> Result<&Parameter, DirectorError> {
-        let unknown = || DirectorError::unknown("parameter", name, self.parameters.keys());
+    pub(super) fn parameter(&self, name: &Name) -> Result<&Parameter, SoundError> {
+        let unknown = || SoundError::unknown("parameter", name, self.parameters.keys());
         self.parameters.get(name).map(|(parameter, _)| parameter).ok_or_else(unknown)
     }
 
@@ -30,11 +30,11 @@ impl Stage {
     }
 
     /// Sets a parameter for one emitter, or globally.
-    pub fn set_parameter(&mut self, name: &str, value: f32, emitter: Option<EmitterId>) -> Result<(), DirectorError> {
+    pub fn set_parameter(&mut self, name: &str, value: f32, emitter: Option<EmitterId>) -> Result<(), SoundError> {
         let name = Name::from(name);
         let smoothing_ms = Some(self.parameter(&name)?.smoothing_ms).filter(|_| self.time() > 0);
         if !value.is_finite() {
-            return Err(DirectorError::Invalid(format!("parameter `{name}` can't be {value}")));
+            return Err(SoundError::Invalid(format!("parameter `{name}` can't be {value}")));
         }
         let listeners: SmallVec<[_; 8]> = match emitter {
             Some(emitter) => {
@@ -62,7 +62,7 @@ impl Stage {
         outcome
     }
 
-    fn drive_mix(&mut self, name: &Name, smoothing_ms: Option<f32>) -> Result<(), DirectorError> {
+    fn drive_mix(&mut self, name: &Name, smoothing_ms: Option<f32>) -> Result<(), SoundError> {
         let ((parameter, value), mut buses) = (&self.parameters[name], BTreeMap::new());
         for curve in &parameter.curves {
             buses.extend(curve.driven_bus().filter(|bus| self.desk.mixer.has_bus(bus)).map(|bus| (bus, 0.0)));
@@ -91,7 +91,7 @@ impl Stage {
         // Only gains change, so there is no node to build.
         self.desk
             .reconcile(Goal { mixer, preferences, over_s }, None, &mut self.controller, &|_, _, _, _, _| {
-                Ok::<_, DirectorError>(())
+                Ok::<_, SoundError>(())
             })
             .map(drop)
     }

@@ -15,7 +15,7 @@ use crate::desk::Input;
 use crate::play::{InstanceKey, Source};
 use crate::sound::Role;
 use crate::world::{Heard, Reach, Shape, ambisonic_of};
-use crate::{CurveTarget, DirectorError, Emitter, Play, VoiceId};
+use crate::{CurveTarget, Emitter, Play, SoundError, VoiceId};
 
 /// −80 dB. A one-shot that the distance would take below this is not played.
 const INAUDIBLE: f32 = 1e-4;
@@ -33,7 +33,7 @@ impl Casting {
         shape.ambisonic.or_else(|| (self.media.clip.layout().channels() > 1).then(|| ambisonic_of(&self.name))?)
     }
 
-    fn check_channels(&self, shape: &Shape) -> Result<(), DirectorError> {
+    fn check_channels(&self, shape: &Shape) -> Result<(), SoundError> {
         let (format, least) = match self.ambisonic(shape) {
             None => return Ok(()),
             Some(Ambisonic::Uhj) => ("UHJ", 2),
@@ -42,13 +42,13 @@ impl Casting {
         };
         let (name, channels) = (&self.name, self.media.clip.layout().channels());
         let cause = format!("`{name}` is marked as {format}, which needs {least} channels or more, not {channels}");
-        if channels < least { Err(DirectorError::Invalid(cause)) } else { Ok(()) }
+        if channels < least { Err(SoundError::Invalid(cause)) } else { Ok(()) }
     }
 }
 
 impl Stage {
     /// Attaches a play to its emitter, which is a new one if it has only a pose.
-    pub(super) fn attach(&mut self, id: VoiceId, play: &Play) -> Result<(), DirectorError> {
+    pub(super) fn attach(&mut self, id: VoiceId, play: &Play) -> Result<(), SoundError> {
         let emitter = match (play.emitter, play.pose) {
             (None, None) if play.privacy.is_none() => return Ok(()),
             (None, pose) => {
@@ -71,14 +71,14 @@ impl Stage {
     pub(super) fn shape_of<'a>(
         &'a self,
         Setting { play, sound, .. }: &Setting<'a>,
-    ) -> Result<&'a Arc<Shape>, DirectorError> {
+    ) -> Result<&'a Arc<Shape>, SoundError> {
         let Some(name) = &play.shape else {
             return Ok(sound.map_or(&self.world.default_shape, |(_, sound)| &sound.shape));
         };
         self.playbacks
             .get(name)
             .map(|(_, shape)| shape)
-            .ok_or_else(|| DirectorError::unknown("playback", name, self.playbacks.keys()))
+            .ok_or_else(|| SoundError::unknown("playback", name, self.playbacks.keys()))
     }
 
     pub(super) fn enter(
@@ -87,7 +87,7 @@ impl Stage {
         input: &Input,
         cast: &[Casting],
         frame: u64,
-    ) -> Result<Entrance, DirectorError> {
+    ) -> Result<Entrance, SoundError> {
         let (shape, key) = (self.shape_of(setting)?, setting.id.key);
         cast.iter().try_for_each(|casting| casting.check_channels(shape))?;
         let is_field = cast.iter().any(|casting| casting.ambisonic(shape).is_some());

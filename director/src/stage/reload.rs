@@ -10,7 +10,7 @@ use crate::clips::State;
 use crate::play::InstanceKey;
 use crate::sound::{Compiled, Part};
 use crate::world::Walls;
-use crate::{CurveTarget, DirectorError, Media};
+use crate::{CurveTarget, Media, SoundError};
 
 const CROSSFADE_MS: f64 = 30.0;
 
@@ -23,7 +23,7 @@ impl Stage {
     }
 
     /// Gives each play its sound's present gain, pitch and keys for 3D. A loop whose clip has changed starts again.
-    pub fn follow_definitions(&mut self) -> Result<(), DirectorError> {
+    pub fn follow_definitions(&mut self) -> Result<(), SoundError> {
         for id in self.plays_in_order(|instance| instance.reason.is_none() && !instance.is_over) {
             let Some(old) = self.instances[id.key].sound.clone() else { continue };
             let Ok((_, new)) = self.sounds.find(&old.definition.name, self.level()).map(|(id, new)| (id, new.clone()))
@@ -66,7 +66,7 @@ impl Stage {
         Ok(())
     }
 
-    fn follow_clip(&mut self, key: InstanceKey, index: usize, sound: &Compiled) -> Result<(), DirectorError> {
+    fn follow_clip(&mut self, key: InstanceKey, index: usize, sound: &Compiled) -> Result<(), SoundError> {
         let (instance, part) = (&self.instances[key], &self.instances[key].voices[index]);
         let clips = sound.parts[part.part as usize].choices.iter().flat_map(|choice| &choice.clips);
         let clips = clips.filter_map(|(number, _)| {

@@ -1,6 +1,6 @@
 //! Turns what the renderer says about voices into events about plays.
 
-use tonegraph_scheduler::{self as scheduler, EventKind as Report, RefuseReason, StopReason, Tween};
+use tonegraph_scheduler::{self as scheduler, EventKind as Report, Fault, RefuseReason, StopReason, Tween};
 
 use super::Stage;
 use super::instance::Instance;
@@ -35,7 +35,8 @@ impl Stage {
             self.report_exhaustion(frame);
         }
         let kind = match report {
-            Report::NodeReset(node) => EventKind::NodeReset { node },
+            Report::NodeFault(node, Fault::NotFinite) => EventKind::NodeReset { node },
+            Report::NodeFault(node, Fault::Panic) => EventKind::NodePanicked { node },
             Report::Overflow(count) => EventKind::Overflow { count },
             Report::Switched(node, active) => match node.strip_prefix("duck/") {
                 Some(rule) => EventKind::Ducking { rule: rule.into(), active },

@@ -14,7 +14,7 @@ use super::tick::Ranked;
 use super::{FILTERED, Stage};
 use crate::play::InstanceKey;
 use crate::world::{Cell, Grid, Heard, Reach};
-use crate::{DirectorError, EventKind, VoiceId};
+use crate::{EventKind, SoundError, VoiceId};
 
 /// Live, a loop wakes this far ahead, so that it starts on its frame however late the command lands.
 const LEAD_S: f64 = 0.02;
@@ -51,7 +51,7 @@ impl Stage {
     }
 
     /// Keeps a loop awake for good.
-    pub(super) fn pin(&mut self, id: VoiceId) -> Result<(), DirectorError> {
+    pub(super) fn pin(&mut self, id: VoiceId) -> Result<(), SoundError> {
         if self.instance(id).is_none() || !self.unfile(id.key, None) || !self.is_asleep(id.key) {
             return Ok(());
         }
@@ -65,7 +65,7 @@ impl Stage {
     }
 
     /// Gives a loop its voices back, where it would have been.
-    pub(super) fn wake(&mut self, key: InstanceKey) -> Result<(), DirectorError> {
+    pub(super) fn wake(&mut self, key: InstanceKey) -> Result<(), SoundError> {
         self.first_look(key, self.time());
         let (rate, instance) = (self.sample_rate(), &self.instances[key]);
         let Some(spot) = &instance.spot else { return Ok(()) };

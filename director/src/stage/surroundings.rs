@@ -76,7 +76,7 @@ impl Stage {
                     let _ = self.set_voice(*voice, "gain_db", gain_db, tween);
                 }
             } else if !self.clips.is_loading() {
-                let play = Play::new(&*sound).looping().gain_db(gain_db);
+                let play = Play::new(&*sound).looping(true).gain_db(gain_db);
                 let play = if frame == 0 { play } else { play.fade_in(tween) };
                 let voice = self.reserve(&play);
                 // A refusal is an event.

@@ -12,42 +12,76 @@ const MOST: usize = 512;
 /// A play.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the fields' names say what they are")]
 pub struct VoiceView {
+    /// Its handle.
     pub voice: VoiceId,
+    /// Its sound's name, or its label.
     pub sound: String,
+    /// Its bus, unless it plays into a node of your own.
     pub bus: Option<Name>,
     /// `playing`, `virtual`, `paused`, `waiting` or `stopping`.
     pub state: &'static str,
+    /// Where it is, if it has a place.
     pub position: Option<[f32; 3]>,
+    /// How far it is from the listener who hears it.
     pub distance_m: Option<f32>,
+    /// From 0, clear, to 1.
     pub occlusion: Option<f32>,
+    /// The factor on its pitch.
     pub doppler: Option<f32>,
+    /// On headphones, it has a binaural filter to itself.
     pub has_own_filter: bool,
 }
 
 /// A listener.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the fields' names say what they are")]
 pub struct ListenerView {
+    /// Its name.
     pub name: Name,
+    /// Where it is, if it has a place.
     pub position: [f32; 3],
+    /// Where it looks.
     pub facing: [f32; 3],
+    /// Its privacy channel.
     pub privacy: u32,
+}
+
+/// A zone's box.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ZoneView {
+    /// Its name.
+    pub name: Name,
+    /// Its lowest corner.
+    pub min: [f32; 3],
+    /// Its highest corner.
+    pub max: [f32; 3],
+}
+
+/// A wall's box.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct WallView {
+    /// Its lowest corner.
+    pub min: [f32; 3],
+    /// Its highest corner.
+    pub max: [f32; 3],
 }
 
 /// The world.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the fields' names say what they are")]
 pub struct WorldView {
+    /// The first one picks the zone.
     pub listeners: Vec<ListenerView>,
     /// The zone that the first listener is in.
     pub zone: Name,
-    /// Each one's name and corners.
-    pub zones: Vec<(Name, [[f32; 3]; 2])>,
-    pub walls: Vec<[[f32; 3]; 2]>,
+    /// The 512 that are nearest that listener.
+    pub zones: Vec<ZoneView>,
+    /// Likewise.
+    pub walls: Vec<WallView>,
+    /// How many there are.
     pub emitters: usize,
 }
 
@@ -97,8 +131,13 @@ impl Stage {
         WorldView {
             listeners: listeners.collect(),
             zone: world.zones.current.zone.name.clone(),
-            zones: world.zones.nearest(point).take(MOST).collect(),
-            walls: world.walls.nearest(point).take(MOST).collect(),
+            zones: world
+                .zones
+                .nearest(point)
+                .take(MOST)
+                .map(|(name, [min, max])| ZoneView { name, min, max })
+                .collect(),
+            walls: world.walls.nearest(point).take(MOST).map(|[min, max]| WallView { min, max }).collect(),
             emitters: self.emitters.len(),
         }
     }

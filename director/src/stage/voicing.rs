@@ -9,7 +9,7 @@ use tonegraph_scheduler::{self as scheduler, Anchor, GroupLimit};
 use super::instance::{PartVoice, Streaming};
 use super::launch::{Casting, Setting};
 use super::{FILTERED, Launched, Stage, fade};
-use crate::DirectorError;
+use crate::SoundError;
 use crate::play::{InstanceKey, Source};
 use crate::sound::{Compiled, Part, Role};
 
@@ -23,7 +23,7 @@ impl Stage {
         cast: SmallVec<[Casting; 2]>,
         frame: u64,
         anchor: Option<Anchor>,
-    ) -> Result<Option<Launched>, DirectorError> {
+    ) -> Result<Option<Launched>, SoundError> {
         let (mut longest, mut opening, mut first) = (None::<Launched>, None::<Launched>, None::<Launched>);
         for casting in cast {
             let part = setting.sound.map(|(_, sound)| &sound.parts[casting.part]);
@@ -51,7 +51,7 @@ impl Stage {
         casting: Casting,
         (frame, anchor): (u64, Option<Anchor>),
         may_fade_in: bool,
-    ) -> Result<Launched, DirectorError> {
+    ) -> Result<Launched, SoundError> {
         let (Setting { id, play, sound, .. }, Casting { media, own, .. }) = (setting, &casting);
         let part: Option<&Part> = sound.map(|(_, sound)| &sound.parts[casting.part]);
         let curves = part.map_or(&[][..], |part| &part.curves);

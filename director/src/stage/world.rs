@@ -11,7 +11,7 @@ use super::tick::Ranked;
 use crate::error::blame;
 use crate::play::InstanceKey;
 use crate::world::{Conditions, Glide, Grid, Importance, Listeners, Pace, Rooms, Shape, Stands, Tones, Walls, Zones};
-use crate::{Desk, DirectorError, EmitterId, Listener, Playback, Tone, VoiceId, Wall, WorldConfig, Zone};
+use crate::{Desk, EmitterId, Listener, Playback, SoundError, Tone, VoiceId, Wall, WorldConfig, Zone};
 
 pub(crate) struct World {
     pub(super) config: WorldConfig,
@@ -120,7 +120,7 @@ impl Stage {
     }
 
     /// Changes them.
-    pub fn configure_world(&mut self, config: WorldConfig) -> Result<(), DirectorError> {
+    pub fn configure_world(&mut self, config: WorldConfig) -> Result<(), SoundError> {
         config.check().map_err(blame("table", &"world".into()))?;
         let mut loops = Vec::new();
         if config.units_per_metre != self.world.config.units_per_metre {
@@ -135,7 +135,7 @@ impl Stage {
     }
 
     /// Moves a listener, or adds one.
-    pub fn set_listener(&mut self, listener: &Listener) -> Result<(), DirectorError> {
+    pub fn set_listener(&mut self, listener: &Listener) -> Result<(), SoundError> {
         let (frame, rate) = (self.time(), self.sample_rate() as f32);
         match self.world.listeners.change(listener, frame, rate, &self.world.config)? {
             true => self.shake(),
@@ -147,25 +147,25 @@ impl Stage {
     }
 
     /// Removes a listener, unless it is the last.
-    pub fn remove_listener(&mut self, name: &str) -> Result<(), DirectorError> {
+    pub fn remove_listener(&mut self, name: &str) -> Result<(), SoundError> {
         self.world.listeners.remove(&name.into()).map(|()| self.shake())
     }
 
     /// Sets how far the portals and walls of one name are open, from 0 to 1.
-    pub fn set_openness(&mut self, name: &str, openness: f32) -> Result<(), DirectorError> {
+    pub fn set_openness(&mut self, name: &str, openness: f32) -> Result<(), SoundError> {
         let (name, world) = (Name::from(name), &self.world);
         let known = || world.zones.portal_names().chain(world.walls.names());
         if !world.openings.contains_key(&name) && !known().any(|known| *known == name) {
-            return Err(DirectorError::unknown("portal or wall", &name, known()));
+            return Err(SoundError::unknown("portal or wall", &name, known()));
         } else if !(0.0..=1.0).contains(&openness) {
-            return Err(DirectorError::Invalid(format!("the openness must be from 0 to 1, not {openness}")));
+            return Err(SoundError::Invalid(format!("the openness must be from 0 to 1, not {openness}")));
         }
         self.world.openings.insert(name, openness);
         self.world.pace.stir(self.time());
         Ok(())
     }
 
-    pub(crate) fn define_zone(&mut self, zone: Zone) -> Result<(), DirectorError> {
+    pub(crate) fn define_zone(&mut self, zone: Zone) -> Result<(), SoundError> {
         let is_known = |sound: &Name| self.sounds.id(sound).map(drop).map_err(|error| ("ambient", error.to_string()));
         zone.check().and_then(|()| zone.ambient.iter().try_for_each(is_known)).map_err(blame("zone", &zone.name))?;
         self.world.zones.define(zone);
@@ -173,14 +173,14 @@ impl Stage {
         Ok(())
     }
 
-    pub(crate) fn define_wall(&mut self, wall: Wall) -> Result<(), DirectorError> {
+    pub(crate) fn define_wall(&mut self, wall: Wall) -> Result<(), SoundError> {
         let name = if wall.name.is_empty() { "(unnamed)".into() } else { wall.name.clone() };
         self.world.walls.define(wall).map_err(blame("wall", &name))?;
         self.world.pace.stir(self.time());
         Ok(())
     }
 
-    pub(crate) fn define_tone(&mut self, tone: Tone) -> Result<(), DirectorError> {
+    pub(crate) fn define_tone(&mut self, tone: Tone) -> Result<(), SoundError> {
         self.world.tones.define(tone).map_err(blame("table", &"tone".into()))?;
         self.world.pace.stir(self.time());
         Ok(())

@@ -8,16 +8,22 @@ use super::Zone;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "the manual lists their figures")]
 pub enum ReverbPreset {
+    /// It dies away in 0.35 s.
     #[serde(alias = "small room")]
     SmallRoom,
+    /// It dies away in 0.7 s.
     Room,
+    /// Bright, and 2.2 s long.
     #[serde(alias = "stone room")]
     StoneRoom,
+    /// Narrow, and 1.4 s long.
     Hallway,
+    /// Large and warm, and 2.8 s long.
     Hall,
+    /// Faint and late, and 1.2 s long.
     Outdoors,
+    /// Dull and wavering, and 1.5 s long.
     Underwater,
 }
 

@@ -5,7 +5,7 @@ use tonegraph_mixer_model::Name;
 
 use super::pose::invalid;
 use super::{Glide, Listener, Motion, WorldConfig, check_vector};
-use crate::DirectorError;
+use crate::SoundError;
 
 const MAX_LISTENERS: usize = 16;
 
@@ -65,7 +65,7 @@ impl Listeners {
         frame: u64,
         rate: f32,
         config: &WorldConfig,
-    ) -> Result<bool, DirectorError> {
+    ) -> Result<bool, SoundError> {
         change.pose.check().and(check_vector("attenuate_at", change.attenuate_at).map_err(invalid))?;
         let count = self.heads.len();
         let index = match &change.name {
@@ -77,7 +77,7 @@ impl Listeners {
             None => 0,
         };
         if index == MAX_LISTENERS {
-            return Err(DirectorError::Invalid(format!("there can be {MAX_LISTENERS} listeners at most")));
+            return Err(SoundError::Invalid(format!("there can be {MAX_LISTENERS} listeners at most")));
         }
         self.heads.extend(change.name.clone().filter(|_| index == count).map(Head::new));
         self.is_untouched = false;
@@ -97,11 +97,11 @@ impl Listeners {
         Ok(is_sudden)
     }
 
-    pub fn remove(&mut self, name: &Name) -> Result<(), DirectorError> {
-        let unknown = || DirectorError::unknown("listener", name, self.heads.iter().map(|head| &head.name));
+    pub fn remove(&mut self, name: &Name) -> Result<(), SoundError> {
+        let unknown = || SoundError::unknown("listener", name, self.heads.iter().map(|head| &head.name));
         let index = self.heads.iter().position(|head| head.name == *name).ok_or_else(unknown)?;
         if self.heads.len() == 1 {
-            return Err(DirectorError::Invalid("the last listener can't be removed".into()));
+            return Err(SoundError::Invalid("the last listener can't be removed".into()));
         }
         self.heads.remove(index);
         Ok(())

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use tonegraph_mixer_model::Name;
 
 use super::{Vector, array, check_vector};
-use crate::DirectorError;
+use crate::SoundError;
 use crate::error::Fault;
 
 /// A position, a heading and a velocity, of which what is left out stays as it was. An array converts to a position.
@@ -50,7 +50,7 @@ impl Pose {
         [self.at.is_some(), self.facing.is_some()]
     }
 
-    pub(crate) fn check(&self) -> Result<(), DirectorError> {
+    pub(crate) fn check(&self) -> Result<(), SoundError> {
         let check = || {
             let vectors = [("at", self.at), ("facing", self.facing), ("up", self.up), ("velocity", self.velocity)];
             vectors.into_iter().try_for_each(|(key, vector)| check_vector(key, vector))?;
@@ -64,8 +64,8 @@ impl Pose {
     }
 }
 
-pub(super) fn invalid((key, cause): Fault) -> DirectorError {
-    DirectorError::Invalid(format!("`{key}`: {cause}"))
+pub(super) fn invalid((key, cause): Fault) -> SoundError {
+    SoundError::Invalid(format!("`{key}`: {cause}"))
 }
 
 impl From<[f32; 3]> for Pose {

@@ -1,7 +1,7 @@
 //! Per-voice effects written for one channel, and the adapter that runs them on packets.
 
 use super::{LANES, Packet, PacketProcessor, VoiceStage};
-use crate::{Block, NodeError, Param, Ramp, Setup};
+use crate::{Block, Guard, NodeError, Param, Ramp, Setup};
 
 /// An effect for one channel of one voice. The engine clones it for every lane, ahead of time.
 pub trait VoiceEffect: Clone + Send + Sync + 'static {
@@ -48,39 +48,34 @@ impl<E: VoiceEffect> VoiceStage for Replicated<E> {
     fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
         let mut effect = self.0.clone();
         effect.prepare(setup)?;
-        Ok(Box::new(Copies { params: effect.params().len(), effects: vec![effect; lanes], has_panicked: false }))
+        Ok(Box::new(Copies { params: effect.params().len(), effects: vec![effect; lanes], guard: Guard::default() }))
     }
 }
 
 struct Copies<E> {
     effects: Vec<E>,
     params: usize,
-    /// From then on, every voice passes it by.
-    has_panicked: bool,
+    /// After one copy has panicked, every voice passes the effect by.
+    guard: Guard,
 }
 
 impl<E: VoiceEffect> PacketProcessor for Copies<E> {
     fn start(&mut self, lane: usize) {
-        if !self.has_panicked {
-            self.effects[lane].reset();
-        }
+        self.guard.run(|| self.effects[lane].reset());
     }
 
     fn process(&mut self, packet: &mut Packet<'_>) {
         for lane in packet.active {
-            if self.has_panicked {
-                return;
-            }
             let (effect, samples) = (&mut self.effects[packet.index * LANES + lane], &mut packet.wire[lane]);
             let (params, before) = (&packet.params[lane][packet.first_param..][..self.params], *samples);
-            if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| effect.process(samples, params))).is_err() {
-                (*samples, self.has_panicked) = (before, true);
-                packet.faulty.insert(lane);
+            if self.guard.run(|| effect.process(samples, params)).is_none() {
+                *samples = before;
             } else if !samples.peak().is_finite() {
                 *samples = Block::SILENT;
-                effect.reset();
+                self.guard.run(|| effect.reset());
                 packet.faulty.insert(lane);
             }
         }
+        packet.has_panicked = self.guard.take_news();
     }
 }

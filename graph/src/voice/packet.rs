@@ -139,6 +139,8 @@ pub struct Packet<'a> {
     pub end_offsets: [u8; LANES],
     /// A stage sets these lanes if it found NaN or infinity in them, which it must silence.
     pub faulty: LaneSet,
+    /// A stage sets this once, when the effect that it runs has panicked.
+    pub has_panicked: bool,
 }
 
 impl<'a> Packet<'a> {
@@ -166,6 +168,7 @@ impl<'a> Packet<'a> {
             ended: none,
             end_offsets,
             faulty: none,
+            has_panicked: false,
         }
     }
 }

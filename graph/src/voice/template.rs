@@ -64,11 +64,13 @@ pub struct VoiceTemplate {
 
 impl VoiceTemplate {
     /// A template with only its source.
+    #[doc(hidden)]
     pub fn new(source: impl VoiceStage) -> Self {
         Self { stages: vec![Arc::new(source)], effects_end: 1 }
     }
 
     /// Adds a stage at the very end.
+    #[doc(hidden)]
     pub fn then(mut self, stage: impl VoiceStage) -> Self {
         self.stages.push(Arc::new(stage));
         self
@@ -80,6 +82,7 @@ impl VoiceTemplate {
     }
 
     /// [`with_effect`](Self::with_effect) for a stage that handles whole packets.
+    #[doc(hidden)]
     pub fn with_stage(mut self, stage: impl VoiceStage) -> Self {
         self.stages.insert(self.effects_end, Arc::new(stage));
         self.effects_end += 1;
@@ -87,6 +90,7 @@ impl VoiceTemplate {
     }
 
     /// The stages, in order.
+    #[doc(hidden)]
     pub fn stages(&self) -> impl Iterator<Item = &dyn VoiceStage> {
         self.stages.iter().map(|stage| &**stage)
     }

@@ -8,18 +8,22 @@ use std::collections::BTreeMap;
 use super::buses::layer_of;
 use super::{Lowered, Recipe, gate_db};
 use crate::gains::Gains;
+use crate::tree::Children;
 use crate::{Bus, Duck, DuckKey, Layer};
 
 impl Lowered {
     pub(super) fn add_ducks(&mut self, gains: &Gains<'_>, pre_faders: &BTreeMap<&str, String>) {
         let mut chains: BTreeMap<&str, Vec<&Duck>> = BTreeMap::new();
+        let (children, mut keys) = (gains.mixer.children(), BTreeMap::new());
         for duck in gains.mixer.ducks() {
             let node = format!("duck/{}", duck.name);
             let is_enabled = duck.when.iter().all(|query| gains.mixer.tags().any(|tag| tag.satisfies(query)));
             let values = [&duck.values()[..], &[("enabled", u8::from(is_enabled).into())]].concat();
             self.add(node.clone(), Recipe::BuiltIn("ducker"), &values);
-            let key = self.add_key(duck, gains, &pre_faders[&*duck.trigger]);
-            self.connect(key, &node);
+            let key = keys
+                .entry((&duck.trigger, duck.key))
+                .or_insert_with(|| self.add_key(duck, gains, &children, &pre_faders[&*duck.trigger]));
+            self.connect(&*key, &node);
 
             let chain = chains.entry(&duck.target).or_default();
             if let Some(lower) = chain.iter().rfind(|earlier| earlier.priority < duck.priority) {
@@ -39,7 +43,7 @@ impl Lowered {
     }
 
     /// Returns the node that the rule listens to.
-    fn add_key(&mut self, duck: &Duck, gains: &Gains<'_>, pre_fader: &str) -> String {
+    fn add_key(&mut self, duck: &Duck, gains: &Gains<'_>, children: &Children<'_>, pre_fader: &str) -> String {
         let trigger = &gains.mixer.buses[&duck.trigger].bus;
         let key = match duck.key {
             DuckKey::Level => {
@@ -48,7 +52,7 @@ impl Lowered {
                 key
             }
             DuckKey::Activity => {
-                for name in gains.mixer.subtree(&duck.trigger) {
+                for name in children.subtree(&duck.trigger) {
                     let bus = &gains.mixer.buses[name].bus;
                     let activity = self.add_detector(bus, "activity", gains);
                     self.connect(format!("{}:voices", Self::input_of(name)), &activity);

@@ -70,6 +70,7 @@ impl Selector {
     }
 
     /// The key at fault, and why.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<(), (&'static str, String)> {
         let is_span =
             |[least, most]: [f32; 2], lowest: f32, highest: f32| lowest <= least && least <= most && most <= highest;
@@ -96,6 +97,7 @@ impl Selector {
     }
 
     /// The pick after `count` earlier ones.
+    #[doc(hidden)]
     pub fn pick(&self, seed: u64, count: u64) -> Pick {
         let choices = self.choices.max(1) as u64;
         let draw = |purpose: u64| random::unit(seed, count.wrapping_mul(3) + purpose);

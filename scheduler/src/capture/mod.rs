@@ -4,6 +4,7 @@
 
 mod recorder;
 mod replayer;
+mod vetting;
 mod witness;
 
 use serde::{Deserialize, Serialize};
@@ -17,7 +18,9 @@ pub use recorder::Sink;
 pub use replayer::{Replayer, Supplies};
 pub(crate) use witness::Witness;
 
-/// One step of a recording. Its clips are stored apart, by whoever stores it.
+/// One step of a recording. It and all that it holds are the capture format, so a change to them needs a new version.
+///
+/// Its clips are stored apart, by whoever stores it.
 #[derive(Serialize, Deserialize)]
 pub struct Record {
     what: What,

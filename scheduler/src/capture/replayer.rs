@@ -1,6 +1,6 @@
 //! Renders a recording.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use basedrop::Owned;
@@ -8,13 +8,16 @@ use rtrb::{Consumer, Producer, RingBuffer};
 use tonegraph_graph::voice::VoiceTemplate;
 use tonegraph_graph::{BLOCK_FRAMES, Clip, Description, Graph, NodeError, Registry};
 
+use super::vetting::{MAX_BLOCK, Vetting};
 use super::{CommitNote, FeedShape, GraphNote, NodeNote, Note, Record, What};
 use crate::compile::Compiler;
 use crate::control::Garbage;
-use crate::message::{Batch, Command, Report, Swap};
+use crate::message::{Batch, Command, News, Report, Swap};
 use crate::render::{Agenda, RenderEnds};
 use crate::voices::{Bank, Voice, VoiceTable};
 use crate::{Feed, FeedWriter, Renderer, Settings};
+
+const NONSENSE: &str = "it is damaged";
 
 /// The code that a recording names, and can't hold.
 pub struct Supplies {
@@ -39,6 +42,9 @@ pub struct Replayer {
     graph: Graph,
     generations: u64,
     running: Option<Running>,
+    vetting: Vetting,
+    /// The slots of the voices that have yet to end.
+    voices: HashSet<usize>,
     /// What is due in each block that has yet to be rendered.
     commands: BTreeMap<u64, Vec<Command>>,
     fed: BTreeMap<u64, Vec<(u64, Vec<f32>, bool)>>,
@@ -52,7 +58,7 @@ pub struct Replayer {
 impl Replayer {
     /// `settings` are those that the recorded controller was made with.
     pub fn new(settings: Settings, supplies: Supplies) -> Self {
-        let (commands, fed, writers) = Default::default();
+        let (commands, fed, writers, vetting, voices) = Default::default();
         let (compiler, graph, garbage) = (Compiler::new(settings), Graph::new(), Garbage::new());
         Self {
             settings,
@@ -61,6 +67,8 @@ impl Replayer {
             graph,
             generations: 0,
             running: None,
+            vetting,
+            voices,
             commands,
             fed,
             writers,
@@ -73,13 +81,17 @@ impl Replayer {
     /// Takes the next record.
     pub fn take(&mut self, Record { what, clips }: Record) -> Result<(), NodeError> {
         match what {
+            What::Until(block) | What::Batch { block, .. } if block > MAX_BLOCK => return Err(NONSENSE.into()),
             What::Until(block) => self.until = block,
             What::Fed { block, feed, samples, is_complete } => {
                 self.fed.entry(block).or_default().push((feed, samples, is_complete))
             }
             What::Batch { block, notes } => {
-                let mut clips = clips.into_iter();
+                let (mut clips, earliest) = (clips.into_iter(), self.commands.keys().next_back().copied());
                 for note in notes {
+                    if block < earliest.unwrap_or(self.block) || !self.vetting.admits(&note, clips.as_slice().first()) {
+                        return Err(NONSENSE.into());
+                    }
                     match self.remake(note, &mut clips)? {
                         Command::Swap(first) if self.running.is_none() => self.start(*first),
                         command => self.commands.entry(block).or_default().push(command),
@@ -91,10 +103,14 @@ impl Replayer {
     }
 
     /// The next block, interleaved, if all that it needs has been taken.
-    pub fn render(&mut self) -> Option<Vec<f32>> {
-        let running = self.running.as_mut().filter(|_| self.block < self.until)?;
+    pub fn render(&mut self) -> Result<Option<Vec<f32>>, NodeError> {
+        let Some(running) = self.running.as_mut().filter(|_| self.block < self.until) else { return Ok(None) };
         if let Some(commands) = self.commands.remove(&self.block) {
-            running.queue.push(Batch { commands, ..Batch::default() }).ok()?;
+            let is_clash =
+                |command: &Command| matches!(command, Command::Play(Some(voice)) if !self.voices.insert(voice.slot()));
+            if commands.iter().any(is_clash) || running.queue.push(Batch { commands, ..Batch::default() }).is_err() {
+                return Err(NONSENSE.into());
+            }
         }
         for (feed, samples, is_complete) in self.fed.remove(&self.block).unwrap_or_default() {
             if let Some((writer, channels)) = self.writers.get_mut(&feed) {
@@ -104,10 +120,15 @@ impl Replayer {
         }
         let mut output = vec![0.0; BLOCK_FRAMES * self.settings.layout.channels()];
         running.renderer.render(&mut output);
-        while running.returns.pop().is_ok() || running.reports.pop().is_ok() {}
+        drop(running.returns.pop());
+        while let Ok(Report { news, .. }) = running.reports.pop() {
+            if let News::Stopped(voice, _) | News::Refused(voice, _) = news {
+                self.voices.remove(&voice.slot());
+            }
+        }
         self.garbage.collect();
         self.block += 1;
-        Some(output)
+        Ok(Some(output))
     }
 
     fn start(&mut self, first: Swap) {
@@ -163,7 +184,9 @@ impl Replayer {
         note.landings.into_iter().for_each(|[first, last, block]| self.compiler.topology.land(first..=last, block));
         let ring_outs = note.ring_outs.into_iter().map(|(name, blocks)| (name.into(), blocks)).collect();
         // Its actions were recorded as commands of their own.
-        Ok(self.compiler.commit(&self.graph, &ring_outs, note.block)?.swap)
+        let swap = self.compiler.commit(&self.graph, &ring_outs, note.block)?.swap;
+        self.vetting.see_swap(&swap);
+        Ok(swap)
     }
 
     fn describe(

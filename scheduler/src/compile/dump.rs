@@ -55,7 +55,7 @@ impl Compiler {
                         );
                         notes.extend((from != to).then(|| format!("{from} to {to}")));
                     }
-                    (signal, _) => notes.push(signal.to_string()),
+                    (signal, _) => notes.push(signal.name().into()),
                 }
                 notes.extend(link.expiry.map(|_| "closing".into()));
                 let from = sender.description.output_label(&name(wire.from), wire.from_port);

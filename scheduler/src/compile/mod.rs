@@ -91,13 +91,13 @@ impl Compiler {
         for (&index, processor) in draft.born.iter().zip(processors) {
             let instance = &mut draft.topology.instances[index];
             instance.key = NodeKey { slot: self.node_slots.take(), serial: self.next_serial };
-            instance.is_endless = processor.tail() == Tail::Endless;
             self.next_serial += 1;
             if instance.placed.description.role() == Role::VoiceInput {
                 let layout = instance.placed.output_layout(0, self.settings.layout);
                 destinations.push((instance.key.slot, layout, vec![Block::SILENT; layout.channels()]));
             }
-            let state = NodeState::new(instance.key, &instance.placed, self.settings.layout, processor);
+            let mut state = NodeState::new(instance.key, &instance.placed, self.settings.layout, processor);
+            instance.is_endless = state.guard.run(|| state.processor.tail()) == Some(Tail::Endless);
             nodes.push((instance.key.slot, Some(Box::new(state))));
         }
         self.link_slots.release(&draft.pruned_links);

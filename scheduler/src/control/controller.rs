@@ -11,7 +11,7 @@ use tonegraph_graph::voice::VoiceTemplate;
 use tonegraph_graph::{BLOCK_FRAMES, Diagram, Endpoint, Graph, GraphError, Reading, Role, Signal};
 
 use super::collector::Garbage;
-use super::outbox::{Outbox, QUEUE_BATCHES};
+use super::outbox::{MAX_BACKLOG, Outbox, QUEUE_BATCHES};
 use super::play::VoiceKey;
 use super::playback::Playing;
 use super::templates::Templates;
@@ -185,6 +185,7 @@ impl Controller {
         value: f32,
         frame: Option<u64>,
     ) -> Result<(), ControlError> {
+        self.check_backlog()?;
         ControlError::check_range("value", value.into(), -1e9..=1e9)?;
         let (id, port) = self.graph.find_input(input)?;
         let (path, description) = self.graph.get(id).ok_or(GraphError::StaleHandle)?;
@@ -275,8 +276,10 @@ impl Controller {
             News::Virtualised(voice) => EventKind::Virtualised(voice),
             News::Resumed(voice) => EventKind::Resumed(voice),
             News::Starved(voice) => EventKind::Starved(voice),
-            News::NodeReset(key) => EventKind::NodeReset(path(key)),
-            News::StageReset { bank, stage } => EventKind::NodeReset(self.templates.stage_path(bank, stage).clone()),
+            News::NodeFault(key, fault) => EventKind::NodeFault(path(key), fault),
+            News::StageFault { bank, stage, fault } => {
+                EventKind::NodeFault(self.templates.stage_path(bank, stage).clone(), fault)
+            }
             News::Cost(key, cost) => {
                 self.costs.insert(key, (frame, cost));
                 return None;
@@ -312,6 +315,17 @@ impl Controller {
     /// The number of commands that a full queue is holding back.
     pub fn backlog(&self) -> usize {
         self.outbox.backlog()
+    }
+
+    /// Fails while the backlog is at its limit. Stops and tweens are still taken then.
+    pub fn check_backlog(&self) -> Result<(), ControlError> {
+        if self.backlog() < MAX_BACKLOG { Ok(()) } else { Err(ControlError::Backlog) }
+    }
+
+    /// Frees what a full queue is holding back. It is for a dry run, since the renderer can't follow after that.
+    pub fn discard_backlog(&mut self) {
+        self.outbox.discard_backlog();
+        self.garbage.collect();
     }
 
     /// Adds the plan that runs to a diagram: the voice templates, then the nodes in running order, with whatever is still fading out.

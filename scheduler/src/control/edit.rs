@@ -35,6 +35,7 @@ impl Edit {
     }
 
     /// Moves the voices of a voice input that this edit removes to another, where they would otherwise stop.
+    #[doc(hidden)]
     pub fn hand_over(&mut self, from: &str, to: &str) {
         self.handovers.push((fold_name(from).into(), fold_name(to).into()));
     }

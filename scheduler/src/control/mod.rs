@@ -13,5 +13,6 @@ mod templates;
 pub(crate) use collector::Garbage;
 pub use controller::Controller;
 pub use edit::Edit;
+pub(crate) use outbox::MAX_BACKLOG;
 pub use play::{Anchor, GroupLimit, Placing, Play, VoiceId};
 pub use profile::Cost;

@@ -11,6 +11,8 @@ use crate::message::{Action, Batch, Command, NodeKey, VoiceChange};
 use crate::render::Agenda;
 
 pub(super) const QUEUE_BATCHES: usize = 2048;
+/// Past this many waiting commands, those that cost real memory are refused.
+pub(crate) const MAX_BACKLOG: usize = 1 << 18;
 /// Returned batches up to this size are kept for reuse.
 const REUSED_COMMANDS: usize = 64;
 
@@ -24,6 +26,8 @@ pub(super) struct Outbox {
     queue: Producer<Batch>,
     returns: Consumer<Batch>,
     backlog: VecDeque<Batch>,
+    /// The commands in it.
+    waiting: usize,
     spare: Vec<Batch>,
     /// Where the last batch of the backlog writes each parameter.
     writes: HashMap<Written, usize>,
@@ -42,6 +46,7 @@ impl Outbox {
             queue,
             returns,
             backlog: VecDeque::new(),
+            waiting: 0,
             spare: Vec::new(),
             writes: HashMap::new(),
             scheduled: BinaryHeap::new(),
@@ -54,6 +59,7 @@ impl Outbox {
 
     pub fn push(&mut self, command: Command) {
         self.open_batch().commands.push(command);
+        self.waiting += 1;
     }
 
     /// For a command that the renderer takes apart, so that it can't be recorded when it comes back.
@@ -65,9 +71,8 @@ impl Outbox {
     }
 
     pub fn push_commit(&mut self, number: u64, swap: Command) {
-        let batch = self.open_batch();
-        batch.commands.push(swap);
-        batch.commit = Some(number);
+        self.push(swap);
+        self.open_batch().commit = Some(number);
     }
 
     /// `now` is the renderer's clock, in frames.
@@ -90,10 +95,10 @@ impl Outbox {
                 next
             }
         };
-        let (commands, command) = (&mut self.open_batch().commands, Command::Do { action, frame });
-        match commands.get_mut(place) {
+        let command = Command::Do { action, frame };
+        match self.open_batch().commands.get_mut(place) {
             Some(earlier) => *earlier = command,
-            None => commands.push(command),
+            None => self.push(command),
         }
     }
 
@@ -122,8 +127,10 @@ impl Outbox {
     pub fn flush(&mut self) {
         while self.backlog.len() > usize::from(self.groups > 0) && !self.queue.is_full() {
             let Some(batch) = self.backlog.pop_front() else { break };
-            if let Err(rtrb::PushError::Full(batch)) = self.queue.push(batch) {
-                self.backlog.push_front(batch);
+            let commands = batch.commands.len();
+            match self.queue.push(batch) {
+                Ok(()) => self.waiting -= commands,
+                Err(rtrb::PushError::Full(batch)) => self.backlog.push_front(batch),
             }
         }
     }
@@ -142,6 +149,11 @@ impl Outbox {
 
     /// The number of commands that have yet to be sent.
     pub fn backlog(&self) -> usize {
-        self.backlog.iter().map(|batch| batch.commands.len()).sum()
+        self.waiting
+    }
+
+    pub fn discard_backlog(&mut self) {
+        self.backlog.clear();
+        self.waiting = 0;
     }
 }

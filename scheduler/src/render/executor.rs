@@ -1,7 +1,6 @@
 //! Runs a plan, one block at a time, visiting only the ops that have something to do.
 
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use fearless_simd::{Level, dispatch};
@@ -16,7 +15,7 @@ use super::{LinkState, NodeState, Reporter, kernels};
 use crate::message::{LinkChange, News, NodeKey, Swap};
 use crate::plan::{Plan, Step, Workspace};
 use crate::tween::Glide;
-use crate::{Cost, Settings};
+use crate::{Cost, Fault, Settings};
 
 static SILENCE: [Block; MAX_CHANNELS] = [Block::SILENT; MAX_CHANNELS];
 
@@ -111,19 +110,20 @@ impl Executor {
     }
 
     pub fn set_param(&mut self, key: NodeKey, index: usize, goal: f32, glide: Glide) {
-        if let Some(node) = self.wake(key) {
+        if let Some(node) = self.wake(key).filter(|node| index < node.params.len()) {
             node.params[index].1.set(goal, glide.unless_unheard(node.is_fresh));
         }
     }
 
     pub fn trigger(&mut self, key: NodeKey, port: usize, trigger: Trigger) {
-        if let Some(node) = self.wake(key) {
+        let takes_it = |node: &&mut NodeState| node.inputs.get(port).is_some_and(|port| port.signal == Signal::Event);
+        if let Some(node) = self.wake(key).filter(takes_it) {
             node.triggers[node.inputs[port].ordinal].push(trigger);
         }
     }
 
     fn wake(&mut self, key: NodeKey) -> Option<&mut NodeState> {
-        let node = self.nodes[key.slot as usize].as_deref_mut().filter(|node| node.key == key)?;
+        let node = self.nodes.get_mut(key.slot as usize)?.as_deref_mut().filter(|node| node.key == key)?;
         self.plan.work.stir(self.plan.op_of_slot[key.slot as usize]? as usize);
         Some(node)
     }
@@ -151,6 +151,9 @@ impl Executor {
                     Outcome::Scaled { peak } if peak.is_finite() => self.announce(op, peak),
                     _ => self.publish(op, &mut node, reporter),
                 };
+                if node.guard.take_news() {
+                    reporter.send(self.block * BLOCK_FRAMES as u64, News::NodeFault(node.key, Fault::Panic));
+                }
                 if let Some(started) = started {
                     self.report_cost(op, (node.key, started, sounds), reporter);
                 }
@@ -206,7 +209,9 @@ impl Executor {
             .gather(op, node);
         let (source, own) = (node.sources[0], self.plan.ops[op].buffers.clone());
         let gain = match step {
-            Step::Process => node.processor.plain_gain(&node.param_ramps, &node.control_ramps),
+            Step::Process => {
+                node.guard.run(|| node.processor.plain_gain(&node.param_ramps, &node.control_ramps)).flatten()
+            }
             Step::TakeVoices => return self.take_voices(own, node, source),
             _ => {
                 self.remember(node, (source, is_active));
@@ -222,8 +227,9 @@ impl Executor {
 
     #[inline(always)]
     fn process(&mut self, op: usize, node: &mut NodeState, is_active: bool, reporter: &mut Reporter) -> Outcome {
-        let is_ringing = |node: &NodeState| {
-            !node.has_panicked && !matches!(node.processor.tail(), Tail::Frames(frames) if node.quiet_frames >= frames)
+        let is_ringing = |node: &mut NodeState| {
+            let tail = node.guard.run(|| node.processor.tail()).unwrap_or(Tail::NONE);
+            !matches!(tail, Tail::Frames(frames) if node.quiet_frames >= frames)
         };
         let runs = is_active || is_ringing(node);
         let frame = self.block * BLOCK_FRAMES as u64;
@@ -258,13 +264,10 @@ impl Executor {
                 reading: node.unsent_reading,
             };
             let mut io = Io { parts };
-            if !node.has_panicked && catch_unwind(AssertUnwindSafe(|| node.processor.process(&mut io))).is_err() {
-                node.has_panicked = true;
+            if node.guard.run(|| node.processor.process(&mut io)).is_none() {
+                let input = io.parts.inputs.first().copied().unwrap_or_default();
                 io.parts.outputs.fill(Block::SILENT);
-                reporter.send(frame, News::NodeReset(node.key));
-            }
-            if let Some(input) = io.parts.inputs.first().filter(|_| node.has_panicked) {
-                io.parts.outputs.iter_mut().zip(*input).for_each(|(output, input)| *output = *input);
+                io.parts.outputs.iter_mut().zip(input).for_each(|(output, input)| *output = *input);
             }
             node.unsent_reading = io.parts.reading;
             node.triggers.iter_mut().for_each(|triggers| reporter.count_lost(triggers.clear()));
@@ -337,10 +340,10 @@ impl Executor {
             peaks.fill(0.0);
             node.control_outputs.fill(0.0);
             node.trigger_outputs.iter_mut().for_each(|triggers| reporter.count_lost(triggers.clear()));
-            node.processor.reset();
+            node.guard.run(|| node.processor.reset());
             let frame = self.block * BLOCK_FRAMES as u64;
             if frame >= node.next_fault_report {
-                reporter.send(frame, News::NodeReset(node.key));
+                reporter.send(frame, News::NodeFault(node.key, Fault::NotFinite));
                 node.next_fault_report = frame + u64::from(self.sample_rate);
             }
         }

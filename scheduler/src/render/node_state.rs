@@ -1,6 +1,8 @@
 //! A processor, with all that must survive a change of plan.
 
-use tonegraph_graph::{Block, Layout, MAX_AUDIO_PORTS, Param, Port, Processor, Ramp, Reading, Role, Signal, Triggers};
+use tonegraph_graph::{
+    Block, Guard, Layout, MAX_AUDIO_PORTS, Param, Port, Processor, Ramp, Reading, Role, Signal, Triggers,
+};
 
 use super::inputs::Source;
 use crate::compile::Placed;
@@ -34,8 +36,8 @@ pub(crate) struct NodeState {
     pub connected: u32,
     pub unsent_reading: Option<Reading>,
     pub next_fault_report: u64,
-    /// Its processor is never called again, and its main input passes by.
-    pub has_panicked: bool,
+    /// After a panic its processor is never called again, and its main input passes by.
+    pub guard: Guard,
 }
 
 #[derive(Clone, Copy)]
@@ -91,7 +93,7 @@ impl NodeState {
             connected: 0,
             unsent_reading: None,
             next_fault_report: 0,
-            has_panicked: false,
+            guard: Guard::default(),
             inputs,
             outputs,
         }

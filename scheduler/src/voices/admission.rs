@@ -4,9 +4,9 @@ use tonegraph_graph::voice::{Destinations, VoiceLimit};
 
 use super::ranking::Rank;
 use super::voice::Phase;
-use super::{Gauges, Outlets, Pool, Voice};
+use super::{Gauges, Outlets, Pool, Voice, VoiceTable};
 use crate::message::News;
-use crate::{GroupLimit, RefuseReason, StopReason};
+use crate::{GroupLimit, RefuseReason, StopReason, VoiceId};
 
 /// The voices that one limit is about: an input's and those below it, or all.
 #[derive(Clone, Copy)]
@@ -92,11 +92,22 @@ impl Pool {
         Ok(())
     }
 
+    /// Has a voice that is starting count in its groups.
+    pub(super) fn enrol(&mut self, slot: usize) {
+        let VoiceTable { slots, grouped, .. } = &mut self.table;
+        if let Some(voice) = slots[slot].as_ref().filter(|voice| voice.groups.iter().any(Option::is_some)) {
+            grouped.retain(|&id| {
+                slots[id.slot()].as_ref().is_some_and(|other| other.id == id && other.stop_reason.is_none())
+            });
+            grouped.push(voice.id);
+        }
+    }
+
     /// How many voices a group has, and its weakest.
     fn census(&self, GroupLimit { group, limit }: GroupLimit) -> (usize, Option<(usize, Rank)>) {
-        let voices = self.table.slots.iter().enumerate().filter_map(|(slot, voice)| Some((slot, voice.as_deref()?)));
-        let playing =
-            voices.filter(|(_, voice)| !matches!(voice.phase, Phase::Waiting(_)) && voice.stop_reason.is_none());
+        let find =
+            |id: &VoiceId| Some((id.slot(), self.table.slots[id.slot()].as_deref().filter(|voice| voice.id == *id)?));
+        let playing = self.table.grouped.iter().filter_map(find).filter(|(_, voice)| voice.stop_reason.is_none());
         let members = playing.filter(|(_, voice)| voice.groups.iter().flatten().any(|other| other.group == group));
         let ranks = members.map(|(slot, voice)| (slot, Rank::of(voice)));
         (ranks.clone().count(), ranks.min_by(|a, b| a.1.compare(&b.1, limit.stealing)))

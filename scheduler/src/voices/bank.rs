@@ -7,7 +7,7 @@ use tonegraph_graph::voice::{
 use tonegraph_graph::{Block, NodeError, Ramp};
 
 use super::crew::Crew;
-use crate::Settings;
+use crate::{Fault, Settings};
 
 pub(crate) struct Bank {
     stages: Vec<Stage>,
@@ -47,7 +47,7 @@ struct Holder {
 /// What running the packets found.
 pub(super) enum Finding {
     Ended { slot: usize, offset: usize },
-    Fault { stage: usize },
+    Fault { stage: usize, fault: Fault },
 }
 
 impl Bank {
@@ -221,7 +221,10 @@ impl Bank {
                 stage.processor.process(&mut packet);
                 if !std::mem::take(&mut packet.faulty).is_empty() && frame >= stage.next_fault_report {
                     stage.next_fault_report = frame + u64::from(sample_rate);
-                    found(Finding::Fault { stage: number });
+                    found(Finding::Fault { stage: number, fault: Fault::NotFinite });
+                }
+                if std::mem::take(&mut packet.has_panicked) {
+                    found(Finding::Fault { stage: number, fault: Fault::Panic });
                 }
             }
             for lane in packet.ended.filter(|&lane| packet.lanes[lane].channel == 0) {

@@ -14,6 +14,6 @@ pub(crate) use bank::Bank;
 pub use feed::{Feed, FeedWriter};
 pub(crate) use gauges::Gauges;
 pub use gauges::PoolStats;
-pub(crate) use pool::{MAX_TEMPLATES, Outlets, Pool, VoiceTable};
+pub(crate) use pool::{MAX_BANKS, MAX_TEMPLATES, Outlets, Pool, VoiceTable};
 use supply::Supply;
 pub(crate) use voice::{BUILT_IN_PARAMS, Voice, VoiceStart};

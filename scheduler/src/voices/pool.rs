@@ -21,7 +21,7 @@ use crate::{Anchor, Placing, RefuseReason, Settings, StopReason, VoiceId};
 
 pub(crate) const MAX_TEMPLATES: usize = 64;
 /// Each time that the pool doubles, every template gets another bank.
-const MAX_BANKS: usize = 18 * MAX_TEMPLATES;
+pub(crate) const MAX_BANKS: usize = 18 * MAX_TEMPLATES;
 
 /// How often virtual voices challenge the rendered ones.
 const CHALLENGE_SECONDS: f64 = 0.05;
@@ -34,6 +34,8 @@ const PLACED_TAIL_SECONDS: f64 = 0.005;
 pub(crate) struct VoiceTable {
     pub(super) slots: Vec<Option<Owned<Voice>>>,
     pub(super) watched: Vec<usize>,
+    /// Those that have started and are in a group, and some that have since ended.
+    pub(super) grouped: Vec<VoiceId>,
     ended: Vec<(usize, u64)>,
     pub(super) challengers: Vec<(Rank, usize)>,
 }
@@ -44,6 +46,7 @@ impl VoiceTable {
             slots: std::iter::repeat_with(|| None).take(voices).collect(),
             // Within a block, a voice can leave the list and then be put back at its end.
             watched: Vec::with_capacity(2 * voices),
+            grouped: Vec::with_capacity(voices),
             ended: Vec::with_capacity(voices),
             challengers: Vec::with_capacity(voices),
         }
@@ -101,6 +104,7 @@ impl Pool {
     pub fn grow(&mut self, larger: &mut VoiceTable) {
         larger.slots[..self.table.slots.len()].swap_with_slice(&mut self.table.slots);
         larger.watched.extend_from_slice(&self.table.watched);
+        larger.grouped.extend_from_slice(&self.table.grouped);
         std::mem::swap(&mut self.table, larger);
     }
 
@@ -140,10 +144,14 @@ impl Pool {
     pub fn visit(&mut self, id: VoiceId, visit: impl FnOnce(&mut Voice, Glide)) {
         if let Some(voice) = self.table.slots[id.slot()].as_mut().filter(|voice| voice.id == id) {
             // One that is returning has been playing all along, so a change takes its usual time.
-            if voice.is_return && voice.phase == Phase::Waiting(self.frame) {
+            let is_back = voice.is_return && voice.phase == Phase::Waiting(self.frame);
+            if is_back {
                 voice.phase = Phase::Virtual;
             }
             visit(voice, self.declick);
+            if is_back {
+                self.enrol(id.slot());
+            }
             self.watch(id.slot());
         }
     }
@@ -209,7 +217,9 @@ impl Pool {
         for (number, bank) in self.banks.iter_mut().enumerate() {
             bank.render(&mut self.wire, out.destinations, (self.frame, self.sample_rate), |finding| match finding {
                 Finding::Ended { slot, offset } => self.table.ended.push((slot, self.frame + offset as u64)),
-                Finding::Fault { stage } => out.reporter.send(self.frame, News::StageReset { bank: number, stage }),
+                Finding::Fault { stage, fault } => {
+                    out.reporter.send(self.frame, News::StageFault { bank: number, stage, fault })
+                }
             });
         }
         for index in 0..self.table.ended.len() {
@@ -304,6 +314,7 @@ impl Pool {
             true => Err(RefuseReason::Inaudible),
             false => self.admit(slot, rank, offset, out.destinations),
         });
+        self.enrol(slot);
         let Some(voice) = &mut self.table.slots[slot] else { return };
         let (id, frame) = (voice.id, self.frame + offset as u64);
         if voice.is_return {

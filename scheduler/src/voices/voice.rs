@@ -141,6 +141,10 @@ impl Voice {
         }
     }
 
+    pub fn slot(&self) -> usize {
+        self.id.slot()
+    }
+
     pub(super) fn channels(&self) -> usize {
         self.clip.layout().channels()
     }
@@ -252,8 +256,10 @@ impl Voice {
         playhead.set_pitch(self.params[PITCH].value(), self.clip.sample_rate(), sample_rate);
         let start = if let Phase::Waiting(start) = self.phase { start } else { now + offset };
         match anchor {
-            Anchor::Elapsed(_, frames) => Some((start + frames).saturating_sub(elapsed)),
-            Anchor::End(_, delay) => self.tail_end.is_none().then(|| start + playhead.frames_left() + delay),
+            Anchor::Elapsed(_, frames) => Some(start.saturating_add(frames).saturating_sub(elapsed)),
+            Anchor::End(_, delay) => {
+                self.tail_end.is_none().then(|| start.saturating_add(playhead.frames_left()).saturating_add(delay))
+            }
         }
     }
 

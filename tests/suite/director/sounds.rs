@@ -153,8 +153,10 @@ const BROKEN: &str = "[[sound]]\nname = 'a'\nclips = ['gone.wav']\n[[sound]]\nna
 
 #[test]
 fn in_a_running_game_a_fault_is_an_error_and_an_event_and_the_rest_plays_on() {
-    let loader =
-        Loader::new().embed("a.toml", BROKEN).embed("b.wav", wav_bytes(&clip(vec![0.5; 999]))).allow_missing_clips();
+    let loader = Loader::new()
+        .embed("a.toml", BROKEN)
+        .embed("b.wav", wav_bytes(&clip(vec![0.5; 999])))
+        .allow_missing_clips(true);
     let mut engine = offline(mono());
     engine.load(&loader.load("a.toml").unwrap()).unwrap();
     engine.play("b").unwrap();

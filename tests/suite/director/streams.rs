@@ -82,7 +82,7 @@ fn live_a_starved_stream_fades_out_is_counted_and_recovers_in_time() {
 
 /// Pushes a 200 Hz tone at 16 kHz in packets of 20 ms that come up to 30 ms late, from a clock that runs at `speed`.
 fn chat(speed: f64, seconds: usize, is_lost: impl Fn(usize) -> bool) -> (Vec<f32>, usize) {
-    let (mut engine, (mut writer, source)) = (offline(mono()), PushSource::new(16_000, Layout::Mono, 80.0).unwrap());
+    let (mut engine, (source, mut writer)) = (offline(mono()), PushSource::new(16_000, Layout::Mono, 80.0).unwrap());
     engine.play(source).unwrap();
     let (packet, mut random, mut out, mut sent) =
         (tone_at(16_000, 200.0, 0.02, 0.5), fastrand::Rng::with_seed(1), Vec::new(), 0);
@@ -121,7 +121,7 @@ fn a_push_source_that_runs_dry_fades_out_and_comes_back() {
 
 #[test]
 fn a_push_source_that_is_far_behind_catches_up() {
-    let (mut engine, (mut writer, source)) = (offline(mono()), PushSource::new(48_000, Layout::Mono, 50.0).unwrap());
+    let (mut engine, (source, mut writer)) = (offline(mono()), PushSource::new(48_000, Layout::Mono, 50.0).unwrap());
     engine.play(source.clone()).unwrap();
     assert!(engine.play(source).is_err());
     writer.push(&[vec![f32::NAN; 40_000], vec![0.5; 9600]].concat());

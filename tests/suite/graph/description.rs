@@ -1,5 +1,8 @@
-use tonegraph::nodes::{Compressor, Delay, Feedback, Filter, Gain, Lfo, Limiter, Oscillator, Sum, registry};
-use tonegraph::{Config, Graph, GraphError, GraphSpec};
+use tonegraph::error::GraphError;
+use tonegraph::nodes::{Compressor, Delay, Feedback, Filter, Gain, Lfo, Limiter, Oscillator, Sum};
+use tonegraph::{Graph, GraphSpec};
+use tonegraph_graph::Config;
+use tonegraph_nodes::registry;
 
 use crate::support::*;
 
@@ -51,7 +54,7 @@ fn a_graph_survives_toml_and_json() {
     };
     assert!(peak(&sound(&graph)) > 0.1);
     for spec in [from_toml, from_json] {
-        let copy = spec.build(&registry(), &()).unwrap();
+        let copy = tonegraph::Loader::new().build_graph(&spec).unwrap();
         assert_eq!(copy.to_string(), graph.to_string());
         assert_eq!(sound(&copy), sound(&graph));
     }
@@ -117,7 +120,7 @@ fn a_feedback_node_delays_by_one_block() {
 
 #[test]
 fn latency_is_reported_and_aligned_on_request() {
-    for (sum, expected) in [(Sum::new(), [0.25, 0.25]), (Sum::new().aligned(), [0.0, 0.5])] {
+    for (sum, expected) in [(Sum::new(), [0.25, 0.25]), (Sum::new().align(true), [0.0, 0.5])] {
         let mut engine = with_effect(mono(), sum);
         run(&mut engine, "add slow limiter lookahead_ms=5; connect input slow; connect slow fx");
         assert_eq!(engine.latency_frames("out").unwrap(), 240);

@@ -95,7 +95,7 @@ hear(&mut engine, if is_live { 0.11 } else { 0.0 });
             let voice = drone(&mut engine, &name(index), 1.0);
             let expected = gain(&strips, index);
             assert_near(settle(&mut engine, 0.03), expected, 1e-5 * expected);
-            assert_near(amplitude(engine.layers(&name(index)).unwrap()[4].gain_db), fader(strip), 1e-5 * fader(strip));
+            assert_near(amplitude(engine.layers(&name(index)).unwrap()[4].gain_db.0), fader(strip), 1e-5 * fader(strip));
             engine.stop(voice, Default::default()).unwrap();
         }
     }

@@ -1,4 +1,5 @@
-use tonegraph::mixer::{Bus, BusSend, Change, Effect, Mixer, MixerConfig, MixerError, Profile, Stealing};
+use tonegraph::error::MixerError;
+use tonegraph::mixer::{Bus, BusSend, Change, Effect, Mixer, MixerConfig, Profile, Stealing};
 use tonegraph::nodes::{Delay, Gain, Reverb};
 use tonegraph::{Engine, EventKind, RefuseReason, StopReason};
 

@@ -40,8 +40,8 @@ fn the_highest_priority_wins_and_of_equals_the_deepest() {
     engine.mix(Change::remove_duck("deep")).unwrap();
     assert_near(db(settle(&mut engine, 0.1)), -5.0, 1e-3);
     let layers = engine.layers("music").unwrap();
-    assert_eq!((layers[2].layer, &*layers[2].entries[0].0), (Layer::Duck, "ducking"));
-    assert_near(layers[4].gain_db, -5.0, 1e-3);
+    assert_eq!((layers[2].layer, &*layers[2].entries[0].source), (Layer::Duck, "ducking"));
+    assert_near(layers[4].gain_db.0, -5.0, 1e-3);
 }
 
 #[test]

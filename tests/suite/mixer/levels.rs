@@ -69,7 +69,7 @@ fn snapshots_fade_by_priority_and_give_parameters_back() {
     assert_near(settle(&mut engine, 0.08), open / 2.0, 1e-6);
     run(&mut engine, "snapshot hurt on");
     assert_eq!(settle(&mut engine, 0.4), 0.0);
-    let sources = engine.layers("sfx").unwrap().swap_remove(1).entries.into_iter().map(|(source, _)| source);
+    let sources = engine.layers("sfx").unwrap().swap_remove(1).entries.into_iter().map(|entry| entry.source);
     assert_eq!(sources.collect::<Vec<_>>(), ["snapshot hurt", "snapshot menu"]);
     for (line, gain_db) in [("snapshot menu off", -9.0), ("snapshot hurt off", -1.0)] {
         run(&mut engine, line);

@@ -13,7 +13,7 @@ use crate::support::*;
 
 /// Loops a steady value, so that each sample of the output is a gain.
 fn drone(engine: &mut Offline, bus: &str, level: f32) -> VoiceId {
-    engine.play(Play::new(&clip(vec![level; 256])).looping().bus(bus)).unwrap()
+    engine.play(Play::new(&clip(vec![level; 256])).looping(true).bus(bus)).unwrap()
 }
 
 /// The last sample of the next `seconds`.

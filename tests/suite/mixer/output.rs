@@ -8,7 +8,7 @@ fn the_night_chain_narrows_the_range_and_switches_without_a_click() {
     let mut levels = Vec::new();
     for amplitude in [0.005, 0.5] {
         let mut engine = offline(mono());
-        engine.play(Play::new(&clip(tone(100.0, 1.0, amplitude))).looping()).unwrap();
+        engine.play(Play::new(&clip(tone(100.0, 1.0, amplitude))).looping(true)).unwrap();
         let mut out = hear(&mut engine, 0.2);
         for line in ["hdr off", "hdr on"] {
             run(&mut engine, line);
@@ -53,7 +53,7 @@ fn loudness_reads_the_reference_tone_after_the_output_chain() {
     assert_eq!(engine.loudness(), None);
     engine.measure_loudness().unwrap();
     let reference = Clip::new(48_000, vec![tone(1000.0, 1.0, 1.0); 2]).unwrap();
-    engine.play(Play::new(&reference).looping().gain_db(-23.0)).unwrap();
+    engine.play(Play::new(&reference).looping(true).gain_db(-23.0)).unwrap();
     hear(&mut engine, 5.0);
     let loudness = engine.loudness().unwrap();
     for lufs in [loudness.momentary_lufs, loudness.short_term_lufs, loudness.integrated_lufs, loudness.true_peak_db] {
@@ -70,7 +70,7 @@ fn true_peak_finds_what_lies_between_samples() {
     engine.measure_loudness().unwrap();
     // A quarter of the rate, sampled 45° off its peaks.
     let fade_in = tonegraph::Tween::millis(50.0);
-    engine.play(Play::new(&clip(vec![0.5, 0.5, -0.5, -0.5])).looping().fade_in(fade_in)).unwrap();
+    engine.play(Play::new(&clip(vec![0.5, 0.5, -0.5, -0.5])).looping(true).fade_in(fade_in)).unwrap();
     hear(&mut engine, 0.5);
     assert_near(engine.loudness().unwrap().true_peak_db, -3.01, 0.2);
 }

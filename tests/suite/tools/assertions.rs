@@ -1,7 +1,7 @@
 //! Each assertion passes on a signal that is known to be right, and fails at the right place on one that is not.
 
 use tonegraph::Clip;
-use tonegraph::testing::{Expect, compare};
+use tonegraph::testing::{Expect, Failure, Take};
 
 use crate::support::*;
 
@@ -12,8 +12,16 @@ fn changed(change: impl Fn(usize, f32) -> f32) -> Clip {
     Clip::new(48_000, vec![left, right]).unwrap()
 }
 
+fn check(expect: Expect, clip: &Clip) -> Result<(), Failure> {
+    Take::from(clip.clone()).check(&expect)
+}
+
+fn compare(expected: &Clip, actual: &Clip, tolerance_db: Option<f32>) -> Result<(), Failure> {
+    Take::from(actual.clone()).compare(&expected.clone().into(), tolerance_db)
+}
+
 fn place(expect: Expect, clip: &Clip) -> Option<(usize, usize)> {
-    expect.check(clip).err().map(|failure| (failure.frame, failure.channel))
+    check(expect, clip).err().map(|failure| (failure.frame, failure.channel))
 }
 
 #[test]
@@ -30,14 +38,14 @@ fn a_failure_names_its_frame_and_channel() {
     assert_eq!(place(Expect::no_clipping(), &spike), Some((12_000, 1)));
     assert_eq!(place(Expect::no_clipping().channel(0), &spike), None);
     assert!(
-        Expect::peak(-6.0).check(&spike).unwrap_err().to_string().starts_with("at 0.2500 s (frame 12000, channel 1)")
+        check(Expect::peak(-6.0), &spike).unwrap_err().to_string().starts_with("at 0.2500 s (frame 12000, channel 1)")
     );
 
     let gap = changed(|frame, sample| if (24_000..36_000).contains(&frame) { 0.0 } else { sample });
     assert_eq!(place(Expect::audible().channel(1), &gap), Some((24_000, 1)));
     assert_eq!(place(Expect::silent().channel(1).between(0.5, 0.75), &gap), None);
     assert_eq!(place(Expect::silent().channel(1).between(0.5, 0.8), &gap), Some((36_001, 1)));
-    assert!(Expect::silent().between(2.0, 3.0).check(&gap).unwrap_err().message.contains("not a stretch"));
+    assert!(check(Expect::silent().between(2.0, 3.0), &gap).unwrap_err().message.contains("not a stretch"));
 }
 
 #[test]
@@ -50,7 +58,7 @@ fn levels_agree_with_arithmetic() {
         (|db| Expect::ducked(db, [0.0, 0.5]).between(0.5, 1.0).channel(1), &halved, 6.02),
     ];
     for (expect, clip, truth) in cases {
-        let passes = [-0.2, 0.0, 0.2].map(|error| expect(truth + error).tolerance_db(0.1).check(clip).is_ok());
+        let passes = [-0.2, 0.0, 0.2].map(|error| check(expect(truth + error).tolerance_db(0.1), clip).is_ok());
         assert_eq!(passes, [false, true, false], "{:?}", expect(truth));
     }
 }

@@ -36,7 +36,7 @@ fn a_jittery_run_on_three_threads_replays_exactly() {
     let (mut engine, mut renderer) = Engine::pulled(scene.settings().output(Layout::Stereo).capture(&path)).unwrap();
     engine.load(&scene).unwrap();
     let emitter = engine.add_emitter(Emitter::new()).unwrap();
-    let (mut writer, chat) = PushSource::new(16_000, Layout::Mono, 40.0).unwrap();
+    let (chat, mut writer) = PushSource::new(16_000, Layout::Mono, 40.0).unwrap();
     engine.play(Play::new(chat).emitter(emitter)).unwrap();
     engine.play("song").unwrap();
     let hum = engine.play(Play::new("hum").emitter(emitter)).unwrap();

@@ -42,7 +42,9 @@ fn edits_reload_without_a_click_and_a_broken_one_changes_nothing() {
         assert!(outcomes.len() == 1 && outcomes[0].is_err() == is_broken, "{name}: {outcomes:?}");
         assert!(outcomes[0].as_ref().err().is_none_or(|error| error.to_string().contains(name)));
         let more = hear(&mut engine, 1.003);
-        Expect::gain(hz, level_db).between(0.5, 1.0).tolerance_db(0.05).check(&clip(more.clone())).unwrap();
+        tonegraph::testing::Take::from(clip(more.clone()))
+            .check(&Expect::gain(hz, level_db).between(0.5, 1.0).tolerance_db(0.05))
+            .unwrap();
         heard.extend(more);
     }
     assert_below(sharpest_bend(&heard), 0.003);

@@ -1,8 +1,8 @@
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex64;
 use sofar::reader::OpenOptions;
-use tonegraph::nodes::Hrtf;
 use tonegraph::{Play, Settings};
+use tonegraph_nodes::Hrtf;
 
 use super::*;
 

@@ -5,14 +5,16 @@ use std::time::Duration;
 use cpal::traits::{DeviceTrait, HostTrait};
 use cpal::{Device, Host};
 
-use crate::{DeviceInfo, Error};
+use crate::Error;
+use crate::device::DeviceInfo;
 
 pub(super) const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Every host's devices. It waits for the hosts, for up to 5 s, so keep it out of a game's frame.
-pub fn devices() -> Result<Vec<DeviceInfo>, Error> {
+pub fn list() -> Result<Vec<DeviceInfo>, Error> {
     let (report, outcome) = std::sync::mpsc::channel();
-    let thread = std::thread::Builder::new().spawn(move || report.send(hosts().flat_map(|host| list(&host)).collect()));
+    let thread =
+        std::thread::Builder::new().spawn(move || report.send(hosts().flat_map(|host| devices_of(&host)).collect()));
     thread.map_err(|error| Error::Device(error.to_string()))?;
     outcome.recv_timeout(PATIENCE).map_err(|_| Error::Device("it does not answer".into()))
 }
@@ -36,7 +38,7 @@ pub(super) fn describe(host: &Host, device: &Device) -> DeviceInfo {
     }
 }
 
-pub(super) fn list(host: &Host) -> Vec<DeviceInfo> {
+pub(super) fn devices_of(host: &Host) -> Vec<DeviceInfo> {
     host.devices().into_iter().flatten().map(|device| describe(host, &device)).collect()
 }
 

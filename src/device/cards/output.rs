@@ -8,11 +8,12 @@ use std::time::Duration;
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{Device, FromSample, Host, OutputCallbackInfo, SampleFormat, SizedSample, Stream, StreamConfig};
 
-use super::catalogue::{describe, find, hosts, id_of, list};
+use super::catalogue::{describe, devices_of, find, hosts, id_of};
 use super::edge::Edge;
 use super::formats::{with_sample_type, with_short_buffer};
 use super::link::{Link, SharedRenderer};
-use crate::{ActiveDevice, DeviceInfo};
+use super::priority::promote_this_thread;
+use crate::device::{ActiveDevice, DeviceInfo};
 
 const LOOK_PERIOD: Duration = Duration::from_secs(2);
 
@@ -68,7 +69,7 @@ impl Output {
             return drop(news.send(News::Failed(fault.unwrap_or("there is none".into()))));
         };
         let _ = news.send(News::Opened(active));
-        while news.send(News::Devices(list(host))).is_ok()
+        while news.send(News::Devices(devices_of(host))).is_ok()
             && alive.recv_timeout(LOOK_PERIOD) == Err(RecvTimeoutError::Timeout)
         {
             let has_new_host = cpal::available_hosts() != available;
@@ -96,7 +97,14 @@ impl Output {
                     let (sample_rate, channels) = (config.sample_rate, config.channels.into());
                     return Ok((
                         stream,
-                        ActiveDevice { device, sample_rate, channels, sample_format, latency_ms: 0.0 },
+                        ActiveDevice {
+                            device,
+                            sample_rate,
+                            channels,
+                            sample_format,
+                            latency_ms: 0.0,
+                            is_realtime: None,
+                        },
                     ));
                 }
                 Err(cause) => fault = cause,
@@ -117,16 +125,18 @@ fn play<T: SizedSample + FromSample<f32>>(
     mut edge: Edge,
     link: Arc<Link>,
 ) -> Result<Stream, cpal::Error> {
+    let for_errors = link.clone();
     let callback = move |output: &mut [T], info: &OutputCallbackInfo| {
         if link.is_abandoned.load(Relaxed) {
             return output.fill(T::EQUILIBRIUM);
         }
+        // The thread is the host's, so its first callback is the only chance. Nothing has been rendered on it yet.
+        link.is_realtime.get_or_init(promote_this_thread);
         let latency = info.timestamp().playback.saturating_duration_since(info.timestamp().callback);
         link.latency_us.store(latency.as_micros() as u64, Relaxed);
         link.is_silent.store(!edge.fill(output, link.wants_sound.load(Relaxed)), Relaxed);
-        link.callbacks.fetch_add(1, Relaxed);
+        link.count_callback();
     };
-    // Some hosts report hundreds of errors on a healthy stream, and none on a frozen one, so they say nothing.
-    let stream = device.build_output_stream(config, callback, |_| (), None)?;
+    let stream = device.build_output_stream(config, callback, move |_| for_errors.count_error(), None)?;
     stream.play().map(|()| stream)
 }

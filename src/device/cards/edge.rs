@@ -94,3 +94,43 @@ impl Edge {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use cpal::SampleFormat::*;
+
+    use super::super::formats::with_sample_type;
+    use super::*;
+    use crate::{Clip, Engine, Settings};
+
+    /// The first frames that a device gets, over a buffer of rubbish, as fractions of full scale.
+    fn heard<T: Sample + FromSample<f32>>(channels: usize) -> Result<Vec<f64>, String>
+    where
+        f64: FromSample<T>,
+    {
+        let (mut engine, renderer) = Engine::pulled(Settings::new().limiter(false)).unwrap();
+        engine.play(&Clip::new(48_000, vec![vec![0.5, 3.0], vec![-0.25, -3.0]]).unwrap()).unwrap();
+        let mut output = vec![T::from_sample(0.77); 3 * channels];
+        Edge::new(SharedRenderer::new(renderer), 48_000, channels, false)?.fill(&mut output, true);
+        Ok(output.into_iter().map(f64::from_sample).collect())
+    }
+
+    #[test]
+    fn every_format_gets_every_channel_and_clips_without_wrapping() {
+        for format in [F32, F64, I8, I16, I24, I32, I64, U8, U16, U24, U32, U64] {
+            let step = 1.0 / f64::from(1 << (format.bits_per_sample().min(23) - 1));
+            for channels in [2, 3, 6, 8, 32] {
+                let heard = with_sample_type!(format, heard(channels)).unwrap();
+                for (frame, pair) in heard.chunks(channels).zip([[0.5, -0.25], [1.0, -1.0], [0.0, 0.0]]) {
+                    assert!(
+                        frame.iter().zip(pair).all(|(is, should)| (is - should).abs() <= step),
+                        "{format}: {frame:?}"
+                    );
+                    assert!(frame[2..].iter().all(|&sample| sample == 0.0), "{format}: {frame:?}");
+                }
+            }
+            let mono = with_sample_type!(format, heard(1)).unwrap();
+            assert!((mono[0] - 0.25 * std::f64::consts::FRAC_1_SQRT_2).abs() <= step, "{format}: {mono:?}");
+        }
+    }
+}

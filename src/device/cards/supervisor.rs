@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 use super::catalogue::PATIENCE;
 use super::link::{Link, SharedRenderer};
 use super::output::{News, Output, Wish};
-use crate::{DeviceStatus, EngineState, Renderer};
+use crate::Renderer;
+use crate::device::{DeviceStatus, EngineState};
 
 /// Without a callback for this long, a device is lost.
-const STALL: Duration = Duration::from_secs(1);
+pub(super) const STALL: Duration = Duration::from_secs(1);
 const RETRY_PERIOD: Duration = Duration::from_secs(1);
 /// Beyond the latency, so that the end of a fade is heard before its stream is closed.
 const DRAIN: Duration = Duration::from_millis(50);
@@ -106,7 +107,7 @@ impl Supervisor {
         } else if self.status.state == EngineState::Suspended {
             self.status.state = EngineState::Starting;
         }
-        let (link, token) = (Arc::new(Link { wants_sound: true.into(), ..Link::default() }), Arc::new(()));
+        let (link, token) = (Arc::new(Link::playing()), Arc::new(()));
         let ((report, news), (alive, dropped)) = (channel(), channel());
         let (wish, fades_in) = (self.orders.wish.clone(), std::mem::replace(&mut self.has_tried, true));
         let output = Output { wish, renderer: self.renderer.clone(), link: link.clone(), fades_in };
@@ -140,6 +141,7 @@ impl Supervisor {
             }
         }
         if let Some(active) = self.status.active.as_mut().filter(|_| callbacks > 0) {
+            active.is_realtime = link.is_realtime.get().copied().flatten();
             active.latency_ms = 1000.0 * latency.as_secs_f32();
             (self.status.state, self.status.fault) = (EngineState::Ready, None);
         }

@@ -1,7 +1,8 @@
 //! What a stream's callback, its thread and the supervisor share.
 
-use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex, TryLockError};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock, TryLockError};
+use std::time::Duration;
 
 use crate::{Layout, Renderer};
 
@@ -40,4 +41,27 @@ pub(super) struct Link {
     pub is_abandoned: AtomicBool,
     pub callbacks: AtomicU64,
     pub latency_us: AtomicU64,
+    /// What came of asking for realtime priority. Only the callback sets it, so that never waits.
+    pub is_realtime: OnceLock<Option<bool>>,
+    errors_in_a_row: AtomicU64,
+}
+
+impl Link {
+    pub fn playing() -> Self {
+        Self { wants_sound: true.into(), ..Self::default() }
+    }
+
+    pub fn count_callback(&self) {
+        self.errors_in_a_row.store(0, Relaxed);
+        self.callbacks.fetch_add(1, Relaxed);
+    }
+
+    /// Errors say little: some hosts report hundreds on a healthy stream, and none on a frozen one. But on a dead server
+    /// ALSA reports them without pause, which would take a whole core. Nothing is being rendered by then.
+    pub fn count_error(&self) {
+        const STORM: u64 = 5000;
+        if self.errors_in_a_row.fetch_add(1, Relaxed) > STORM {
+            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
 }

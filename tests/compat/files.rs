@@ -1,0 +1,66 @@
+//! Each stored format opens whole.
+
+use tonegraph::mixer::{Chain, Change, Mixer};
+use tonegraph::testing::{Suite, Take};
+use tonegraph::{Command, Engine, GraphSpec, Loader, Offline, Replay, Settings};
+
+use crate::{Outcome, peak, stored};
+
+fn json<T: serde::de::DeserializeOwned>(name: &str) -> T {
+    serde_json::from_slice(&std::fs::read(stored(name)).unwrap()).unwrap()
+}
+
+/// A later release may give other bits, but not another sound.
+const TOLERANCE_DB: f32 = -40.0;
+
+#[test]
+fn the_scene_meets_its_expectations_and_sounds_like_its_reference() -> Outcome {
+    let folder = tempfile::tempdir()?;
+    for name in ["scene.toml", "hum.wav"] {
+        std::fs::copy(stored(name), folder.path().join(name))?;
+    }
+    assert_eq!(Suite::new().accept(true).run(&folder)?[0].failures, [""; 0]);
+    let reference = Take::load(stored("scene.reference"))?;
+    assert!(peak(reference.stem("dialogue").unwrap()) > 0.1);
+    Ok(Take::load(folder.path().join("scene.reference"))?.compare(&reference, Some(TOLERANCE_DB))?)
+}
+
+#[test]
+fn the_capture_replays() -> Outcome {
+    let replay = Replay::open(stored("run.capture"))?;
+    assert_eq!(replay.release(), "0.1.0");
+    Ok(Take::from(replay.render()?).compare(&Take::load(stored("scene.reference"))?, Some(TOLERANCE_DB))?)
+}
+
+#[test]
+fn the_preferences_keep_every_choice() -> Outcome {
+    let folder = tempfile::tempdir()?;
+    std::fs::copy(stored("preferences.toml"), folder.path().join("player.toml"))?;
+    let read = Engine::pulled(Settings::new().preferences(folder.path().join("player.toml")))?.0.preferences();
+    assert_eq!((read.mute, read.mono, read.hrtf, read.chain), (false, true, false, Some(Chain::Ldr)));
+    assert_eq!((read.host.as_deref(), read.device.as_deref()), (Some("alsa"), Some("alsa:default")));
+    assert_eq!((read.volume_db("music"), read.volume_db("gone")), (-10.0, f32::NEG_INFINITY));
+    assert!(read.is_muted("gone") && !read.is_muted("music"));
+    Ok(())
+}
+
+#[test]
+fn a_graph_and_a_mixer_come_back() -> Outcome {
+    let mut engine = Offline::new(Settings::new().limiter(false))?;
+    engine.set_graph(&Loader::new().build_graph(&json::<GraphSpec>("graph.json"))?)?;
+    assert!((peak(&engine.render(0.1)?) - 0.354).abs() < 0.01, "a sine at -6 dB, on two speakers");
+    let mut mixer: Mixer = json("mixer.json");
+    mixer.apply(json::<Change>("change.json"))?;
+    engine.set_mixer(mixer)?;
+    assert_eq!(engine.mixer().bus("guns")?.parent_name(), Some("sfx"));
+    assert_eq!(engine.layers("guns")?[0].gain_db.0, -9.0);
+    Ok(())
+}
+
+#[test]
+fn the_scripts_commands_come_back() -> Outcome {
+    let (scene, commands) = (std::fs::read_to_string(stored("scene.toml"))?, json::<Vec<Command>>("commands.json"));
+    let lines = scene.lines().filter(|line| line.starts_with('0')).map(|line| line.split_once(' ').unwrap().1.parse());
+    assert_eq!(commands, lines.collect::<Result<Vec<_>, _>>()?);
+    Ok(())
+}

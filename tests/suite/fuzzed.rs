@@ -1,0 +1,65 @@
+//! The fuzz targets, on the same few hundred slips in the stored files in every run.
+
+#[path = "../../fuzz/src/lib.rs"]
+mod targets;
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+
+use crate::support::seeded;
+
+const CAPTURE: &[u8] = include_bytes!("../compat/stored/run.capture");
+
+fn with_other_bytes(file: &'static [u8]) -> impl Strategy<Value = Vec<u8>> {
+    prop::collection::vec((any::<Index>(), prop_oneof![0..4u8, Just(127), any::<u8>()]), 1..4).prop_map(|changes| {
+        let mut bytes = file.to_vec();
+        changes.into_iter().for_each(|(at, byte)| bytes[at.index(file.len())] = byte);
+        bytes
+    })
+}
+
+/// Puts awkward words in the place of values.
+fn with_other_values(text: &'static str) -> impl Strategy<Value = Vec<u8>> {
+    const WORDS: &[&str] = &["0", "-1", "0.0001", "65536", "1e30", "-inf", "nan", "''", "'é/:'", "[]", "true"];
+    let starts: Vec<_> = text.match_indices('=').map(|(at, _)| at + 1).collect();
+    (select(starts), select(WORDS)).prop_map(move |(start, word)| {
+        let value = text[start..].trim_start();
+        [&text[..start], word, &value[value.find([' ', ',', '\n']).unwrap_or(value.len())..]].concat().into_bytes()
+    })
+}
+
+#[test]
+fn the_capture_target_gets_past_the_checksums() {
+    let mut bytes = CAPTURE.to_vec();
+    bytes[30] ^= 1;
+    assert!(targets::capture(&bytes));
+}
+
+proptest! {
+    #![proptest_config(seeded(200))]
+
+    #[test]
+    fn audio(bytes in with_other_bytes(&targets::CLIP[..120])) {
+        targets::audio(&bytes);
+    }
+
+    #[test]
+    fn capture(bytes in with_other_bytes(CAPTURE)) {
+        targets::capture(&bytes);
+    }
+
+    #[test]
+    fn preferences(bytes in with_other_values(include_str!("../compat/stored/preferences.toml"))) {
+        targets::preferences(&bytes);
+    }
+
+    #[test]
+    fn scene(bytes in with_other_values(targets::SCENE)) {
+        targets::scene(&bytes);
+    }
+
+    #[test]
+    fn script(bytes in with_other_values(targets::SCENE.split("\"\"\"").nth(1).unwrap())) {
+        targets::script(&bytes);
+    }
+}
