@@ -18,7 +18,7 @@
 //! # Ok::<(), tonegraph::Error>(())
 //! ```
 //!
-//! The `device` feature adds sound cards, through cpal, and `inspector` a web page on a running engine.
+//! The `device` feature adds sound cards, through cpal, `inspector` a web page on a running engine, and `opus` that format.
 
 #![warn(missing_debug_implementations)]
 
@@ -120,8 +120,14 @@ mod manual {
     #[cfg_attr(feature = "device", doc = include_str!("../README.md"))]
     struct Readme;
 
-    #[doc = include_str!("../docs/guide.md")]
+    #[cfg_attr(feature = "device", doc = include_str!("../docs/guide.md"))]
     struct Guide;
+
+    #[doc = include_str!("../docs/custom-nodes.md")]
+    struct CustomNodes;
+
+    #[cfg_attr(feature = "device", doc = include_str!("../docs/devices.md"))]
+    struct Devices;
 
     #[doc = include_str!("../docs/mixer.md")]
     struct Mixer;

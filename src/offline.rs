@@ -13,6 +13,8 @@ pub(crate) const MAX_SECONDS_IN_MEMORY: f64 = 3600.0;
 ///
 /// The limiter's latency is trimmed, so a sound that starts on frame `n` is at frame `n` of the output. The engine works
 /// in whole blocks, so its [`now`](Engine::now) can be a block or two ahead of what you have been given.
+///
+/// Since it dereferences, a call such as `engine.now()` can't be nested in the arguments of another: give it a line of its own.
 #[derive(Debug)]
 pub struct Offline {
     // First, so that the engine is there to free it.

@@ -7,7 +7,7 @@ use crate::contenders::tonegraph::fill;
 use crate::emitters::{EMITTERS, add_sleepers};
 use crate::workload::{Kind, Workload};
 
-fn bytes() -> f64 {
+pub fn bytes() -> f64 {
     ALLOCATOR.stats().bytes_allocated as f64 - ALLOCATOR.stats().bytes_deallocated as f64
 }
 

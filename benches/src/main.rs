@@ -10,6 +10,7 @@ mod footprint;
 mod play_cost;
 mod quality;
 mod race;
+mod scaling;
 mod spikes;
 mod threads;
 mod workload;
@@ -24,6 +25,8 @@ use workload::WORKLOADS;
 #[cfg_attr(feature = "count", global_allocator)]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
+type Part = (&'static str, fn() -> Result<(), Error>);
+
 fn main() -> Result<(), Error> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     if let [flag, index, only @ ..] = &arguments[..]
@@ -33,17 +36,18 @@ fn main() -> Result<(), Error> {
         return Ok(());
     }
     let is_wanted = |name: &str| arguments.is_empty() || arguments.iter().any(|argument| argument == name);
+    let run = |parts: &[Part]| parts.iter().filter(|(name, _)| is_wanted(name)).try_for_each(|(_, print)| print());
     if cfg!(feature = "count") {
-        return if is_wanted("memory") { footprint::print() } else { Ok(()) };
+        return run(&[("memory", footprint::print), ("scale", scaling::print)]);
     }
     (0..WORKLOADS.len()).filter(|&index| is_wanted(WORKLOADS[index].0)).for_each(race::print);
-    let parts: [(_, fn() -> _); 6] = [
+    run(&[
         ("threads", threads::print),
         ("edit", edits::print),
         ("emitters", emitters::print),
         ("spikes", spikes::print),
         ("play", play_cost::print),
         ("quality", quality::print),
-    ];
-    parts.into_iter().filter(|(name, _)| is_wanted(name)).try_for_each(|(_, print)| print())
+        ("scale", scaling::print),
+    ])
 }

@@ -1,4 +1,6 @@
-//! Decides what plays, when and where: sounds, music, dialogue and the world. Most programs use it through the `tonegraph` crate.
+//! Decides what plays, when and where: sounds, music, dialogue and the world.
+//!
+//! It is a part of `tonegraph`, and only what that crate exports stays the same from release to release.
 //!
 //! All of it runs on the control side, and counts time in engine frames. It predicts when a track or a line will end
 //! instead of waiting to be told, so what it decides never depends on how far ahead of the renderer it runs.

@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = tonegraph_fuzz::capture(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    tonegraph_fuzz::capture(bytes);
+});

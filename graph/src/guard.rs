@@ -1,4 +1,4 @@
-//! Keeps a panic in a user's code from ending the thread that runs it.
+//! Keeps a panic in a user's or a library's code from ending the thread that runs it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -1,6 +1,8 @@
 //! Describes audio graphs: names, typed ports, the node traits, validation, serde and dumps.
 //!
-//! Nothing here runs a graph. Most programs use these types through the `tonegraph` crate.
+//! It is a part of `tonegraph`, and only what that crate exports stays the same from release to release.
+//!
+//! Nothing here runs a graph.
 //!
 //! ```
 //! use tonegraph_graph::{Graph, Sum};

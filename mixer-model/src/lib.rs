@@ -1,5 +1,7 @@
 //! A mixer as plain data, and its lowering to graph nodes.
 //!
+//! It is a part of `tonegraph`, and only what that crate exports stays the same from release to release.
+//!
 //! A [`Mixer`] needs no engine, so a game server can own one and send its [`Change`]s to clients.
 //!
 //! ```

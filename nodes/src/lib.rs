@@ -1,5 +1,7 @@
 //! The built-in nodes and voice stages. They use the same public traits as anyone else's.
 //!
+//! It is a part of `tonegraph`, and only what that crate exports stays the same from release to release.
+//!
 //! Each builder method has the name of the key that sets the same thing in a file.
 //!
 //! ```

@@ -1,7 +1,9 @@
 //! Compiles a graph to a flat plan and runs it.
 //!
+//! It is a part of `tonegraph`, and only what that crate exports stays the same from release to release.
+//!
 //! A [`Controller`] stays with the program, and its [`Renderer`] goes to the audio thread. They share two lock-free
-//! rings each way and nothing else that changes the sound. Most programs use them through the `tonegraph` crate.
+//! rings each way and nothing else that changes the sound.
 //!
 //! `compile` and `control` run on the control side; `render` and `voices` run on the render side.
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufReader, Read};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use tonegraph_director::FILTERED;
 use tonegraph_graph::Config;
+use tonegraph_graph::Guard;
 use tonegraph_nodes::{BedDecoder, VoiceLowpass};
 use tonegraph_scheduler::{Replayer, Supplies};
 
@@ -143,8 +143,9 @@ impl Replay {
             );
         }
         // The replayer vets each command. This is for nonsense that gets past that.
-        catch_unwind(AssertUnwindSafe(|| self.run_unguarded(output)))
-            .unwrap_or_else(|_| Err(Error::file(&path, "it is damaged, so that the renderer can't follow it")))
+        Guard::default()
+            .run(|| self.run_unguarded(output))
+            .unwrap_or_else(|| Err(Error::file(&path, "it is damaged, so that the renderer can't follow it")))
     }
 
     fn run_unguarded(mut self, mut output: impl FnMut(&[f32]) -> Result<(), Error>) -> Result<(), Error> {

@@ -14,8 +14,8 @@ use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, Track};
 use symphonia::core::io::{MediaSource, MediaSourceStream};
 use symphonia::core::packet::Packet;
-
 use symphonia::core::units::Timestamp;
+use tonegraph_graph::Guard;
 
 use super::codecs::open_track;
 use super::mended_wav::MendedWav;
@@ -71,8 +71,17 @@ pub(crate) struct Decoder {
     warning: Option<String>,
 }
 
+/// symphonia panics on some damaged files.
+fn guarded<T>(path: &Path, call: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    Guard::default().run(call).unwrap_or_else(|| Err(Error::file(path, "it is damaged, so that its decoder gave up")))
+}
+
 impl Decoder {
     pub fn open(file: &AudioFile) -> Result<Self, Error> {
+        guarded(&file.path, || Self::open_unguarded(file))
+    }
+
+    fn open_unguarded(file: &AudioFile) -> Result<Self, Error> {
         let fault = |cause: String| Error::file(&file.path, cause);
         let mut source = file.open()?;
         let wav = source.is_seekable().then(|| WavChunks::read(&mut source)).flatten();
@@ -190,7 +199,8 @@ impl Decoder {
             };
             self.codec.reset();
             self.jumped_for = Some(frame);
-            return if self.format.seek(SeekMode::Accurate, to).is_ok() { Ok(()) } else { self.start_over(false) };
+            let has_landed = Guard::default().run(|| self.format.seek(SeekMode::Accurate, to).is_ok());
+            return if has_landed == Some(true) { Ok(()) } else { self.start_over(false) };
         }
         if frame < self.position || self.jumped_for.is_some() { self.start_over(self.can_jump) } else { Ok(()) }
     }
@@ -206,6 +216,10 @@ impl Decoder {
 
     /// Appends the next frames to `channels`, and returns `false` at the end.
     pub fn read(&mut self, channels: &mut [Vec<f32>]) -> Result<bool, Error> {
+        guarded(&self.file.path.clone(), || self.read_unguarded(channels))
+    }
+
+    fn read_unguarded(&mut self, channels: &mut [Vec<f32>]) -> Result<bool, Error> {
         let Some(mut packet) = self.next_packet()? else { return Ok(false) };
         let frames = match self.codec.decode(&packet) {
             Ok(decoded)

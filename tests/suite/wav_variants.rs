@@ -47,6 +47,15 @@ fn a_size_that_was_never_filled_in_means_the_rest_of_the_file() {
     assert_eq!(decode_clip("a", empty).unwrap().frames(), 0, "another chunk is not samples");
 }
 
+#[test]
+fn a_header_that_overflows_in_symphonia_is_an_error() {
+    // Behind other bytes, the header reaches symphonia as it is.
+    let mut bytes = wav(b"RIFF", 16, 2);
+    bytes[4..8].fill(0xff);
+    bytes[22..24].fill(0xff);
+    assert!(decode_clip("a.wav", [b"junk", &bytes[..]].concat()).unwrap_err().to_string().starts_with("a.wav: "));
+}
+
 proptest! {
     #![proptest_config(seeded(3000))]
     #[test]
