@@ -40,7 +40,7 @@ fn main() -> Result<(), Error> {
     let mut engine = Offline::new(Settings::new())?;
     engine.add_voice_template("retro", |voice| voice.with_effect(Decimate::default()))?;
 
-    engine.play(Play::new(&clip).template("retro").param("hold_frames", 8.0).pan(-1.0))?;
+    engine.play(Play::new(&clip).template("retro").effect_param("hold_frames", 8.0).pan(-1.0))?;
     let crumbling = engine.play(Play::new(&clip).template("retro").pan(1.0))?;
     engine.set_voice(crumbling, "hold_frames", 40.0, Tween::seconds(3.0))?;
 

@@ -59,8 +59,8 @@ pub mod nodes {
     pub use tonegraph_graph::{Feedback, Sum, VoiceInput};
     pub use tonegraph_nodes::{
         Activity, ClipPlayer, Clock, Colour, Compressor, Convolution, Delay, Ducker, Envelope, Equaliser, Filter,
-        Follower, Fundsp, Gain, Layer, Lfo, Limiter, Meter, Noise, Oscillator, Pan, Remix, Reverb, Room, Selector, Tap,
-        TapReader, Waveform,
+        Follower, Fundsp, Gain, Lfo, Limiter, Meter, MixLayer, Noise, Oscillator, Pan, Remix, Reverb, Room, Selector,
+        Tap, TapReader, Waveform,
     };
 }
 

@@ -32,7 +32,7 @@ impl TryFrom<String> for Output {
         if text.eq_ignore_ascii_case(HEADPHONES) {
             return Ok(Self::Headphones);
         }
-        let names = ["mono", "stereo", HEADPHONES, "quad", "5.1", "6.1", "7.1"];
+        let names = ["mono", "stereo", HEADPHONES, "3.0", "quad", "5.0", "5.1", "6.1", "7.1"];
         text.parse().map(Self::Speakers).map_err(|_| format!("unknown output `{text}`{}", hint(&text, names)))
     }
 }
@@ -188,6 +188,9 @@ impl Settings {
                 "clip_memory_mb",
                 Error::Invalid(format!("`clip_memory_mb` must be from 0 to 1000000000, not {size}")),
             ));
+        }
+        if let Output::Speakers(Layout::Discrete(channels @ (0 | 65..))) = self.output {
+            return Err(("output", Error::Invalid(format!("an output has 1 to 64 channels, not {channels}"))));
         }
         self.for_scheduler()
             .check()

@@ -143,7 +143,7 @@ impl Desk {
         for node in lowered.dropped_from(&self.lowered) {
             match node.strip_prefix("bus/").and_then(|rest| rest.split('/').next()) {
                 Some(bus) if !is_kept(bus) => graph.ring_out(node, REMOVED_BUS_RINGS_S)?,
-                _ => _ = graph.remove(node)?,
+                _ => graph.remove(node)?,
             }
         }
         for bus in self.mixer.buses().filter(|bus| !is_kept(bus.name())) {

@@ -110,7 +110,7 @@ impl Dialogue {
     }
 
     fn speak(&mut self, line: Line, time: u64, anchor: Option<Anchor>, stage: &mut Stage) -> Result<(), SoundError> {
-        let play = line.play.clone().at(if self.clock.is_paused() { 0 } else { self.clock.frame(time) });
+        let play = line.play.clone().at_frame(if self.clock.is_paused() { 0 } else { self.clock.frame(time) });
         let Some(launched) = stage.launch(line.id, &play, Cue { anchor, bus: Some(BUS) })? else { return Ok(()) };
         let end = launched.loop_frames.is_none().then_some(time + launched.frames);
         self.is_held = line.is_paused;

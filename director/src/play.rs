@@ -76,7 +76,7 @@ pub struct Play {
     pub(crate) context: Vec<Name>,
     pub(crate) pose: Option<Pose>,
     pub(crate) privacy: Option<u32>,
-    pub(crate) shape: Option<Name>,
+    pub(crate) playback_3d: Option<Name>,
 }
 
 impl Play {
@@ -107,7 +107,7 @@ impl Play {
             context: Vec::new(),
             pose: None,
             privacy: None,
-            shape: None,
+            playback_3d: None,
         }
     }
 
@@ -139,7 +139,7 @@ impl Play {
         /// Only listeners on this channel hear it. With an emitter, it sets that one's channel.
         privacy: u32,
         /// Takes its keys for 3D, such as its range and its cone, from this playback profile.
-        shape: &str => Name::from,
+        playback_3d: &str => Name::from,
         /// What events call it, if not by the sound's or the clip's name.
         label: &str => Arc::<str>::from,
     }
@@ -151,7 +151,7 @@ impl Play {
     }
 
     /// Starts exactly on this frame of the engine's clock, or at once if that has passed.
-    pub fn at(self, frame: u64) -> Self {
+    pub fn at_frame(self, frame: u64) -> Self {
         Self { frame, ..self }
     }
 
@@ -162,7 +162,7 @@ impl Play {
     }
 
     /// Sets a parameter of one of the template's effects.
-    pub fn param(mut self, name: impl Into<Cow<'static, str>>, value: f32) -> Self {
+    pub fn effect_param(mut self, name: impl Into<Cow<'static, str>>, value: f32) -> Self {
         self.params.push((name.into(), value));
         self
     }
@@ -183,6 +183,18 @@ impl From<SoundId> for Play {
 impl From<&str> for Play {
     fn from(sound: &str) -> Self {
         Self::of(Source::Named(sound.into()))
+    }
+}
+
+impl From<&String> for Play {
+    fn from(sound: &String) -> Self {
+        sound.as_str().into()
+    }
+}
+
+impl From<String> for Play {
+    fn from(sound: String) -> Self {
+        sound.as_str().into()
     }
 }
 

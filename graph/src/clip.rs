@@ -90,8 +90,9 @@ impl Clip {
 
     /// Sets the frames that repeat when it is played as a loop.
     /// They are clamped to the clip, and a loop of no frames does not repeat.
-    pub fn with_loop_points(mut self, frames: Range<usize>) -> Self {
-        Arc::make_mut(&mut self.0).loop_points = Some(frames);
+    pub fn with_loop_frames(mut self, frames: Range<usize>) -> Self {
+        let end = frames.end.min(self.frames());
+        Arc::make_mut(&mut self.0).loop_points = Some(frames.start.min(end)..end);
         self
     }
 

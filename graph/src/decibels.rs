@@ -34,6 +34,12 @@ impl From<f32> for Decibels {
     }
 }
 
+impl From<Decibels> for f32 {
+    fn from(gain: Decibels) -> Self {
+        gain.0
+    }
+}
+
 /// The number alone.
 impl fmt::Display for Decibels {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,5 +1,7 @@
 //! A graph as plain data, for serde.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{ClipLoader, Config, Graph, GraphError, Registry};
@@ -54,6 +56,14 @@ impl Default for GraphSpec {
 }
 
 impl GraphSpec {
+    /// The same without the nodes of one kind.
+    #[doc(hidden)]
+    pub fn without(mut self, kind: &str) -> Self {
+        let names: BTreeSet<_> = self.nodes.extract_if(.., |node| node.kind == kind).map(|node| node.name).collect();
+        self.edges.retain(|edge| !names.contains(&edge.from) && !names.contains(&edge.to));
+        self
+    }
+
     /// Builds and validates the graph.
     #[doc(hidden)]
     pub fn build(&self, registry: &Registry, clips: &dyn ClipLoader) -> Result<Graph, GraphError> {

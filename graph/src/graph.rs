@@ -85,8 +85,14 @@ impl Graph {
         Ok(id)
     }
 
-    /// Removes a node, or a whole sub-graph, with its edges. Returns the names that went.
-    pub fn remove<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<Vec<Arc<str>>, GraphError> {
+    /// Removes a node, or a whole sub-graph, with its edges.
+    pub fn remove<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<(), GraphError> {
+        self.take_out(node).map(drop)
+    }
+
+    /// [`remove`](Self::remove), which returns the names that went.
+    #[doc(hidden)]
+    pub fn take_out<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<Vec<Arc<str>>, GraphError> {
         let doomed = self.members(node.into())?;
         if let Some(&id) = doomed.iter().find(|&&id| id == self.output || **self.name_of(id) == *Self::OUT) {
             return Err(GraphError::OutputRemoved { node: self.name_of(id).to_string() });

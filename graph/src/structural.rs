@@ -118,6 +118,11 @@ impl VoiceInput {
         Self::default()
     }
 
+    /// Sets the gain on its voices.
+    pub fn voices_db(self, voices_db: f32) -> Self {
+        Self { voices_db, ..self }
+    }
+
     /// Pans its voices into `layout`.
     pub fn layout(self, layout: Layout) -> Self {
         Self { layout: Some(layout), ..self }

@@ -116,7 +116,7 @@ impl Bus {
 }
 
 /// An insert effect: a kind of node, or a sub-graph, and its keys. Its node is `bus/BUS/effect/NAME`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Effect {
     pub(crate) kind: Name,
     pub(crate) name: Option<Name>,
@@ -125,6 +125,17 @@ pub struct Effect {
     pub(crate) folder: PathBuf,
     #[serde(flatten)]
     pub(crate) config: Config,
+    /// One from Rust needs neither a registered kind nor files for its clips.
+    #[serde(skip)]
+    pub(crate) node: Option<Description>,
+}
+
+/// One that has been serialised is still the same effect.
+impl PartialEq for Effect {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.kind, &self.name, &self.folder, &self.config) == (&other.kind, &other.name, &other.folder, &other.config)
+            && self.node.as_ref().zip(other.node.as_ref()).is_none_or(|(own, other)| own.same_structure(other))
+    }
 }
 
 fn is_empty(path: &Path) -> bool {
@@ -132,10 +143,11 @@ fn is_empty(path: &Path) -> bool {
 }
 
 impl Effect {
-    /// An effect with a node's kind and keys. A kind of your own must be registered with the engine.
+    /// Any node as an effect. It serialises as its kind and keys, which an engine that reads those must know.
     pub fn new(node: impl Node) -> Result<Self, GraphError> {
         let kind = Name::from(node.kind());
-        Ok(Self { config: Description::new(&kind, node)?.config(), kind, name: None, folder: PathBuf::new() })
+        let node = Description::new(&kind, node)?;
+        Ok(Self { config: node.config(), kind, name: None, folder: PathBuf::new(), node: Some(node) })
     }
 
     tonegraph_graph::setters! {

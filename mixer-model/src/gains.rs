@@ -66,7 +66,8 @@ impl<'a> Gains<'a> {
             Layer::Loading => entries.extend(mixer.is_loading.then(|| ("loading", "", bus.loading_entry()))),
             Layer::User => {
                 entries.push(("slider", "", Entry::Scale(self.preferences.volume_db(&bus.name))));
-                entries.extend(self.is_muted(bus).then_some(("mute", "", silence)));
+                entries.extend(bus.mute.then_some(("the bus's own mute", "", silence)));
+                entries.extend(self.preferences.is_muted(&bus.name).then_some(("mute", "", silence)));
                 entries.extend(self.solo.silences(bus).then_some(("solo", "", silence)));
                 entries.extend((self.preferences.mute && *bus.name == *MASTER).then_some(("global mute", "", silence)));
             }

@@ -18,7 +18,7 @@ pub fn registry() -> Registry {
     registry.register::<Equaliser>("eq");
     registry.register::<Follower>("follower");
     registry.register::<Gain>("gain");
-    registry.register::<Layer>("layer");
+    registry.register::<MixLayer>("layer");
     registry.register::<Lfo>("lfo");
     registry.register::<Limiter>("limiter");
     registry.register::<Meter>("meter");

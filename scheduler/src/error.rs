@@ -55,7 +55,7 @@ pub enum ControlError {
         cause: String,
     },
     /// Too many commands are waiting for a renderer that has stalled, or is suspended.
-    #[error("{MAX_BACKLOG} commands are waiting, since nothing is rendering them")]
+    #[error("{MAX_BACKLOG} commands are waiting to be rendered, and that is the limit")]
     Backlog,
 }
 

@@ -61,11 +61,11 @@ impl Tween {
     }
 
     /// Starts with the block that holds this frame of the engine's clock, or at once if that has passed.
-    pub fn at(self, frame: u64) -> Self {
+    pub fn at_frame(self, frame: u64) -> Self {
         Self { frame: Some(frame), ..self }
     }
 
-    /// What [`at`](Self::at) set.
+    /// What [`at_frame`](Self::at_frame) set.
     #[doc(hidden)]
     pub fn frame(self) -> Option<u64> {
         self.frame

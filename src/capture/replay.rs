@@ -14,7 +14,7 @@ use tonegraph_scheduler::{Replayer, Supplies};
 
 use super::{Frame, MAGIC, RELEASE, VERSION, hash};
 use crate::custom::{BLOCK_FRAMES, Node, VoiceTemplate};
-use crate::files::{Assets, WavFile, explain};
+use crate::files::{Assets, WavFile, unopened};
 use crate::nodes::Tap;
 use crate::offline::MAX_SECONDS_IN_MEMORY;
 use crate::{Clip, Error, Settings, WavFormat, load_clip};
@@ -45,7 +45,7 @@ impl Replay {
     /// Reads a capture's header.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let mut file = BufReader::new(File::open(path).map_err(|error| Error::file(path, explain(&error)))?);
+        let mut file = BufReader::new(File::open(path).map_err(|error| unopened(path, &error))?);
         let (mut magic, mut version) = ([0; MAGIC.len()], [0; 4]);
         if file.read_exact(&mut magic).and_then(|()| file.read_exact(&mut version)).is_err() || magic != *MAGIC {
             return Err(Error::file(path, "it is not a capture"));

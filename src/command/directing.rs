@@ -76,7 +76,9 @@ fn music(words: &mut Words) -> Result<Instruction, Error> {
     }
     let action = match words.word::<Named<Action>>("the action")?.0 {
         Action::Play => MusicCommand::Play(words.word("the playlist")?),
-        Action::Stop => words.option("fade_ms")?.map_or(MusicCommand::Stop, MusicCommand::FadeOut),
+        Action::Stop => {
+            words.option("fade_ms")?.map_or(MusicCommand::Stop, |fade_ms| MusicCommand::FadeOut { fade_ms })
+        }
         Action::Auto => MusicCommand::Auto,
         Action::Next => MusicCommand::Next,
         Action::Pause => MusicCommand::Pause,

@@ -17,7 +17,7 @@ pub(super) const GRAMMAR: Grammar = &[
     ("unsolo", "BUS", |words| Ok(Change::solo(&bus(words)?, false).into())),
     ("flush", "BUS", |words| Ok(Change::flush(&bus(words)?).into())),
     ("gain", "BUS [gain_db=|scale_db=|override_db=] [layer=] [over_s=]", gain),
-    ("bus", "add NAME [parent=] [gain_db=], bus move NAME PARENT, or bus remove NAME", reshape),
+    ("bus", "add NAME [parent=] [gain_db=], bus move NAME PARENT, bus mute NAME on|off, or bus remove NAME", reshape),
     ("loading", "on|off", |words| Ok(Change::loading(switch(words)?).into())),
     ("level", "NAME", |words| Ok(Change::load_level(&words.word::<String>("the level")?).into())),
     ("snapshot", "NAME on|off", |words| {
@@ -70,6 +70,7 @@ fn reshape(words: &mut Words) -> Result<Instruction, Error> {
     enum Action {
         Add,
         Move,
+        Mute,
         Remove,
     }
     let (Named(action), name) = (words.word("the action")?, bus(words)?);
@@ -79,6 +80,7 @@ fn reshape(words: &mut Words) -> Result<Instruction, Error> {
             Change::from(new.gain_db(words.option::<Decibels>("gain_db")?.unwrap_or_default().0))
         }
         Action::Move => Change::parent(&name, &bus(words)?),
+        Action::Mute => Change::mute(&name, switch(words)?),
         Action::Remove => Change::remove_bus(&name),
     }))
 }

@@ -45,14 +45,7 @@ fn pause(words: &mut Words, on: bool) -> Result<Instruction, Error> {
 }
 
 fn add(words: &mut Words) -> Result<Instruction, Error> {
-    let (name, kind, mut config) = (words.word("the name")?, words.word("the kind")?, Config::new());
-    for (key, value) in words.other_options() {
-        match value.is_quoted {
-            true => config.set_text(&key, &toml::Value::from(value.text).to_string()),
-            false => config.set_text(&key, &value.text),
-        }
-    }
-    Ok(Instruction::Add { name, kind, config })
+    Ok(Instruction::Add { name: words.word("the name")?, kind: words.word("the kind")?, config: words.config() })
 }
 
 fn set(words: &mut Words) -> Result<Instruction, Error> {

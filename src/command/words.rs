@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeOwned, IntoDeserializer};
+use tonegraph_graph::Config;
 use tonegraph_graph::suggest::{hint, reword_serde};
 
 use crate::{Decibels, Error};
@@ -94,6 +95,17 @@ impl Words {
 
     pub fn other_options(&mut self) -> Vec<(String, Value)> {
         std::mem::take(&mut self.options)
+    }
+
+    /// The options that are left, as a table's keys.
+    pub fn config(&mut self) -> Config {
+        let mut config = Config::new();
+        for (key, Value { text, is_quoted }) in self.other_options() {
+            let switch = bool::from_word(&text).map(|on| on.to_string());
+            config
+                .set_text(&key, &if is_quoted { toml::Value::from(text).to_string() } else { switch.unwrap_or(text) });
+        }
+        config
     }
 
     /// Fails if anything is left over.

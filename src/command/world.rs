@@ -1,7 +1,5 @@
 //! The grammar of the world's commands.
 
-use tonegraph_graph::Config;
-
 use super::Instruction;
 use super::parse::Grammar;
 use super::words::{FromWord, Words};
@@ -25,11 +23,7 @@ pub(super) const GRAMMAR: Grammar = &[
         })
     }),
     ("close", "NAME", |words| Ok(Instruction::Open { name: words.word("the portal or wall")?, openness: 0.0 })),
-    ("world", "KEY=VALUE...", |words| {
-        let mut values = Config::new();
-        words.other_options().iter().for_each(|(key, value)| values.set_text(key, &value.text));
-        Ok(Instruction::World { values })
-    }),
+    ("world", "KEY=VALUE...", |words| Ok(Instruction::World { values: words.config() })),
     ("hrtf", "on|off", |words| Ok(Instruction::Hrtf { on: words.word("`on` or `off`")? })),
 ];
 

@@ -186,7 +186,7 @@ pub(super) fn draft(graph: &mut Edit, library: &Library, command: &Instruction) 
     match command {
         Instruction::Add { name, kind, config } => library.add_to(graph, name, kind, config, &library.folder)?,
         Instruction::Remove { name, ring_out_s: Some(cap_s) } => graph.ring_out(name, *cap_s)?,
-        Instruction::Remove { name, ring_out_s: None } => drop(graph.remove(name)?),
+        Instruction::Remove { name, ring_out_s: None } => graph.remove(name)?,
         Instruction::Connect { from, to } => graph.connect(from, to)?,
         Instruction::Disconnect { from, to } => graph.disconnect(from, to)?,
         _ => {}

@@ -24,6 +24,9 @@ pub(super) struct ScopedBuses(HashMap<Name, Weak<Name>>);
 
 impl Core {
     pub(super) fn remove_dropped_buses(&mut self) {
+        if self.controller().check_backlog().is_err() {
+            return;
+        }
         // A handle to a bus that was removed by name must not take a later bus of that name with it.
         self.scoped_buses.0.retain(|name, _| self.director.stage.desk.mixer.has_bus(name));
         let mut dropped: Vec<_> = self.scoped_buses.0.extract_if(|_, handle| handle.strong_count() == 0).collect();
@@ -36,7 +39,8 @@ impl Core {
 }
 
 impl Engine {
-    /// Changes the mixer, without a click. A [`Bus`] or any other definition converts to the change that adds it.
+    /// Changes the mixer, without a click. A [`Bus`] or any other definition converts to the change that adds it,
+    /// or that replaces whole the one of its name. To alter one thing about a bus, use a [`Change`].
     pub fn mix(&mut self, change: impl Into<Change>) -> Result<(), Error> {
         self.mix_all(&[change.into()])
     }

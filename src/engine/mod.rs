@@ -32,7 +32,7 @@ use crate::{
 pub use inspection::{BusView, Inspection, NodeView, RuleView, SettingView, Status};
 pub(crate) use library::Library;
 pub(crate) use loudness::weighting;
-pub(crate) use timeline::{Cue, is_node};
+pub(crate) use timeline::{Cue, MOST_FAULTS, is_node};
 use worker::Worker;
 pub use {loudness::Loudness, mixing::BusHandle};
 
@@ -228,7 +228,8 @@ impl Engine {
         result
     }
 
-    /// Adds a kind of node for the `add` command. For scene files, see [`Loader::register`](crate::Loader::register).
+    /// Adds a kind of node for the `add` command, and for the effects of a mixer that was deserialised.
+    /// For scene files, see [`Loader::register`](crate::Loader::register).
     pub fn register<N: Node + DeserializeOwned>(&mut self, kind: &str) {
         self.core().library.registry.register::<N>(kind);
     }

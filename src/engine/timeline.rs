@@ -13,7 +13,7 @@ use crate::error::Location;
 use crate::{Error, EventKind};
 
 /// A rehearsal ends after this many, since each one searches all names for a hint.
-const MOST_FAULTS: usize = 200;
+pub(crate) const MOST_FAULTS: usize = 200;
 
 /// A line of a script.
 #[derive(Clone, Debug)]
@@ -65,7 +65,7 @@ impl Core {
         while let Some(frame) = self.next_decision().filter(|&frame| frame < horizon) {
             self.director.advance(frame + 1, self.holds());
             if let Some(cues) = self.timeline.cues.remove(&frame) {
-                for fault in self.run_at(frame, &cues, usize::MAX) {
+                for fault in self.run_at(frame, &cues, Faults::of_a_run()).found {
                     log::warn!("{fault}");
                     self.director.stage.journal.foretell(frame, EventKind::command_failed(fault.to_string()));
                 }
@@ -81,26 +81,27 @@ impl Core {
         self.tidy();
     }
 
-    /// Runs the whole script without rendering, and returns its faults.
-    pub fn rehearse(&mut self) -> Vec<Error> {
-        let mut faults = Vec::new();
+    /// Runs the whole script without rendering, and returns the faults that `counts`.
+    pub fn rehearse(&mut self, counts: fn(&Error) -> bool) -> Vec<Error> {
+        let mut faults = Faults { found: Vec::new(), counts, most: MOST_FAULTS };
         for (frame, cues) in std::mem::take(&mut self.timeline.cues) {
-            faults.extend(self.run_at(frame, &cues, MOST_FAULTS - faults.len()));
+            faults = self.run_at(frame, &cues, faults);
             self.controller().discard_backlog();
-            if let Some(last) = cues.last().filter(|_| faults.len() == MOST_FAULTS) {
+            if let Some(last) = cues.last().filter(|_| faults.is_full()) {
                 faults
+                    .found
                     .push(Error::Invalid(format!("checking ends here, after {MOST_FAULTS} faults")).at(&last.location));
                 break;
             }
         }
-        faults
+        faults.found
     }
 
-    fn run_at(&mut self, frame: u64, cues: &[Cue], most_faults: usize) -> Vec<Error> {
+    fn run_at(&mut self, frame: u64, cues: &[Cue], mut faults: Faults) -> Faults {
         self.controller().hold_until(frame);
         self.controller().begin_group();
         self.director.stage.cue_frame = Some(frame);
-        let faults = self.run_cues(cues, most_faults);
+        self.run_cues(cues, &mut faults);
         self.director.tick_if_hurried();
         self.director.stage.announce_clips();
         self.director.stage.cue_frame = None;
@@ -109,30 +110,49 @@ impl Core {
     }
 
     /// The edits are one commit, in the place of the first of them.
-    fn run_cues(&mut self, cues: &[Cue], most_faults: usize) -> Vec<Error> {
-        let (mut faults, removals) = (Vec::new(), removals(cues));
+    fn run_cues(&mut self, cues: &[Cue], faults: &mut Faults) {
+        let removals = removals(cues);
         let (edits, mut is_committed) = (|| cues.iter().filter(|cue| cue.command.is_edit()), false);
         for (index, cue) in cues.iter().enumerate() {
-            if faults.len() == most_faults {
+            if faults.is_full() {
                 break;
             } else if !cue.command.is_edit() {
                 // A later edit of the same time has already removed its node.
                 let is_overtaken =
                     is_committed && targets(&cue.command).iter().any(|name| removals.get(name) > Some(&index));
                 if !is_overtaken {
-                    faults.extend(self.run(&cue.command).err().map(|error| error.at(&cue.location)));
+                    faults.add(self.run(&cue.command).err().map(|error| error.at(&cue.location)));
                 }
             } else if !std::mem::replace(&mut is_committed, true) {
                 let commit = self.edit(|graph, library, _| {
                     edits().try_for_each(|cue| draft(graph, library, &cue.command).map_err(|e| e.at(&cue.location)))
                 });
-                faults.extend(commit.err().map(|error| {
+                faults.add(commit.err().map(|error| {
                     let culprit = edits().rev().find(|cue| is_blamed(&cue.command, &error)).unwrap_or(cue);
                     error.at(&culprit.location)
                 }));
             }
         }
-        faults
+    }
+}
+
+struct Faults {
+    found: Vec<Error>,
+    counts: fn(&Error) -> bool,
+    most: usize,
+}
+
+impl Faults {
+    fn of_a_run() -> Self {
+        Self { found: Vec::new(), counts: |_| true, most: usize::MAX }
+    }
+
+    fn add(&mut self, fault: Option<Error>) {
+        self.found.extend(fault.filter(self.counts));
+    }
+
+    fn is_full(&self) -> bool {
+        self.found.len() >= self.most
     }
 }
 

@@ -35,9 +35,9 @@ impl AudioFile {
                 break;
             }
         }
-        decoder.log_warning();
+        decoder.log_warnings();
         let clip = Clip::new(decoder.sample_rate, channels).map_err(|error| Error::file(&self.path, error))?;
-        let clip = decoder.loop_points().into_iter().fold(clip, Clip::with_loop_points);
+        let clip = decoder.loop_points().into_iter().fold(clip, Clip::with_loop_frames);
         let clip = if self.bytes.is_none() { clip.read_from(&self.path) } else { clip };
         Ok(clip.named(&self.path.to_string_lossy()))
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use symphonia::core::audio::Channels;
 use symphonia::core::codecs::audio::AudioDecoder;
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_MP3, CODEC_ID_OPUS};
+use symphonia::core::codecs::audio::well_known::{CODEC_ID_AAC, CODEC_ID_ALAC, CODEC_ID_MP3, CODEC_ID_OPUS};
 use symphonia::core::errors::Error as Fault;
 use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, Track};
@@ -65,6 +65,8 @@ pub(crate) struct Decoder {
     can_jump: bool,
     /// The timestamps of the sound itself, where the codec does not trim what pads it.
     unpadded: Option<Range<u64>>,
+    /// It has padding of an unknown length.
+    is_padded: bool,
     planes: Vec<Vec<f32>>,
     sampler_loop: Option<Range<usize>>,
     /// What was wrong with the file, and was worked around.
@@ -108,6 +110,7 @@ impl Decoder {
             ["pcm", "flac", "vorbis", "mp3"].iter().any(|name| codec.codec_info().short_name.starts_with(name));
         let mut decoder = Self {
             unpadded: None,
+            is_padded: false,
             known_frames: track.num_frames.filter(|_| wav.data.is_some()).unwrap_or(0),
             jumped_for: None,
             can_jump,
@@ -129,31 +132,36 @@ impl Decoder {
     }
 
     fn find_padding(&mut self) -> Result<(), Error> {
+        let (codec, container) = (self.codec.codec_params().codec, self.format.format_info().short_name);
         let end = self.track.num_frames.filter(|&end| end > 0).unwrap_or(u64::MAX);
-        self.unpadded = match self.codec.codec_params().codec {
-            CODEC_ID_OPUS => Some(self.track.delay.unwrap_or(0).into()..end),
-            CODEC_ID_AAC => {
-                let edit = edit_list::start(self.file.open()?).map(|start| start..end);
-                let known = tags::unpadded(&mut *self.format).or(edit).filter(|_| self.counts_frames());
-                if known.is_none() {
-                    self.warning = Some(
-                        "it does not say how much silence its encoder added, so it starts late and loops with a gap"
-                            .into(),
-                    );
-                }
-                known
+        let first = self.track.start_ts.get().max(0) as u64;
+        let unpadded = match (codec, container) {
+            (CODEC_ID_OPUS, "ogg") => Some(first + u64::from(self.track.delay.unwrap_or(0))..end),
+            (CODEC_ID_OPUS | CODEC_ID_AAC, _) => {
+                let number = self.format.tracks().iter().position(|track| track.id == self.track.id).unwrap_or(0);
+                let edit = edit_list::start(self.file.open()?, number).map(|start| start..end);
+                tags::unpadded(&mut *self.format).or(edit)
             }
             _ => None,
-        }
-        .filter(|_| self.counts_frames());
-        if let Some(Range { start, end }) = self.unpadded {
-            self.track.num_frames = (end < u64::MAX).then(|| end.saturating_sub(start));
-        }
+        };
+        self.unpadded = unpadded.filter(|_| self.counts_frames());
+        self.is_padded = self.unpadded.is_none() && [CODEC_ID_OPUS, CODEC_ID_AAC].contains(&codec);
+        self.track.num_frames = match (&self.unpadded, codec, container) {
+            (Some(Range { start, end }), ..) => (*end < u64::MAX).then(|| end.saturating_sub(*start)),
+            // FFmpeg counts the last packet as a full one.
+            (_, CODEC_ID_ALAC, "caf") => None,
+            // It is where the stream ends, which is no length if that was joined late.
+            (.., "ogg") if first > 0 => None,
+            _ => self.track.num_frames,
+        };
         Ok(())
     }
 
-    pub fn log_warning(&self) {
-        self.warning.iter().for_each(|warning| log::warn!("{}: {warning}", self.path().display()));
+    pub fn log_warnings(&self) {
+        const PADDED: &str =
+            "it does not say how much silence its encoder added, so it starts late and loops with a gap";
+        let warnings = self.warning.as_deref().into_iter().chain(self.is_padded.then_some(PADDED));
+        warnings.for_each(|warning| log::warn!("{}: {warning}", self.path().display()));
     }
 
     pub fn path(&self) -> &Path {

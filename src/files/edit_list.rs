@@ -1,4 +1,4 @@
-//! The edit list of an MP4 file, which says how many frames an AAC encoder put ahead of the sound. symphonia ignores it.
+//! The edit list of an MP4 file, which says how many frames an encoder put ahead of the sound. symphonia ignores it.
 
 use std::io::{Read, Seek, SeekFrom};
 
@@ -7,22 +7,24 @@ fn read<const N: usize>(file: &mut impl Read) -> Option<[u8; N]> {
     file.read_exact(&mut bytes).ok().map(|()| bytes)
 }
 
-/// Moves into the next box of this name. It gives up at a box of 4 GiB or more.
-fn enter(file: &mut (impl Read + Seek), name: &[u8; 4]) -> Option<()> {
+/// Moves into a later box of this name, after skipping some. It gives up at a box of 4 GiB or more.
+fn enter(file: &mut (impl Read + Seek), name: &[u8; 4], mut skipped: usize) -> Option<()> {
     const MOST_BOXES: usize = 256;
     for _ in 0..MOST_BOXES {
         let size = u32::from_be_bytes(read(file)?).checked_sub(8);
         if read(file)? == *name {
-            return Some(());
+            let Some(fewer) = skipped.checked_sub(1) else { return Some(()) };
+            skipped = fewer;
         }
         file.seek(SeekFrom::Current(size?.into())).ok()?;
     }
     None
 }
 
-/// Where the first track's first edit starts, in that track's own units of time.
-pub(super) fn start(mut file: impl Read + Seek) -> Option<u64> {
-    [b"moov", b"trak", b"edts", b"elst"].into_iter().try_for_each(|name| enter(&mut file, name))?;
+/// Where a track's first edit starts, in that track's own units of time.
+pub(super) fn start(mut file: impl Read + Seek, track: usize) -> Option<u64> {
+    let path = [(b"moov", 0), (b"trak", track), (b"edts", 0), (b"elst", 0)];
+    path.into_iter().try_for_each(|(name, skipped)| enter(&mut file, name, skipped))?;
     let [version, ..] = read::<8>(&mut file)?;
     // An entry is a duration and then a start, of 32 bits each or of 64.
     let start = match version {

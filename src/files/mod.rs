@@ -30,6 +30,9 @@ pub(crate) use stream::Pump;
 pub(crate) use wav::WavFile;
 pub use wav::{WavFormat, save_clip};
 
+pub(crate) const BACKSLASH_HINT: &str =
+    "; in double quotes a backslash starts an escape, so put such a path in single quotes";
+
 /// An I/O error's message, without its number.
 pub(crate) fn explain(error: &std::io::Error) -> String {
     let message = error.to_string();
@@ -38,10 +41,11 @@ pub(crate) fn explain(error: &std::io::Error) -> String {
 
 /// Why a file can't be opened. A project from Windows or macOS may spell a name in a way that only those forgive.
 pub(crate) fn unopened(path: &Path, error: &std::io::Error) -> Error {
-    let hint = match folder::respelt(path).filter(|_| error.kind() == ErrorKind::NotFound) {
+    let hint = match folder::respelt(path).filter(|actual| error.kind() == ErrorKind::NotFound && actual != path) {
         Some(actual) => {
             format!("; `{}` differs only in letter case, or in how its accents are stored", actual.display())
         }
+        None if path.to_string_lossy().contains(char::is_control) => BACKSLASH_HINT.into(),
         None => String::new(),
     };
     Error::file(path, explain(error) + &hint)

@@ -34,7 +34,7 @@ impl FileStream {
         let (mut head, loop_points) = (vec![Vec::new(); decoder.channels], decoder.loop_points());
         let clip = Clip::new(decoder.sample_rate, head.clone()).map_err(|error| Error::file(&file.path, error))?;
         while head[0].len() * head.len() < HEAD_SAMPLES && decoder.read(&mut head)? {}
-        decoder.log_warning();
+        decoder.log_warnings();
         let frames = decoder.count_frames()?;
         if frames > i32::MAX as usize {
             return Err(Error::file(&file.path, crate::error::ClipError::TooLong));

@@ -57,7 +57,8 @@ impl Loader {
 
     /// Builds a graph that was serialised. The clips that its nodes name are read as paths.
     pub fn build_graph(&self, spec: &GraphSpec) -> Result<Graph, Error> {
-        let assets = self.library.assets.afresh();
+        // Only an engine has the head that those need, and it puts them back.
+        let (spec, assets) = (spec.clone().without("bed_decoder"), self.library.assets.afresh());
         Ok(spec.build(&self.library.registry, &|written: &str| Ok(assets.clip(Path::new(""), written)?))?)
     }
 

@@ -76,6 +76,11 @@ impl Scene {
         Self { settings, ..self }
     }
 
+    /// The same scene with only its definitions, for a game that plays the sounds itself.
+    pub fn without_script(self) -> Self {
+        Self { script: Vec::new(), ..self }
+    }
+
     /// How long it lasts, if it says.
     pub fn duration_s(&self) -> Option<f64> {
         self.duration_s
@@ -157,14 +162,8 @@ impl Scene {
         match self.offline() {
             Ok(mut engine) => {
                 faults.extend(self.tap_expected_stems(&mut engine).err());
-                let is_known = |fault: &Error| matches!(fault, Error::At { cause, .. } if matches!(**cause, Error::Sound(SoundError::MissingClip { .. })));
-                faults.extend(
-                    engine
-                        .core()
-                        .rehearse()
-                        .into_iter()
-                        .filter(|fault| self.missing_clips.is_empty() || !is_known(fault)),
-                );
+                let is_news = |fault: &Error| !matches!(fault, Error::At { cause, .. } if matches!(**cause, Error::Sound(SoundError::MissingClip { .. })));
+                faults.extend(engine.core().rehearse(if self.missing_clips.is_empty() { |_| true } else { is_news }));
             }
             Err(Error::Several(more)) => faults.extend(more),
             Err(fault @ Error::At { .. }) => faults.push(fault),

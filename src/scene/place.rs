@@ -60,6 +60,18 @@ impl Places {
         }
     }
 
+    /// The same for a table that may belong to a level: by its `level` key, or by lying inside the level's table.
+    pub fn define_in_level(
+        &mut self,
+        kind: &'static str,
+        name: &str,
+        level: Option<&str>,
+        table: Entry<'_>,
+    ) -> Result<(), Error> {
+        let level = level.map(String::from).or(table.read_key("level")?);
+        self.define(kind, &level.map_or(name.into(), |level| format!("{level}/{name}")), table)
+    }
+
     /// The changes that take out of `mixer` the buses and rules that `later` no longer has.
     pub fn removals(&self, later: &Self, mixer: &Mixer) -> Vec<Change> {
         let removal = |(kind, name): &(&str, Name)| match *kind {

@@ -10,7 +10,7 @@ use super::graph_tables::GraphTables;
 use super::place::Place;
 use super::source::{Entry, Source};
 use crate::command::parse_script_line;
-use crate::engine::Cue;
+use crate::engine::{Cue, MOST_FAULTS};
 use crate::mixer::{Bus, Duck, Level, MixerConfig, Profile, Snapshot};
 use crate::sounds::{Parameter, Playback, Playlist, Sound};
 use crate::testing::Expect;
@@ -169,8 +169,7 @@ impl Scene {
 
     fn read_sound(&mut self, table: Entry<'_>, level: Option<&str>) -> Result<(), Error> {
         let sound = level.into_iter().fold(table.read::<Sound>()?.defined_in(table.source.folder()), Sound::level);
-        let name = table.read_key::<String>("name")?.unwrap_or_default();
-        self.places.define("sound", &level.map_or(name.clone(), |level| format!("{level}/{name}")), table)?;
+        self.places.define_in_level("sound", &table.read_key::<String>("name")?.unwrap_or_default(), level, table)?;
         let ((jobs, is_resident), assets) = (sound.files(), &self.library.assets);
         for job in jobs {
             let outcome = if is_resident && !job.is_stream {
@@ -195,10 +194,14 @@ impl Scene {
             let cause = format!("`duration_s` must be 0 or more, not {seconds}");
             return Err(Error::Invalid(cause).at(&table.location_of("duration_s")));
         }
+        let mut faults = Vec::new();
         for (line, location) in table.get("script").map(Entry::lines).transpose()?.unwrap_or_default() {
-            let parsed = parse_script_line(&line).map_err(|error| error.at(&location))?;
-            self.script.extend(parsed.map(|(seconds, command)| Cue { seconds, command, location }));
+            match parse_script_line(&line) {
+                Ok(parsed) => self.script.extend(parsed.map(|(seconds, command)| Cue { seconds, command, location })),
+                Err(error) => faults.extend((faults.len() < MOST_FAULTS).then(|| error.at(&location))),
+            }
         }
+        Error::all(faults)?;
         self.script.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
         if let Some(late) = self.script.iter().find(|cue| self.duration_s.is_some_and(|end| cue.seconds > end)) {
             log::warn!("{}: this line comes after `duration_s`, so it is never heard", late.location);

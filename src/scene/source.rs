@@ -11,6 +11,7 @@ use tonegraph_graph::suggest::{hint, reword_serde};
 
 use crate::Error;
 use crate::error::Location;
+use crate::files::BACKSLASH_HINT;
 
 pub(super) struct Source {
     path: Arc<Path>,
@@ -44,7 +45,9 @@ impl Source {
     }
 
     fn fault(&self, error: &toml::de::Error, fallback: Range<usize>) -> Error {
-        Error::Invalid(reword_serde(error.message())).at(&self.locate(error.span().unwrap_or(fallback).start))
+        let hint =
+            if error.message().contains("escape") || error.message().contains("unicode") { BACKSLASH_HINT } else { "" };
+        Error::Invalid(reword_serde(error.message()) + hint).at(&self.locate(error.span().unwrap_or(fallback).start))
     }
 }
 

@@ -24,16 +24,18 @@ fn read_geometry(
     places: &mut Places,
 ) -> Result<Vec<(Definition, Place)>, Error> {
     let mut definitions = Vec::new();
-    let scoped = |name: &str| level.map_or(name.into(), |level| format!("{level}/{name}"));
     let outside = parent.get("outside").map(|table| (table, true));
     for (table, is_outside) in parent.tables("zone")?.into_iter().map(|table| (table, false)).chain(outside) {
         let name: String = if is_outside { "outside".into() } else { table.read_key("name")?.unwrap_or_default() };
         let zone = level.into_iter().fold(table.read::<Zone>()?, Zone::level);
-        places.define("zone", &scoped(&name), table)?;
+        places.define_in_level("zone", &name, level, table)?;
         definitions.push((if is_outside { zone.as_outside() } else { zone }.into(), Place::of(table)));
     }
     for table in parent.tables("wall")? {
-        table.read_key::<String>("name")?.map(|name| places.define("wall", &scoped(&name), table)).transpose()?;
+        table
+            .read_key::<String>("name")?
+            .map(|name| places.define_in_level("wall", &name, level, table))
+            .transpose()?;
         definitions.push((level.into_iter().fold(table.read::<Wall>()?, Wall::level).into(), Place::of(table)));
     }
     Ok(definitions)

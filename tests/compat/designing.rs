@@ -113,7 +113,7 @@ fn sounds_music_and_dialogue() -> Outcome {
             .iter()
             .any(|event| matches!(&event.kind, EventKind::Subtitle { text, .. } if &**text == "Halte !"))
     );
-    engine.music(MusicCommand::FadeOut(10.0))?;
+    engine.music(MusicCommand::FadeOut { fade_ms: 10.0 })?;
     engine.unload_group("feet")?;
     engine.remove_emitter(hero)?;
     engine.render(0.5)?;

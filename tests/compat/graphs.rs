@@ -99,7 +99,7 @@ impl VoiceEffect for Scaling {
 fn a_node_and_a_voice_effect_of_ones_own() -> Outcome {
     let settings = Settings::new().sample_rate(44_100).output(Layout::Mono).limiter(false).seed(1).max_voices(8);
     let mut engine = Offline::new(settings.resampler(Resampler::Best).simd(Simd::Baseline).parallel(false))?;
-    let half = Clip::new(44_100, vec![vec![0.5; 441]])?.named("half").with_loop_points(10..400);
+    let half = Clip::new(44_100, vec![vec![0.5; 441]])?.named("half").with_loop_frames(10..400);
     assert_eq!((half.name(), half.frames(), half.loop_frames(), half.duration_s()), ("half", 441, 10..400, 0.01));
     engine.add_voice_template("own", |voice| voice.with_effect(Scaling(0.5)))?;
     let input = engine.edit(|graph| {
@@ -107,8 +107,8 @@ fn a_node_and_a_voice_effect_of_ones_own() -> Outcome {
         let input = graph.add("input", VoiceInput::new().layout(Layout::Mono))?;
         graph.chain(["input", "scale", Graph::OUT]).map(|()| input)
     })?;
-    let play = Play::new(&half).looping(true).input(input).template("own").param("by", 0.5).label("hum");
-    let voice = engine.play(play.gain_db(0.0).pitch(1.0).pan(0.0).priority(1).at(0))?;
+    let play = Play::new(&half).looping(true).input(input).template("own").effect_param("by", 0.5).label("hum");
+    let voice = engine.play(play.gain_db(0.0).pitch(1.0).pan(0.0).priority(1).at_frame(0))?;
     assert!((peak(&engine.render(0.1)?) - 1.0 / 32.0).abs() < 1e-6);
     assert!((engine.reading("scale")?.peak - db_to_amplitude(-30.1)).abs() < 1e-3);
 
@@ -121,7 +121,7 @@ fn a_node_and_a_voice_effect_of_ones_own() -> Outcome {
     engine.seek(voice, 0.005)?;
     engine.resume(voice, Tween::default())?;
     let soon = engine.now() + engine.frames(0.05);
-    engine.stop(voice, Tween::seconds(0.01).at(soon))?;
+    engine.stop(voice, Tween::seconds(0.01).at_frame(soon))?;
     engine.set_callback_frames(100);
     engine.render_into(&mut [0.0; 8820])?;
     assert!(!engine.is_playing(voice) && engine.latency_frames("scale")? == 0);
@@ -159,11 +159,11 @@ fn every_built_in_node() -> Outcome {
     graph.add("lfo", Lfo::new(2.0).depth(5.0).offset(0.0).waveform(Waveform::Triangle).phase(0.25))?;
     let amp = graph.add("amp", Gain::new(0.0))?;
     graph.add("back", Feedback::audio())?;
-    graph.add("room", Room::default())?;
+    graph.add("room", Room::new(1.0).send_db(-6.0).size(0.5))?;
     graph.add("follow", Follower::new())?;
     graph.add("busy", Activity::new())?;
     graph.add("duck", Ducker::new(-6.0).threshold_db(-40.0).ratio(2.0).hold_ms(1.0))?;
-    graph.add("layer", Layer::new().scale_db(-1.0))?;
+    graph.add("layer", MixLayer::new().scale_db(-1.0))?;
     graph.add("tap", tap)?;
     graph.edit(|graph| {
         graph.chain(["clock", "pick", "click", "mix", "chain", "out"])?;

@@ -40,7 +40,7 @@ fn a_scene_with_a_node_of_ones_own_is_rendered_replayed_and_tested() -> Outcome 
     let (rendered, replayed) = (load_clip(path("a.wav"))?, decode_clip("b", std::fs::read(path("b.wav"))?)?);
     assert!((done, seconds) == (24_000, 0.5) && rendered.channel(0) == replayed.channel(0) && peak(&rendered) > 0.49);
 
-    let mut engine = scene.offline()?;
+    let mut engine = scene.clone().without_script().offline()?;
     engine.tap("b").and_then(|()| engine.tap_buses())?;
     let take = engine.record(0.5)?;
     let level = Expect::gain(440.0, -6.02).stem("sfx").between(0.1, 0.5).channel(0).tolerance_db(0.1);

@@ -58,6 +58,13 @@ fn a_check_ends_after_200_faults_and_a_line_after_256_options() {
     let fault = |script: String| scene(&format!("scene.script = '''{script}'''"), &[]).unwrap_err().to_string();
     let message = fault("0 play nothing\n".repeat(5000));
     assert!(message.matches("no sound named").count() == 200 && message.contains("after 200 faults"));
+    assert_eq!(fault("0 paly a\n".repeat(5000)).matches("did you mean `play`").count(), 200);
+    let gone =
+        format!("sound = [{{ name = 'a', clips = ['gone.wav'] }}]\nscene.script = '''{}'''", "0 play a\n".repeat(300));
+    assert!(
+        Loader::new().allow_missing_clips(true).embed("a.toml", gone).load("a.toml").is_ok(),
+        "those are no faults"
+    );
     assert!(fault((0..257).fold("0 set out".into(), |line, key| format!("{line} k{key}=1"))).contains("256 options"));
 }
 

@@ -25,6 +25,10 @@ fn errors_give_the_line_and_the_cause() {
         ("[[node]]\nname = 'a'\nkind = 'clip'\nclip = 'gone.wav'".into(), 4, "gone.wav: no such file"),
         (format!("{HUM}[[edge]]\nfrom = 'hun'\nto = 'out'"), 5, "did you mean `hum`?"),
         ("[[sound]]\nname = 'a'\nclips = []".into(), 3, "no clips"),
+        (r#"include = ["audio\pads"]"#.into(), 1, "in single quotes"),
+        (r#"include = ["audio\users"]"#.into(), 1, "in single quotes"),
+        (r#"include = ["audio\themes"]"#.into(), 1, "in single quotes"),
+        ("[[sound]]\nname = 'a'\nlevel = 'x'".into(), 3, "no level named `x`"),
         ("[scene]\nduration_s = -1".into(), 2, "`duration_s` must be"),
         ("scene.duration_s = 1\n[[expect]]\nthat = 'silent'\nto_s = 2".into(), 4, "after the scene's end"),
         (script("1 conect hum out"), 8, "did you mean `connect`?"),
@@ -50,6 +54,17 @@ fn a_file_saved_on_windows_reads_like_a_clean_one() {
         |text: &str| hear(&mut scene(text, &[("sub/a.wav", &clip(vec![1.0; 9]))]).unwrap().offline().unwrap(), 0.01);
     assert_near(db(render(&clean)[0]), -6.0, 1e-4);
     assert_eq!(render(&saved), render(&clean));
+}
+
+#[test]
+fn a_scene_without_its_script_only_defines_and_a_level_key_scopes_a_sound() {
+    let text = "level = [{ name = 'cave' }]\nscene.script = '0 play a'
+        sound = [{ name = 'a', clips = ['a.wav'] }, { name = 'a', level = 'cave', clips = ['a.wav'], gain_db = -20 }]";
+    let scene = scene(&format!("{text}\n{MONO}"), &[("a.wav", &clip(vec![1.0; 9]))]).unwrap();
+    let mut engine = scene.without_script().offline().unwrap();
+    assert_eq!(peak(&hear(&mut engine, 0.01)), 0.0);
+    run(&mut engine, "level cave; play a");
+    assert_near(peak(&hear(&mut engine, 0.01)), 0.1, 1e-6);
 }
 
 #[test]

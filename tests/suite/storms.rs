@@ -61,7 +61,7 @@ impl Storm {
     fn play(&mut self) {
         let play = Play::new(&self.clip).pitch(0.7 + self.random.f32() / 2.0).priority(self.random.i32(0..3));
         let play = play.start_s(if self.random.bool() { 0.0 } else { self.random.f64() / 10.0 });
-        let play = play.at(self.engine.now() + self.random.u64(..300));
+        let play = play.at_frame(self.engine.now() + self.random.u64(..300));
         self.voices.push(self.engine.play(if self.random.bool() { play.looping(true) } else { play }).unwrap());
     }
 
@@ -104,7 +104,7 @@ impl Storm {
                 self.command_a_voice()
             }
             let _ = self.engine.set(self.random.choice(NAMES).unwrap(), "cutoff_hz", 900.0, Tween::default());
-            self.engine.set("idle", "depth", 0.5, Tween::default().at(index)).unwrap();
+            self.engine.set("idle", "depth", 0.5, Tween::default().at_frame(index)).unwrap();
         }
     }
 
@@ -159,7 +159,7 @@ fn no_stop_is_lost_when_nobody_reads_the_events() {
     let mut storm = Storm::new(1, stereo().max_voices(4096));
     let blip = clip(vec![0.001; 10]);
     for frame in 0..20_000 {
-        storm.engine.play(Play::new(&blip).at(10_000 + frame)).unwrap();
+        storm.engine.play(Play::new(&blip).at_frame(10_000 + frame)).unwrap();
     }
     let mut stops = 0;
     for _ in 0..30 {

@@ -10,7 +10,7 @@ fn steady(level: f32) -> Play {
 #[test]
 fn a_clip_starts_and_ends_on_its_frames_and_says_so() {
     let (mut engine, samples) = (offline(mono().limiter(true)), noise(1000, 1));
-    engine.play(Play::new(&clip(samples.clone()).named("hiss")).at(777)).unwrap();
+    engine.play(Play::new(&clip(samples.clone()).named("hiss")).at_frame(777)).unwrap();
     let out = hear(&mut engine, 0.1);
     assert_eq!(out[777..1777], samples);
     assert_eq!((peak(&out[..777]), peak(&out[1777..])), (0.0, 0.0));
@@ -59,7 +59,7 @@ fn a_tween_starts_on_time_follows_its_easing_and_lands_exactly() {
     {
         let mut engine = offline(mono());
         let voice = engine.play(steady(1.0).gain_db(f32::NEG_INFINITY)).unwrap();
-        engine.set_voice(voice, "gain_db", 0.0, Tween::seconds(0.32).easing(easing).at(1280)).unwrap();
+        engine.set_voice(voice, "gain_db", 0.0, Tween::seconds(0.32).easing(easing).at_frame(1280)).unwrap();
         let out = hear(&mut engine, 0.4);
         assert_eq!(peak(&out[..1280]), 0.0);
         assert_near(out[1279 + 15_360 / 4], quarter, 1e-5);
@@ -70,7 +70,7 @@ fn a_tween_starts_on_time_follows_its_easing_and_lands_exactly() {
 #[test]
 fn a_tween_keeps_its_time_while_its_voice_waits_to_start() {
     let mut engine = offline(mono());
-    let voice = engine.play(steady(1.0).at(4800)).unwrap();
+    let voice = engine.play(steady(1.0).at_frame(4800)).unwrap();
     engine.set_voice(voice, "gain_db", -40.0, Tween::millis(10.0)).unwrap();
     assert_near(peak(&hear(&mut engine, 0.2)), 0.01, 1e-6);
 }
@@ -102,7 +102,7 @@ fn commands_on_a_finished_voice_do_nothing() {
 fn beyond_max_voices_the_loser_keeps_time_and_returns() {
     let (mut engine, samples) = (offline(mono().max_voices(1)), noise(RATE, 3));
     engine.play(Play::new(&clip(samples.clone())).looping(true)).unwrap();
-    engine.play(Play::new(&clip(vec![0.0; 9600])).priority(1).at(4800)).unwrap();
+    engine.play(Play::new(&clip(vec![0.0; 9600])).priority(1).at_frame(4800)).unwrap();
     let out = hear(&mut engine, 1.0);
     assert_eq!(peak(span(&out, 0.12, 0.3)), 0.0);
     assert_eq!(span(&out, 0.4, 1.0), span(&samples, 0.4, 1.0));
@@ -117,7 +117,7 @@ fn beyond_max_voices_the_loser_keeps_time_and_returns() {
 fn a_one_shot_without_a_voice_is_refused_or_reclaimed() {
     let (mut engine, long) = (offline(mono().max_voices(1)), clip(vec![0.1; RATE]));
     for (frame, priority) in [(0, 1), (1000, 0), (2000, 2)] {
-        engine.play(Play::new(&long).priority(priority).at(frame)).unwrap();
+        engine.play(Play::new(&long).priority(priority).at_frame(frame)).unwrap();
     }
     hear(&mut engine, 0.2);
     let kinds: Vec<_> = voice_events(&mut engine).into_iter().map(|event| event.kind).collect();
@@ -162,7 +162,7 @@ fn each_voice_has_its_own_copy_of_an_effect_and_a_bad_one_is_contained() {
     engine.add_voice_template("summing", |voice| voice.with_effect(Accumulate::default())).unwrap();
     let plan = engine.plan().to_string();
     for divisor in [1.0, 4.0, 0.0] {
-        engine.play(steady(1.0).template("summing").param("divisor", divisor)).unwrap();
+        engine.play(steady(1.0).template("summing").effect_param("divisor", divisor)).unwrap();
     }
     assert_eq!(hear(&mut engine, 0.01), (1..=480).map(|frames| 1.25 * frames as f32).collect::<Vec<_>>());
     assert_eq!(engine.plan().to_string(), plan, "playing never recompiles");
@@ -192,7 +192,7 @@ fn rendering_on_every_core_changes_no_bit_and_no_event() {
         for index in 0..400 {
             let play =
                 tonegraph::Play::new(&clip(noise(3000 + 17 * index, index as u64))).pitch(0.7 + index as f32 / 500.0);
-            let play = play.bus(["sfx", "ambient", "voice"][index % 3]).at(13 * index as u64);
+            let play = play.bus(["sfx", "ambient", "voice"][index % 3]).at_frame(13 * index as u64);
             engine.play(if index % 2 == 0 { play.pose([index as f32 / 40.0 - 5.0, 0.0, -2.0]) } else { play }).unwrap();
         }
         (hear(&mut engine, 0.3), events(&mut engine))

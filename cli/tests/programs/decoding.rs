@@ -160,3 +160,22 @@ fn opus_decodes_as_ffmpeg_decodes_it_or_names_the_feature() {
         assert!((clip.channel(index % 2)[index / 2] - f32::from_le_bytes(bytes)).abs() < 1e-3, "{index}");
     }
 }
+
+#[test]
+fn odd_but_healthy_files_load_and_stream_to_their_length_without_a_warning() {
+    let folder = tempfile::tempdir().unwrap();
+    let video = "-f lavfi -i color=d=3:s=16x16 -map 1 -map 0 -c:v mpeg4 a.mp4";
+    let opus = ["-output_ts_offset 5 a.opus", "-c libopus a.m4a.mp4"].into_iter().filter(|_| OPUS.is_some());
+    for output in ["-c alac a.caf", "-output_ts_offset 5 a.ogg", video].into_iter().chain(opus) {
+        let name = output.rsplit(' ').next().unwrap();
+        ffmpeg(folder.path(), &format!("-y -f lavfi -i anoisesrc=d=3:r=48000:a=0.3 {output}"));
+        assert_eq!(render(folder.path(), &std::fs::read(folder.path().join(name)).unwrap()), (3.0, false), "{output}");
+        let text = format!(
+            "sound = [{{ name = 'a', clips = ['{name}'], loop = true, stream = true }}]\nscene.script = '0 play a'"
+        );
+        std::fs::write(folder.path().join("a.toml"), text).unwrap();
+        let twice =
+            tonegraph::Scene::load(folder.path().join("a.toml")).unwrap().offline().unwrap().render(6.0).unwrap();
+        assert!(twice.channel(0)[..144_000] == twice.channel(0)[144_000..], "{output}");
+    }
+}

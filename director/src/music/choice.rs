@@ -76,11 +76,11 @@ impl Music {
             }
             MusicCommand::Auto => self.request(self.best(stage), stage),
             // It is silent already, and must not come back when the pause ends.
-            MusicCommand::Stop | MusicCommand::FadeOut(_) if self.is_paused() => self.cut(StopReason::Faded, stage),
+            MusicCommand::Stop | MusicCommand::FadeOut { .. } if self.is_paused() => self.cut(StopReason::Faded, stage),
             MusicCommand::Stop => {
                 self.wanted = Some(Wanted { cursor: None, earliest: now, switch: Switch::Now, fade: None })
             }
-            MusicCommand::FadeOut(ms) => {
+            MusicCommand::FadeOut { fade_ms: ms } => {
                 in_range("fade_ms", *ms, MILLISECONDS)
                     .map_err(|(key, cause)| SoundError::Invalid(format!("`{key}`: {cause}")))?;
                 self.wanted =

@@ -128,7 +128,7 @@ impl Music {
             self.retiring.retain(|&voice| stage.is_playing(voice));
             self.retiring.push(old.voice);
             if left != Some(0) {
-                let _ = stage.stop(old.voice, tween.unwrap_or_default().at(frame), StopReason::Faded);
+                let _ = stage.stop(old.voice, tween.unwrap_or_default().at_frame(frame), StopReason::Faded);
                 let gone = time + fade.max(stage.declick_frames()).min(left.unwrap_or(u64::MAX));
                 self.fading_until = self.fading_until.max(Some(gone).filter(|_| tween.is_some()));
             }
@@ -152,7 +152,7 @@ impl Music {
             (self.clock.frame(time), current.launched.anchor(time - current.start))
         });
         let (frame, anchor) = point.filter(|_| switch != Switch::Now).unwrap_or((0, None));
-        stage.launch(id, &play.at(frame), Cue { anchor, bus: Some(BUS) }).map(|_| id)
+        stage.launch(id, &play.at_frame(frame), Cue { anchor, bus: Some(BUS) }).map(|_| id)
     }
 
     fn announce_beats(&mut self, until: u64, stage: &mut Stage) {
@@ -214,7 +214,8 @@ fn start(
     stage: &mut Stage,
 ) -> Option<Playing> {
     let track = cursor.track(stage).clone();
-    let play = Play { fade_in, keeps_time: true, ..Play::new(&*track.sound).start_s(cursor.position_s).at(frame) };
+    let play =
+        Play { fade_in, keeps_time: true, ..Play::new(&*track.sound).start_s(cursor.position_s).at_frame(frame) };
     let voice = stage.reserve(&play);
     let launched = stage.launch(voice, &play, Cue { anchor, bus: Some(BUS) }).ok()??;
     let frames_per_minute = 60.0 * f64::from(stage.sample_rate()) / f64::from(launched.pitch);

@@ -40,8 +40,11 @@ pub enum MusicCommand {
     Play(String),
     /// Fades out, in the playlist's crossfade time.
     Stop,
-    /// Fades out in this many milliseconds.
-    FadeOut(f32),
+    /// Fades out in a time of your own.
+    FadeOut {
+        /// That time.
+        fade_ms: f32,
+    },
     /// Goes back to the playlist that the state and the level pick.
     Auto,
     /// Goes on to the next track, when the playlist's `switch` allows.

@@ -80,6 +80,12 @@ impl From<&str> for Track {
     }
 }
 
+impl From<String> for Track {
+    fn from(sound: String) -> Self {
+        Self::new(&sound)
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(remote = "Track", deny_unknown_fields)]
 struct TrackTable {

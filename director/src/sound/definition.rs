@@ -183,7 +183,6 @@ with_playback_keys! {
         curves: Vec<Curve>,
         #[serde(rename = "locale")]
         locales: BTreeMap<Name, Localised>,
-        #[serde(skip)]
         level: Option<Name>,
         #[serde(skip)]
         folder: PathBuf,

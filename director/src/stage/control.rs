@@ -47,7 +47,7 @@ impl Stage {
         let Some(instance) = self.instance(id) else { return Ok(()) };
         if !tween.has_duration() && reason == StopReason::Explicit {
             let own = fade(instance.sound.as_ref().and_then(|sound| sound.definition.fade_out_ms));
-            tween = tween.frame().map_or(own, |frame| own.at(frame));
+            tween = tween.frame().map_or(own, |frame| own.at_frame(frame));
         }
         let frame = tween.frame().unwrap_or(0).max(self.time());
         // A sleeper that is to stop later, or slowly, may be heard until then.
@@ -74,6 +74,7 @@ impl Stage {
     }
 
     pub(crate) fn seek(&mut self, id: VoiceId, position_s: f64) -> Result<(), SoundError> {
+        self.controller.check_backlog()?;
         self.each_voice(id, |controller, voice, part, _| {
             controller.seek(voice, position_s, part.stream.as_ref().map(|stream| stream.open(position_s)))
         })

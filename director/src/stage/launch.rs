@@ -252,5 +252,5 @@ pub(super) fn check_levels(label: &str, Levels { gain_db, pitch, pan, .. }: Leve
         [Param::gain("gain_db", gain_db), Param::new("pitch", pitch, PITCHES), Param::new("pan", pan, -1.0..=1.0)];
     Ok(params
         .iter()
-        .try_for_each(|param| param.check(if label.is_empty() { "a voice" } else { label }, param.value()))?)
+        .try_for_each(|param| param.check(if label.is_empty() { "voice" } else { label }, param.value()))?)
 }

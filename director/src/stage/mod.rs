@@ -34,7 +34,7 @@ pub(crate) use self::launch::{Cue, Launched};
 pub use self::views::{ListenerView, VoiceView, WallView, WorldView, ZoneView};
 use self::world::World;
 use crate::emitter::Body;
-use crate::error::{blame, is_named};
+use crate::error::{Fault, blame, is_named};
 use crate::play::InstanceKey;
 use crate::sound::{Catalogue, Compiled};
 use crate::world::Shape;
@@ -155,7 +155,10 @@ impl Stage {
     pub(crate) fn define_sound(&mut self, mut sound: Sound) -> Result<(), SoundError> {
         let name = sound.name.clone();
         let blame = blame("sound", &name);
-        is_named(&name).and_then(|()| self.check_bus(sound.bus.as_ref())).map_err(&blame)?;
+        is_named(&name)
+            .and_then(|()| self.check_bus(sound.bus.as_ref()))
+            .and(self.check_level(sound.level.as_ref()))
+            .map_err(&blame)?;
         if let Some(profile) = sound.playback.clone() {
             let unknown =
                 || blame(("playback", SoundError::unknown("playback", &profile, self.playbacks.keys()).to_string()));
@@ -172,6 +175,10 @@ impl Stage {
         compiled.link(&mut self.clips);
         self.sounds.insert(compiled);
         Ok(())
+    }
+
+    pub(crate) fn check_level(&self, level: Option<&Name>) -> Result<(), Fault> {
+        level.map_or(Ok(()), |level| self.desk.mixer.check_level(level).map_err(|error| ("level", error.to_string())))
     }
 
     /// Starts loading a group's clips.

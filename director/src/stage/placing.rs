@@ -72,7 +72,7 @@ impl Stage {
         &'a self,
         Setting { play, sound, .. }: &Setting<'a>,
     ) -> Result<&'a Arc<Shape>, SoundError> {
-        let Some(name) = &play.shape else {
+        let Some(name) = &play.playback_3d else {
             return Ok(sound.map_or(&self.world.default_shape, |(_, sound)| &sound.shape));
         };
         self.playbacks

@@ -167,7 +167,10 @@ impl Stage {
 
     pub(crate) fn define_zone(&mut self, zone: Zone) -> Result<(), SoundError> {
         let is_known = |sound: &Name| self.sounds.id(sound).map(drop).map_err(|error| ("ambient", error.to_string()));
-        zone.check().and_then(|()| zone.ambient.iter().try_for_each(is_known)).map_err(blame("zone", &zone.name))?;
+        zone.check()
+            .and(self.check_level(zone.level.as_ref()))
+            .and_then(|()| zone.ambient.iter().try_for_each(is_known))
+            .map_err(blame("zone", &zone.name))?;
         self.world.zones.define(zone);
         self.world.pace.stir(self.time());
         Ok(())
@@ -175,7 +178,9 @@ impl Stage {
 
     pub(crate) fn define_wall(&mut self, wall: Wall) -> Result<(), SoundError> {
         let name = if wall.name.is_empty() { "(unnamed)".into() } else { wall.name.clone() };
-        self.world.walls.define(wall).map_err(blame("wall", &name))?;
+        self.check_level(wall.level.as_ref())
+            .and_then(|()| self.world.walls.define(wall))
+            .map_err(blame("wall", &name))?;
         self.world.pace.stir(self.time());
         Ok(())
     }

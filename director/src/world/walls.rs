@@ -20,8 +20,7 @@ pub struct Wall {
     min: [f32; 3],
     max: [f32; 3],
     strength: Option<f32>,
-    #[serde(skip)]
-    level: Option<Name>,
+    pub(crate) level: Option<Name>,
 }
 
 impl Wall {

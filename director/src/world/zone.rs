@@ -35,7 +35,6 @@ pub struct Zone {
     pub(crate) ambient: Vec<Name>,
     #[serde(rename = "portal")]
     pub(crate) portals: Vec<Portal>,
-    #[serde(skip)]
     pub(crate) level: Option<Name>,
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use tonegraph_graph::{Config, Graph, GraphError};
 
 use super::{BuildNode, Lowered, Part, Recipe, Setting};
-use crate::Layer;
+use crate::{Effect, Layer};
 
 fn node_of(endpoint: &str) -> &str {
     endpoint.split(':').next().unwrap_or(endpoint)
@@ -42,7 +42,7 @@ impl Lowered {
         }
         for (name, part) in &self.parts {
             match earlier.parts.get(name) {
-                Some(old) if old.recipe != part.recipe => _ = graph.remove(name)?,
+                Some(old) if old.recipe != part.recipe => graph.remove(name)?,
                 Some(old) if old.flushes != part.flushes => graph.renew(name)?,
                 _ => {}
             }
@@ -112,10 +112,13 @@ impl Lowered {
 }
 
 impl Part {
-    fn build<E>(&self, name: &str, graph: &mut Graph, build: BuildNode<'_, E>) -> Result<(), E> {
+    fn build<E: From<GraphError>>(&self, name: &str, graph: &mut Graph, build: BuildNode<'_, E>) -> Result<(), E> {
         let mut config = Config::new();
         self.values.iter().for_each(|&(key, value)| config.set_number(key, value));
         let kind = match &self.recipe {
+            Recipe::Effect(Effect { node: Some(node), .. }) => {
+                return Ok(graph.add_description(name, node.clone()).map(drop)?);
+            }
             Recipe::Effect(effect) => return build(graph, name, &effect.kind, &effect.config, &effect.folder),
             Recipe::BuiltIn(kind) => kind,
             Recipe::ControlFeedback => {

@@ -15,6 +15,11 @@ impl Activity {
     pub fn new() -> Self {
         Self::default()
     }
+
+    tonegraph_graph::setters! {
+        /// At `-inf` it puts out 0.
+        gain_db: f32,
+    }
 }
 
 impl Node for Activity {

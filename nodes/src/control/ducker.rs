@@ -55,6 +55,8 @@ impl Ducker {
     }
 
     tonegraph_graph::setters! {
+        /// 1, or 0 for a rule that stays at rest.
+        enabled: f32,
         /// The key's level above which it ducks.
         threshold_db: f32,
         /// Ducks as a compressor of this ratio would.

@@ -18,6 +18,11 @@ impl Follower {
     pub fn new() -> Self {
         Self::default()
     }
+
+    tonegraph_graph::setters! {
+        /// A gain on the peak.
+        gain_db: f32,
+    }
 }
 
 impl Node for Follower {

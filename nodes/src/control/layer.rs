@@ -8,18 +8,18 @@ use tonegraph_graph::{Io, Node, NodeError, Param, Port, Ports, Processor, Setup,
 /// So it can inherit, scale or override the layer before it, and tween in a straight line between any two of those.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Layer {
+pub struct MixLayer {
     scale_db: f32,
     override_db: f32,
 }
 
-impl Default for Layer {
+impl Default for MixLayer {
     fn default() -> Self {
         Self { scale_db: 0.0, override_db: f32::NEG_INFINITY }
     }
 }
 
-impl Layer {
+impl MixLayer {
     /// A layer that inherits.
     pub fn new() -> Self {
         Self::default()
@@ -33,7 +33,7 @@ impl Layer {
     }
 }
 
-impl Node for Layer {
+impl Node for MixLayer {
     fn kind(&self) -> &str {
         "layer"
     }

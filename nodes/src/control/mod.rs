@@ -8,4 +8,4 @@ mod layer;
 pub use activity::Activity;
 pub use ducker::Ducker;
 pub use follower::Follower;
-pub use layer::Layer;
+pub use layer::MixLayer;

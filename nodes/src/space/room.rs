@@ -27,7 +27,29 @@ pub struct Room {
 
 impl Default for Room {
     fn default() -> Self {
-        Self { decay_s: 1.5, damping: 0.3, bass_ratio: 1.0, modulation: 0.0, send_db: 0.0, size: 1.0, predelay_ms: 0.0 }
+        Self::new(1.5)
+    }
+}
+
+impl Room {
+    /// A room that takes `decay_s` to fall by 60 dB at 1 kHz.
+    pub fn new(decay_s: f32) -> Self {
+        Self { decay_s, damping: 0.3, bass_ratio: 1.0, modulation: 0.0, send_db: 0.0, size: 1.0, predelay_ms: 0.0 }
+    }
+
+    tonegraph_graph::setters! {
+        /// As [`Reverb::damping`](crate::Reverb::damping).
+        damping: f32,
+        /// As [`Reverb::bass_ratio`](crate::Reverb::bass_ratio).
+        bass_ratio: f32,
+        /// As [`Reverb::modulation`](crate::Reverb::modulation).
+        modulation: f32,
+        /// The gain on its input.
+        send_db: f32,
+        /// As [`Reverb::size`](crate::Reverb::size).
+        size: f32,
+        /// A wait before the first echoes, up to 100 ms.
+        predelay_ms: f32,
     }
 }
 

@@ -30,7 +30,7 @@ impl Edit {
                 max: Self::MAX_RING_OUT_S,
             });
         }
-        self.ring_outs.extend(self.graph.remove(node)?.into_iter().map(|name| (name, cap_s.into())));
+        self.ring_outs.extend(self.graph.take_out(node)?.into_iter().map(|name| (name, cap_s.into())));
         Ok(())
     }
 

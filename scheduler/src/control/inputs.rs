@@ -6,6 +6,7 @@ use tonegraph_graph::{GraphError, NodeId, Role};
 use super::Controller;
 use crate::capture::Note;
 use crate::message::{Action, Command, VoiceChange};
+use crate::settings::MAX_VOICES;
 use crate::{ControlError, PoolStats, Settings, StopReason, Tween, VoiceId};
 
 impl Controller {
@@ -37,7 +38,10 @@ impl Controller {
         Settings { max_voices: limit.voices, ..self.settings }.check()?;
         if limit.voices > self.settings.max_voices {
             // Playing voices stay in the old lanes, which are never freed. Doubling keeps that waste below half.
-            let larger = Settings { max_voices: limit.voices.max(2 * self.settings.max_voices), ..self.settings };
+            let larger = Settings {
+                max_voices: limit.voices.max(2 * self.settings.max_voices).min(MAX_VOICES),
+                ..self.settings
+            };
             for (template, bank) in self.templates.rebuild(&larger)? {
                 let note = || Note::AddBank { template, max_voices: larger.max_voices };
                 self.outbox.push_noted(Command::AddBank(Some(Box::new(bank))), note);

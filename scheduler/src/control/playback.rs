@@ -127,7 +127,6 @@ impl Controller {
 
     /// Fades a voice out, moves its playhead, and fades it in. A fed voice needs a `feed` from the new position.
     pub fn seek(&mut self, voice: VoiceId, position_s: f64, feed: Option<Feed>) -> Result<(), ControlError> {
-        self.check_backlog()?;
         ControlError::check_seconds("position_s", position_s)?;
         if let Some(playing) = self.voices.get(voice.key) {
             let clip_frame = seconds_to_frames(position_s, playing.clip_rate);

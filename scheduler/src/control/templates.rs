@@ -93,7 +93,7 @@ impl Templates {
 
     /// Checks a value, and returns the parameter's index with the value in the renderer's unit.
     pub fn resolve(&self, template: usize, sound: &str, name: &str, value: f32) -> Result<(usize, f32), GraphError> {
-        let params = self.params(template);
+        let (params, sound) = (self.params(template), if sound.is_empty() { "voice" } else { sound });
         let index = params.iter().position(|param| param.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
             GraphError::UnknownParam {
                 node: sound.into(),

@@ -1,5 +1,6 @@
 //! Which voices get lanes: the engine's limit, and those of voice inputs.
 
+use basedrop::Owned;
 use tonegraph_graph::voice::{Destinations, VoiceLimit};
 
 use super::ranking::Rank;
@@ -32,6 +33,11 @@ impl<'a> Scope<'a> {
     fn cost(&self, voice: &Voice) -> usize {
         if self.input.is_some() { 1 } else { voice.load }
     }
+}
+
+/// A voice, unless it has ended or is stopping.
+fn playing(slots: &[Option<Owned<Voice>>], id: VoiceId) -> Option<&Voice> {
+    slots[id.slot()].as_deref().filter(|voice| voice.id == id && voice.stop_reason.is_none())
 }
 
 impl Pool {
@@ -96,18 +102,14 @@ impl Pool {
     pub(super) fn enrol(&mut self, slot: usize) {
         let VoiceTable { slots, grouped, .. } = &mut self.table;
         if let Some(voice) = slots[slot].as_ref().filter(|voice| voice.groups.iter().any(Option::is_some)) {
-            grouped.retain(|&id| {
-                slots[id.slot()].as_ref().is_some_and(|other| other.id == id && other.stop_reason.is_none())
-            });
+            grouped.retain(|&id| playing(slots, id).is_some());
             grouped.push(voice.id);
         }
     }
 
     /// How many voices a group has, and its weakest.
     fn census(&self, GroupLimit { group, limit }: GroupLimit) -> (usize, Option<(usize, Rank)>) {
-        let find =
-            |id: &VoiceId| Some((id.slot(), self.table.slots[id.slot()].as_deref().filter(|voice| voice.id == *id)?));
-        let playing = self.table.grouped.iter().filter_map(find).filter(|(_, voice)| voice.stop_reason.is_none());
+        let playing = self.table.grouped.iter().filter_map(|&id| Some((id.slot(), playing(&self.table.slots, id)?)));
         let members = playing.filter(|(_, voice)| voice.groups.iter().flatten().any(|other| other.group == group));
         let ranks = members.map(|(slot, voice)| (slot, Rank::of(voice)));
         (ranks.clone().count(), ranks.min_by(|a, b| a.1.compare(&b.1, limit.stealing)))

@@ -144,14 +144,10 @@ impl Pool {
     pub fn visit(&mut self, id: VoiceId, visit: impl FnOnce(&mut Voice, Glide)) {
         if let Some(voice) = self.table.slots[id.slot()].as_mut().filter(|voice| voice.id == id) {
             // One that is returning has been playing all along, so a change takes its usual time.
-            let is_back = voice.is_return && voice.phase == Phase::Waiting(self.frame);
-            if is_back {
+            if voice.is_return && voice.phase == Phase::Waiting(self.frame) {
                 voice.phase = Phase::Virtual;
             }
             visit(voice, self.declick);
-            if is_back {
-                self.enrol(id.slot());
-            }
             self.watch(id.slot());
         }
     }

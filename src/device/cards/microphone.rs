@@ -73,12 +73,17 @@ impl Input {
     }
 
     fn keep_open(&self, stream: Stream, alive: &Receiver<()>) {
-        let (mut stream, mut callbacks) = (Some(stream), 0);
-        while alive.recv_timeout(2 * STALL) == Err(RecvTimeoutError::Timeout) {
+        let (mut stream, mut callbacks, mut patience) = (Ok(stream), 0, PATIENCE);
+        while alive.recv_timeout(std::mem::replace(&mut patience, STALL)) == Err(RecvTimeoutError::Timeout) {
             if std::mem::replace(&mut callbacks, self.link.callbacks.load(Relaxed)) == callbacks {
                 // A device may allow only one stream, so the old one goes first.
-                drop(stream.take());
-                stream = self.open().ok();
+                let was_open = stream.map(drop).is_ok();
+                stream = self.open();
+                match &stream {
+                    Ok(_) => patience = PATIENCE,
+                    Err(fault) if was_open => log::warn!("the microphone is lost ({fault}), and is tried every second"),
+                    Err(_) => {}
+                }
             }
         }
     }

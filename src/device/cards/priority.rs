@@ -8,6 +8,9 @@ pub(super) fn promote_this_thread() -> Option<bool> {
 
     /// Low among realtime priorities, and within what distributions allow their audio group.
     const PRIORITY: u8 = 5;
+    if let Ok(ThreadSchedulePolicy::Realtime(_)) = thread_priority::thread_schedule_policy() {
+        return Some(true);
+    }
     let priority = ThreadPriority::Crossplatform(PRIORITY.try_into().ok()?);
     let policy = ThreadSchedulePolicy::Realtime(RealtimeThreadSchedulePolicy::RoundRobin);
     Some(thread_priority::set_thread_priority_and_policy(thread_priority::thread_native_id(), priority, policy).is_ok())

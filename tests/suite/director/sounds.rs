@@ -110,7 +110,7 @@ fn layers_share_a_timeline_and_are_one_play() {
     let mut engine = steady_project(
         "sound = [{ name = 'boom', clips = ['1@100'], layer = [{ clips = ['2@500'], delay_ms = 10 }] }]",
     );
-    engine.play(Play::new("boom").at(7)).unwrap();
+    engine.play(Play::new("boom").at_frame(7)).unwrap();
     assert_eq!(runs(&hear(&mut engine, 0.025)), [(0.0, 7), (1.0, 100), (0.0, 380), (2.0, 500), (0.0, 213)]);
     let events = events(&mut engine);
     assert_eq!(

@@ -61,6 +61,14 @@ fn a_graph_survives_toml_and_json() {
 }
 
 #[test]
+fn a_graph_for_headphones_comes_back_whole_in_its_engine() {
+    let mut engine = offline(stereo().headphones());
+    let (graph, loader) = (engine.graph(), tonegraph::Loader::new());
+    engine.set_graph(&loader.build_graph(&serde_json::from_value(serde_json::json!(graph)).unwrap()).unwrap()).unwrap();
+    assert_eq!(engine.graph().to_string(), graph.to_string());
+}
+
+#[test]
 fn every_kind_builds_from_its_own_dump() {
     let (registry, response) = (registry(), |name: &str| Ok(clip(vec![1.0]).named(name)));
     for kind in registry.kinds() {

@@ -76,7 +76,7 @@ fn the_default_bus_and_the_default_buses_can_be_changed() {
 fn a_paused_bus_freezes_playheads_and_scheduled_starts_and_new_sounds_wait() {
     let mut engine = offline(mono());
     run(&mut engine, "bus add guns parent=sfx");
-    engine.play(Play::new(&clip(vec![1.0])).bus("guns").at(9000)).unwrap();
+    engine.play(Play::new(&clip(vec![1.0])).bus("guns").at_frame(9000)).unwrap();
     hear(&mut engine, 0.08);
     run(&mut engine, "pause bus/sfx");
     engine.play(Play::new(&clip(vec![2.0])).bus("guns")).unwrap();
@@ -251,5 +251,19 @@ fn no_change_to_the_mixer_allocates_on_the_render_thread() {
     }
     for stretch in heard.windows(1026).step_by(512) {
         assert_below(sharpest_bend(stretch) / peak(stretch).max(0.02), 0.04);
+    }
+}
+
+#[test]
+fn an_effect_from_rust_needs_no_file_and_no_registered_kind() {
+    use tonegraph::nodes::{Convolution, Fundsp};
+
+    let mut engine = offline(mono());
+    for response in [0.5, 0.25] {
+        let room = Effect::new(Convolution::new(&clip(vec![response]))).unwrap();
+        let half = Effect::new(Fundsp::new(tonegraph::fundsp::prelude32::mul(0.5))).unwrap();
+        engine.mix(Bus::new("sfx").effect(room).effect(half)).unwrap();
+        engine.play(&clip(vec![1.0; 9600])).unwrap();
+        assert_near(hear(&mut engine, 0.3)[9000], 0.5 * response, 1e-5);
     }
 }

@@ -18,7 +18,7 @@ fn rule(name: &str, trigger: &str, gain_db: f32) -> Duck {
 #[test]
 fn a_rule_keeps_its_attack_hold_and_release_for_a_child_of_its_trigger() {
     let mut engine = ducked([rule("a", "dialogue", -12.0).attack_ms(100.0).hold_ms(200.0).release_ms(400.0)]);
-    engine.play(Play::new(&clip(vec![0.0; 24_000])).bus("barks").at(4800)).unwrap();
+    engine.play(Play::new(&clip(vec![0.0; 24_000])).bus("barks").at_frame(4800)).unwrap();
     let out = hear(&mut engine, 1.3);
     for (seconds, gain_db) in [(0.1, 0.0), (0.15, -6.0), (0.2, -12.0), (0.79, -12.0), (1.0, -6.0), (1.2, 0.0)] {
         assert_near(db(span(&out, seconds, 1.3)[0]), gain_db, 0.5);

@@ -54,7 +54,7 @@ fn a_cutoff_above_nyquist_is_clamped() {
 fn a_jump_of_the_cutoff_does_not_click() {
     let mut engine = with_effect(mono(), Filter::lowpass(2000.0));
     feed(&mut engine, tone(150.0, 1.0, 0.5));
-    engine.set("fx", "cutoff_hz", 60.0, Tween::default().at(10_000)).unwrap();
+    engine.set("fx", "cutoff_hz", 60.0, Tween::default().at_frame(10_000)).unwrap();
     let out = hear(&mut engine, 0.6);
     assert_below(sharpest_bend(&out[4800..]), 0.002);
     assert_near(level_db(span(&out, 0.4, 0.6), 150.0), db(0.5) - 16.03, 0.1);

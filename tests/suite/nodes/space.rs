@@ -18,7 +18,7 @@ fn a_delay_changes_its_time_without_a_click() {
     for (time_ms, frames) in [(10.5, 504), (203.0, 9744)] {
         let (mut engine, input) = (with_effect(mono(), Delay::new(10.0)), tone(130.0, 1.0, 0.5));
         feed(&mut engine, input.clone());
-        engine.set("fx", "time_ms", time_ms, Tween::default().at(20_000)).unwrap();
+        engine.set("fx", "time_ms", time_ms, Tween::default().at_frame(20_000)).unwrap();
         let out = hear(&mut engine, 1.0);
         assert_below(sharpest_bend(&out[1000..]), 0.005);
         assert_eq!(out[24_000..], input[24_000 - frames..RATE - frames]);
@@ -71,8 +71,8 @@ fn the_reverb_is_dense_by_100_ms() {
 fn the_reverbs_decay_and_damping_change_smoothly_while_it_rings() {
     let mut engine = with_effect(mono(), Reverb::new(8.0));
     feed(&mut engine, tone(100.0, 0.5, 0.5).iter().zip(tone(1.0, 0.5, 1.0)).map(|(a, b)| a * b).collect());
-    engine.set("fx", "decay_s", 0.5, Tween::default().at(48_000)).unwrap();
-    engine.set("fx", "damping", 0.8, Tween::default().at(48_000)).unwrap();
+    engine.set("fx", "decay_s", 0.5, Tween::default().at_frame(48_000)).unwrap();
+    engine.set("fx", "damping", 0.8, Tween::default().at_frame(48_000)).unwrap();
     let out = hear(&mut engine, 2.0);
     assert_below(sharpest_bend(span(&out, 0.9, 2.0)) / peak(span(&out, 0.9, 1.0)), 0.003);
     assert_near(db(rms(span(&out, 1.6, 1.7)) / rms(span(&out, 1.1, 1.2))), -60.0, 8.0);

@@ -133,3 +133,14 @@ fn a_changed_clip_is_named_unless_it_was_bundled() {
         }
     }
 }
+
+#[test]
+fn a_pool_that_grows_to_its_limit_replays() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut engine = offline(stereo().max_voices(33_000).capture(folder.path().join("a")));
+    engine.set_max_voices(33_001).unwrap();
+    engine.play(&clip(noise(99, 1))).unwrap();
+    let heard = bits(&engine.render(0.01).unwrap());
+    engine.finish_capture().unwrap();
+    assert!(replay(&folder.path().join("a")).unwrap() == heard);
+}

@@ -94,3 +94,13 @@ fn mute_all_and_stop_all_silence_everything() {
     }
     assert_eq!(engine.inspect().plays, 0);
 }
+
+#[test]
+fn any_switch_takes_on_and_off_and_a_buses_own_mute_has_its_command() {
+    let mut engine = offline(mono());
+    run(&mut engine, "world estimate_room=ON; add s sum align=on; bus mute sfx on; unmute sfx");
+    assert!(engine.world_config().estimate_room && engine.graph().to_string().contains("align=true"));
+    assert!(engine.console("mix").unwrap().contains("user -inf (the bus's own mute)"));
+    run(&mut engine, "bus mute sfx off");
+    assert_eq!(engine.layers("sfx").unwrap()[4].gain_db.0, 0.0);
+}

@@ -124,7 +124,7 @@ fn voice_chat_has_range_directivity_occlusion_and_privacy() {
     let speaker =
         engine.add_emitter(Emitter::new().pose(Pose::new().at([0.0, 0.0, -4.0]).facing([0.0, 0.0, 1.0]))).unwrap();
     let (source, mut writer) = PushSource::new(48_000, Layout::Mono, 50.0).unwrap();
-    engine.play(Play::new(source).emitter(speaker).shape("chat")).unwrap();
+    engine.play(Play::new(source).emitter(speaker).playback_3d("chat")).unwrap();
     writer.push(&[0.25; 2400]);
     let mut level_db = |engine: &mut Offline| {
         let packets = (0..50).map(|_| (writer.push(&[0.25; 480]), hear(engine, 0.01)).1);
