@@ -35,7 +35,7 @@ const PARTS: [Part; 9] = [
     ("zones", 1000, |n| tables(n, |i| format!("[[zone]]\nname = 'z{i}'\nmin = [{i}, 0, 0]\nmax = [{i}.5, 5, 5]\n"))),
     ("emitters", 2000, |n| {
         let script = each(n, |i| format!("0 emitter add e{i} at={i}0,0,0\n0 play a emitter=e{i}\n"));
-        scene(&format!("{SOUND}loop = true\n"), 1, &script)
+        scene(&format!("{SOUND}loop = true\nspatial = true\n"), 1, &script)
     }),
     ("plays at once, of a limited sound", 2000, |n| {
         scene(&format!("{SOUND}max_instances = 4\n"), 1, &"0 play a\n".repeat(n))
