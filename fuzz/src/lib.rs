@@ -30,14 +30,17 @@ pub fn scene(bytes: &[u8]) {
 /// Each line that parses also runs without a panic, whether or not it is refused.
 pub fn script(bytes: &[u8]) {
     let (text, definitions) = (String::from_utf8_lossy(bytes), SCENE.split("[scene]").next().unwrap());
-    let lines =
-        text.lines().filter(|line| line.split_once(' ').is_some_and(|(_, command)| command.parse::<Command>().is_ok()));
-    let with = |script: String| format!("{definitions}[scene]\nscript = {}", toml::Value::from(script));
-    scene(with(text.to_string()).as_bytes());
+    let with_script = |definitions: &str| format!("{definitions}[scene]\nscript = {}", toml::Value::from(&*text));
+    let commands: Vec<Command> = text.lines().filter_map(|line| line.split_once(' ')?.1.parse().ok()).collect();
+    // Loading the definitions takes far longer than parsing.
+    if commands.is_empty() {
+        return scene(with_script("engine.max_voices = 1\n").as_bytes());
+    }
+    scene(with_script(definitions).as_bytes());
     let scene = Loader::new().embed("scene.toml", definitions).embed("hum.wav", CLIP).load("scene.toml");
     let mut engine = scene.unwrap().offline().unwrap();
-    for line in lines {
-        let _ = engine.console(line.split_once(' ').unwrap().1);
+    for command in commands {
+        let _ = engine.run(&command);
         engine.render(0.02).unwrap();
     }
 }
