@@ -71,8 +71,7 @@ impl Replay {
         }
         let (hrtf, mut registry) = (settings.load_head(&Assets::default())?, tonegraph_nodes::registry());
         let template = tonegraph_nodes::voice_template(settings.resampler, hrtf.as_ref());
-        hrtf.into_iter()
-            .for_each(|hrtf| registry.register_with("bed_decoder", move |_: Config| BedDecoder::new(hrtf.clone())));
+        hrtf.into_iter().for_each(|hrtf| BedDecoder::register(hrtf, &mut registry));
         registry.register_with("tap", |_: Config| Tap::new(0.0).0);
         let templates = BTreeMap::from([
             (FILTERED.into(), template.clone().with_effect(VoiceLowpass::default())),

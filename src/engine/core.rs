@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use tonegraph_director::{Desk, Director, Goal, Steps};
-use tonegraph_graph::Config;
 use tonegraph_mixer_model::{Fittings, Lowered};
 use tonegraph_nodes::BedDecoder;
 use tonegraph_scheduler::Controller;
@@ -46,9 +45,7 @@ impl Core {
         settings.check().map_err(|(_, error)| error)?;
         let mut library = Library::default();
         let hrtf = settings.load_head(&library.assets)?;
-        if let Some(hrtf) = hrtf.clone() {
-            library.registry.register_with("bed_decoder", move |_: Config| BedDecoder::new(hrtf.clone()));
-        }
+        hrtf.iter().for_each(|hrtf| BedDecoder::register(hrtf.clone(), &mut library.registry));
         let fittings = Fittings { limiter: settings.limiter, bed: hrtf.is_some(), reverb: false };
         let (desk, graph) = Desk::new(preferences, fittings, &library.builder())?;
         let template = tonegraph_nodes::voice_template(settings.resampler, hrtf.as_ref());

@@ -74,13 +74,13 @@ pub(crate) struct Decoder {
 }
 
 /// symphonia panics on some damaged files.
-fn guarded<T>(path: &Path, call: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-    Guard::default().run(call).unwrap_or_else(|| Err(Error::file(path, "it is damaged, so that its decoder gave up")))
+fn gave_up<T>(path: &Path) -> Result<T, Error> {
+    Err(Error::file(path, "it is damaged, so that its decoder gave up"))
 }
 
 impl Decoder {
     pub fn open(file: &AudioFile) -> Result<Self, Error> {
-        guarded(&file.path, || Self::open_unguarded(file))
+        Guard::default().run(|| Self::open_unguarded(file)).unwrap_or_else(|| gave_up(&file.path))
     }
 
     fn open_unguarded(file: &AudioFile) -> Result<Self, Error> {
@@ -224,7 +224,7 @@ impl Decoder {
 
     /// Appends the next frames to `channels`, and returns `false` at the end.
     pub fn read(&mut self, channels: &mut [Vec<f32>]) -> Result<bool, Error> {
-        guarded(&self.file.path.clone(), || self.read_unguarded(channels))
+        Guard::default().run(|| self.read_unguarded(channels)).unwrap_or_else(|| gave_up(self.path()))
     }
 
     fn read_unguarded(&mut self, channels: &mut [Vec<f32>]) -> Result<bool, Error> {

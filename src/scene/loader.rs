@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
+use tonegraph_nodes::BedDecoder;
 
 use super::Scene;
 use super::place::Place;
@@ -58,7 +59,7 @@ impl Loader {
     /// Builds a graph that was serialised. The clips that its nodes name are read as paths.
     pub fn build_graph(&self, spec: &GraphSpec) -> Result<Graph, Error> {
         // Only an engine has the head that those need, and it puts them back.
-        let (spec, assets) = (spec.clone().without("bed_decoder"), self.library.assets.afresh());
+        let (spec, assets) = (spec.clone().without(BedDecoder::KIND), self.library.assets.afresh());
         Ok(spec.build(&self.library.registry, &|written: &str| Ok(assets.clip(Path::new(""), written)?))?)
     }
 

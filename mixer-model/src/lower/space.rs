@@ -3,6 +3,8 @@
 //! A bed is decoded into its own bus, so the bus's inserts, taps and gain all hear it. The feeds to the reverb form a
 //! mono copy of the bus tree, with the same gains.
 
+use tonegraph_nodes::BedDecoder;
+
 use super::buses::layer_of;
 use super::{Lowered, Recipe, gate_db};
 use crate::gains::Gains;
@@ -26,7 +28,7 @@ impl Lowered {
     pub(super) fn add_bed(&mut self, bus: &Bus, gains: &Gains<'_>) -> Name {
         let name = self.add_feed(bus, "bed", "16ch", gains);
         let decoder = format!("bus/{name}/out");
-        self.add(decoder.clone(), Recipe::BuiltIn("bed_decoder"), &[]);
+        self.add(decoder.clone(), Recipe::BuiltIn(BedDecoder::KIND), &[]);
         self.connect(Self::input_of(&name), &decoder);
         self.connect(decoder, Self::input_of(&bus.name));
         name

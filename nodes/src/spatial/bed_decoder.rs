@@ -2,7 +2,9 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 use serde::Serialize;
-use tonegraph_graph::{BLOCK_FRAMES, Block, Io, Layout, Node, NodeError, Ports, Processor, Setup, Tail};
+use tonegraph_graph::{
+    BLOCK_FRAMES, Block, Config, Io, Layout, Node, NodeError, Ports, Processor, Registry, Setup, Tail,
+};
 
 use super::harmonics::{CHANNELS, is_lateral};
 use super::{Hrtf, fir};
@@ -16,15 +18,18 @@ pub struct BedDecoder {
 }
 
 impl BedDecoder {
-    /// A decoder with this head's ears.
-    pub fn new(hrtf: Hrtf) -> Self {
-        Self { hrtf }
+    /// Its kind, which no registry has until it is given a head.
+    pub const KIND: &str = "bed_decoder";
+
+    /// Adds the kind, with this head's ears.
+    pub fn register(hrtf: Hrtf, registry: &mut Registry) {
+        registry.register_with(Self::KIND, move |_: Config| Self { hrtf: hrtf.clone() });
     }
 }
 
 impl Node for BedDecoder {
     fn kind(&self) -> &str {
-        "bed_decoder"
+        Self::KIND
     }
 
     fn ports(&self) -> Ports {
