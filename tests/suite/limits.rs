@@ -1,7 +1,7 @@
 //! Past a limit comes an error that names it, and what was there carries on.
 
 use tonegraph::nodes::Sum;
-use tonegraph::{Engine, EventKind, Graph, Loader, Play, RefuseReason, Scene, Tween, load_clip};
+use tonegraph::{Clip, Engine, EventKind, Graph, Layout, Loader, Play, RefuseReason, Scene, Tween, load_clip};
 
 use crate::support::*;
 
@@ -18,6 +18,22 @@ fn files_past_the_limits_are_refused_unread() {
     header.truncate(header.len() - 8);
     assert!(load_clip(sparse("a.wav", &header, 3 << 30)).unwrap_err().to_string().contains("more than 2 GiB"));
     assert!(Scene::load(sparse("a.toml", b"", 300 << 20)).unwrap_err().to_string().contains("larger than 256 MiB"));
+}
+
+#[test]
+fn channels_rates_voices_names_and_durations_have_their_limits() {
+    #[track_caller]
+    fn refuses<T>(outcome: Result<T, impl ToString>, cause: &str) {
+        assert!(outcome.err().unwrap().to_string().contains(cause));
+    }
+    assert!(Clip::new(768_000, vec![vec![0.0]; 64]).is_ok());
+    refuses(Clip::new(48_000, vec![vec![0.0]; 65]), "1 to 64 channels");
+    refuses(Clip::new(768_001, vec![vec![0.0]]), "1000 to 768000 Hz");
+    refuses(Engine::pulled(mono().output(Layout::Discrete(0))), "1 to 64 channels");
+    refuses(Engine::pulled(mono().max_voices(65_537)), "1 to 65536");
+    refuses(Graph::new().add(&"a".repeat(4097), Sum::new()), "4096 bytes");
+    refuses(offline(mono()).render(3601.0), "3600 seconds");
+    refuses(scene("scene.script = '31536001 stop all'", &[]), "31536000 seconds");
 }
 
 #[test]

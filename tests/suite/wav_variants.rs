@@ -48,6 +48,16 @@ fn a_size_that_was_never_filled_in_means_the_rest_of_the_file() {
 }
 
 #[test]
+fn mu_law_with_a_longer_format_chunk_decodes_by_g_711() {
+    let mut bytes = wav(b"RIFF", 8, 1);
+    let data = bytes.len() - 18;
+    bytes[20] = 7;
+    bytes[data..data + 6].copy_from_slice(&[0xff, 0x80, 0x00, 0xef, 0x6f, 0xfe]);
+    let expected = [0.0, 32_124.0, -32_124.0, 132.0, -132.0, 8.0].map(|level| level / 32_768.0);
+    assert_eq!(decode_clip("a", bytes).unwrap().channel(0), expected);
+}
+
+#[test]
 fn a_header_that_overflows_in_symphonia_is_an_error() {
     // Behind other bytes, the header reaches symphonia as it is.
     let mut bytes = wav(b"RIFF", 16, 2);

@@ -179,3 +179,12 @@ fn odd_but_healthy_files_load_and_stream_to_their_length_without_a_warning() {
         assert!(twice.channel(0)[..144_000] == twice.channel(0)[144_000..], "{output}");
     }
 }
+
+#[test]
+fn a_vbr_mp3_without_a_header_plays_whole() {
+    let folder = tempfile::tempdir().unwrap();
+    // The loud start makes a guess from the first frames' size far too short.
+    ffmpeg(folder.path(), "-f lavfi -i anoisesrc=d=1:r=44100,apad=whole_dur=5 -q:a 2 -write_xing 0 a.mp3");
+    let expected = ffmpeg(folder.path(), "-i a.mp3 -f f32le -").len() / 4;
+    assert_eq!(tonegraph::load_clip(folder.path().join("a.mp3")).unwrap().frames(), expected);
+}

@@ -100,3 +100,15 @@ fn play_reloads_an_edit_serves_its_page_and_captures_both_versions() {
     let peaks = [peak(&replayed.channel(0)[..2400]), peak(&replayed.channel(0)[replayed.frames() - 2400..])];
     assert!((peaks[0] - 0.0316).abs() < 1e-3 && (peaks[1] - 0.501).abs() < 1e-3, "{peaks:?}");
 }
+
+#[test]
+fn the_command_line_lists_each_hosts_devices() {
+    let pulse = Pulse::start(48_000);
+    pulse.route_alsa("type pulse hint.description Bridge");
+    let listed = String::from_utf8(pulse.command(TONEGRAPH).arg("devices").output().unwrap().stdout).unwrap();
+    for (id, purpose) in
+        [("pulseaudio:out ", "output"), ("pulseaudio:out.monitor ", "input"), ("alsa:default ", "output")]
+    {
+        assert!(listed.lines().any(|line| line.starts_with(id) && line.contains(purpose)), "{listed}");
+    }
+}

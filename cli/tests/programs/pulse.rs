@@ -52,9 +52,9 @@ impl Pulse {
         None
     }
 
-    /// Gives ALSA a default device, which plays on this server.
-    pub fn route_alsa(&self) {
-        std::fs::write(self.folder().join("alsa.conf"), "pcm.default { type pulse }").unwrap();
+    /// Gives ALSA a default device. One of `type pulse` plays on this server.
+    pub fn route_alsa(&self, device: &str) {
+        std::fs::write(self.folder().join("alsa.conf"), format!("pcm.default {{ {device} }}")).unwrap();
     }
 
     pub fn signal(&self, name: &str) {

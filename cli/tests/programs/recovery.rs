@@ -165,7 +165,7 @@ fn statistics(path: impl AsRef<std::path::Path>) -> Vec<u64> {
 #[test]
 fn a_profile_picks_alsa_which_neither_spins_on_a_dead_server_nor_stays_dead() {
     let Some(mut pulse) = Pulse::around_this_test() else { return };
-    pulse.route_alsa();
+    pulse.route_alsa("type pulse");
     pulse.serve(48_000);
     let (mut engine, voice) = humming();
     let mut profile = Profile::new("old");
@@ -199,4 +199,39 @@ fn the_render_thread_is_realtime_where_the_system_allows_it() {
     let threads = std::fs::read_dir("/proc/self/task").unwrap().flatten();
     let realtime = threads.filter(|thread| statistics(thread.path().join("stat")).get(37) == Some(&5)).count();
     assert_eq!((engine.device_status().active.unwrap().is_realtime, realtime), (Some(is_allowed), is_allowed.into()));
+}
+
+#[test]
+fn a_device_that_takes_no_floats_gets_integers() {
+    let Some(mut pulse) = Pulse::around_this_test() else { return };
+    // `linear` takes only integers, and needs a device that can be mapped.
+    pulse.route_alsa("type linear slave { pcm { type mmap_emul slave.pcm { type pulse } } format S16_LE }");
+    pulse.serve(48_000);
+    let (mut engine, _) = humming();
+    engine.console("host alsa").unwrap();
+    wait_for_device(&engine, "alsa:default");
+    assert!(!engine.device_status().active.unwrap().sample_format.starts_with('f'));
+    assert_hums(&pulse, &engine, 48_000);
+}
+
+#[test]
+fn a_restart_opens_a_new_stream_and_the_voice_goes_on_from_its_place() {
+    let Some(mut pulse) = Pulse::around_this_test() else { return };
+    pulse.serve(48_000);
+    // A ramp, whose level tells the position: 0.01 for each second.
+    let ramp = Clip::new(48_000, vec![(0..60 * 48_000).map(|frame| frame as f32 / 4.8e6).collect(); 2]).unwrap();
+    let mut engine = Engine::live(Settings::new()).unwrap();
+    engine.play(Play::new(&ramp).at_frame(4800)).unwrap();
+    run_for(&engine, 1.0);
+    let stream = || pulse.control("list short sink-inputs").split('\t').next().unwrap().to_owned();
+    let first = stream();
+    engine.restart_device();
+    wait_until("another stream", || ![&*first, ""].contains(&&*stream()));
+    wait_for(&engine, EngineState::Ready);
+    wait_until("a latency", || engine.device_status().active.is_some_and(|active| active.latency_ms > 0.0));
+
+    let seconds = |engine: &Engine| (engine.now() - 4800) as f32 / 48_000.0;
+    let before = seconds(&engine);
+    let position_s = 100.0 * sounding(&pulse.record(48_000, || run_for(&engine, 0.5))).last().unwrap();
+    assert!((before..seconds(&engine)).contains(&position_s), "{position_s} s, from {before}");
 }
