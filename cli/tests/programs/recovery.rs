@@ -36,12 +36,16 @@ fn sounding(recording: &[f32]) -> Vec<f32> {
     recording.iter().step_by(2).copied().filter(|&sample| sample != 0.0).collect()
 }
 
+/// The pitch is the median of many short stretches, since a busy machine's server leaves gaps that ring.
 #[track_caller]
 fn assert_hums(pulse: &Pulse, engine: &Engine, rate: u32) {
-    let heard = sounding(&pulse.record(rate, || run_for(engine, 1.5)));
-    let cycles = heard[..rate as usize].windows(2).filter(|pair| pair[0] < 0.0 && pair[1] > 0.0).count();
-    // Leaving out the tone's own zeros adds up to 1%.
-    assert!((498..=507).contains(&cycles), "{cycles}");
+    let heard: Vec<_> = pulse.record(rate, || run_for(engine, 1.5)).into_iter().step_by(2).collect();
+    let rises: Vec<_> = (1..heard.len()).filter(|&frame| heard[frame - 1] < 0.1 && heard[frame] >= 0.1).collect();
+    assert!(rises.len() >= 500, "{} cycles", rises.len());
+    let mut ten_cycles: Vec<_> = rises.windows(11).map(|rises| rises[10] - rises[0]).collect();
+    ten_cycles.sort_unstable();
+    let median = ten_cycles[ten_cycles.len() / 2];
+    assert!(median.abs_diff(rate as usize / 50) <= 1, "ten cycles take {median} frames at {rate} Hz");
 }
 
 #[test]
