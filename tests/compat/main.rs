@@ -2,9 +2,11 @@
 //!
 //! `graphs`, `designing` and `tools` are a program written against its API, and `stored` holds files of format version 1.
 
+mod captures;
 mod designing;
 mod files;
 mod graphs;
+mod recorded_program;
 mod tools;
 
 use std::path::PathBuf;
