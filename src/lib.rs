@@ -52,7 +52,7 @@ pub use tonegraph_nodes::Resampler;
 pub use tonegraph_scheduler::{Easing, Edit, RefuseReason, Renderer, StopReason, Tween};
 // For the command line.
 #[doc(hidden)]
-pub use {files::save_file, scene::init_project};
+pub use {files::is_standard_output, files::save_file, scene::init_project};
 
 /// The built-in nodes. Each builder method has the name of the key that sets the same thing in a file.
 pub mod nodes {

@@ -4,6 +4,8 @@ use std::ops::{Deref, DerefMut};
 
 use tonegraph_graph::BLOCK_FRAMES;
 
+use crate::engine::Loading;
+use crate::files::reserve_channels;
 use crate::testing::Stem;
 use crate::{Clip, Engine, Error, Layout, Renderer, Settings};
 
@@ -30,7 +32,11 @@ pub struct Offline {
 impl Offline {
     /// An engine at frame 0.
     pub fn new(settings: Settings) -> Result<Self, Error> {
-        let (engine, renderer) = Engine::without_worker(settings, None)?;
+        Self::with_loading(settings, Loading::AtOnce)
+    }
+
+    pub(crate) fn with_loading(settings: Settings, loading: Loading) -> Result<Self, Error> {
+        let (engine, renderer) = Engine::without_worker(settings, Default::default(), loading)?;
         Ok(Self { renderer, engine, pulled: 0, callback_frames: 1024, trimmed: 0, stems: Vec::new() })
     }
 
@@ -41,18 +47,42 @@ impl Offline {
 
     /// Renders the next `seconds`, up to an hour.
     pub fn render(&mut self, seconds: f64) -> Result<Clip, Error> {
-        let mut samples = self.buffer(seconds)?;
-        self.render_into(&mut samples)?;
-        deinterleave(&samples, self.sample_rate(), self.layout())
+        let frames = self.frames_in_memory(seconds)?;
+        let mut mix = ClipBuilder::new(self.layout(), frames)?;
+        let keep = |samples: &[f32]| {
+            mix.append(samples);
+            Ok(())
+        };
+        self.render_in_pieces(frames as u64, keep, |_, _| Ok(()))?;
+        mix.finish(self.sample_rate())
     }
 
-    pub(crate) fn buffer(&self, seconds: f64) -> Result<Vec<f32>, Error> {
+    pub(crate) fn frames_in_memory(&self, seconds: f64) -> Result<usize, Error> {
         if !(0.0..=MAX_SECONDS_IN_MEMORY).contains(&seconds) {
             return Err(Error::Invalid(format!(
                 "a render into memory lasts from 0 to {MAX_SECONDS_IN_MEMORY} seconds, not {seconds}"
             )));
         }
-        Ok(vec![0.0; self.frames(seconds) as usize * self.layout().channels()])
+        Ok(self.frames(seconds) as usize)
+    }
+
+    /// Renders `frames`, and hands over the mix and each stem by its number, a piece at a time and interleaved.
+    pub(crate) fn render_in_pieces(
+        &mut self,
+        frames: u64,
+        mut mix: impl FnMut(&[f32]) -> Result<(), Error>,
+        mut stem: impl FnMut(usize, &[f32]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        const PIECE_FRAMES: usize = 4096;
+        let channels = self.layout().channels();
+        let stride = PIECE_FRAMES.next_multiple_of(self.callback_frames.min(1 << 20));
+        let mut buffer = vec![0.0; (stride as u64).min(frames) as usize * channels];
+        for done in (0..frames).step_by(stride) {
+            let piece = &mut buffer[..(frames - done).min(stride as u64) as usize * channels];
+            self.render_with_stems(piece, &mut stem)?;
+            mix(piece)?;
+        }
+        Ok(())
     }
 
     /// The frames that it has put out.
@@ -108,9 +138,31 @@ impl Offline {
     }
 }
 
+/// Gathers interleaved samples into a clip of a known length.
+pub(crate) struct ClipBuilder(Vec<Vec<f32>>);
+
+impl ClipBuilder {
+    pub fn new(layout: Layout, frames: usize) -> Result<Self, Error> {
+        let no_memory = || Error::Invalid(format!("there is no memory for {frames} frames of {layout}"));
+        reserve_channels(layout.channels(), frames).map(Self).ok_or_else(no_memory)
+    }
+
+    pub fn append(&mut self, samples: &[f32]) {
+        let channels = self.0.len();
+        for (index, channel) in self.0.iter_mut().enumerate() {
+            channel.extend(samples.chunks_exact(channels).map(|frame| frame[index]));
+        }
+    }
+
+    pub fn finish(self, sample_rate: u32) -> Result<Clip, Error> {
+        Ok(Clip::new(sample_rate, self.0)?)
+    }
+}
+
 pub(crate) fn deinterleave(samples: &[f32], sample_rate: u32, layout: Layout) -> Result<Clip, Error> {
-    let channel = |index: usize| samples.iter().skip(index).step_by(layout.channels()).copied().collect();
-    Ok(Clip::new(sample_rate, (0..layout.channels()).map(channel).collect())?)
+    let mut clip = ClipBuilder::new(layout, samples.len() / layout.channels())?;
+    clip.append(samples);
+    clip.finish(sample_rate)
 }
 
 impl Deref for Offline {

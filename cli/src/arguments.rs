@@ -97,13 +97,13 @@ pub enum Action {
 #[derive(Args, Default)]
 pub struct RenderFlags {
     /// The sample format; 16-bit is dithered
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
     pub format: Format,
     /// Pull this many frames at a time, as a device would
     #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(1..=1 << 20))]
     pub callback: Option<u32>,
     /// The vector instructions to use
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
     pub simd: SimdLevel,
     /// Resample voices on every core
     #[arg(long)]

@@ -32,7 +32,7 @@ fn run(action: Action) -> Result<ExitCode, Error> {
         Action::Play { input, flags } => play::play(&Scene::load(input)?, &flags)?,
         Action::Replay { capture, output } => {
             let seconds = Replay::open(capture)?.render_to(&output, WavFormat::Float)?;
-            terminal::print(format_args!("Wrote {seconds:.2} s to {}", output.display()));
+            terminal::report_written(seconds, &output, [output.as_path()]);
         }
         Action::Diff { expected, actual, tolerance_db } => return test::diff(&expected, &actual, tolerance_db),
         Action::Test(flags) => return test::test(&flags),

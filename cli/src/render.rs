@@ -26,6 +26,7 @@ pub fn render(scene: Scene, output: &Path, flags: &RenderFlags) -> Result<(), Er
     options = flags.stems.iter().fold(options, RenderOptions::stems);
     options = flags.png.iter().fold(options, RenderOptions::picture);
     scene.render_to(output, options)?;
-    terminal::print(format_args!("Wrote {:.2} s to {}", scene.duration_s().unwrap_or(0.0), output.display()));
+    let outputs = [Some(output), flags.events.as_deref(), flags.png.as_deref(), flags.capture.capture.as_deref()];
+    terminal::report_written(scene.duration_s().unwrap_or(0.0), output, outputs.into_iter().flatten());
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -10,6 +11,16 @@ use tonegraph::Error;
 /// Unlike `print!`, it doesn't panic when the reader has gone, as `head` does.
 pub fn print(text: impl Display) {
     let _ = writeln!(std::io::stdout(), "{}", text.to_string().trim_end());
+}
+
+/// Says that a render is done, but not in the midst of one of its own `outputs`.
+pub fn report_written<'a>(seconds: f64, wav: &Path, outputs: impl IntoIterator<Item = &'a Path>) {
+    let message = format!("Wrote {seconds:.2} s to {}", wav.display());
+    if outputs.into_iter().any(tonegraph::is_standard_output) {
+        let _ = writeln!(std::io::stderr(), "{message}");
+    } else {
+        print(message);
+    }
 }
 
 pub fn report(error: &Error) {

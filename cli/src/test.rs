@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use tonegraph::testing::{Suite, Take, html_report, junit_report};
+use tonegraph::testing::{Recording, Suite, html_report, junit_report};
 use tonegraph::{Error, save_file};
 
 use crate::arguments::TestFlags;
 use crate::{BAD_INPUT, DIFFERENT, terminal};
 
 pub fn diff(expected: &Path, actual: &Path, tolerance_db: Option<f32>) -> Result<ExitCode, Error> {
-    match Take::load(actual)?.compare(&Take::load(expected)?, tolerance_db) {
+    match Recording::open(actual)?.compare(&Recording::open(expected)?, tolerance_db)? {
         Ok(()) => terminal::print(if tolerance_db.is_some() {
             "They are within the tolerance."
         } else {

@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use tonegraph_graph::Clip;
+use rustc_hash::FxHashMap;
+use tonegraph_graph::{Clip, WeakClip};
 use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::Feed;
 
-use crate::EventKind;
+use crate::{EventKind, HeldClips};
 
 /// A path as a file in `folder` wrote it.
 pub fn resolve_path(folder: &Path, written: &str) -> PathBuf {
@@ -26,6 +27,11 @@ pub trait Stream: Send + Sync {
 
     /// The memory that it and its open feeds hold.
     fn bytes(&self) -> usize;
+
+    /// What it counts for against the budget of decoded clips.
+    fn budgeted_bytes(&self) -> usize {
+        0
+    }
 
     /// Starts decoding from a frame.
     fn open(self: Arc<Self>, start: usize, repeat: Option<Range<usize>>) -> Feed;
@@ -50,8 +56,17 @@ impl Media {
     }
 
     fn bytes(&self) -> usize {
-        self.clip.frames() * self.clip.layout().channels() * size_of::<f32>()
+        self.stream.as_ref().map_or(self.clip.bytes(), |stream| stream.budgeted_bytes())
     }
+}
+
+/// What a clip will take, as far as is known before it is decoded.
+#[derive(Clone, Copy, Default)]
+pub struct ClipSize {
+    /// Its samples' memory.
+    pub bytes: usize,
+    /// Its [`Clip::address`], if something else holds it already.
+    pub address: Option<usize>,
 }
 
 /// A file to read.
@@ -63,13 +78,17 @@ pub struct LoadJob {
     pub is_stream: bool,
 }
 
-/// Who holds the memory of sounds' clips, in bytes.
+/// Who holds the memory of clips and streams, in bytes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct MemoryReport {
     /// Each loaded group's decoded clips. A clip that two groups share is in both.
     pub groups: BTreeMap<Name, usize>,
-    /// All decoded clips, which is what the budget limits.
+    /// The clips of nodes, such as a convolution's response, that no loaded group has too.
+    pub nodes: usize,
+    /// The clips that have been unloaded, and that plays still hold.
+    pub unloaded: usize,
+    /// All decoded clips, each counted once.
     pub clips: usize,
     /// Each stream's buffers.
     pub streams: BTreeMap<PathBuf, usize>,
@@ -88,6 +107,8 @@ struct Slot {
     job: LoadJob,
     groups: BTreeSet<Name>,
     state: State,
+    /// While it is loading, what the budget has set aside for it.
+    reserved: usize,
 }
 
 /// Every clip that a sound names. One is in memory while any of its groups is loaded.
@@ -97,7 +118,12 @@ pub struct ClipBank {
     /// Each loaded group, and whether it has yet to be reported ready.
     loaded: BTreeMap<Name, bool>,
     jobs: Vec<LoadJob>,
+    /// What is ready or reserved.
     bytes: usize,
+    /// How many slots hold each clip that is ready, by its address.
+    holders: FxHashMap<usize, usize>,
+    /// The clips that it has let go of, with their bytes, by their address. A play may still hold one.
+    unloaded: FxHashMap<usize, (WeakClip, usize)>,
     pub(crate) budget: Option<usize>,
     /// A clip has been loaded since this was last cleared.
     pub(crate) has_grown: bool,
@@ -113,6 +139,8 @@ impl Default for ClipBank {
             loaded: [(Self::RESIDENT.into(), false)].into(),
             jobs,
             bytes: 0,
+            holders: FxHashMap::default(),
+            unloaded: FxHashMap::default(),
             budget: None,
             has_grown: false,
             news,
@@ -132,7 +160,7 @@ impl ClipBank {
 
     pub(crate) fn register(&mut self, job: LoadJob, group: &Name) -> usize {
         let number = *self.numbers.entry(job.clone()).or_insert_with(|| {
-            self.slots.push(Slot { job, groups: BTreeSet::new(), state: State::Unloaded });
+            self.slots.push(Slot { job, groups: BTreeSet::new(), state: State::Unloaded, reserved: 0 });
             self.slots.len() - 1
         });
         self.slots[number].groups.insert(group.clone());
@@ -182,14 +210,57 @@ impl ClipBank {
     }
 
     fn drop_unwanted(&mut self) {
-        for slot in
-            self.slots.iter_mut().filter(|slot| !slot.groups.iter().any(|group| self.loaded.contains_key(group)))
-        {
-            if let State::Ready(media) = std::mem::replace(&mut slot.state, State::Unloaded) {
-                self.bytes -= media.bytes();
+        self.unloaded.retain(|_, (clip, _)| clip.is_alive());
+        for number in 0..self.slots.len() {
+            if !self.slots[number].groups.iter().any(|group| self.loaded.contains_key(group)) {
+                self.set_state(number, State::Unloaded);
             }
         }
         self.jobs.retain(|job| matches!(self.slots[self.numbers[job]].state, State::Loading));
+    }
+
+    /// Changes a slot's state, and keeps the count of memory.
+    fn set_state(&mut self, number: usize, state: State) {
+        let slot = &mut self.slots[number];
+        self.bytes -= std::mem::take(&mut slot.reserved);
+        if let State::Ready(new) = &state {
+            self.bytes += new.bytes();
+            *self.holders.entry(new.clip.address()).or_default() += 1;
+        }
+        if let State::Ready(old) = std::mem::replace(&mut slot.state, state) {
+            self.bytes -= old.bytes();
+            let address = old.clip.address();
+            let holders = self.holders.entry(address).or_default();
+            *holders -= 1;
+            if *holders == 0 {
+                self.holders.remove(&address);
+                self.unloaded.insert(address, (old.clip.downgrade(), old.clip.bytes()));
+            }
+        }
+    }
+
+    pub(crate) fn holds(&self, address: usize) -> bool {
+        self.holders.contains_key(&address)
+    }
+
+    pub(crate) fn has_unloaded(&self, address: usize) -> bool {
+        self.unloaded.contains_key(&address)
+    }
+
+    /// The address and the bytes of each clip that it has let go of, and that something still holds.
+    pub(crate) fn unloaded(&self) -> impl Iterator<Item = (usize, usize)> {
+        let alive = self.unloaded.iter().filter(|&(&address, (clip, _))| clip.is_alive() && !self.holds(address));
+        alive.map(|(&address, &(_, bytes))| (address, bytes))
+    }
+
+    /// Whether a job's clip is in memory.
+    pub fn is_ready(&self, job: &LoadJob) -> bool {
+        self.numbers.get(job).is_some_and(|&number| matches!(self.slots[number].state, State::Ready(_)))
+    }
+
+    /// How many more bytes of clips the budget allows.
+    pub fn room(&self, outside: &HeldClips) -> usize {
+        self.budget.map_or(usize::MAX, |budget| budget.saturating_sub(self.bytes + outside.bytes()))
     }
 
     pub(crate) fn is_loading(&self) -> bool {
@@ -203,46 +274,57 @@ impl ClipBank {
 
     /// Has a file read again, if it is in memory.
     pub fn renew(&mut self, path: &Path) {
-        for slot in self.slots.iter_mut().filter(|slot| slot.job.path == path && !matches!(slot.state, State::Unloaded))
-        {
-            if let State::Ready(old) = std::mem::replace(&mut slot.state, State::Loading) {
-                self.bytes -= old.bytes();
+        for is_stream in [false, true] {
+            let job = LoadJob { path: path.into(), is_stream };
+            let number = self.numbers.get(&job).copied();
+            if let Some(number) = number.filter(|&number| !matches!(self.slots[number].state, State::Unloaded)) {
+                self.set_state(number, State::Loading);
+                self.jobs.push(job);
             }
-            self.jobs.push(slot.job.clone());
         }
     }
 
     /// Supplies a clip for a path, so that no file is read for it.
-    pub fn supply(&mut self, path: &str, clip: Clip) {
+    pub fn supply(&mut self, path: &str, clip: Clip, outside: &mut HeldClips) {
         let job = LoadJob { path: resolve_path(Path::new(""), path), is_stream: false };
         let number = self.register(job.clone(), &Self::RESIDENT.into());
-        if let State::Ready(old) = std::mem::replace(&mut self.slots[number].state, State::Loading) {
-            self.bytes -= old.bytes();
-        }
+        self.set_state(number, State::Loading);
         self.jobs.retain(|other| *other != job);
-        self.finish(&job, Ok(Media { clip, stream: None }));
+        if self.reserve(&job, ClipSize { bytes: clip.bytes(), address: Some(clip.address()) }, outside) {
+            self.finish(&job, Ok(Media { clip, stream: None }));
+        }
+    }
+
+    fn awaited(&self, job: &LoadJob) -> Option<usize> {
+        self.numbers.get(job).copied().filter(|&number| matches!(self.slots[number].state, State::Loading))
+    }
+
+    /// Sets memory aside for a job's clip, and returns whether that is to be read. If it doesn't fit, the job has failed.
+    pub fn reserve(&mut self, job: &LoadJob, size: ClipSize, outside: &mut HeldClips) -> bool {
+        let Some(number) = self.awaited(job) else { return false };
+        self.set_state(number, State::Loading);
+        let is_counted_already = size.address.and_then(|address| outside.remove(address)).is_some();
+        if !is_counted_already && size.bytes > self.room(outside) {
+            let budget = self.budget.unwrap_or_default();
+            let cause = format!("{}: its {} bytes don't fit in the budget of {budget}", job.path.display(), size.bytes);
+            self.finish(job, Err(cause));
+            return false;
+        }
+        self.slots[number].reserved = size.bytes;
+        self.bytes += size.bytes;
+        true
     }
 
     /// Takes the outcome of a job, unless its clip is no longer wanted.
     pub fn finish(&mut self, job: &LoadJob, outcome: Result<Media, String>) {
-        let Some(slot) = self.numbers.get(job).map(|&number| &mut self.slots[number]) else { return };
-        if !matches!(slot.state, State::Loading) {
-            return;
-        }
-        let outcome =
-            outcome.and_then(|media| match self.budget.filter(|&budget| self.bytes + media.bytes() > budget) {
-                Some(budget) => Err(format!(
-                    "{}: its {} bytes don't fit in the budget of {budget}",
-                    job.path.display(),
-                    media.bytes()
-                )),
-                None => Ok(media),
-            });
+        let Some(number) = self.awaited(job) else { return };
         match &outcome {
-            Ok(media) => (self.bytes, self.has_grown) = (self.bytes + media.bytes(), true),
+            // It was unloaded and asked for again while it was being read, and the later job has yet to find room.
+            Ok(media) if media.bytes() > self.slots[number].reserved => return,
+            Ok(_) => self.has_grown = true,
             Err(cause) => self.news.push(EventKind::clip_failed(job.path.display().to_string(), cause.clone())),
         }
-        slot.state = outcome.map_or_else(State::Failed, State::Ready);
+        self.set_state(number, outcome.map_or_else(State::Failed, State::Ready));
         self.announce();
     }
 
@@ -284,9 +366,18 @@ impl ClipBank {
         })
     }
 
-    /// Who holds how much.
-    pub fn report(&self) -> MemoryReport {
-        let mut report = MemoryReport { clips: self.bytes, budget: self.budget, ..MemoryReport::default() };
+    pub(crate) fn report(&self, of_nodes: HeldClips) -> MemoryReport {
+        let nodes = of_nodes.bytes();
+        let mut outside = of_nodes;
+        self.unloaded().for_each(|(address, bytes)| outside.insert(address, bytes));
+        let reserved: usize = self.slots.iter().map(|slot| slot.reserved).sum();
+        let mut report = MemoryReport {
+            nodes,
+            unloaded: outside.bytes() - nodes,
+            clips: self.bytes - reserved + outside.bytes(),
+            budget: self.budget,
+            ..MemoryReport::default()
+        };
         for slot in &self.slots {
             match &slot.state {
                 State::Ready(Media { stream: Some(stream), .. }) => {

@@ -29,7 +29,7 @@ impl Points {
 }
 
 /// What a [`Curve`] moves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum CurveTarget {
@@ -44,6 +44,8 @@ pub enum CurveTarget {
     /// The cutoff of a lowpass in the voice.
     CutoffHz,
 }
+
+tonegraph_graph::deserialize_in_any_case!(CurveTarget: GainDb, Blend, Pitch, Pan, CutoffHz);
 
 /// A `[[sound.curve]]`: a game parameter's effect on a sound, or on one of its layers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,6 @@
 //! The queue of spoken lines.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tonegraph_scheduler::{Anchor, RefuseReason, StopReason, Tween};
 
 use crate::clock::{Clock, LEAD_S};
@@ -11,7 +11,7 @@ use crate::{Play, SoundError, Stage, VoiceId};
 const BUS: &str = "dialogue";
 
 /// How much a line matters. A higher one interrupts, and an equal or lower one waits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum LinePriority {
@@ -25,6 +25,8 @@ pub enum LinePriority {
     /// It always interrupts, even another critical line.
     Critical,
 }
+
+tonegraph_graph::deserialize_in_any_case!(LinePriority: Low, Normal, High, Critical);
 
 struct Line {
     id: VoiceId,

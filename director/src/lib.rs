@@ -14,6 +14,7 @@ mod director;
 mod emitter;
 mod error;
 mod event;
+mod held_clips;
 mod journal;
 mod mix_events;
 mod music;
@@ -24,7 +25,7 @@ mod sound;
 mod stage;
 mod world;
 
-pub use clips::{ClipBank, LoadJob, Media, MemoryReport, Stream, resolve_path};
+pub use clips::{ClipBank, ClipSize, LoadJob, Media, MemoryReport, Stream, resolve_path};
 pub use curve::{Curve, CurveTarget};
 pub use desk::{Desk, Goal, Steps};
 pub use dialogue::LinePriority;
@@ -32,6 +33,7 @@ pub use director::Director;
 pub use emitter::{Emitter, EmitterId};
 pub use error::SoundError;
 pub use event::{Event, EventKind};
+pub use held_clips::HeldClips;
 pub use journal::Journal;
 pub use music::{Interrupt, MusicCommand, MusicState, Playlist, Reentry, Switch, Track};
 pub use parameter::{MixCurve, Parameter};
@@ -41,5 +43,5 @@ pub use sound::{Definition, Localised, Playback, Sound, SoundId, SoundLayer, Var
 pub use stage::{Explanation, FILTERED, GainStep, ListenerView, Stage, VoiceView, WallView, WorldView, ZoneView};
 pub use world::{
     Environment, Hit, Listener, Portal, Pose, RayCaster, ReverbPreset, Rolloff, SourceClass, Survey, Tone, Vector,
-    Wall, WorldConfig, Zone, ZoneWarning, audit_zones,
+    Wall, WorldConfig, Zone, ZoneWarning, ambisonic_of, audit_zones,
 };

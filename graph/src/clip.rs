@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
@@ -25,8 +26,58 @@ struct Data {
     sample_rate: u32,
     layout: Layout,
     name: Arc<str>,
-    origin: Option<Arc<Path>>,
+    origin: Option<Arc<Origin>>,
     loop_points: Option<Range<usize>>,
+    /// For each of its file's channels, where that has been put, unless all are in their own places.
+    places: Option<Arc<[u8]>>,
+}
+
+/// The file on a disk that a clip was decoded from.
+#[derive(Debug)]
+pub struct Origin {
+    /// Where it is.
+    pub path: PathBuf,
+    /// How it was then.
+    pub stamp: FileStamp,
+}
+
+/// What tells one version of a file from the next, without reading it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileStamp {
+    length: u64,
+    modified: Option<SystemTime>,
+}
+
+impl FileStamp {
+    /// Gives `None` unless there is a regular file.
+    pub fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok().filter(std::fs::Metadata::is_file)?;
+        Some(Self { length: file.len(), modified: file.modified().ok() })
+    }
+}
+
+/// A clip that doesn't keep its samples alive.
+#[derive(Clone, Debug)]
+pub struct WeakClip {
+    channels: Weak<[Box<[f32]>]>,
+    rest: Clip,
+}
+
+impl WeakClip {
+    /// The clip, if anything still holds its samples.
+    pub fn upgrade(&self) -> Option<Clip> {
+        Some(Clip(Arc::new(Data { channels: self.channels.upgrade()?, ..Data::clone(&self.rest.0) })))
+    }
+
+    /// Whether anything still holds its samples.
+    pub fn is_alive(&self) -> bool {
+        self.channels.strong_count() > 0
+    }
+
+    /// See [`Clip::address`]. No other samples get it for as long as this is kept.
+    pub fn address(&self) -> usize {
+        self.channels.as_ptr().addr()
+    }
 }
 
 /// Why samples can't be a clip.
@@ -79,7 +130,9 @@ impl Clip {
             }
         }
         let channels = channels.into_iter().map(Vec::into_boxed_slice).collect();
-        Ok(Self(Arc::new(Data { channels, sample_rate, layout, name: "".into(), origin: None, loop_points: None })))
+        let data =
+            Data { channels, sample_rate, layout, name: "".into(), origin: None, loop_points: None, places: None };
+        Ok(Self(Arc::new(data)))
     }
 
     /// Gives it the name by which events and dumps refer to it.
@@ -98,20 +151,62 @@ impl Clip {
 
     /// Notes the file that it was decoded from.
     #[doc(hidden)]
-    pub fn read_from(mut self, path: &Path) -> Self {
-        Arc::make_mut(&mut self.0).origin = Some(path.into());
+    pub fn read_from(mut self, origin: Origin) -> Self {
+        Arc::make_mut(&mut self.0).origin = Some(Arc::new(origin));
         self
     }
 
     #[doc(hidden)]
-    pub fn origin(&self) -> Option<&Path> {
+    pub fn origin(&self) -> Option<&Origin> {
         self.0.origin.as_deref()
     }
 
-    /// Its address tells these samples from all others for as long as it is kept, and it doesn't keep them alive.
+    /// Notes, for each of its file's channels, which of its own that has become.
     #[doc(hidden)]
-    pub fn identity(&self) -> Weak<[Box<[f32]>]> {
-        Arc::downgrade(&self.0.channels)
+    pub fn with_places(mut self, places: Option<&[u8]>) -> Self {
+        Arc::make_mut(&mut self.0).places = places.map(Into::into);
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn places(&self) -> Option<&[u8]> {
+        self.0.places.as_deref()
+    }
+
+    /// How many channels its file has. A sound field or a response has no speakers, and goes by the file's order.
+    #[doc(hidden)]
+    pub fn file_channels(&self) -> usize {
+        self.places().map_or(self.layout().channels(), <[u8]>::len)
+    }
+
+    /// The samples of one of its file's channels.
+    #[doc(hidden)]
+    pub fn file_channel(&self, index: usize) -> &[f32] {
+        self.channel(self.places().and_then(|places| places.get(index)).map_or(index, |&place| place.into()))
+    }
+
+    /// Which of its file's channels one of its own is, unless it was added as silence.
+    #[doc(hidden)]
+    pub fn channel_in_file(&self, channel: usize) -> Option<usize> {
+        self.places().map_or(Some(channel), |places| places.iter().position(|&place| usize::from(place) == channel))
+    }
+
+    /// A number that tells these samples from all others that are alive.
+    #[doc(hidden)]
+    pub fn address(&self) -> usize {
+        Arc::as_ptr(&self.0.channels).addr()
+    }
+
+    #[doc(hidden)]
+    pub fn downgrade(&self) -> WeakClip {
+        let rest = Self(Arc::new(Data { channels: Arc::default(), ..Data::clone(&self.0) }));
+        WeakClip { channels: Arc::downgrade(&self.0.channels), rest }
+    }
+
+    /// The memory that its samples take.
+    #[doc(hidden)]
+    pub fn bytes(&self) -> usize {
+        self.frames() * self.layout().channels() * size_of::<f32>()
     }
 
     /// A hash of its sample rate and samples.

@@ -121,7 +121,7 @@ impl<'de> Deserialize<'de> for Config {
         let mut table = Table::deserialize(deserializer)?;
         for (key, value) in table.iter_mut() {
             visit(key, value, &|key, value| {
-                if key.ends_with("_db") && value.as_str() == Some("-inf") {
+                if key.ends_with("_db") && value.as_str().is_some_and(|text| text.eq_ignore_ascii_case("-inf")) {
                     *value = f64::NEG_INFINITY.into();
                 }
             });

@@ -82,7 +82,7 @@ impl Visitor<'_> for GainVisitor {
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Decibels, E> {
-        if text == "-inf" {
+        if text.eq_ignore_ascii_case("-inf") {
             Ok(Decibels::SILENCE)
         } else {
             Err(E::invalid_type(serde::de::Unexpected::Str(text), &self))

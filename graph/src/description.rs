@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::suggest::hint;
 use crate::{
     Clip, Config, GraphError, Guard, MAX_AUDIO_PORTS, Node, NodeError, Param, Port, Ports, Processor, Role, Setup,
-    Signal,
+    Signal, random,
 };
 
 /// A checked [`Node`] of any kind, with its current parameter values. Cloning it is cheap.
@@ -19,6 +19,8 @@ pub struct Description {
     role: Role,
     /// Counts renewals, each of which makes it a different node to the compiler.
     generation: u64,
+    /// Another node with the same keys may still sound different.
+    may_hide_state: bool,
 }
 
 /// Everything that a running processor cannot change.
@@ -34,6 +36,7 @@ trait AnyNode: Send + Sync {
     fn build(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError>;
     fn latency(&self, sample_rate: u32) -> u32;
     fn clips(&self) -> Vec<Clip>;
+    fn memory(&self, setup: &Setup) -> usize;
 }
 
 impl<N: Node> AnyNode for N {
@@ -47,6 +50,10 @@ impl<N: Node> AnyNode for N {
 
     fn clips(&self) -> Vec<Clip> {
         self.loaded_clips()
+    }
+
+    fn memory(&self, setup: &Setup) -> usize {
+        self.memory_bytes(setup)
     }
 }
 
@@ -69,9 +76,19 @@ impl Description {
             }
         }
         let values = params.iter().map(Param::value).collect();
-        let (kind, fingerprint, role) = (node.kind().into(), node.fingerprint(), node.role());
-        let structure = Structure { node: Box::new(node), kind, config, params, fingerprint };
-        Ok(Self { structure: Arc::new(structure), values, ports: ports.shared(), role, generation: 0 })
+        let role = node.role();
+        let own_fingerprint = node.fingerprint();
+        let may_hide_state = own_fingerprint == 0 && node.may_hide_state();
+        let of_clip =
+            |clip: &Clip| [clip.fingerprint(), clip.loop_frames().start as u64, clip.loop_frames().end as u64];
+        let fingerprint = node.loaded_clips().iter().flat_map(of_clip).fold(own_fingerprint, random::nth);
+        let structure = Structure { kind: node.kind().into(), node: Box::new(node), config, params, fingerprint };
+        Ok(Self { structure: Arc::new(structure), values, ports: ports.shared(), role, generation: 0, may_hide_state })
+    }
+
+    /// The same, for a node that was built from its keys alone.
+    pub(crate) fn without_hidden_state(self) -> Self {
+        Self { may_hide_state: false, ..self }
     }
 
     /// See [`Node::kind`].
@@ -113,12 +130,18 @@ impl Description {
 
     /// Changes a parameter, and returns its index. Errors call the node `name`.
     pub fn set(&mut self, name: &str, param: &str, value: f32) -> Result<usize, GraphError> {
+        let index = self.check_param(name, param, value)?;
+        Arc::make_mut(&mut self.values)[index] = value;
+        Ok(index)
+    }
+
+    /// The index of a parameter, if it can take this value. Errors call the node `name`.
+    pub fn check_param(&self, name: &str, param: &str, value: f32) -> Result<usize, GraphError> {
         let names = || self.params().iter().map(Param::name);
         let index = names().position(|known| known.eq_ignore_ascii_case(param)).ok_or_else(|| {
             GraphError::UnknownParam { node: name.into(), param: param.into(), hint: hint(param, names()) }
         })?;
         self.params()[index].check(name, value)?;
-        Arc::make_mut(&mut self.values)[index] = value;
         Ok(index)
     }
 
@@ -149,6 +172,13 @@ impl Description {
     /// Whether a processor built from one can carry on as the other.
     #[inline]
     pub fn same_structure(&self, other: &Self) -> bool {
+        let is_in_doubt = self.may_hide_state || other.may_hide_state;
+        self.same_keys(other) && (!is_in_doubt || Arc::ptr_eq(&self.structure, &other.structure))
+    }
+
+    /// Whether they are alike in all that can be seen, but for the values of their parameters.
+    #[inline]
+    pub fn same_keys(&self, other: &Self) -> bool {
         let (a, b) = (&self.structure, &other.structure);
         if self.generation != other.generation {
             return false;
@@ -172,6 +202,17 @@ impl Description {
     /// See [`Node::loaded_clips`].
     pub fn loaded_clips(&self) -> Vec<Clip> {
         self.structure.node.clips()
+    }
+
+    /// See [`Node::memory_bytes`].
+    pub fn memory_bytes(&self, setup: &Setup) -> usize {
+        self.structure.node.memory(setup)
+    }
+
+    /// The same, as a node that can't carry on with the processor of `earlier`, even if it has the same keys.
+    #[doc(hidden)]
+    pub fn succeeding(self, earlier: &Self) -> Self {
+        Self { generation: earlier.generation, may_hide_state: true, ..self }
     }
 
     pub(crate) fn renew(&mut self) {

@@ -146,6 +146,18 @@ pub enum GraphError {
     /// The graph is full.
     #[error("a graph can have {MAX_NODES} nodes and {MAX_EDGES} edges at most")]
     TooLarge,
+    /// The graph's delays, reverbs and other processors would take too much memory.
+    #[error(
+        "the graph's nodes would take {needed_mib} MiB of memory, and the most is {most_mib}; `{node}` takes the most"
+    )]
+    OutOfMemory {
+        /// The node that takes the most.
+        node: String,
+        /// What they would take together.
+        needed_mib: u64,
+        /// The limit.
+        most_mib: u64,
+    },
     /// A later release wrote it.
     #[error("graph format version {version} is not supported; this release reads version 1")]
     UnsupportedVersion {

@@ -14,10 +14,13 @@
 //! # Ok::<(), tonegraph_graph::GraphError>(())
 //! ```
 
+#[doc(hidden)]
+pub mod any_case;
 mod block;
 pub mod check;
 mod clip;
 mod config;
+mod coverage;
 mod decibels;
 mod description;
 mod diagram;
@@ -44,7 +47,7 @@ pub mod units;
 pub mod voice;
 
 pub use block::{BLOCK_FRAMES, Block, Ramp};
-pub use clip::{Clip, ClipError, ClipLoader, ClipRef, SAMPLE_RATES};
+pub use clip::{Clip, ClipError, ClipLoader, ClipRef, FileStamp, Origin, SAMPLE_RATES, WeakClip};
 pub use config::Config;
 pub use decibels::Decibels;
 pub use description::Description;

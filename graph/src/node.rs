@@ -1,6 +1,6 @@
 //! The two halves of a node: a description on the control side, and a processor on the render side.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::{Clip, ClipLoader, Io, Layout, Param, Ports, Ramp};
 
@@ -40,8 +40,22 @@ pub trait Node: Serialize + Send + Sync + 'static {
         Vec::new()
     }
 
-    /// Tells apart two nodes that differ in something their configuration doesn't show, such as a clip's samples.
+    /// Tells apart two nodes that differ in something their configuration doesn't show, such as a skipped field.
+    ///
+    /// With the default of 0, a node that may hold any such thing gets a new processor whenever it is replaced.
     fn fingerprint(&self) -> u64 {
+        0
+    }
+
+    /// Whether it may hold something that its configuration doesn't show. Padding can't be told from that.
+    #[doc(hidden)]
+    fn may_hide_state(&self) -> bool {
+        !crate::coverage::is_fully_serialised(self)
+    }
+
+    /// About how many bytes its processor holds, where that is more than a few thousand.
+    #[doc(hidden)]
+    fn memory_bytes(&self, _setup: &Setup) -> usize {
         0
     }
 
@@ -51,6 +65,9 @@ pub trait Node: Serialize + Send + Sync + 'static {
         Role::Process
     }
 }
+
+/// 120 dB above full scale, which is the most that a gain can add.
+const LOUDEST_INPUT: f32 = 1e6;
 
 /// A node's signal processing. It runs on the render thread, so it must not allocate, lock or wait.
 pub trait Processor: Send + 'static {
@@ -67,7 +84,13 @@ pub trait Processor: Send + 'static {
         None
     }
 
-    /// Forgets all past input. It is called when the node has put out NaN or infinity.
+    /// The largest sample that it is given. A block with a larger one is replaced by silence.
+    #[doc(hidden)]
+    fn loudest_input(&self) -> f32 {
+        LOUDEST_INPUT
+    }
+
+    /// Forgets all past input. It is called when the node has put out NaN or infinity, or is sent a huge sample.
     fn reset(&mut self) {}
 }
 
@@ -97,7 +120,7 @@ pub enum Role {
 }
 
 /// Which vector instructions to use. The choice never changes the output.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Simd {
@@ -107,6 +130,8 @@ pub enum Simd {
     /// Only those that every CPU of this architecture has.
     Baseline,
 }
+
+crate::deserialize_in_any_case!(Simd: Best, Baseline);
 
 /// What a node is told when it builds its processor.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 /// Where a clip is being read, how fast, and what repeats. Positions and steps are frames in 32.32 fixed point.
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Playhead {
     position: u64,
     step: u64,
@@ -30,12 +30,20 @@ impl Playhead {
         Self { position: 0, step: Self::ONE, end: end as u32, loop_frames: loop_frames as u32, has_wrapped: false }
     }
 
-    /// Whether one that was read from a file is a playhead of a clip of `frames`.
-    pub fn fits(&self, frames: usize) -> bool {
-        (self.loop_frames as usize..=frames.min(i32::MAX as usize)).contains(&(self.end as usize))
-            && self.position <= u64::from(self.end) << 32
-            && (1..=Self::MAX_SPEED * Self::ONE).contains(&self.step)
-            && (self.is_looping() || !self.has_wrapped)
+    /// The same at another position, if it could be there.
+    pub fn at(self, position: u64, has_wrapped: bool) -> Option<Self> {
+        let is_possible = position <= u64::from(self.end) << 32 && (self.is_looping() || !has_wrapped);
+        is_possible.then_some(Self { position, has_wrapped, ..self })
+    }
+
+    /// The frame on which its loop ends, or else its clip.
+    pub fn end(&self) -> usize {
+        self.end as usize
+    }
+
+    /// Whether it has come round its loop, so that what lies behind the loop's start is the loop's end.
+    pub fn has_wrapped(&self) -> bool {
+        self.has_wrapped
     }
 
     /// Sets the speed from a pitch ratio and the two sample rates.

@@ -39,6 +39,9 @@ pub enum Width {
     Input,
     /// The engine's output layout.
     Engine,
+    /// As `Input`, but mono becomes the engine's output layout.
+    #[doc(hidden)]
+    Spread,
 }
 
 impl Width {
@@ -48,7 +51,8 @@ impl Width {
     pub fn resolve(self, input: Layout, engine: Layout) -> Layout {
         match self {
             Self::Fixed(layout) => layout,
-            Self::Input => input,
+            Self::Spread if input == Layout::Mono => engine,
+            Self::Input | Self::Spread => input,
             Self::Engine => engine,
         }
     }

@@ -53,7 +53,7 @@ impl Registry {
                 _ => invalid_key(key, cause),
             })?);
             node.load(clips).map_err(|cause| invalid_node(cause.to_string()))?;
-            let description = Description::new(name, node)?;
+            let description = Description::new(name, node)?.without_hidden_state();
             // Serde skips unknown keys unless the type forbids them. A misspelt one must never pass in silence.
             let known = description.config();
             let is_ignored = |key: &&str| !known.keys().any(|known| known == *key) && !declares::<C>(key);

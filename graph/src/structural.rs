@@ -58,6 +58,10 @@ impl Node for Sum {
     fn role(&self) -> Role {
         if self.align { Role::AlignInputs } else { Role::Process }
     }
+
+    fn may_hide_state(&self) -> bool {
+        false
+    }
 }
 
 /// Puts out what it received one block earlier. A cycle is allowed if it passes through one.
@@ -99,6 +103,10 @@ impl Node for Feedback {
 
     fn role(&self) -> Role {
         Role::Feedback
+    }
+
+    fn may_hide_state(&self) -> bool {
+        false
     }
 }
 
@@ -149,6 +157,10 @@ impl Node for VoiceInput {
 
     fn role(&self) -> Role {
         Role::VoiceInput
+    }
+
+    fn may_hide_state(&self) -> bool {
+        false
     }
 }
 

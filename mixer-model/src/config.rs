@@ -8,7 +8,7 @@ use tonegraph_nodes::Compressor;
 use crate::{Effect, Name};
 
 /// The effects between `out` and the limiter.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Chain {
@@ -18,6 +18,8 @@ pub enum Chain {
     /// Compressed, for the night or for small speakers.
     Ldr,
 }
+
+tonegraph_graph::deserialize_in_any_case!(Chain: Hdr, Ldr);
 
 /// The `[mixer]` table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

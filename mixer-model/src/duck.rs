@@ -7,7 +7,7 @@ use tonegraph_nodes::Ducker;
 use crate::Name;
 
 /// What sets a rule off.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum DuckKey {
@@ -17,6 +17,8 @@ pub enum DuckKey {
     /// The trigger's signal.
     Level,
 }
+
+tonegraph_graph::deserialize_in_any_case!(DuckKey: Activity, Level);
 
 /// A `[[duck]]`: it turns one bus down while another sounds. Its node is `duck/NAME`.
 ///

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use tonegraph_graph::Decibels;
 
 /// Who has a say in a bus's gain. Each layer works on the result of the one before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Layer {
@@ -21,6 +21,8 @@ pub enum Layer {
     /// The player's sliders, and mute and solo.
     User,
 }
+
+tonegraph_graph::deserialize_in_any_case!(Layer: Base, Level, Duck, Loading, User);
 
 impl Layer {
     pub(crate) const ALL: [Self; 5] = [Self::Base, Self::Level, Self::Duck, Self::Loading, Self::User];
@@ -138,7 +140,7 @@ impl<'de> Visitor<'de> for EntryVisitor {
     }
 
     fn visit_str<E: Error>(self, text: &str) -> Result<Entry, E> {
-        match text {
+        match text.to_ascii_lowercase().as_str() {
             "inherit" => Ok(Entry::Inherit),
             "-inf" => Ok(Entry::Plain(f32::NEG_INFINITY)),
             _ => Err(E::invalid_value(serde::de::Unexpected::Str(text), &self)),

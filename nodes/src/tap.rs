@@ -37,7 +37,11 @@ impl TapReader {
     /// Appends the interleaved frames that have arrived.
     pub fn read(&mut self, output: &mut Vec<f32>) {
         if let Some(samples) = &mut *self.0.samples.lock().unwrap_or_else(PoisonError::into_inner) {
-            output.extend(samples.read_chunk(samples.slots()).into_iter().flatten());
+            let Ok(chunk) = samples.read_chunk(samples.slots()) else { return };
+            let (first, second) = chunk.as_slices();
+            output.extend_from_slice(first);
+            output.extend_from_slice(second);
+            chunk.commit_all();
         }
     }
 
@@ -77,14 +81,24 @@ struct TapProcessor {
 impl Processor for TapProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
         let channels = io.input(0);
-        let interleaved = (0..BLOCK_FRAMES).flat_map(|frame| channels.iter().map(move |channel| channel[frame]));
-        match self.samples.write_chunk_uninit(BLOCK_FRAMES * channels.len()) {
-            Ok(room) => _ = room.fill_from_iter(interleaved),
-            Err(_) => _ = self.shared.dropped_frames.fetch_add(BLOCK_FRAMES as u64, Ordering::Relaxed),
+        let Ok(mut room) = self.samples.write_chunk(BLOCK_FRAMES * channels.len()) else {
+            self.shared.dropped_frames.fetch_add(BLOCK_FRAMES as u64, Ordering::Relaxed);
+            return;
+        };
+        // The ring holds whole frames, so it wraps between two. Its room starts out silent.
+        let (first, second) = room.as_mut_slices();
+        for (index, channel) in channels.iter().enumerate().filter(|(_, channel)| channel.peak() != 0.0) {
+            let frames = first.chunks_exact_mut(channels.len()).chain(second.chunks_exact_mut(channels.len()));
+            frames.zip(channel.iter()).for_each(|(frame, &sample)| frame[index] = sample);
         }
+        room.commit_all();
     }
 
     fn tail(&self) -> Tail {
         Tail::Endless
+    }
+
+    fn loudest_input(&self) -> f32 {
+        f32::INFINITY
     }
 }

@@ -41,7 +41,7 @@ pub enum EventKind {
 /// How a node went wrong.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
-    /// It put out NaN or infinity. Each node reports that once a second at most.
+    /// It put out NaN or infinity, or was sent a huge sample. Each node reports that once a second at most.
     NotFinite,
     /// It panicked.
     Panic,
@@ -72,6 +72,8 @@ pub enum StopReason {
     Interrupted,
     /// The engine was shut down.
     Shutdown,
+    /// Its stream could not be read any further.
+    ClipFailed,
 }
 
 /// Why a play was refused.

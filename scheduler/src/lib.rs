@@ -7,7 +7,7 @@
 //!
 //! `compile` and `control` run on the control side; `render` and `voices` run on the render side.
 
-mod capture;
+pub mod capture;
 mod compile;
 mod control;
 mod error;
@@ -19,7 +19,6 @@ mod settings;
 mod tween;
 mod voices;
 
-pub use capture::{Record, Replayer, Sink, Supplies};
 pub use control::{Anchor, Controller, Cost, Edit, GroupLimit, Placing, Play, VoiceId};
 pub use error::ControlError;
 pub use event::{Event, EventKind, Fault, RefuseReason, StopReason};

@@ -38,6 +38,13 @@ pub(crate) enum Command {
     GrowAgenda(Agenda),
 }
 
+impl Command {
+    /// Makes room for this many voices, and for a start and a stop of each.
+    pub fn grow_voices(voices: usize) -> Self {
+        Self::GrowVoices(Box::new((VoiceTable::with_capacity(voices), VecDeque::with_capacity(2 * voices))))
+    }
+}
+
 /// A new plan, with the changes that it needs in the arenas.
 pub(crate) struct Swap {
     pub plan: Plan,
@@ -62,14 +69,14 @@ pub(crate) enum LinkChange {
 }
 
 /// One processor. Slots are reused, and serial numbers are not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct NodeKey {
     pub slot: u32,
     pub serial: u64,
 }
 
 /// A command that owns nothing, and so can wait on the agenda.
-#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Action {
     SetParam {
         node: NodeKey,
@@ -103,7 +110,7 @@ pub(crate) enum Action {
     LimitVoices(VoiceLimit),
 }
 
-#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum VoiceChange {
     Set { index: usize, goal: f32, glide: Glide },
     Stop(Glide),

@@ -37,6 +37,12 @@ impl Settings {
         ControlError::check_range("max_voices", self.max_voices as f64, 1.0..=MAX_VOICES as f64)
     }
 
+    /// The same with room for `voices`. Playing voices stay in the old lanes, which are never freed, so a pool at least
+    /// doubles, which keeps that waste below half.
+    pub(crate) fn grown_for(&self, voices: usize) -> Self {
+        Self { max_voices: voices.max(2 * self.max_voices).min(MAX_VOICES), ..*self }
+    }
+
     /// The length of a ramp that names no time of its own: the whole number of blocks nearest 10 ms.
     pub fn ramp_blocks(&self) -> u32 {
         self.blocks(0.010)

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{ControlError, Settings};
 
 /// The shape of a [`Tween`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Easing {
@@ -21,6 +21,8 @@ pub enum Easing {
     /// `InOut` in power instead of amplitude, so that two unrelated sounds crossfade at a steady loudness.
     EqualPower,
 }
+
+tonegraph_graph::deserialize_in_any_case!(Easing: Linear, In, Out, InOut, EqualPower);
 
 impl Easing {
     fn shape(self, t: f32) -> f32 {
@@ -93,11 +95,11 @@ impl Tween {
 }
 
 /// A tween in blocks.
-#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Glide {
     pub blocks: u32,
-    easing: Easing,
-    is_declick: bool,
+    pub easing: Easing,
+    pub is_declick: bool,
 }
 
 impl Glide {

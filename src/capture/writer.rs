@@ -3,15 +3,18 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Weak;
+
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
-use tonegraph_scheduler::Sink;
+use tonegraph_graph::{FileStamp, WeakClip};
+use tonegraph_scheduler::capture::{Recorded, Sink};
 
-use super::{Frame, MAGIC, RELEASE, VERSION, hash};
-use crate::files::{explain, set_aside};
+use super::RELEASE;
+use super::frames::{ClipFile, ClipSamples, Frame, Header, MAGIC, VERSION, hash, hash_file, write_frame};
+use crate::files::{Destination, set_aside, unwritable};
 use crate::{Clip, Error, Settings};
 
 /// About half a minute of a busy game.
@@ -19,23 +22,34 @@ const QUEUE_FRAMES: usize = 8192;
 
 pub(crate) struct Capture {
     path: PathBuf,
-    frames: SyncSender<Frame>,
+    frames: SyncSender<Item>,
     thread: JoinHandle<std::io::Result<()>>,
     /// The frames that an offline engine has put out.
     pub length: Option<u64>,
 }
 
-fn fault(path: &Path, error: &std::io::Error) -> Error {
-    Error::file(path, format!("it can't be written: {}", explain(error)))
+/// What the thread is given to write.
+enum Item {
+    Frame(Frame),
+    /// Its clips have yet to be numbered.
+    Recorded(Recorded),
+}
+
+fn create(path: &Path) -> Result<File, Error> {
+    let target = match Destination::of(path)? {
+        Destination::Stream(stream) => return Ok(stream),
+        Destination::File(target) => target,
+    };
+    // A game that is started again after a crash must not wipe the capture of that crash.
+    if target.is_file() {
+        set_aside(&target, "previous").map_err(|error| unwritable(path, &error))?;
+    }
+    File::create(target).map_err(|error| unwritable(path, &error))
 }
 
 impl Capture {
     pub fn start(path: &Path, settings: &Settings) -> Result<Self, Error> {
-        // A game that is started again after a crash must not wipe the capture of that crash.
-        if path.is_file() {
-            set_aside(path, "previous").map_err(|error| fault(path, &error))?;
-        }
-        let file = BufWriter::new(File::create(path).map_err(|error| fault(path, &error))?);
+        let file = BufWriter::new(create(path)?);
         let folder = path.canonicalize().ok().and_then(|path| Some(path.parent()?.into())).unwrap_or_default();
         let writer = Writer { file, folder, bundles: settings.bundle_clips, known: HashMap::new() };
         let hrtf_hash = settings.hrtf.as_ref().and_then(|path| std::fs::read(path).ok()).map(|bytes| hash(&bytes));
@@ -46,50 +60,62 @@ impl Capture {
         };
         let settings = serde_json::to_string(&settings).map_err(|error| Error::file(path, error))?;
         let (frames, queue) = sync_channel(QUEUE_FRAMES);
-        let _ = frames.send(Frame::Header { release: RELEASE.into(), settings, hrtf_hash });
+        let _ = frames.send(Item::Frame(Frame::Header(Header { release: RELEASE.into(), settings, hrtf_hash })));
         let thread = std::thread::Builder::new().name("tonegraph capture".into()).spawn(move || writer.run(&queue));
-        Ok(Self { path: path.into(), frames, thread: thread.map_err(|error| fault(path, &error))?, length: None })
+        Ok(Self { path: path.into(), frames, thread: thread.map_err(|error| unwritable(path, &error))?, length: None })
     }
 
     pub fn sink(&self) -> Sink {
         let frames = self.frames.clone();
-        Box::new(move |record| _ = frames.send(Frame::Record(Vec::new(), record)))
+        Box::new(move |recorded| _ = frames.send(Item::Recorded(recorded)))
     }
 
     pub fn note_trim(&self, frames: u64) {
-        let _ = self.frames.send(Frame::Trim(frames));
+        let _ = self.frames.send(Item::Frame(Frame::Trim(frames)));
     }
 
     /// The sink must have been dropped.
     pub fn finish(self) -> Result<(), Error> {
         let Self { path, frames, thread, length } = self;
-        length.into_iter().for_each(|length| _ = frames.send(Frame::Length(length)));
+        if let Some(length) = length {
+            let _ = frames.send(Item::Frame(Frame::Length(length)));
+        }
         drop(frames);
         thread
             .join()
             .unwrap_or_else(|_| Err(std::io::Error::other("its thread failed")))
-            .map_err(|error| fault(&path, &error))
+            .map_err(|error| unwritable(&path, &error))
     }
 }
 
-type Identity = Weak<[Box<[f32]>]>;
+/// Clips that share their samples can still differ in their loops.
+#[derive(PartialEq, Eq, Hash)]
+struct ClipKey {
+    address: usize,
+    loop_frames: Range<usize>,
+}
 
 struct Writer {
     file: BufWriter<File>,
     folder: PathBuf,
     bundles: bool,
-    known: HashMap<usize, (u32, Identity)>,
+    /// Each clip's number. The weak clip keeps any other from getting its address.
+    known: HashMap<ClipKey, (u32, WeakClip)>,
 }
 
 impl Writer {
-    fn run(mut self, queue: &Receiver<Frame>) -> std::io::Result<()> {
+    fn run(mut self, queue: &Receiver<Item>) -> std::io::Result<()> {
         self.file.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
         while let Ok(first) = queue.recv() {
-            for mut frame in std::iter::once(first).chain(queue.try_iter()) {
-                if let Frame::Record(numbers, record) = &mut frame {
-                    *numbers = record.clips.iter().map(|clip| self.number(clip)).collect::<Result<_, _>>()?;
-                }
-                frame.write(&mut self.file)?;
+            for item in std::iter::once(first).chain(queue.try_iter()) {
+                let frame = match item {
+                    Item::Frame(frame) => frame,
+                    Item::Recorded(Recorded { record, clips }) => {
+                        let clips = clips.iter().map(|clip| self.number(clip)).collect::<Result<_, _>>()?;
+                        Frame::Record { clips, record }
+                    }
+                };
+                write_frame(&frame, &mut self.file)?;
             }
             self.file.flush()?;
         }
@@ -103,19 +129,30 @@ impl Writer {
     }
 
     fn number(&mut self, clip: &Clip) -> std::io::Result<u32> {
-        let (identity, next) = (clip.identity(), self.known.len() as u32);
-        if let Some((number, _)) = self.known.get(&identity.as_ptr().addr()) {
+        let key = ClipKey { address: clip.address(), loop_frames: clip.loop_frames() };
+        if let Some((number, _)) = self.known.get(&key) {
             return Ok(*number);
         }
-        let path =
-            clip.origin().filter(|_| !self.bundles).and_then(|path| Some(self.portable(path).to_str()?.to_owned()));
-        let channels = || (0..clip.layout().channels()).map(|channel| clip.channel(channel).to_vec()).collect();
-        match path {
-            Some(path) => Frame::ClipFile { path, hash: clip.fingerprint() },
-            None => Frame::ClipSamples { sample_rate: clip.sample_rate(), channels: channels() },
-        }
-        .write(&mut self.file)?;
-        self.known.insert(identity.as_ptr().addr(), (next, identity));
-        Ok(next)
+        let frame = match self.as_file(clip) {
+            Some(file) => Frame::ClipFile(file),
+            None => Frame::ClipSamples(ClipSamples {
+                sample_rate: clip.sample_rate(),
+                channels: (0..clip.layout().channels()).map(|channel| clip.channel(channel).to_vec()).collect(),
+                loop_frames: clip.loop_frames(),
+                places: clip.places().map(<[u8]>::to_vec),
+            }),
+        };
+        write_frame(&frame, &mut self.file)?;
+        let number = self.known.len() as u32;
+        self.known.insert(key, (number, clip.downgrade()));
+        Ok(number)
+    }
+
+    /// Gives `None` if its samples must be stored, as they must if its file has changed since it was decoded.
+    fn as_file(&self, clip: &Clip) -> Option<ClipFile> {
+        let origin = clip.origin().filter(|_| !self.bundles)?;
+        let bytes_hash = hash_file(&origin.path).ok().filter(|_| FileStamp::of(&origin.path) == Some(origin.stamp))?;
+        let path = self.portable(&origin.path).to_str()?.to_owned();
+        Some(ClipFile { path, bytes_hash, samples_hash: clip.fingerprint(), loop_frames: clip.loop_frames() })
     }
 }

@@ -142,7 +142,12 @@ fn answer(question: &str, now: &Inspection) -> String {
             let streams =
                 memory.streams.iter().map(|(path, &bytes)| format!("stream {}: {}", path.display(), size(bytes)));
             let total = format!("clips: {} of {}", size(memory.clips), memory.budget.map_or("no limit".into(), size));
-            lines([total].into_iter().chain(groups).chain(streams), "")
+            let others = [("nodes", memory.nodes), ("unloaded, and still playing", memory.unloaded)];
+            let others = others
+                .into_iter()
+                .filter(|&(_, bytes)| bytes > 0)
+                .map(|(who, bytes)| format!("{who}: {}", size(bytes)));
+            lines([total].into_iter().chain(groups).chain(others).chain(streams), "")
         }
     }
 }

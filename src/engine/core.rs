@@ -1,6 +1,7 @@
 //! The state that the program's thread and the worker share.
 
 use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard};
 
 use tonegraph_director::{Desk, Director, Goal, Steps};
 use tonegraph_mixer_model::{Fittings, Lowered};
@@ -11,7 +12,7 @@ use super::Library;
 use super::devices::DeviceDesk;
 use super::loudness::LoudnessMeter;
 use super::mixing::ScopedBuses;
-use super::porter::Porter;
+use super::porter::{Loading, Porter};
 use super::timeline::Timeline;
 use crate::capture::Capture;
 use crate::mixer::{Change, Mixer, Preferences};
@@ -29,6 +30,8 @@ pub(crate) struct Core {
     pub(super) scoped_buses: ScopedBuses,
     pub(super) loudness: Option<LoudnessMeter>,
     pub(super) is_offline: bool,
+    /// How many calls of `together` are under way.
+    pub(super) open_groups: usize,
     pub settings: Settings,
     pub capture: Option<Capture>,
     pub device: DeviceDesk,
@@ -41,7 +44,21 @@ impl Drop for Core {
 }
 
 impl Core {
-    pub fn new(settings: &Settings, preferences: Preferences, is_offline: bool) -> Result<(Self, Renderer), Error> {
+    /// A program's closure or node can panic under the lock. It works on a draft, so only the call's own marks need undoing.
+    pub fn lock(core: &Mutex<Self>) -> MutexGuard<'_, Self> {
+        core.lock().unwrap_or_else(|poisoned| {
+            core.clear_poison();
+            let mut core = poisoned.into_inner();
+            let open_groups = core.open_groups;
+            core.controller().end_groups_beyond(open_groups);
+            core.director.stage.cue_frame = None;
+            core.library.denies_files = false;
+            core
+        })
+    }
+
+    pub fn new(settings: &Settings, preferences: Preferences, loading: Loading) -> Result<(Self, Renderer), Error> {
+        let is_offline = loading != Loading::InBackground;
         settings.check().map_err(|(_, error)| error)?;
         let mut library = Library::default();
         let hrtf = settings.load_head(&library.assets)?;
@@ -59,13 +76,14 @@ impl Core {
         let core = Self {
             director,
             library,
-            porter: Porter::new(!is_offline),
+            porter: Porter::new(loading),
             timeline: Timeline::default(),
             handles: HashMap::new(),
             emitters: HashMap::new(),
             scoped_buses: ScopedBuses::default(),
             loudness: None,
             is_offline,
+            open_groups: 0,
             settings: settings.clone(),
             capture,
             device: DeviceDesk::default(),
@@ -87,10 +105,22 @@ impl Core {
         &self.director.stage.desk
     }
 
+    /// Whether it reads clips' samples, which one that only checks a scene does not.
+    pub fn decodes_clips(&self) -> bool {
+        self.porter.decodes()
+    }
+
+    /// How many more bytes of clips the budget allows.
+    pub fn clip_room(&self) -> usize {
+        let stage = &self.director.stage;
+        stage.clips.room(&stage.clips_held_outside())
+    }
+
     pub fn edit<T>(
         &mut self,
         steps: impl FnOnce(&mut Edit, &Library, &Lowered) -> Result<T, Error>,
     ) -> Result<T, Error> {
+        self.library.set_clip_room(self.clip_room());
         let stage = &mut self.director.stage;
         stage.controller.check_backlog()?;
         let lowered = &stage.desk.lowered;
@@ -149,6 +179,7 @@ impl Core {
         steps: Option<Steps<'_, Error>>,
         library: Option<&Library>,
     ) -> Result<(), Error> {
+        self.library.set_clip_room(self.clip_room());
         self.controller().begin_group();
         let outcome = self.director.reconcile(goal, steps, &library.unwrap_or(&self.library).builder());
         let outcome = outcome.and_then(|()| self.follow_output());

@@ -185,7 +185,7 @@ impl Core {
             playlist,
             dialogue,
             pool: stage.controller.pool_stats(),
-            memory: stage.clips.report(),
+            memory: stage.memory(),
             profile: stage.desk.mixer.profile().cloned(),
             history: stage.journal.history().cloned().collect(),
             nodes: nodes.collect(),

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use tonegraph_director::resolve_path;
 use tonegraph_graph::{Config, NodeError, Registry, fold_name};
 
 use crate::files::Assets;
@@ -17,6 +20,8 @@ pub(crate) struct Library {
     pub folder: PathBuf,
     /// The command under way comes from the inspector's page.
     pub denies_files: bool,
+    /// How many more bytes of clips the nodes of the edit under way may decode. Clones share it.
+    clip_room: Arc<AtomicUsize>,
 }
 
 impl Default for Library {
@@ -27,6 +32,7 @@ impl Default for Library {
             assets: Assets::default(),
             folder: PathBuf::new(),
             denies_files: false,
+            clip_room: Arc::new(usize::MAX.into()),
         }
     }
 }
@@ -38,6 +44,32 @@ impl Library {
         self.subgraphs.extend(other.subgraphs);
         self.assets.merge(other.assets);
         self.folder = other.folder;
+    }
+
+    /// The same kinds and files, to be read anew.
+    pub fn afresh(&self) -> Self {
+        Self { assets: self.assets.afresh(), clip_room: Arc::new(usize::MAX.into()), ..self.clone() }
+    }
+
+    pub fn set_clip_room(&self, bytes: usize) {
+        self.clip_room.store(bytes, Ordering::Relaxed);
+    }
+
+    /// A node's clip, named as it was written.
+    pub fn clip(&self, folder: &Path, written: &str) -> Result<Clip, Error> {
+        let outline = self.assets.outline(&resolve_path(folder, written))?;
+        if let Some(clip) = self.assets.held_clip(&outline) {
+            return Ok(clip.named(written));
+        }
+        let bytes = outline.clip_bytes()?;
+        let room = self.clip_room.load(Ordering::Relaxed);
+        if bytes > room {
+            return Err(outline
+                .file
+                .fault(format!("its {bytes} bytes don't fit in the {room} that `clip_memory_mb` leaves")));
+        }
+        self.set_clip_room(room - bytes);
+        Ok(self.assets.decode(&outline)?.named(written))
     }
 
     /// Adds a node, or a copy of the sub-graph named `kind`.
@@ -54,7 +86,7 @@ impl Library {
                 if self.denies_files {
                     Err("this console can't read files".into())
                 } else {
-                    Ok(self.assets.clip(folder, written)?)
+                    Ok(self.clip(folder, written)?)
                 }
             };
             graph.add_description(name, self.registry.build(name, kind, config, &clips)?)?;

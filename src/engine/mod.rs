@@ -10,12 +10,13 @@ mod loudness;
 mod mixing;
 mod porter;
 mod sounds;
+mod stand_in;
 mod timeline;
 mod worker;
 mod world;
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde::de::DeserializeOwned;
 use tonegraph_graph::units::seconds_to_frames;
@@ -32,6 +33,7 @@ use crate::{
 pub use inspection::{BusView, Inspection, NodeView, RuleView, SettingView, Status};
 pub(crate) use library::Library;
 pub(crate) use loudness::weighting;
+pub(crate) use porter::Loading;
 pub(crate) use timeline::{Cue, MOST_FAULTS, is_node};
 use worker::Worker;
 pub use {loudness::Loudness, mixing::BusHandle};
@@ -63,17 +65,16 @@ impl Engine {
     pub fn pulled(settings: Settings) -> Result<(Self, Renderer), Error> {
         let file = settings.preferences.as_deref().map(PreferenceFile::open);
         let preferences = file.as_ref().map(|file| file.saved.clone()).unwrap_or_default();
-        let (engine, renderer) = Self::without_worker(settings, Some(preferences))?;
+        let (engine, renderer) = Self::without_worker(settings, preferences, Loading::InBackground)?;
         Ok((Self { _worker: Worker::start(engine.core.clone(), file), ..engine }, renderer))
     }
 
-    /// Without preferences, it is offline.
     pub(crate) fn without_worker(
         settings: Settings,
-        preferences: Option<Preferences>,
+        preferences: Preferences,
+        loading: Loading,
     ) -> Result<(Self, Renderer), Error> {
-        let is_offline = preferences.is_none();
-        let (core, renderer) = Core::new(&settings, preferences.unwrap_or_default(), is_offline)?;
+        let (core, renderer) = Core::new(&settings, preferences, loading)?;
         let engine = Self {
             #[cfg(feature = "device")]
             device: None,
@@ -94,8 +95,7 @@ impl Engine {
     }
 
     pub(crate) fn core(&self) -> MutexGuard<'_, Core> {
-        // Only a user's closure or node can panic under the lock, and those work on a draft.
-        self.core.lock().unwrap_or_else(PoisonError::into_inner)
+        Core::lock(&self.core)
     }
 
     /// Frames a second.
@@ -134,9 +134,11 @@ impl Engine {
         Ok(())
     }
 
-    /// A copy of the graph, as last edited. Print it for a snapshot test.
+    /// A copy of the graph, as last edited, with the goal of each tween that has started. Print it for a snapshot test.
     pub fn graph(&self) -> Graph {
-        self.core().controller().graph().clone()
+        let mut core = self.core();
+        core.controller().show_started_tweens();
+        core.controller().graph().clone()
     }
 
     /// What actually runs: the voice templates, then the nodes in order, with whatever is still fading out.
@@ -222,10 +224,8 @@ impl Engine {
 
     /// Makes several calls take effect in the same block.
     pub fn together<T>(&mut self, calls: impl FnOnce(&mut Self) -> T) -> T {
-        self.core().controller().begin_group();
-        let result = calls(self);
-        self.core().controller().end_group();
-        result
+        let _group = Group::begin(self.core.clone());
+        calls(self)
     }
 
     /// Adds a kind of node for the `add` command, and for the effects of a mixer that was deserialised.
@@ -242,6 +242,7 @@ impl Engine {
     /// Adds a scene's definitions, loads the clips that are in no group, and starts its script.
     /// The engine keeps its own settings.
     pub fn load(&mut self, scene: &Scene) -> Result<(), Error> {
+        let _decoded = scene.decode_ahead(self, &[])?;
         scene.apply(&mut self.core())?;
         self.update();
         Ok(())
@@ -280,6 +281,27 @@ impl Engine {
     pub fn update(&mut self) {
         let mut core = self.core();
         if core.is_offline { core.tidy() } else { worker::tick(&mut core) }
+    }
+}
+
+/// Holds back an engine's commands until it is dropped, as it is by a panic too.
+struct Group(Arc<Mutex<Core>>);
+
+impl Group {
+    fn begin(shared: Arc<Mutex<Core>>) -> Self {
+        let mut core = Core::lock(&shared);
+        core.open_groups += 1;
+        core.controller().begin_group();
+        drop(core);
+        Self(shared)
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let mut core = Core::lock(&self.0);
+        core.open_groups -= 1;
+        core.controller().end_group();
     }
 }
 

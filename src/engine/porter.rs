@@ -1,18 +1,78 @@
 //! Fetches clips and keeps streams fed: on two threads of its own when live, and at once when offline.
+//!
+//! A file is outlined first. It is decoded only once the budget has made room for it.
 
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
-use tonegraph_director::{LoadJob, Media, Stage};
+use tonegraph_director::{ClipSize, HeldClips, LoadJob, Media, Stage};
 
-use crate::files::{Assets, Pump};
+use super::stand_in::StandIn;
+use crate::files::{Assets, FileStream, Outline, Pump};
 use crate::{Error, EventKind};
 
 const STREAM_PERIOD: Duration = Duration::from_millis(10);
 
+/// Where and when clips are read.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Loading {
+    InBackground,
+    AtOnce,
+    /// Nothing will be rendered, so a file's outline does for its samples.
+    OutlinesOnly,
+}
+
+/// A job, with where its file is found.
+struct Fetch {
+    job: LoadJob,
+    assets: Assets,
+}
+
+enum Task {
+    Outline(Fetch),
+    Read(Fetch, Arc<Outline>),
+}
+
 enum Delivery {
-    Loaded(LoadJob, Result<Media, Error>),
+    Outlined(Fetch, Result<Arc<Outline>, Error>),
+    Read(LoadJob, Result<Media, Error>),
     StreamFailed(Error),
+}
+
+impl Fetch {
+    /// Gives the outline back if the budget has room for its clip, and otherwise fails the job.
+    fn admit(
+        &self,
+        outline: Result<Arc<Outline>, Error>,
+        stage: &mut Stage,
+        held: &mut HeldClips,
+    ) -> Option<Arc<Outline>> {
+        match outline.and_then(|outline| Ok((self.size(&outline)?, outline))) {
+            Ok((size, outline)) => stage.clips.reserve(&self.job, size, held).then_some(outline),
+            Err(error) => {
+                stage.clips.finish(&self.job, Err(error.to_string()));
+                None
+            }
+        }
+    }
+
+    fn size(&self, outline: &Arc<Outline>) -> Result<ClipSize, Error> {
+        if self.job.is_stream {
+            return Ok(ClipSize::default());
+        }
+        Ok(ClipSize {
+            bytes: outline.clip_bytes()?,
+            address: self.assets.held_clip(outline).map(|clip| clip.address()),
+        })
+    }
+
+    fn read(&self, outline: Arc<Outline>, pumps: &Sender<Box<Pump>>) -> Result<Media, Error> {
+        if self.job.is_stream {
+            return FileStream::prepare(outline, pumps.clone());
+        }
+        Ok(Media { clip: self.assets.decode(&outline)?, stream: None })
+    }
 }
 
 struct Pumps {
@@ -30,6 +90,7 @@ impl Pumps {
 }
 
 pub(super) struct Porter {
+    loading: Loading,
     new_pumps: Sender<Box<Pump>>,
     deliveries: Receiver<Delivery>,
     /// Where there are no threads.
@@ -39,28 +100,37 @@ pub(super) struct Porter {
 
 /// Dropping it ends them.
 struct Threads {
-    jobs: Sender<(LoadJob, Assets)>,
+    tasks: Sender<Task>,
     _alive: Sender<()>,
 }
 
 impl Porter {
-    pub fn new(uses_threads: bool) -> Self {
-        let ((new_pumps, new), (deliver, deliveries)) = (channel(), channel());
+    pub fn new(loading: Loading) -> Self {
+        let (new_pumps, new) = channel();
+        let (deliver, deliveries) = channel();
         let pumps = Pumps { new, running: Vec::new(), deliveries: deliver.clone() };
-        if !uses_threads {
-            return Self { new_pumps, deliveries, pumps: Some(pumps), threads: None };
+        if loading != Loading::InBackground {
+            return Self { loading, new_pumps, deliveries, pumps: Some(pumps), threads: None };
         }
+
         // Apart, so that loading a level can't starve the music.
-        let ((jobs, queue), (alive, dropped), for_streams) =
-            (channel::<(LoadJob, Assets)>(), channel(), new_pumps.clone());
+        let (tasks, queue) = channel();
+        let for_streams = new_pumps.clone();
         let loader = spawn("tonegraph loader", move || {
-            for (job, assets) in queue {
-                let media = assets.media(&job, &for_streams);
-                if deliver.send(Delivery::Loaded(job, media)).is_err() {
+            for task in queue {
+                let delivery = match task {
+                    Task::Outline(fetch) => {
+                        let outline = fetch.assets.outline(&fetch.job.path);
+                        Delivery::Outlined(fetch, outline)
+                    }
+                    Task::Read(fetch, outline) => Delivery::Read(fetch.job.clone(), fetch.read(outline, &for_streams)),
+                };
+                if deliver.send(delivery).is_err() {
                     break;
                 }
             }
         });
+        let (alive, dropped) = channel();
         let streamer = spawn("tonegraph streams", move || {
             let mut pumps = pumps;
             while dropped.recv_timeout(STREAM_PERIOD) == Err(RecvTimeoutError::Timeout) {
@@ -68,30 +138,50 @@ impl Porter {
             }
         });
         if loader && streamer {
-            Self { new_pumps, deliveries, pumps: None, threads: Some(Threads { jobs, _alive: alive }) }
+            Self { loading, new_pumps, deliveries, pumps: None, threads: Some(Threads { tasks, _alive: alive }) }
         } else {
-            Self::new(false)
+            Self::new(Loading::AtOnce)
         }
+    }
+
+    pub fn decodes(&self) -> bool {
+        self.loading != Loading::OutlinesOnly
     }
 
     /// Starts on the clips that are wanted. With `waits`, it reads them before it returns.
     pub fn fetch(&mut self, stage: &mut Stage, assets: &Assets, waits: bool) {
+        let mut held = None;
         for job in stage.clips.take_jobs() {
-            match self.threads.as_ref().filter(|_| !waits) {
-                Some(threads) => _ = threads.jobs.send((job, assets.clone())),
-                None => {
-                    stage.clips.finish(&job, assets.media(&job, &self.new_pumps).map_err(|error| error.to_string()))
-                }
+            let fetch = Fetch { job, assets: assets.clone() };
+            if let Some(threads) = self.threads.as_ref().filter(|_| !waits) {
+                let _ = threads.tasks.send(Task::Outline(fetch));
+                continue;
             }
+            let held = held.get_or_insert_with(|| stage.clips_held_outside());
+            let Some(outline) = fetch.admit(assets.outline(&fetch.job.path), stage, held) else { continue };
+            let media = match self.loading {
+                Loading::OutlinesOnly => Ok(StandIn::media(outline, fetch.job.is_stream)),
+                _ => fetch.read(outline, &self.new_pumps),
+            };
+            stage.clips.finish(&fetch.job, media.map_err(|error| error.to_string()));
         }
     }
 
     /// Hands over what has arrived.
     pub fn deliver(&mut self, stage: &mut Stage) {
-        self.pumps.iter_mut().for_each(Pumps::run);
+        if let Some(pumps) = &mut self.pumps {
+            pumps.run();
+        }
+        let mut held = None;
         for delivery in self.deliveries.try_iter() {
             match delivery {
-                Delivery::Loaded(job, media) => stage.clips.finish(&job, media.map_err(|error| error.to_string())),
+                Delivery::Outlined(fetch, outline) => {
+                    let held = held.get_or_insert_with(|| stage.clips_held_outside());
+                    if let Some((outline, threads)) = fetch.admit(outline, stage, held).zip(self.threads.as_ref()) {
+                        let _ = threads.tasks.send(Task::Read(fetch, outline));
+                    }
+                }
+                Delivery::Read(job, media) => stage.clips.finish(&job, media.map_err(|error| error.to_string())),
                 Delivery::StreamFailed(error) => {
                     let clip =
                         if let Error::File { path, .. } = &error { path.display().to_string() } else { String::new() };

@@ -17,7 +17,9 @@ impl Engine {
 
     /// Supplies a clip for sounds that name `path`, so that no file is read for it.
     pub fn add_clip(&mut self, path: &str, clip: &Clip) {
-        self.core().director.stage.clips.supply(path, clip.clone());
+        let stage = &mut self.core().director.stage;
+        let mut outside = stage.clips_held_outside();
+        stage.clips.supply(path, clip.clone(), &mut outside);
     }
 
     /// Looks up a sound once, for plays that then need no look-up. `a.b.c` falls back to `a.b`, and then to `a`.
@@ -38,9 +40,11 @@ impl Engine {
         Ok(self.core().director.stage.unload_group(group)?)
     }
 
-    /// The memory that sounds' clips and streams hold.
+    /// The memory that clips and streams hold. A clip that the program plays directly is its own, and is left out.
     pub fn memory(&self) -> MemoryReport {
-        self.core().director.stage.clips.report()
+        let stage = &mut self.core().director.stage;
+        stage.catch_up();
+        stage.memory()
     }
 
     /// How the voice pool is doing.

@@ -1,7 +1,7 @@
 //! The thread that keeps an engine going while the program is busy with something else.
 
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ impl Worker {
     pub fn start(core: Arc<Mutex<Core>>, mut file: Option<PreferenceFile>) -> Option<Self> {
         let (alive, dropped) = channel();
         let thread = std::thread::Builder::new().name("tonegraph worker".into()).spawn(move || {
-            let lock = || core.lock().unwrap_or_else(PoisonError::into_inner);
+            let lock = || Core::lock(&core);
             for ticks in (1..=TICKS_PER_SAVE).cycle() {
                 let is_last = dropped.recv_timeout(PERIOD) != Err(RecvTimeoutError::Timeout);
                 tick(&mut lock());

@@ -3,58 +3,70 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tonegraph_director::{LoadJob, Media, resolve_path};
+use tonegraph_graph::WeakClip;
 
-use super::stream::FileStream;
-use super::{AudioFile, Decoder, Pump, unopened};
+use super::embedded::{Embedded, simplified};
+use super::{AudioFile, Outline, unopened};
 use crate::{Clip, Error};
 
 /// For what is read whole: scenes and SOFA files.
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
-/// Clones share the clips that are kept.
+/// Clones share what is known of audio files. It holds no samples itself, so a clip is freed once nothing plays or names it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Assets {
-    embedded: Arc<BTreeMap<PathBuf, Arc<[u8]>>>,
-    kept: Arc<Mutex<BTreeMap<PathBuf, Clip>>>,
+    embedded: Arc<Embedded>,
+    known: Arc<Mutex<BTreeMap<PathBuf, KnownFile>>>,
 }
 
-fn tidy(path: &Path) -> PathBuf {
-    resolve_path(path, "")
+#[derive(Debug)]
+struct KnownFile {
+    outline: Arc<Outline>,
+    clip: Option<WeakClip>,
 }
 
 impl Assets {
     pub fn embed(&mut self, path: &Path, bytes: Arc<[u8]>) {
-        Arc::make_mut(&mut self.embedded).insert(tidy(path), bytes);
+        Arc::make_mut(&mut self.embedded).insert(path, bytes);
     }
 
     /// The same files, to be read anew.
     pub fn afresh(&self) -> Self {
-        Self { embedded: self.embedded.clone(), kept: Arc::default() }
+        Self { embedded: self.embedded.clone(), known: Arc::default() }
     }
 
-    /// Adds `other`'s embedded files, and takes over its clips.
+    /// Adds `other`'s embedded files, and takes over what it knows.
     pub fn merge(&mut self, other: Self) {
-        Arc::make_mut(&mut self.embedded)
-            .extend(other.embedded.iter().map(|(path, bytes)| (path.clone(), bytes.clone())));
-        self.kept = other.kept;
+        Arc::make_mut(&mut self.embedded).extend(&other.embedded);
+        self.known = other.known;
+    }
+
+    pub fn is_folder(&self, path: &Path) -> bool {
+        self.embedded.is_folder(path) || path.is_dir()
+    }
+
+    /// The one path of a file, however it was reached.
+    pub fn identity(&self, path: &Path) -> PathBuf {
+        match self.embedded.get(path) {
+            Some(_) => simplified(path),
+            None => path.canonicalize().unwrap_or_else(|_| path.into()),
+        }
     }
 
     /// Every `.toml` file below a folder, or else the path itself.
     pub fn toml_files(&self, path: &Path) -> Result<Vec<PathBuf>, Error> {
-        let embedded = self
-            .embedded
-            .keys()
-            .filter(|file| file.starts_with(path) && (*file == path || super::is_project_file(file)));
-        let embedded: Vec<_> = embedded.cloned().collect();
-        if embedded.is_empty() { super::toml_files(path) } else { Ok(embedded) }
+        if self.embedded.get(path).is_some() {
+            return Ok(vec![path.into()]);
+        }
+        let embedded = self.embedded.project_files(path);
+        let is_only_embedded = self.embedded.is_folder(path) && !path.is_dir();
+        if embedded.is_empty() && !is_only_embedded { super::toml_files(path) } else { Ok(embedded) }
     }
 
     pub fn bytes(&self, path: &Path) -> Result<Vec<u8>, Error> {
-        match self.embedded.get(&tidy(path)) {
+        match self.embedded.get(path) {
             Some(bytes) => Ok(bytes.to_vec()),
             None => {
                 let (file, mut bytes) = (std::fs::File::open(path), Vec::new());
@@ -79,43 +91,56 @@ impl Assets {
         Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).into())
     }
 
-    fn file(&self, path: &Path) -> AudioFile {
-        AudioFile { path: path.into(), bytes: self.embedded.get(path).cloned() }
-    }
-
-    fn kept(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Clip>> {
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// A clip, named as it was written. It is kept for the next to ask.
-    pub fn clip(&self, folder: &Path, written: &str) -> Result<Clip, Error> {
-        Ok(self.clip_at(&resolve_path(folder, written))?.named(written))
-    }
-
-    pub fn clip_at(&self, path: &Path) -> Result<Clip, Error> {
-        let clip = self.decode(path)?;
-        Ok(self.kept().entry(path.into()).or_insert(clip).clone())
-    }
-
-    pub fn decode(&self, path: &Path) -> Result<Clip, Error> {
-        let kept = self.kept().get(path).cloned();
-        kept.map_or_else(|| self.file(path).decode(), Ok)
-    }
-
-    /// Checks that a file is there and is audio, without decoding it.
-    pub fn probe(&self, path: &Path) -> Result<(), Error> {
-        Decoder::open(&self.file(path)).map(drop)
-    }
-
-    /// A sound's clip or stream. It is not kept, so that unloading it frees it.
-    pub fn media(&self, job: &LoadJob, pumps: &Sender<Box<Pump>>) -> Result<Media, Error> {
-        if job.is_stream {
-            return FileStream::prepare(self.file(&job.path), pumps.clone());
+    fn file(&self, path: &Path) -> Result<AudioFile, Error> {
+        match self.embedded.get(path) {
+            Some(bytes) => Ok(AudioFile { path: path.into(), bytes: Some(bytes.clone()) }),
+            None => AudioFile::on_disk(path),
         }
-        Ok(Media { clip: self.decode(&job.path)?, stream: None })
     }
 
+    fn known(&self) -> MutexGuard<'_, BTreeMap<PathBuf, KnownFile>> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Checks that a file is there and is audio, by its headers alone.
+    pub fn probe(&self, path: &Path) -> Result<(), Error> {
+        Outline::probe(&self.file(path)?)
+    }
+
+    /// An audio file's outline, which is read once for each version of the file.
+    pub fn outline(&self, path: &Path) -> Result<Arc<Outline>, Error> {
+        let known = self.known().get(path).map(|known| known.outline.clone());
+        if let Some(outline) = known.filter(|outline| outline.is_current()) {
+            return Ok(outline);
+        }
+        let outline = Arc::new(Outline::of(self.file(path)?)?);
+        self.known().insert(path.into(), KnownFile { outline: outline.clone(), clip: None });
+        Ok(outline)
+    }
+
+    /// The file's clip, if something still holds it.
+    pub fn held_clip(&self, outline: &Arc<Outline>) -> Option<Clip> {
+        let known = self.known();
+        known.get(&outline.file.path).filter(|known| Arc::ptr_eq(&known.outline, outline))?.clip.as_ref()?.upgrade()
+    }
+
+    /// The file's clip, which all who hold it share.
+    pub fn decode(&self, outline: &Arc<Outline>) -> Result<Clip, Error> {
+        if let Some(clip) = self.held_clip(outline) {
+            return Ok(clip);
+        }
+        let clip = outline.decode()?;
+        self.known()
+            .insert(outline.file.path.clone(), KnownFile { outline: outline.clone(), clip: Some(clip.downgrade()) });
+        Ok(clip)
+    }
+
+    pub fn clip(&self, path: &Path) -> Result<Clip, Error> {
+        self.decode(&self.outline(path)?)
+    }
+
+    /// The audio files that have been read.
     pub fn clip_paths(&self) -> Vec<PathBuf> {
-        self.kept().keys().cloned().collect()
+        self.known().keys().cloned().collect()
     }
 }

@@ -1,27 +1,91 @@
-//! Finds the codec for a file's audio track.
+//! Turns one track's packets into samples.
 
-use symphonia::core::codecs::audio::well_known::CODEC_ID_OPUS;
+use symphonia::core::codecs::audio::well_known::{CODEC_ID_OPUS, CODEC_ID_VORBIS};
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder};
 use symphonia::core::errors::Error as Fault;
-use symphonia::core::formats::{FormatReader, Track, TrackType};
+use symphonia::core::packet::Packet;
 
-use super::mended_wav::big_endian;
+use super::vorbis::SurroundVorbis;
+use crate::custom::db_to_amplitude;
 
-pub(super) fn open_track(
-    format: &dyn FormatReader,
-    is_big_endian: bool,
-) -> Result<(Track, Box<dyn AudioDecoder>), String> {
-    let track = format.default_track(TrackType::Audio).ok_or("it holds no audio")?;
-    let mut codec =
-        track.codec_params.as_ref().and_then(|codec| codec.audio()).ok_or("its codec is not supported")?.clone();
-    if is_big_endian {
-        codec.codec = big_endian(codec.codec);
+/// Makes the codec for a track, or says why there is none.
+pub(crate) type MakeCodec = fn(AudioCodecParameters) -> Result<Codec, String>;
+
+pub(crate) struct Codec {
+    decoder: Box<dyn AudioDecoder>,
+    /// It decodes in the place of `decoder`.
+    surround_vorbis: Option<Box<SurroundVorbis>>,
+    gain: f32,
+}
+
+impl Codec {
+    pub fn new(params: AudioCodecParameters) -> Result<Self, String> {
+        let mut codec = Self::symphonia_alone(params.clone())?;
+        let header = params.extra_data.as_deref().unwrap_or_default();
+        if params.codec == CODEC_ID_OPUS {
+            codec.gain = db_to_amplitude(opus_gain_db(header).unwrap_or(0.0));
+        } else if params.codec == CODEC_ID_VORBIS && codec.channels() > 2 {
+            codec.surround_vorbis = Some(Box::new(SurroundVorbis::new(header).ok_or("its Vorbis header is damaged")?));
+        }
+        Ok(codec)
     }
-    let decoder = match codec.codec {
-        CODEC_ID_OPUS => opus(codec)?,
-        _ => symphonia::default::get_codecs().make_audio_decoder(&codec, &Default::default()).map_err(unsupported)?,
-    };
-    Ok((track.clone(), decoder))
+
+    pub fn symphonia_alone(params: AudioCodecParameters) -> Result<Self, String> {
+        let decoder = match params.codec {
+            CODEC_ID_OPUS => opus(params)?,
+            _ => symphonia::default::get_codecs()
+                .make_audio_decoder(&params, &Default::default())
+                .map_err(unsupported)?,
+        };
+        Ok(Self { decoder, surround_vorbis: None, gain: 1.0 })
+    }
+
+    pub fn params(&self) -> &AudioCodecParameters {
+        self.decoder.codec_params()
+    }
+
+    /// Such as `flac` or `pcm_s16le`.
+    pub fn name(&self) -> &str {
+        self.decoder.codec_info().short_name
+    }
+
+    pub fn sample_rate(&self) -> u32 {
+        self.params().sample_rate.unwrap_or(0)
+    }
+
+    pub fn channels(&self) -> usize {
+        self.params().channels.as_ref().map_or(1, |channels| channels.count())
+    }
+
+    /// Forgets the last packet, which the next one will not follow.
+    pub fn reset(&mut self) {
+        self.decoder.reset();
+        if let Some(vorbis) = &mut self.surround_vorbis {
+            vorbis.reset();
+        }
+    }
+
+    /// Replaces `planes` with the packet's samples, and returns their sample rate.
+    pub fn decode(&mut self, packet: &Packet, planes: &mut Vec<Vec<f32>>) -> Result<u32, Fault> {
+        if let Some(vorbis) = &mut self.surround_vorbis {
+            *planes = vorbis.decode(packet)?;
+            return Ok(self.sample_rate());
+        }
+        let decoded = self.decoder.decode(packet)?;
+        decoded.copy_to_vecs_planar(planes);
+        if self.gain != 1.0 {
+            planes.iter_mut().flatten().for_each(|sample| *sample *= self.gain);
+        }
+        Ok(decoded.spec().rate())
+    }
+}
+
+/// The output gain of RFC 7845, section 5.1. MP4's form of the header has version 0, and is big-endian.
+fn opus_gain_db(header: &[u8]) -> Option<f32> {
+    let fields = header.strip_prefix(b"OpusHead")?;
+    let gain = *fields.get(8..)?.first_chunk()?;
+    let steps = if fields[0] == 0 { i16::from_be_bytes(gain) } else { i16::from_le_bytes(gain) };
+    Some(f32::from(steps) / 256.0)
 }
 
 fn unsupported(fault: Fault) -> String {

@@ -1,44 +1,64 @@
 //! Turns audio files into clips.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use super::{AudioFile, Decoder};
+use super::{AudioFile, Decoder, Outline};
 use crate::{Clip, Error};
 
 /// An hour and a half of stereo at 48 kHz.
-const MAX_DECODED_BYTES: u64 = 2 << 30;
+pub(crate) const MAX_DECODED_BYTES: u64 = 2 << 30;
 
 /// Reads a whole WAV, AIFF, CAF, FLAC, ALAC, AAC, Ogg Vorbis or MP3 file, or with the `opus` feature an Opus one.
 /// The format is told by the content, and the clip is named by the path.
 ///
-/// Loop points come from a `smpl` chunk, or from `LOOPSTART` and `LOOPLENGTH` tags. A damaged stretch becomes silence, with a warning in the [`log`].
+/// Loop points come from its chunks or tags. A damaged stretch becomes silence, with a warning in the [`log`].
 pub fn load_clip(path: impl AsRef<Path>) -> Result<Clip, Error> {
-    AudioFile { path: path.as_ref().into(), bytes: None }.decode()
+    Arc::new(Outline::of(AudioFile::on_disk(path.as_ref())?)?).decode()
 }
 
 /// [`load_clip`] for a file that is in memory. Events and errors call it `name`.
 pub fn decode_clip(name: &str, bytes: impl AsRef<[u8]>) -> Result<Clip, Error> {
-    AudioFile { path: name.into(), bytes: Some(bytes.as_ref().into()) }.decode()
+    Arc::new(Outline::of(AudioFile { path: name.into(), bytes: Some(bytes.as_ref().into()) })?).decode()
 }
 
-impl AudioFile {
-    pub(crate) fn decode(&self) -> Result<Clip, Error> {
-        let mut decoder = Decoder::open(self)?;
-        let mut channels = vec![Vec::new(); decoder.channels];
-        loop {
-            if decoder.position().max(decoder.known_frames).saturating_mul(4 * decoder.channels as u64)
-                > MAX_DECODED_BYTES
-            {
-                let cause = format!("it decodes to more than {} GiB; a sound can `stream` it", MAX_DECODED_BYTES >> 30);
-                return Err(Error::file(&self.path, cause));
-            } else if !decoder.read(&mut channels)? {
-                break;
-            }
+/// Empty channels with room for `frames`, or `None` if the system has no such memory.
+pub(crate) fn reserve_channels(channels: usize, frames: usize) -> Option<Vec<Vec<f32>>> {
+    let reserve = |_| {
+        let mut samples = Vec::new();
+        samples.try_reserve_exact(frames).ok().map(|()| samples)
+    };
+    (0..channels).map(reserve).collect()
+}
+
+impl Outline {
+    /// The memory that it takes as a clip, unless it is too long for one.
+    pub fn clip_bytes(&self) -> Result<usize, Error> {
+        if self.decoded_bytes() > MAX_DECODED_BYTES {
+            let cause = format!("it decodes to more than {} GiB; a sound can `stream` it", MAX_DECODED_BYTES >> 30);
+            return Err(self.file.fault(cause));
         }
+        Ok(self.decoded_bytes() as usize)
+    }
+
+    pub fn decode(self: &Arc<Self>) -> Result<Clip, Error> {
+        let bytes = self.clip_bytes()?;
+        let no_memory =
+            || self.file.fault(format!("there is no memory for its {bytes} bytes; a sound can `stream` it"));
+        let mut channels = reserve_channels(self.channels(), self.frames).ok_or_else(no_memory)?;
+
+        let mut decoder = Decoder::open(self.clone())?;
+        while channels[0].len() < self.frames && decoder.read(&mut channels)? {}
         decoder.log_warnings();
-        let clip = Clip::new(decoder.sample_rate, channels).map_err(|error| Error::file(&self.path, error))?;
-        let clip = decoder.loop_points().into_iter().fold(clip, Clip::with_loop_frames);
-        let clip = if self.bytes.is_none() { clip.read_from(&self.path) } else { clip };
-        Ok(clip.named(&self.path.to_string_lossy()))
+        for channel in &mut channels {
+            channel.truncate(self.frames);
+        }
+
+        let mut clip = Clip::new(self.format.sample_rate(), channels).map_err(|error| self.file.fault(error))?;
+        if let Some(origin) = self.origin() {
+            clip = clip.read_from(origin);
+        }
+        let clip = clip.with_loop_frames(self.loop_frames.clone()).with_places(self.format.places());
+        Ok(clip.named(&self.file.path.to_string_lossy()))
     }
 }

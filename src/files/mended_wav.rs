@@ -1,25 +1,26 @@
 //! Shows symphonia a WAV file's samples behind a regular header, since it refuses many that other programs write.
 
-use std::io::{Error, ErrorKind, Read, Result, Seek, SeekFrom};
+use std::io::{Read, Result, Seek, SeekFrom};
 use std::ops::Range;
 
 use symphonia::core::codecs::audio::AudioCodecId;
 use symphonia::core::codecs::audio::well_known::*;
 use symphonia::core::io::MediaSource;
 
-use super::wav_chunks::WavChunks;
+use super::audio_file::{Window, sought};
+use super::wav_chunks::{EXTENSIBLE, WavChunks};
 
 const PCM: u64 = 1;
 const FLOAT: u64 = 3;
 const A_LAW: u64 = 6;
 const MU_LAW: u64 = 7;
-const EXTENSIBLE: u64 = 0xfffe;
+
 /// What follows the format's tag in the GUID of an extensible header.
 const GUID_TAIL: [u8; 12] = [0, 0, 0x10, 0, 0x80, 0, 0, 0xaa, 0, 0x38, 0x9b, 0x71];
 
 pub(super) struct MendedWav {
     header: Vec<u8>,
-    file: Box<dyn MediaSource>,
+    file: Window,
     data: Range<u64>,
     position: u64,
 }
@@ -41,7 +42,7 @@ fn regular_format(chunks: &WavChunks) -> Option<Vec<u8>> {
     let field = |place| chunks.number(own, place);
     let (mut tag, channels, rate, frame_bytes, bits) =
         (field(0..2)?, field(2..4)?, field(4..8)?, field(12..14)?, field(14..16)?);
-    let mask = field(20..24).filter(|_| tag == EXTENSIBLE);
+    let mask = chunks.mask();
     if tag == EXTENSIBLE {
         // Big-endian writers disagree on whether the tag is a field of 16 bits or of 32.
         tag = field(24..26)? | field(26..28)?;
@@ -66,7 +67,7 @@ fn regular_format(chunks: &WavChunks) -> Option<Vec<u8>> {
 }
 
 impl MendedWav {
-    pub fn new(file: Box<dyn MediaSource>, chunks: &WavChunks) -> std::result::Result<Self, &'static str> {
+    pub fn new(file: Window, chunks: &WavChunks) -> std::result::Result<Self, &'static str> {
         let mut format = regular_format(chunks).ok_or("its WAV header is cut short or damaged")?;
         let data = chunks.data.clone().ok_or("it is a WAV file with no `data` chunk")?;
         let size = |bytes: u64| u32::try_from(bytes).unwrap_or(u32::MAX).to_le_bytes();
@@ -100,12 +101,7 @@ impl Read for MendedWav {
 
 impl Seek for MendedWav {
     fn seek(&mut self, to: SeekFrom) -> Result<u64> {
-        let position = match to {
-            SeekFrom::Start(position) => Some(position),
-            SeekFrom::End(offset) => self.length().checked_add_signed(offset),
-            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
-        };
-        self.position = position.ok_or(Error::from(ErrorKind::InvalidInput))?;
+        self.position = sought(to, self.position, self.length())?;
         Ok(self.position)
     }
 }

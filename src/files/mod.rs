@@ -1,17 +1,27 @@
 //! Reading and writing files.
 
+mod apple_chunks;
 mod assets;
+mod audio_file;
 mod codecs;
+mod container;
 mod decode;
 mod decoder;
+mod destination;
 mod edit_list;
+mod embedded;
+mod flac;
 mod folder;
 mod mended_wav;
+mod outline;
+mod part_decoder;
+mod parts;
 mod preferences;
 mod replacement;
 mod speakers;
 mod stream;
 mod tags;
+mod vorbis;
 mod wav;
 mod wav_chunks;
 
@@ -20,13 +30,21 @@ use std::path::Path;
 
 use crate::Error;
 pub(crate) use assets::Assets;
+pub(crate) use audio_file::AudioFile;
+pub(crate) use codecs::Codec;
+pub(crate) use decode::{MAX_DECODED_BYTES, reserve_channels};
 pub use decode::{decode_clip, load_clip};
-pub(crate) use decoder::{AudioFile, Decoder};
+pub(crate) use decoder::Decoder;
+pub use destination::is_standard_output;
+pub(crate) use destination::{Destination, file_identity};
 pub(crate) use folder::{is_project_file, is_toml, toml_files};
+pub(crate) use outline::Outline;
+pub(crate) use part_decoder::PartDecoder;
+pub(crate) use parts::Part;
 pub(crate) use preferences::PreferenceFile;
 pub use replacement::save_file;
-pub(crate) use replacement::{Replacement, create_folder, set_aside};
-pub(crate) use stream::Pump;
+pub(crate) use replacement::{Replacement, create_folder, set_aside, unwritable};
+pub(crate) use stream::{FileStream, Pump};
 pub(crate) use wav::WavFile;
 pub use wav::{WavFormat, save_clip};
 

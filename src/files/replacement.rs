@@ -1,20 +1,21 @@
-//! Writes a file beside its destination, and moves it into place only when it is whole.
+//! Writes a file under no name, and gives it its destination's only when it is whole.
+//!
+//! So neither a full disk nor an interruption, even a kill, harms the old file or leaves a draft behind.
 
-use std::fs::File;
-use std::io::Write;
+use std::fs::{File, Permissions};
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
+use super::destination::Destination;
 use super::explain;
 use crate::Error;
 
 /// Dropping it leaves the destination as it was.
 pub(crate) struct Replacement {
-    draft: NamedTempFile,
-    /// As the user wrote it, and with links followed.
+    draft: File,
+    /// As the user wrote it.
     path: PathBuf,
-    target: PathBuf,
+    destination: Destination,
 }
 
 /// Replaces a file only once the new one is whole.
@@ -24,47 +25,87 @@ pub fn save_file(path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Result<()
     replacement.commit()
 }
 
-/// Moves a file to the first free name of `NAME.LABEL-1`, `NAME.LABEL-2` and so on.
-pub(crate) fn set_aside(path: &Path, label: &str) -> std::io::Result<()> {
+/// Moves a file to the first free name of `NAME.LABEL-1`, `NAME.LABEL-2` and so on. A link to it stays where it is.
+pub(crate) fn set_aside(path: &Path, label: &str) -> io::Result<()> {
+    let path = path.canonicalize()?;
     let mut names = (1..).map(|number: u64| path.with_added_extension(format!("{label}-{number}")));
-    std::fs::rename(path, names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default())
+    std::fs::rename(&path, names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default())
 }
 
 pub(crate) fn create_folder(path: &Path) -> Result<(), Error> {
     std::fs::create_dir_all(path).map_err(|error| Error::file(path, format!("it can't be made: {}", explain(&error))))
 }
 
+pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Error {
+    Error::file(path, format!("it can't be written: {}", explain(error)))
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
 impl Replacement {
     pub fn begin(path: &Path) -> Result<Self, Error> {
-        let target = path.canonicalize().unwrap_or_else(|_| path.into());
-        let existing = target.metadata().ok();
-        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            return Err(Error::file(path, "it exists and is not a regular file, so it won't be replaced"));
-        } else if existing.as_ref().is_some_and(|existing| existing.permissions().readonly()) {
-            return Err(Error::file(path, "it is read-only"));
-        }
-        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // Not `tempfile_in`, whose files only their owner can read.
-        let draft = tempfile::Builder::new().prefix(".tonegraph-").suffix(".part").make_in(folder, |path| {
-            let file = File::create_new(path)?;
-            existing.as_ref().map_or(Ok(()), |existing| file.set_permissions(existing.permissions()))?;
-            Ok(file)
-        });
-        let draft = draft.map_err(|error| Error::file(path, format!("it can't be written: {}", explain(&error))))?;
-        Ok(Self { draft, path: path.into(), target })
+        let destination = Destination::of(path)?;
+        let draft = match &destination {
+            Destination::File(target) => tempfile::tempfile_in(folder_of(target)),
+            Destination::Stream(_) => tempfile::tempfile(),
+        };
+        Ok(Self { draft: draft.map_err(|error| unwritable(path, &error))?, path: path.into(), destination })
     }
 
     /// Another handle on the draft.
     pub fn file(&self) -> Result<File, Error> {
-        self.draft.as_file().try_clone().map_err(|error| self.fault(&error))
+        self.draft.try_clone().map_err(|error| self.fault(&error))
     }
 
-    pub fn fault(&self, error: &std::io::Error) -> Error {
-        Error::file(&self.path, format!("it can't be written: {}", explain(error)))
+    pub fn fault(&self, error: &io::Error) -> Error {
+        unwritable(&self.path, error)
     }
 
-    pub fn commit(self) -> Result<(), Error> {
-        self.draft.as_file().sync_all().map_err(|error| self.fault(&error))?;
-        self.draft.persist(&self.target).map(drop).map_err(|failure| Error::file(&self.path, explain(&failure.error)))
+    pub fn commit(mut self) -> Result<(), Error> {
+        let outcome = match &mut self.destination {
+            Destination::File(target) => replace(target, &self.draft),
+            Destination::Stream(stream) => copy_whole(&self.draft, stream),
+        };
+        outcome.map_err(|error| self.fault(&error))
     }
+}
+
+fn copy_whole(mut draft: &File, to: &mut File) -> io::Result<()> {
+    draft.rewind()?;
+    io::copy(&mut draft, to).map(drop)
+}
+
+/// Only a rename replaces a file in one step, so the draft has a name of its own for a moment.
+fn replace(target: &Path, draft: &File) -> io::Result<()> {
+    let permissions: Option<Permissions> = target.metadata().ok().map(|old| old.permissions());
+    let finish = |file: &File| {
+        if let Some(permissions) = &permissions {
+            file.set_permissions(permissions.clone())?;
+        }
+        file.sync_all()
+    };
+    let mut names = tempfile::Builder::new();
+    names.prefix(".tonegraph-").suffix(".part");
+
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, linkat};
+        use std::os::fd::AsRawFd;
+
+        finish(draft)?;
+        let unnamed = format!("/proc/self/fd/{}", draft.as_raw_fd());
+        let link = |name: &Path| Ok(linkat(CWD, &unnamed, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+        // Some file systems can't name such a file, and then it is copied as on other systems.
+        if let Ok(named) = names.make_in(folder_of(target), link) {
+            return Ok(named.persist(target)?);
+        }
+    }
+
+    // Not `tempfile_in`, whose files only their owner can read.
+    let mut named = names.make_in(folder_of(target), |name| File::create_new(name))?;
+    copy_whole(draft, named.as_file_mut())?;
+    finish(named.as_file())?;
+    Ok(named.persist(target).map(drop)?)
 }

@@ -7,8 +7,8 @@ use std::sync::mpsc::Sender;
 use tonegraph_director::{Media, Stream};
 use tonegraph_scheduler::{Feed, FeedWriter};
 
-use super::{AudioFile, Decoder};
-use crate::{Clip, Error};
+use super::{Decoder, Outline};
+use crate::Error;
 
 /// Two seconds of stereo at 48 kHz. During a seek a voice has two such rings.
 const RING_SAMPLES: usize = 192_000;
@@ -18,9 +18,7 @@ const HEAD_SAMPLES: usize = 24_000;
 const OVERHEAD_BYTES: usize = 192 << 10;
 
 pub(crate) struct FileStream {
-    file: AudioFile,
-    frames: usize,
-    loop_frames: Range<usize>,
+    outline: Arc<Outline>,
     head: Vec<Vec<f32>>,
     pumps: Sender<Box<Pump>>,
     /// Each pump holds a clone.
@@ -29,31 +27,23 @@ pub(crate) struct FileStream {
 
 impl FileStream {
     /// Each feed that is opened later goes to `pumps`, to be kept full.
-    pub fn prepare(file: AudioFile, pumps: Sender<Box<Pump>>) -> Result<Media, Error> {
-        let mut decoder = Decoder::open(&file)?;
-        let (mut head, loop_points) = (vec![Vec::new(); decoder.channels], decoder.loop_points());
-        let clip = Clip::new(decoder.sample_rate, head.clone()).map_err(|error| Error::file(&file.path, error))?;
+    pub fn prepare(outline: Arc<Outline>, pumps: Sender<Box<Pump>>) -> Result<Media, Error> {
+        let mut decoder = Decoder::open(outline.clone())?;
+        let mut head = vec![Vec::new(); outline.channels()];
         while head[0].len() * head.len() < HEAD_SAMPLES && decoder.read(&mut head)? {}
         decoder.log_warnings();
-        let frames = decoder.count_frames()?;
-        if frames > i32::MAX as usize {
-            return Err(Error::file(&file.path, crate::error::ClipError::TooLong));
-        }
-        let loop_frames = loop_points.map_or(0..frames, |points| points.start..points.end.min(frames));
-        Ok(Media {
-            clip,
-            stream: Some(Arc::new(Self { file, frames, loop_frames, head, pumps, in_use: Arc::new(()) })),
-        })
+        let clip = outline.format.clone();
+        Ok(Media { clip, stream: Some(Arc::new(Self { outline, head, pumps, in_use: Arc::new(()) })) })
     }
 }
 
 impl Stream for FileStream {
     fn frames(&self) -> usize {
-        self.frames
+        self.outline.frames
     }
 
     fn loop_frames(&self) -> Range<usize> {
-        self.loop_frames.clone()
+        self.outline.loop_frames.clone()
     }
 
     fn bytes(&self) -> usize {
@@ -94,7 +84,7 @@ impl Pump {
     pub fn run(&mut self) -> Result<bool, Error> {
         while !self.writer.is_abandoned() {
             self.write_what_is_at_hand();
-            if self.position >= self.stream.frames {
+            if self.position >= self.stream.frames() {
                 break;
             } else if self.writer.room() == 0 {
                 return Ok(true);
@@ -105,7 +95,7 @@ impl Pump {
     }
 
     fn write_what_is_at_hand(&mut self) {
-        let end = self.repeat.as_ref().map_or(self.stream.frames, |repeat| repeat.end);
+        let end = self.repeat.as_ref().map_or(self.stream.frames(), |repeat| repeat.end);
         loop {
             let sources = [(&self.stream.head, 0), (&self.decoded, self.decoded_from)];
             let holds =
@@ -127,14 +117,12 @@ impl Pump {
     fn decode(&mut self) -> Result<(), Error> {
         let decoder = match &mut self.decoder {
             Some(decoder) => decoder,
-            None => self.decoder.insert(Decoder::open(&self.stream.file)?),
+            None => self.decoder.insert(Decoder::open(self.stream.outline.clone())?),
         };
         decoder.seek(self.position as u64)?;
         self.decoded.iter_mut().for_each(Vec::clear);
-        if decoder.channels != self.decoded.len() {
-            return Err(Error::file(decoder.path(), "it has changed since it was loaded"));
-        } else if !decoder.read(&mut self.decoded)? {
-            return Err(Error::file(decoder.path(), format!("it ends early, at frame {}", decoder.position())));
+        if !decoder.read(&mut self.decoded)? {
+            return Err(self.stream.outline.file.fault(format!("it ends early, at frame {}", decoder.position())));
         }
         self.decoded_from = decoder.position() as usize - self.decoded[0].len();
         Ok(())

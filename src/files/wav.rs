@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use hound::{SampleFormat, WavSpec, WavWriter};
 use tonegraph_graph::random;
@@ -24,12 +24,20 @@ pub enum WavFormat {
     Int16,
 }
 
+impl WavFormat {
+    fn bits(self) -> u16 {
+        match self {
+            Self::Float => 32,
+            Self::Int24 => 24,
+            Self::Int16 => 16,
+        }
+    }
+}
+
 /// Writes a clip as a WAV file. An existing file is replaced only once the new one is whole.
 pub fn save_clip(path: impl AsRef<Path>, clip: &Clip, format: WavFormat) -> Result<(), Error> {
     let mut file = WavFile::create(path.as_ref(), format, clip.sample_rate(), clip.layout(), clip.frames() as u64)?;
-    for frame in 0..clip.frames() {
-        (0..clip.layout().channels()).try_for_each(|channel| file.write(&[clip.channel(channel)[frame]]))?;
-    }
+    file.write_clip(clip)?;
     file.finish()?.commit()
 }
 
@@ -39,13 +47,14 @@ pub(crate) struct WavFile {
     format: WavFormat,
     layout: Layout,
     written: u64,
-    most_frames: u64,
-    too_long: Error,
+    path: PathBuf,
 }
 
 impl WavFile {
     /// The sizes in the header have 32 bits.
     const MAX_DATA_BYTES: u64 = u32::MAX as u64 - 100;
+    const PIECE_FRAMES: usize = 4096;
+    const RIFF_SIZE_OFFSET: u64 = 4;
     const SPEAKER_MASK_OFFSET: u64 = 40;
 
     pub fn create(
@@ -55,34 +64,51 @@ impl WavFile {
         layout: Layout,
         frames: u64,
     ) -> Result<Self, Error> {
-        let (bits_per_sample, sample_format) = match format {
-            WavFormat::Float => (32, SampleFormat::Float),
-            WavFormat::Int24 => (24, SampleFormat::Int),
-            WavFormat::Int16 => (16, SampleFormat::Int),
-        };
-        let most_frames = Self::MAX_DATA_BYTES / (layout.channels() as u64 * u64::from(bits_per_sample / 8));
-        let seconds = most_frames / u64::from(sample_rate);
-        let too_long = Error::file(path, format!("a WAV file holds 4 GiB, which is {seconds} s in this format"));
-        if frames > most_frames {
-            return Err(too_long);
-        }
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        if path == Path::new("-")
-            || ["mp3", "ogg", "flac", "opus", "m4a", "aiff", "toml"].iter().any(|other| extension == *other)
-        {
+        Self::check_length(path, format, sample_rate, layout, frames)?;
+        let bits_per_sample = format.bits();
+        let sample_format = if format == WavFormat::Float { SampleFormat::Float } else { SampleFormat::Int };
+        if path == Path::new("-") || names_another_format(path) {
             return Err(Error::file(path, "only WAV files are written, so name one that ends in `.wav`"));
         }
         let replacement = Replacement::begin(path)?;
         let spec = WavSpec { channels: layout.channels() as u16, sample_rate, bits_per_sample, sample_format };
         let writer = WavWriter::new(BufWriter::new(replacement.file()?), spec).map_err(|e| fault(&replacement, e))?;
-        Ok(Self { writer, replacement, format, layout, written: 0, most_frames, too_long })
+        Ok(Self { writer, replacement, format, layout, written: 0, path: path.into() })
+    }
+
+    /// Refuses more frames than a file can hold.
+    pub fn check_length(
+        path: &Path,
+        format: WavFormat,
+        sample_rate: u32,
+        layout: Layout,
+        frames: u64,
+    ) -> Result<(), Error> {
+        let most_frames = Self::MAX_DATA_BYTES / (layout.channels() as u64 * u64::from(format.bits() / 8));
+        if frames > most_frames {
+            let seconds = most_frames / u64::from(sample_rate);
+            return Err(Error::file(path, format!("a WAV file holds 4 GiB, which is {seconds} s in this format")));
+        }
+        Ok(())
+    }
+
+    pub fn write_clip(&mut self, clip: &Clip) -> Result<(), Error> {
+        let channels: Vec<&[f32]> = (0..clip.layout().channels()).map(|channel| clip.channel(channel)).collect();
+        let mut interleaved = Vec::new();
+        for start in (0..clip.frames()).step_by(Self::PIECE_FRAMES) {
+            interleaved.clear();
+            for frame in start..clip.frames().min(start + Self::PIECE_FRAMES) {
+                interleaved.extend(channels.iter().map(|samples| samples[frame]));
+            }
+            self.write(&interleaved)?;
+        }
+        Ok(())
     }
 
     /// Appends interleaved samples.
     pub fn write(&mut self, samples: &[f32]) -> Result<(), Error> {
-        if self.written + samples.len() as u64 > self.most_frames * self.layout.channels() as u64 {
-            return Err(self.too_long.clone());
-        }
+        let frames = (self.written + samples.len() as u64).div_ceil(self.layout.channels() as u64);
+        Self::check_length(&self.path, self.format, self.writer.spec().sample_rate, self.layout, frames)?;
         let quantise = |sample: f32, full_scale: f64, dither: f32| {
             (f64::from(sample) * full_scale + f64::from(dither)).round().clamp(-full_scale, full_scale - 1.0) as i32
         };
@@ -105,15 +131,38 @@ impl WavFile {
     pub fn finish(self) -> Result<Replacement, Error> {
         let Self { writer, replacement, layout, format, .. } = self;
         writer.finalize().map_err(|error| fault(&replacement, error))?;
-        // Only the extensible header names speakers, and hound takes them to be the first ones of WAV's list.
-        if layout.channels() > 2 || format != WavFormat::Int16 {
-            let mut file = replacement.file()?;
-            let seek = file.seek(SeekFrom::Start(Self::SPEAKER_MASK_OFFSET));
-            seek.and_then(|_| file.write_all(&(mask_of(layout) as u32).to_le_bytes()))
-                .map_err(|e| replacement.fault(&e))?;
-        }
+        Self::complete_header(replacement.file()?, layout, format).map_err(|error| replacement.fault(&error))?;
         Ok(replacement)
     }
+
+    /// Does what hound leaves undone.
+    fn complete_header(mut file: File, layout: Layout, format: WavFormat) -> std::io::Result<()> {
+        // A chunk of an odd size is followed by a byte, which counts towards the size of the whole.
+        let length = file.seek(SeekFrom::End(0))?;
+        if length % 2 == 1 {
+            file.write_all(&[0])?;
+            file.seek(SeekFrom::Start(Self::RIFF_SIZE_OFFSET))?;
+            file.write_all(&(length as u32 + 1 - 8).to_le_bytes())?;
+        }
+        // Only the extensible header names speakers, and hound takes them to be the first ones of WAV's list.
+        if layout.channels() > 2 || format != WavFormat::Int16 {
+            file.seek(SeekFrom::Start(Self::SPEAKER_MASK_OFFSET))?;
+            file.write_all(&(mask_of(layout) as u32).to_le_bytes())?;
+        }
+        Ok(())
+    }
+}
+
+/// Whether a file's extension would make people and programs take it for something else than WAV.
+fn names_another_format(path: &Path) -> bool {
+    const WAV_OR_NEUTRAL: [&str; 12] =
+        ["wav", "wave", "bwf", "amb", "tmp", "temp", "part", "bak", "new", "out", "bin", "dat"];
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    // What follows the last point in `take.2` or `mix.before-ducking` is no extension.
+    let is_extension = extension.len() <= 5
+        && extension.chars().all(|letter| letter.is_ascii_alphanumeric())
+        && extension.contains(|letter: char| letter.is_ascii_alphabetic());
+    is_extension && !WAV_OR_NEUTRAL.contains(&extension.as_str())
 }
 
 fn fault(replacement: &Replacement, error: hound::Error) -> Error {

@@ -1,8 +1,11 @@
 //! Finds the chunks of a WAV file, in its RIFF, big-endian RIFX and 64-bit RF64 forms.
 
-use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 
+use super::audio_file::{Window, big_endian_at, little_endian_at};
+
+/// The tag of the header that has a channel mask.
+pub(super) const EXTENSIBLE: u64 = 0xfffe;
 const MOST_CHUNKS: usize = 4096;
 /// No chunk that is read whole needs more.
 const LONGEST_READ: u64 = 4096;
@@ -17,31 +20,40 @@ pub(super) struct WavChunks {
     pub data: Option<Range<u64>>,
     pub warning: Option<&'static str>,
     sampler: Vec<u8>,
+    /// Where its ID3v2 tag is.
+    pub id3: Option<Range<u64>>,
+    /// Where a WAV file that was joined to this one starts.
+    pub next_file: Option<u64>,
 }
 
-fn read_at(file: &mut (impl Read + Seek), position: u64, length: u64) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    // What can't be read counts as the file's end.
-    let _ =
-        file.seek(SeekFrom::Start(position)).and_then(|_| file.take(length.min(LONGEST_READ)).read_to_end(&mut bytes));
-    bytes
+fn read_at(file: &mut Window, position: u64, length: u64) -> Vec<u8> {
+    file.read_at(position, length.min(LONGEST_READ))
+}
+
+fn is_wav(head: &[u8]) -> bool {
+    matches!(head.get(..4), Some(b"RIFF" | b"RIFX" | b"RF64" | b"BW64")) && head.get(8..12) == Some(b"WAVE")
 }
 
 impl WavChunks {
     /// Gives `None` for another kind of file. The size of the whole is ignored, since it is so often wrong.
-    pub fn read(file: &mut (impl Read + Seek)) -> Option<Self> {
-        let (end, head) = (file.seek(SeekFrom::End(0)).ok()?, read_at(file, 0, 12));
-        let form = head.get(..4).filter(|form| matches!(*form, b"RIFF" | b"RIFX" | b"RF64" | b"BW64"))?;
-        let mut chunks = head.ends_with(b"WAVE").then(|| Self { is_big_endian: form == b"RIFX", ..Self::default() })?;
+    pub fn read(file: &mut Window) -> Option<Self> {
+        let end = file.length();
+        let head = read_at(file, 0, 12);
+        let mut chunks = is_wav(&head).then(|| Self { is_big_endian: head.starts_with(b"RIFX"), ..Self::default() })?;
         let (mut position, mut long_size) = (12, None);
         for _ in 0..MOST_CHUNKS {
-            let head = read_at(file, position, 8);
+            let head = read_at(file, position, 12);
+            if is_wav(&head) && chunks.data.is_some() {
+                chunks.next_file = Some(position);
+                break;
+            }
             let Some(mut size) = chunks.number(&head, 4..8) else { break };
             let start = position + 8;
             match &head[..4] {
                 b"ds64" => long_size = chunks.number(&read_at(file, start, size), 8..16),
                 b"fmt " if chunks.format.is_none() => chunks.format = Some(read_at(file, start, size)),
                 b"smpl" => chunks.sampler = read_at(file, start, size),
+                b"id3 " | b"ID3 " => chunks.id3 = Some(start..start + size),
                 b"data" if chunks.data.is_none() => {
                     let claim = long_size.filter(|_| size == u64::from(u32::MAX)).unwrap_or(size);
                     size = chunks.true_size(claim, end.saturating_sub(start), &read_at(file, start, 8));
@@ -72,8 +84,13 @@ impl WavChunks {
 
     /// An unsigned number in the file's byte order.
     pub fn number(&self, bytes: &[u8], place: Range<usize>) -> Option<u64> {
-        let (bytes, append) = (bytes.get(place)?.iter(), |sum: u64, &byte: &u8| sum << 8 | u64::from(byte));
-        Some(if self.is_big_endian { bytes.fold(0, append) } else { bytes.rfold(0, append) })
+        if self.is_big_endian { big_endian_at(bytes, place) } else { little_endian_at(bytes, place) }
+    }
+
+    /// The channel mask that its header states.
+    pub fn mask(&self) -> Option<u64> {
+        let format = self.format.as_deref()?;
+        self.number(format, 20..24).filter(|_| self.number(format, 0..2) == Some(EXTENSIBLE))
     }
 
     /// The first loop of the `smpl` chunk, whose end is the last frame that is played.

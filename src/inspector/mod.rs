@@ -5,7 +5,7 @@
 
 use std::io::Read;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use tiny_http::{Header, Method, Request, Response, Server};
 
@@ -78,7 +78,8 @@ impl Drop for Inspector {
 
 impl Site {
     fn with_core<T>(&self, work: impl FnOnce(&mut Core) -> T) -> Option<T> {
-        Some(work(&mut self.core.upgrade()?.lock().unwrap_or_else(PoisonError::into_inner)))
+        let core = self.core.upgrade()?;
+        Some(work(&mut Core::lock(&core)))
     }
 
     fn answer(&self, mut request: Request) {

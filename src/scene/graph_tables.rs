@@ -63,7 +63,7 @@ impl GraphTables {
                 let edge = self.edges.iter().rfind(|(edge, _)| is_in_cycle(&edge.from) && is_in_cycle(&edge.to));
                 edge.map_or(error.clone(), |(_, location)| error.at(location))
             }
-            Error::Graph(GraphError::InvalidNode { node, .. }) => {
+            Error::Graph(GraphError::InvalidNode { node, .. } | GraphError::OutOfMemory { node, .. }) => {
                 let table = self.nodes.iter().find(|table| is_node(&table.spec.name, node));
                 table.map_or(error.clone(), |table| table.locate(error))
             }

@@ -1,10 +1,12 @@
 //! Finds what is probably a slip in a project's clips and sounds.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::Scene;
 use crate::command::Instruction;
 use crate::custom::{amplitude_to_db, db_to_amplitude};
+use crate::files::{MAX_DECODED_BYTES, Outline};
 use crate::sounds::Definition;
 use crate::testing::first_click;
 use crate::{Clip, Error, Name};
@@ -48,13 +50,30 @@ fn leading_silence(clip: &Clip) -> Option<String> {
 }
 
 impl Scene {
-    pub(super) fn odd_clips(&self) -> Vec<Error> {
-        let (mut warnings, mut seen) = (Vec::new(), BTreeSet::new());
+    /// The warnings, and the errors of the clips that can't be decoded.
+    pub(super) fn odd_clips(&self) -> (Vec<Error>, Vec<Error>) {
+        let mut warnings = Vec::new();
+        let mut errors = Vec::new();
+        let mut seen = BTreeSet::new();
         for (definition, place) in &self.definitions {
             let Definition::Sound(sound) = definition else { continue };
             let is_looping = sound.summary().1;
             for job in sound.files().0.into_iter().filter(|job| seen.insert((job.path.clone(), is_looping))) {
-                let Ok(clip) = self.library.assets.decode(&job.path) else { continue };
+                let outline = self.library.assets.outline(&job.path);
+                // Decoding one that is over the budget would take the very memory that the budget is to save.
+                let is_large = |outline: &Arc<Outline>| {
+                    outline.decoded_bytes() > self.clip_budget.map_or(MAX_DECODED_BYTES, |bytes| bytes as u64)
+                };
+                if outline.as_ref().is_ok_and(is_large) && (job.is_stream || self.clip_budget.is_some()) {
+                    continue;
+                }
+                let clip = match outline.and_then(|outline| self.library.assets.decode(&outline)) {
+                    Ok(clip) => clip,
+                    Err(error) => {
+                        errors.push(error.at(place.key(|key| key == "clips")));
+                        continue;
+                    }
+                };
                 let oddities = [clipping(&clip), if is_looping { seam(&clip) } else { leading_silence(&clip) }];
                 let warning = |oddity| {
                     Error::Invalid(format!("`{}` {oddity}", job.path.display())).at(place.key(|key| key == "clips"))
@@ -62,7 +81,7 @@ impl Scene {
                 warnings.extend(oddities.into_iter().flatten().map(warning));
             }
         }
-        warnings
+        (warnings, errors)
     }
 
     /// Only a script can show that. Without one, it is the game that plays the sounds.

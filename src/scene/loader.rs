@@ -11,7 +11,7 @@ use super::place::Place;
 use crate::custom::Node;
 use crate::engine::{Cue, Library};
 use crate::error::Location;
-use crate::files::{is_toml, toml_files};
+use crate::files::is_toml;
 use crate::sounds::Sound;
 use crate::{Error, Graph, GraphSpec, Settings};
 
@@ -59,16 +59,17 @@ impl Loader {
     /// Builds a graph that was serialised. The clips that its nodes name are read as paths.
     pub fn build_graph(&self, spec: &GraphSpec) -> Result<Graph, Error> {
         // Only an engine has the head that those need, and it puts them back.
-        let (spec, assets) = (spec.clone().without(BedDecoder::KIND), self.library.assets.afresh());
-        Ok(spec.build(&self.library.registry, &|written: &str| Ok(assets.clip(Path::new(""), written)?))?)
+        let spec = spec.clone().without(BedDecoder::KIND);
+        let library = self.library.afresh();
+        Ok(spec.build(&library.registry, &|written: &str| Ok(library.clip(Path::new(""), written)?))?)
     }
 
     /// Reads and checks a scene, or every `.toml` file below a folder as one. Any other file is taken as audio, to be
     /// played as it is.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Scene, Error> {
         let path = path.as_ref();
-        if is_toml(path) || path.is_dir() {
-            return self.load_files(path, &toml_files(path)?);
+        if is_toml(path) || self.library.assets.is_folder(path) {
+            return self.load_files(path, &self.library.assets.toml_files(path)?);
         }
         let mut scene = self.empty_scene(path);
         scene.wrap_audio_file()?;
@@ -80,9 +81,13 @@ impl Loader {
     #[doc(hidden)]
     pub fn check(&self, path: impl AsRef<Path>) -> Vec<(PathBuf, Result<Vec<Error>, Error>)> {
         let path = path.as_ref();
-        let files = match toml_files(path) {
-            Ok(files) if path.is_dir() && !files.is_empty() => files,
-            _ => return vec![(path.into(), self.load(path).map(|scene| scene.warnings()))],
+        let checked = |scene: &Scene| {
+            let (warnings, undecodable) = scene.lint();
+            Error::all(undecodable).map(|()| warnings)
+        };
+        let files = match self.library.assets.toml_files(path) {
+            Ok(files) if self.library.assets.is_folder(path) && !files.is_empty() => files,
+            _ => return vec![(path.into(), self.load(path).and_then(|scene| checked(&scene)))],
         };
         let is_scene = |file: &PathBuf| {
             let table = self.library.assets.text(file).ok().and_then(|text| text.parse::<toml::Table>().ok());
@@ -92,12 +97,12 @@ impl Loader {
         let mut outcomes = Vec::new();
         for file in scenes {
             let mut scene = self.empty_scene(&file);
-            let outcome = scene.read_files(std::slice::from_ref(&file), false);
-            parts.retain(|part| !part.canonicalize().is_ok_and(|part| scene.files.contains(&part)));
-            outcomes.push((file, outcome.map(|()| scene.warnings())));
+            let outcome = scene.read_files(std::slice::from_ref(&file));
+            parts.retain(|part| !scene.files.contains(&self.library.assets.identity(part)));
+            outcomes.push((file, outcome.and_then(|()| checked(&scene))));
         }
         outcomes.extend(
-            (!parts.is_empty()).then(|| (path.into(), self.load_files(path, &parts).map(|scene| scene.warnings()))),
+            (!parts.is_empty()).then(|| (path.into(), self.load_files(path, &parts).and_then(|scene| checked(&scene)))),
         );
         outcomes
     }
@@ -107,17 +112,19 @@ impl Loader {
             return Err(Error::file(path, "there is no `.toml` file below it"));
         }
         let mut scene = self.empty_scene(path);
-        scene.read_files(files, self.allows_missing_clips)?;
+        scene.read_files(files)?;
         Ok(scene)
     }
 
     fn empty_scene(&self, path: &Path) -> Scene {
-        let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+        let folder = if self.library.assets.is_folder(path) { path } else { path.parent().unwrap_or(path) };
+        let mut library = self.library.afresh();
+        library.folder = folder.into();
         Scene {
             path: path.into(),
             settings: Settings::new(),
             duration_s: None,
-            library: Library { assets: self.library.assets.afresh(), folder: folder.into(), ..self.library.clone() },
+            library,
             graph: Default::default(),
             changes: Vec::new(),
             script: Vec::new(),
@@ -129,30 +136,37 @@ impl Loader {
             zone_files: Vec::new(),
             clip_files: Default::default(),
             missing_clips: Vec::new(),
+            allows_missing_clips: self.allows_missing_clips,
+            clip_budget: None,
+            wrapped_clip: None,
+            subgraph_bytes: 0,
         }
     }
 }
 
 impl Scene {
-    fn read_files(&mut self, files: &[PathBuf], allows_missing_clips: bool) -> Result<(), Error> {
+    fn read_files(&mut self, files: &[PathBuf]) -> Result<(), Error> {
         files.iter().try_for_each(|file| self.read_file(file, 0))?;
         self.admit_zone_files();
-        self.rehearse(allows_missing_clips)
+        self.rehearse()
     }
 
     fn wrap_audio_file(&mut self) -> Result<(), Error> {
         let clip =
-            self.library.assets.clip_at(&tonegraph_director::resolve_path(&self.path, "")).map_err(
-                |error| match self.library.assets.text(&self.path) {
-                    Ok(text) if text.contains('=') => {
-                        Error::file(&self.path, "it is text, and a scene's name must end in `.toml`")
-                    }
-                    _ => error,
-                },
-            )?;
+            self.library.assets.clip(&tonegraph_director::resolve_path(&self.path, "")).map_err(|error| match self
+                .library
+                .assets
+                .text(&self.path)
+            {
+                Ok(text) if text.contains('=') => {
+                    Error::file(&self.path, "it is text, and a scene's name must end in `.toml`")
+                }
+                _ => error,
+            })?;
         self.settings =
             Settings::new().sample_rate(clip.sample_rate()).output(clip.layout()).limiter(false).max_voices(32);
         self.duration_s = Some(clip.duration_s());
+        self.wrapped_clip = Some(clip);
         // A name that can't be written as a clip's path, such as one with a backslash, is reached from the file itself.
         let sound = match self.path.file_name().and_then(|name| name.to_str()).filter(|name| !name.contains('\\')) {
             Some(name) => Sound::new("file").clips([name]).defined_in(&self.library.folder),

@@ -1,5 +1,6 @@
 //! Scene files: an engine's settings, a graph, sounds and a script.
 
+mod clips;
 mod graph_tables;
 mod lint;
 mod loader;
@@ -15,13 +16,13 @@ mod world;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::engine::{Core, Cue, Library};
+use crate::engine::{Core, Cue, Library, Loading};
 use crate::error::{Location, SoundError};
 use crate::mixer::Change;
 use crate::sounds::Definition;
-use crate::testing::{Expect, Failure, Take};
+use crate::testing::{Expect, Failure, Recording};
 use crate::world::WorldConfig;
-use crate::{Error, Offline, Settings};
+use crate::{Clip, Error, Offline, Settings};
 use graph_tables::GraphTables;
 pub use loader::Loader;
 use place::{Place, Places};
@@ -30,7 +31,7 @@ pub use schema::json_schema;
 pub use starter::init_project;
 pub use watch::Watcher;
 
-/// A scene that has been read and checked, with its clips in memory.
+/// A scene that has been read and checked. Its clips are decoded by the engine that loads it, within that one's budget.
 ///
 /// ```no_run
 /// use tonegraph::{RenderOptions, Scene};
@@ -58,6 +59,13 @@ pub struct Scene {
     /// The audio files that its sounds name, and what is wrong with them.
     clip_files: BTreeSet<PathBuf>,
     missing_clips: Vec<Error>,
+    allows_missing_clips: bool,
+    /// The budget for clips that its settings and its profile come to, in bytes.
+    clip_budget: Option<usize>,
+    /// The audio file that it was made from.
+    wrapped_clip: Option<Clip>,
+    /// About how much memory its sub-graphs take.
+    subgraph_bytes: usize,
 }
 
 impl Scene {
@@ -88,33 +96,51 @@ impl Scene {
 
     /// What is probably a slip, such as a portal that leads nowhere or a loop that clicks. It decodes every clip.
     pub fn warnings(&self) -> Vec<Error> {
-        [self.odd_zones(), self.odd_clips(), self.unused_sounds()].concat()
+        let (warnings, undecodable) = self.lint();
+        [undecodable, warnings].concat()
     }
 
-    fn length_s(&self) -> Result<f64, Error> {
+    /// Its warnings, and the errors of the clips that can't be decoded.
+    fn lint(&self) -> (Vec<Error>, Vec<Error>) {
+        let (odd_clips, undecodable) = self.odd_clips();
+        ([self.odd_zones(), odd_clips, self.unused_sounds()].concat(), undecodable)
+    }
+
+    pub(crate) fn length_s(&self) -> Result<f64, Error> {
         self.duration_s
             .ok_or_else(|| Error::file(&self.path, "to be rendered, it needs a `duration_s` in a `[scene]` table"))
     }
 
-    fn tap_expected_stems(&self, engine: &mut Offline) -> Result<(), Error> {
+    pub(crate) fn tap_expected_stems(&self, engine: &mut Offline) -> Result<(), Error> {
         let tap = |(expect, location): &(Expect, Location)| {
             expect.stem.iter().try_for_each(|stem| engine.tap(stem).map_err(|error| error.at(location)))
         };
         self.expectations.iter().try_for_each(tap)
     }
 
-    pub(crate) fn record(&self, engine: &mut Offline) -> Result<Take, Error> {
-        self.tap_expected_stems(engine)?;
-        engine.record(self.length_s()?)
+    pub(crate) fn has_expectations(&self) -> bool {
+        !self.expectations.is_empty()
     }
 
-    pub(crate) fn unmet_expectations(&self, take: &Take) -> Vec<(&Location, Failure)> {
-        self.expectations.iter().filter_map(|(expect, location)| Some((location, take.check(expect).err()?))).collect()
+    pub(crate) fn unmet_expectations(&self, take: &Recording) -> Result<Vec<(&Location, Failure)>, Error> {
+        let mut unmet = Vec::new();
+        for (expect, location) in &self.expectations {
+            let verdict = take.check(expect).map_err(|error| error.at(location))?;
+            unmet.extend(verdict.err().map(|failure| (location, failure)));
+        }
+        Ok(unmet)
     }
 
     /// An offline engine with the scene's settings, and the scene loaded.
     pub fn offline(&self) -> Result<Offline, Error> {
         let mut engine = Offline::new(self.settings())?;
+        engine.load(self)?;
+        Ok(engine)
+    }
+
+    /// The same, but for checking alone: it decodes no sound's clips, and can't render.
+    fn dry_run(&self) -> Result<Offline, Error> {
+        let mut engine = Offline::with_loading(self.settings(), Loading::OutlinesOnly)?;
         engine.load(self)?;
         Ok(engine)
     }
@@ -157,10 +183,11 @@ impl Scene {
     }
 
     /// Runs the whole script without rendering, which finds every name and value that would be refused.
-    fn rehearse(&self, allows_missing_clips: bool) -> Result<(), Error> {
-        let mut faults = if allows_missing_clips { Vec::new() } else { self.missing_clips.clone() };
-        match self.offline() {
+    fn rehearse(&mut self) -> Result<(), Error> {
+        let mut faults = if self.allows_missing_clips { Vec::new() } else { self.missing_clips.clone() };
+        match self.dry_run() {
             Ok(mut engine) => {
+                self.clip_budget = engine.core().director.stage.clips.budget();
                 faults.extend(self.tap_expected_stems(&mut engine).err());
                 let is_news = |fault: &Error| !matches!(fault, Error::At { cause, .. } if matches!(**cause, Error::Sound(SoundError::MissingClip { .. })));
                 faults.extend(engine.core().rehearse(if self.missing_clips.is_empty() { |_| true } else { is_news }));

@@ -18,6 +18,9 @@ use crate::{Error, Graph};
 
 const VERSION: i64 = 1;
 const MAX_INCLUDE_DEPTH: usize = 32;
+/// Each sub-graph holds a copy of those that it uses, so a few lines can multiply without bound.
+const MAX_SUBGRAPH_BYTES: usize = 256 << 20;
+
 pub(super) const KEYS: &[&str] = &[
     "version",
     "include",
@@ -52,12 +55,19 @@ pub(super) fn check_version(file: Entry<'_>) -> Result<(), Error> {
     })
 }
 
+/// About how much memory a graph takes, without its processors.
+fn description_bytes(graph: &Graph) -> usize {
+    const NODE_BYTES: usize = 200;
+    const EDGE_BYTES: usize = 100;
+    graph.nodes().map(|(_, name, _)| NODE_BYTES + name.len()).sum::<usize>() + EDGE_BYTES * graph.edges().len()
+}
+
 impl Scene {
     /// A file that has been read already is skipped, so includes can overlap, or come round to their own file.
     pub(super) fn read_file(&mut self, path: &Path, depth: usize) -> Result<(), Error> {
         if depth > MAX_INCLUDE_DEPTH {
             return Err(Error::file(path, format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep")));
-        } else if !self.files.insert(path.canonicalize().unwrap_or_else(|_| path.into())) {
+        } else if !self.files.insert(self.library.assets.identity(path)) {
             return Ok(());
         }
         let source = Source::new(path, self.library.assets.text(path)?);
@@ -99,6 +109,9 @@ impl Scene {
             *path = resolve_path(folder, &path.to_string_lossy());
         }
         self.settings.check().map_err(|(key, error)| error.at(&table.location_of(key)))?;
+        if let Some(mebibytes) = self.settings.clip_memory_mb {
+            self.library.set_clip_room((mebibytes * f64::from(1 << 20)) as usize);
+        }
         let head =
             self.settings.load_head(&self.library.assets).map_err(|error| error.at(&table.location_of("hrtf")))?;
         self.settings.head = self.settings.hrtf.clone().zip(head);
@@ -118,6 +131,10 @@ impl Scene {
         tables.read(table)?;
         tables.add_to(&mut graph, &self.library)?;
         graph.validate().map_err(|error| tables.locate(error.into()))?;
+        self.subgraph_bytes += description_bytes(&graph);
+        if self.subgraph_bytes > MAX_SUBGRAPH_BYTES {
+            return Err(fault(format!("the sub-graphs expand to more than {} MiB", MAX_SUBGRAPH_BYTES >> 20)));
+        }
         self.library.subgraphs.insert(name, graph);
         Ok(())
     }
@@ -172,8 +189,10 @@ impl Scene {
         self.places.define_in_level("sound", &table.read_key::<String>("name")?.unwrap_or_default(), level, table)?;
         let ((jobs, is_resident), assets) = (sound.files(), &self.library.assets);
         for job in jobs {
-            let outcome = if is_resident && !job.is_stream {
-                assets.clip_at(&job.path).map(drop)
+            let outcome = if is_resident && job.is_stream {
+                assets.outline(&job.path).map(drop)
+            } else if is_resident {
+                assets.outline(&job.path).and_then(|outline| outline.clip_bytes()).map(drop)
             } else {
                 assets.probe(&job.path)
             };

@@ -7,8 +7,8 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::Scene;
-use crate::files::{Replacement, WavFile, create_folder};
-use crate::testing::{picture, stem_file};
+use crate::files::{Replacement, WavFile, create_folder, file_identity};
+use crate::testing::{Spool, draw, stem_file};
 use crate::{Engine, Error, Event, EventKind, StopReason, VoiceId, WavFormat};
 
 const MAX_CALLBACK_FRAMES: usize = 1 << 20;
@@ -98,6 +98,7 @@ impl Scene {
         }
         let mut log = options.events.as_deref().map(EventLog::create).transpose()?;
 
+        let mut mix = Spool::new(rate, layout);
         engine.set_callback_frames(options.callback_frames);
         let stride = 4096usize.next_multiple_of(options.callback_frames);
         let mut buffer = vec![0.0; stride * channels];
@@ -106,6 +107,9 @@ impl Scene {
             let samples = &mut buffer[..frames as usize * channels];
             engine.render_with_stems(samples, |number, samples| stems[number].write(samples))?;
             wav.write(samples)?;
+            if options.picture.is_some() {
+                mix.append(samples)?;
+            }
             log.iter_mut().try_for_each(|log| log.take_events(&mut engine, total))?;
             (options.progress)(done + frames, total);
         }
@@ -114,13 +118,12 @@ impl Scene {
         engine.finish_capture()?;
         let finished = [wav].into_iter().chain(stems).map(WavFile::finish).chain(log.map(EventLog::finish));
         finished.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(Replacement::commit)?;
-        options.picture.map_or(Ok(()), |png| crate::save_file(png, picture(&crate::load_clip(path)?)))
+        options.picture.map_or(Ok(()), |png| crate::save_file(png, draw(&mix)?))
     }
 
     /// Refuses files that are among its own inputs, or that are named twice.
     #[doc(hidden)]
     pub fn check_outputs<'a>(&self, outputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Error> {
-        let identity = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         let mut taken: Vec<_> = self
             .library
             .assets
@@ -128,13 +131,13 @@ impl Scene {
             .iter()
             .chain(&self.files)
             .chain(&self.clip_files)
-            .map(|p| identity(p))
+            .map(|path| file_identity(path))
             .collect();
         for output in outputs {
-            if taken.contains(&identity(output)) {
+            if taken.contains(&file_identity(output)) {
                 return Err(Error::file(output, "this render already reads or writes it, so choose another name"));
             }
-            taken.push(identity(output));
+            taken.push(file_identity(output));
         }
         Ok(())
     }

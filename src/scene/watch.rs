@@ -50,11 +50,13 @@ impl Watcher {
 
     fn reload(&mut self, engine: &mut Engine, now: &Stamps) -> Result<(), Error> {
         let scene = self.loader.load(&self.scene.path)?;
+        let changed: Vec<&PathBuf> =
+            now.iter().filter(|&(path, stamp)| self.loaded.get(path) != Some(stamp)).map(|(path, _)| path).collect();
+        let _decoded = scene.decode_ahead(engine, &changed)?;
         let mut core = engine.core();
         core.controller().begin_group();
         let outcome = scene.define(&mut core, Some(&self.scene)).and_then(|()| {
-            let changed = now.iter().filter(|&(path, stamp)| self.loaded.get(path) != Some(stamp));
-            changed.for_each(|(path, _)| core.director.stage.clips.renew(path));
+            changed.iter().for_each(|path| core.director.stage.clips.renew(path));
             core.fetch_clips(true);
             Ok(core.director.stage.follow_definitions()?)
         });

@@ -62,7 +62,7 @@ impl Scene {
         self.definitions.extend(read_geometry(table, Some(level), &mut self.places)?);
         let Some(written) = table.read_key::<String>("zones")? else { return Ok(()) };
         let (path, location) = (resolve_path(table.source.folder(), &written), table.location_of("zones"));
-        self.files.insert(path.canonicalize().unwrap_or_else(|_| path.clone()));
+        self.files.insert(self.library.assets.identity(&path));
         let read = || {
             let source = Source::new(&path, self.library.assets.text(&path)?);
             let file = Entry { source: &source, value: &source.parse()? };
@@ -79,7 +79,7 @@ impl Scene {
     /// Keeps each file of zones of which an engine takes every definition.
     pub(super) fn admit_zone_files(&mut self) {
         let files = std::mem::take(&mut self.zone_files);
-        let Some(engine) = (!files.is_empty()).then(|| self.offline().ok()).flatten() else { return };
+        let Some(engine) = (!files.is_empty()).then(|| self.dry_run().ok()).flatten() else { return };
         for ZoneFile { definitions, location } in files {
             match definitions
                 .iter()

@@ -1,10 +1,14 @@
 //! Assertions on sound, in Rust and as `[[expect]]` tables.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::check::{Fault, in_range};
 
 use super::Failure;
 use super::measure::{first_click, integrated_lufs, rms_db, tone_db};
+use super::recording::Verdict;
+use super::track::Track;
 use crate::Clip;
 use crate::custom::{amplitude_to_db, db_to_amplitude};
 
@@ -14,7 +18,7 @@ const LONGEST_GAP_S: f64 = 0.1;
 /// A frame, and what is wrong there.
 type Finding = (usize, String);
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum That {
     NoClicks,
@@ -26,6 +30,8 @@ enum That {
     Gain,
     Ducked,
 }
+
+tonegraph_graph::deserialize_in_any_case!(That: NoClicks, NoClipping, Silent, Audible, Loudness, Peak, Gain, Ducked);
 
 /// Something that must hold for a [`Take`](super::Take): by default for all of its mix, in every channel.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -143,32 +149,48 @@ impl Expect {
         ))
     }
 
-    /// Checks one clip, whatever stem it names.
-    pub(super) fn check(&self, clip: &Clip) -> Result<(), Failure> {
-        let misuse = |message: String| Failure::new(message, clip, (0, 0));
-        self.check_keys().map_err(|(key, cause)| misuse(format!("`{key}`: {cause}")))?;
-        let numbers: Vec<_> =
-            (0..clip.layout().channels()).filter(|&channel| self.channel.is_none_or(|own| own == channel)).collect();
-        let first_channel =
-            *numbers.first().ok_or_else(|| misuse(format!("there are only {} channels", clip.layout().channels())))?;
-        let rate = clip.sample_rate();
-        if self.frequency_hz.is_some_and(|hz| !(hz > 0.0 && hz < rate as f32 / 2.0)) {
-            return Err(misuse(format!("`frequency_hz` must be above 0 and below {}", rate / 2)));
+    /// Checks one track, whatever stem it names. It holds only the stretches that it is about in memory.
+    pub(super) fn check(&self, track: &dyn Track) -> Verdict {
+        let (own, against) = match self.stretches(track) {
+            Ok(stretches) => stretches,
+            Err(misuse) => return Ok(Err(Failure::new(misuse, track, (0, 0)))),
+        };
+        Ok(self.measure(own.start, &track.read(own)?, &track.read(against)?))
+    }
+
+    /// The frames that it is about, and those that it compares them with.
+    fn stretches(&self, track: &dyn Track) -> Result<(Range<usize>, Range<usize>), String> {
+        self.check_keys().map_err(|(key, cause)| format!("`{key}`: {cause}"))?;
+        let rate = track.sample_rate();
+        if self.channel.is_some_and(|channel| channel >= track.layout().channels()) {
+            return Err(format!("there are only {} channels", track.layout().channels()));
+        } else if self.frequency_hz.is_some_and(|hz| !(hz > 0.0 && hz < rate as f32 / 2.0)) {
+            return Err(format!("`frequency_hz` must be above 0 and below {}", rate / 2));
         }
         let stretch = |[from_s, to_s]: [f64; 2]| {
             let [from, to] = [from_s, to_s].map(|seconds| (seconds * f64::from(rate)).round() as usize);
-            let channels = numbers
-                .iter()
-                .map(|&channel| clip.channel(channel).get(from..to).filter(|_| from < to && from_s >= 0.0));
-            let outside = || {
-                misuse(format!(
+            if from_s >= 0.0 && from < to && to <= track.frames() {
+                Ok(from..to)
+            } else {
+                Err(format!(
                     "{from_s} to {to_s} s is not a stretch of the {:.3} s that were rendered",
-                    clip.duration_s()
+                    track.duration_s()
                 ))
-            };
-            Ok((from, channels.collect::<Option<Vec<_>>>().ok_or_else(outside)?))
+            }
         };
-        let (start, channels) = stretch([self.from_s.unwrap_or(0.0), self.to_s.unwrap_or(clip.duration_s())])?;
+        let own = stretch([self.from_s.unwrap_or(0.0), self.to_s.unwrap_or(track.duration_s())])?;
+        Ok((own, self.against_s.map_or(Ok(0..0), stretch)?))
+    }
+
+    /// `clip` is the stretch from frame `start` on.
+    fn measure(&self, start: usize, clip: &Clip, against: &Clip) -> Result<(), Failure> {
+        let misuse = |message: String| Failure::new(message, clip, (0, 0));
+        let numbers: Vec<_> =
+            (0..clip.layout().channels()).filter(|&channel| self.channel.is_none_or(|own| own == channel)).collect();
+        let first_channel = numbers[0];
+        let rate = clip.sample_rate();
+        let [channels, against] =
+            [clip, against].map(|clip| numbers.iter().map(|&channel| clip.channel(channel)).collect::<Vec<_>>());
         let earliest = |find: &dyn Fn(&[f32]) -> Option<Finding>| {
             let found = channels
                 .iter()
@@ -216,7 +238,7 @@ impl Expect {
                 self.lufs,
             )),
             That::Ducked => {
-                let depth_db = rms_db(&stretch(self.against_s.unwrap_or_default())?.1) - rms_db(&channels);
+                let depth_db = rms_db(&against) - rms_db(&channels);
                 as_a_whole(depth_db.is_nan().then(|| "it is silent in both stretches".into()))?;
                 as_a_whole(off("the depth of the ducking, in dB,", depth_db, self.depth_db.map(f32::abs)))
             }

@@ -1,6 +1,7 @@
 //! Measurements of rendered samples.
 
 use std::f64::consts::TAU;
+use std::ops::Range;
 
 use ebur128::{EbuR128, Mode};
 
@@ -44,6 +45,18 @@ pub(super) fn integrated_lufs(channels: &[&[f32]], layout: Layout, sample_rate: 
 
 /// The first frame whose second difference is above `floor` and stands out from those within 5 ms, and its size.
 pub(crate) fn first_click(samples: &[f32], floor: f32, sample_rate: u32) -> Option<(usize, f32)> {
+    const PIECE_FRAMES: usize = 1 << 18;
+    let margin = sample_rate as usize / 200 + 8;
+    (0..samples.len()).step_by(PIECE_FRAMES).find_map(|start| {
+        let from = start.saturating_sub(margin);
+        let piece = &samples[from..samples.len().min(start + PIECE_FRAMES + margin)];
+        let (frame, size) = first_click_in(piece, start - from..start - from + PIECE_FRAMES, floor, sample_rate)?;
+        Some((from + frame, size))
+    })
+}
+
+/// The same among the bends at `places`, with the rest of `samples` as their surroundings.
+fn first_click_in(samples: &[f32], places: Range<usize>, floor: f32, sample_rate: u32) -> Option<(usize, f32)> {
     let (bends, reach): (Vec<_>, _) =
         (samples.windows(3).map(|three| three[0] - 2.0 * three[1] + three[2]).collect(), sample_rate as usize / 200);
     let mut energies = vec![0.0];
@@ -56,5 +69,5 @@ pub(crate) fn first_click(samples: &[f32], floor: f32, sample_rate: u32) -> Opti
         let around = power(at.saturating_sub(reach + 3), at.saturating_sub(3)).max(power(at + 4, at + 4 + reach));
         bend.abs() > floor && f64::from(bend * bend) > CLICK_RATIO * CLICK_RATIO * around
     };
-    bends.iter().enumerate().find(stands_out).map(|(at, bend)| (at + 2, bend.abs()))
+    bends.iter().enumerate().take(places.end).skip(places.start).find(stands_out).map(|(at, bend)| (at + 2, bend.abs()))
 }

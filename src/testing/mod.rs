@@ -18,22 +18,29 @@ mod compare;
 mod expect;
 mod measure;
 mod picture;
+mod recording;
 mod reference;
 mod report;
 mod suite;
 mod take;
+mod track;
 
 use std::fmt;
 
-use compare::compare;
 pub use expect::Expect;
 pub(crate) use measure::first_click;
+pub(crate) use picture::draw;
 pub use picture::picture;
+// For the command line.
+#[doc(hidden)]
+pub use recording::Recording;
 pub(crate) use reference::stem_file;
 pub use report::{html_report, junit_report};
 pub use suite::{Outcome, Suite};
 pub(crate) use take::Stem;
 pub use take::Take;
+pub(crate) use track::Spool;
+use track::Track;
 
 /// Compares an engine's graph with an `insta` snapshot. Your crate needs `insta` among its dependencies.
 #[macro_export]
@@ -63,8 +70,8 @@ pub struct Failure {
 }
 
 impl Failure {
-    fn new(message: String, clip: &crate::Clip, (frame, channel): (usize, usize)) -> Self {
-        Self { message, frame, seconds: frame as f64 / f64::from(clip.sample_rate()), channel, stem: None }
+    fn new(message: String, track: &dyn Track, (frame, channel): (usize, usize)) -> Self {
+        Self { message, frame, seconds: frame as f64 / f64::from(track.sample_rate()), channel, stem: None }
     }
 }
 

@@ -3,8 +3,9 @@
 use realfft::RealFftPlanner;
 
 use super::measure::hann;
-use crate::Clip;
+use super::track::Track;
 use crate::custom::amplitude_to_db;
+use crate::{Clip, Error};
 
 const WIDTH: usize = 1000;
 const WAVE_HEIGHT: usize = 120;
@@ -24,11 +25,13 @@ fn colour(db: f32) -> [u8; 3] {
 
 /// A PNG of the waveform at full scale, above the spectrogram. That runs in octaves from 30 Hz up, and from −110 to 0 dBFS.
 pub fn picture(clip: &Clip) -> Vec<u8> {
+    draw(clip).expect("a stretch of a clip is a clip")
+}
+
+/// [`picture`] for sound of any length.
+pub(crate) fn draw(clip: &dyn Track) -> Result<Vec<u8>, Error> {
     let mut pixels = vec![[20, 23, 28]; WIDTH * (WAVE_HEIGHT + SPECTRUM_HEIGHT)];
-    let (channels, fft) = (
-        || (0..clip.layout().channels()).map(|channel| clip.channel(channel)),
-        RealFftPlanner::<f32>::new().plan_fft_forward(WINDOW),
-    );
+    let fft = RealFftPlanner::<f32>::new().plan_fft_forward(WINDOW);
     let (window, mut bins): (Vec<_>, _) =
         ((0..WINDOW).map(|frame| hann(frame, WINDOW) as f32).collect(), fft.make_output_vec());
     let lowest = LOWEST_HZ * WINDOW as f64 / f64::from(clip.sample_rate());
@@ -38,6 +41,11 @@ pub fn picture(clip: &Clip) -> Vec<u8> {
     };
     for column in 0..WIDTH {
         let frames = column * clip.frames() / WIDTH..((column + 1) * clip.frames()).div_ceil(WIDTH);
+        // The column's own frames, and the window round its first.
+        let first = frames.start.saturating_sub(WINDOW / 2);
+        let stretch = clip.read(first..frames.end.max(frames.start + WINDOW / 2).min(clip.frames()))?;
+        let channels = || (0..stretch.layout().channels()).map(|channel| stretch.channel(channel));
+        let frames = frames.start - first..frames.end - first;
         let (low, high) = channels()
             .flat_map(|samples| &samples[frames.clone()])
             .fold((0.0f32, 0.0f32), |(low, high), &sample| (low.min(sample), high.max(sample)));
@@ -66,5 +74,5 @@ pub fn picture(clip: &Clip) -> Vec<u8> {
     encoder.set_color(png::ColorType::Rgb);
     // Writing to memory can't fail.
     let _ = encoder.write_header().and_then(|mut writer| writer.write_image_data(pixels.as_flattened()));
-    file
+    Ok(file)
 }

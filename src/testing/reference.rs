@@ -1,16 +1,22 @@
 //! A take on disk: a folder with `mix.wav`, a file for each stem that sounds, and `reference.json`.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use tonegraph_graph::random;
 
-use super::Take;
+use super::track::{FileTrack, Spool, Track, pieces};
+use super::{Recording, Take};
 use crate::capture::RELEASE;
-use crate::files::{Assets, create_folder};
-use crate::{Clip, Error, WavFormat, load_clip, save_clip, save_file};
+use crate::files::{Assets, WavFile, create_folder};
+use crate::{Clip, Error, WavFormat, load_clip, save_file};
 
 const VERSION: u32 = 1;
 const MANIFEST: &str = "reference.json";
+
+/// File systems take names of 255 bytes, and `stem-` and `.wav` are nine of those.
+const LONGEST_STEM_NAME: usize = 246;
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -26,7 +32,13 @@ struct Manifest {
 pub(crate) fn stem_file(name: &str) -> String {
     let is_safe = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"._-".contains(&byte);
     let encoded = name.bytes().map(|byte| if is_safe(byte) { char::from(byte).into() } else { format!("%{byte:02X}") });
-    format!("stem-{}.wav", encoded.collect::<String>())
+    let mut encoded: String = encoded.collect();
+    if encoded.len() > LONGEST_STEM_NAME {
+        // No name is encoded with a tilde, so a shortened one differs from all that are whole.
+        encoded.truncate(LONGEST_STEM_NAME / 2);
+        encoded += &format!("~{:016x}", random::seed_for(0, name));
+    }
+    format!("stem-{encoded}.wav")
 }
 
 fn read_manifest(folder: &Path) -> Result<Manifest, Error> {
@@ -44,28 +56,54 @@ pub(super) fn release_of(folder: &Path) -> Option<String> {
     read_manifest(folder).ok().map(|manifest| manifest.release)
 }
 
-impl Take {
-    /// Stores it in a folder, as a reference.
-    pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        let folder = folder.as_ref();
+fn save_track(path: &Path, track: &dyn Track) -> Result<(), Error> {
+    let mut file = WavFile::create(path, WavFormat::Float, track.sample_rate(), track.layout(), track.frames() as u64)?;
+    for piece in pieces(0..track.frames()) {
+        file.write_clip(&track.read(piece)?)?;
+    }
+    file.finish()?.commit()
+}
+
+impl Recording {
+    pub(super) fn save(&self, folder: &Path) -> Result<(), Error> {
         create_folder(folder)?;
-        let sounds = |clip: &Clip| {
-            (0..clip.layout().channels()).any(|channel| clip.channel(channel).iter().any(|&sample| sample != 0.0))
-        };
-        let stems: Vec<_> = self.stems.iter().map(|(name, clip)| (name.clone(), sounds(clip))).collect();
+        let stems: Vec<_> = self.stems.iter().map(|(name, track)| (name.clone(), !track.is_silent())).collect();
         let stale: Vec<_> = read_manifest(folder)
             .into_iter()
             .flat_map(|old| old.stems)
             .filter(|old| old.1 && !stems.contains(old))
             .collect();
-        save_clip(folder.join("mix.wav"), &self.mix, WavFormat::Float)?;
-        for (name, clip) in self.stems.iter().filter(|(_, clip)| sounds(clip)) {
-            save_clip(folder.join(stem_file(name)), clip, WavFormat::Float)?;
+        save_track(&folder.join("mix.wav"), &*self.mix)?;
+        for (name, track) in self.stems.iter().filter(|(_, track)| !track.is_silent()) {
+            save_track(&folder.join(stem_file(name)), &**track)?;
         }
         let manifest = serde_json::to_string(&Manifest { version: VERSION, release: RELEASE.into(), stems });
         save_file(folder.join(MANIFEST), manifest.unwrap_or_default() + "\n")?;
         stale.iter().for_each(|(name, _)| _ = std::fs::remove_file(folder.join(stem_file(name))));
         Ok(())
+    }
+
+    /// Opens what [`Take::load`] reads.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let open = |file: &Path| Ok::<Arc<dyn Track>, Error>(Arc::new(FileTrack::open(file)?));
+        if !path.is_dir() {
+            return Ok(Self { mix: open(path)?, stems: Vec::new() });
+        }
+        let manifest = read_manifest(path)?;
+        let mix = open(&path.join("mix.wav"))?;
+        let silence: Arc<dyn Track> = Arc::new(Spool::silence(mix.sample_rate(), mix.layout(), mix.frames()));
+        let stem = |(name, has_file): (String, bool)| {
+            let track = if has_file { open(&path.join(stem_file(&name)))? } else { silence.clone() };
+            Ok((name, track))
+        };
+        Ok(Self { stems: manifest.stems.into_iter().map(stem).collect::<Result<_, Error>>()?, mix })
+    }
+}
+
+impl Take {
+    /// Stores it in a folder, as a reference.
+    pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        self.as_recording().save(folder.as_ref())
     }
 
     /// Reads a folder that [`save`](Self::save) made, or one audio file as a mix with no stems.

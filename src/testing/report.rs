@@ -5,11 +5,12 @@ use std::io::Cursor;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tonegraph_graph::escape_markup;
 
+use super::track::Track;
 use super::{Outcome, picture};
-use crate::Clip;
+use crate::{Clip, Error};
 
 /// How much a report shows, from a little before the first failure.
-const EXCERPT_S: f64 = 10.0;
+pub(super) const EXCERPT_S: f64 = 10.0;
 const LEAD_S: f64 = 2.0;
 
 fn wav(clip: &Clip) -> Result<Vec<u8>, hound::Error> {
@@ -29,26 +30,24 @@ fn wav(clip: &Clip) -> Result<Vec<u8>, hound::Error> {
 }
 
 /// Pictures and players of what was rendered, and of any reference and the difference from that.
-pub(super) fn exhibits(reference: Option<&Clip>, actual: &Clip, failure_s: f64) -> String {
+pub(super) fn exhibits(reference: Option<&dyn Track>, actual: &dyn Track, failure_s: f64) -> Result<String, Error> {
     let from_s = (failure_s - LEAD_S).min(actual.duration_s() - EXCERPT_S).max(0.0);
-    let excerpt = |like: &Clip, sample: &dyn Fn(usize, usize) -> f32| {
+    let excerpt = |track: &dyn Track| {
         let [from, to] = [from_s, from_s + EXCERPT_S]
-            .map(|seconds| ((seconds * f64::from(like.sample_rate())) as usize).min(like.frames()));
-        Clip::new(
-            like.sample_rate(),
-            (0..like.layout().channels())
-                .map(|channel| (from..to).map(|frame| sample(channel, frame)).collect())
-                .collect(),
-        )
-        .ok()
+            .map(|seconds| ((seconds * f64::from(track.sample_rate())) as usize).min(track.frames()));
+        track.read(from..to)
     };
-    let own = |clip: &Clip| excerpt(clip, &|channel, frame| clip.channel(channel)[frame]);
-    let comparable =
-        reference.filter(|clip| (clip.layout(), clip.sample_rate()) == (actual.layout(), actual.sample_rate()));
+    let reference = reference.map(excerpt).transpose()?;
+    let actual = excerpt(actual)?;
+    let comparable = reference
+        .as_ref()
+        .filter(|clip| (clip.layout(), clip.sample_rate()) == (actual.layout(), actual.sample_rate()));
     let difference = comparable.and_then(|reference| {
-        excerpt(actual, &|channel, frame| {
-            actual.channel(channel)[frame] - reference.channel(channel).get(frame).unwrap_or(&0.0)
-        })
+        let channel = |channel: usize| {
+            let expected = reference.channel(channel).iter().chain(std::iter::repeat(&0.0));
+            actual.channel(channel).iter().zip(expected).map(|(is, should_be)| is - should_be).collect()
+        };
+        Clip::new(actual.sample_rate(), (0..actual.layout().channels()).map(channel).collect()).ok()
     });
     let figure = |(title, clip): (&str, Option<Clip>)| {
         let (clip, encode) = (clip?, |bytes: Vec<u8>| BASE64_STANDARD.encode(bytes));
@@ -60,10 +59,8 @@ pub(super) fn exhibits(reference: Option<&Clip>, actual: &Clip, failure_s: f64) 
             encode(wav(&clip).ok()?)
         ))
     };
-    [("Reference", reference.and_then(own)), ("Now", own(actual)), ("Difference", difference)]
-        .into_iter()
-        .filter_map(figure)
-        .collect()
+    let figures = [("Reference", reference), ("Now", Some(actual)), ("Difference", difference)];
+    Ok(figures.into_iter().filter_map(figure).collect())
 }
 
 /// One self-contained page on the scenes that failed, with waveforms, spectrograms and players.

@@ -6,12 +6,12 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::Take;
+use super::Recording;
 use super::reference::release_of;
-use super::report::exhibits;
+use super::report::{EXCERPT_S, exhibits};
 use crate::capture::RELEASE;
-use crate::files::{Assets, toml_files};
-use crate::{Error, Loader, save_file};
+use crate::files::{Assets, WavFile, toml_files};
+use crate::{Error, Loader, WavFormat, save_file};
 
 const GRAPH: &str = "graph.txt";
 const LINES_SHOWN: usize = 10;
@@ -93,8 +93,20 @@ impl Suite {
         let mut engine = scene.offline()?;
         let graph = engine.plan().to_string();
         engine.tap_buses()?;
-        let take = scene.record(&mut engine)?;
-        let unmet = scene.unmet_expectations(&take);
+        scene.tap_expected_stems(&mut engine)?;
+        // With nothing to hold it against, it is rendered only for the report.
+        let has_nothing_to_check = !self.accept && !folder.is_dir() && !scene.has_expectations();
+        let seconds = scene.length_s()?.min(if has_nothing_to_check { EXCERPT_S } else { f64::INFINITY });
+        let frames = engine.frames(seconds);
+        WavFile::check_length(
+            &folder.join("mix.wav"),
+            WavFormat::Float,
+            engine.sample_rate(),
+            engine.layout(),
+            frames,
+        )?;
+        let take = Recording::spool(&mut engine, frames)?;
+        let unmet = scene.unmet_expectations(&take)?;
         let mut failure_s = unmet.first().map(|(_, failure)| failure.seconds);
         let mut failures: Vec<_> = unmet.iter().map(|(location, failure)| format!("{location}: {failure}")).collect();
         let mut reference = None;
@@ -104,7 +116,7 @@ impl Suite {
             failures.push(format!("it has no reference in {}; `--accept` stores one", folder.display()));
         } else if !self.accept {
             failures.extend(graph_difference(&Assets::default().text(&folder.join(GRAPH))?, &graph));
-            if let Err(failure) = take.compare(reference.insert(Take::load(&folder)?), self.tolerance_db) {
+            if let Err(failure) = take.compare(reference.insert(Recording::open(&folder)?), self.tolerance_db)? {
                 let release = release_of(&folder).filter(|release| release != RELEASE);
                 let note =
                     release.map(|release| format!(" (release {release} made the reference)")).unwrap_or_default();
@@ -113,7 +125,10 @@ impl Suite {
             }
         }
         let exhibits = (!failures.is_empty())
-            .then(|| exhibits(reference.as_ref().map(Take::mix), take.mix(), failure_s.unwrap_or(0.0)));
+            .then(|| {
+                exhibits(reference.as_ref().map(|reference| &*reference.mix), &*take.mix, failure_s.unwrap_or(0.0))
+            })
+            .transpose()?;
         Ok(Outcome { failures, exhibits: exhibits.unwrap_or_default(), ..Outcome::default() })
     }
 }

@@ -1,11 +1,14 @@
 //! A render with its stems.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use tonegraph_nodes::{Tap, TapReader};
 
-use super::{Expect, Failure, compare};
-use crate::offline::deinterleave;
+use super::recording::{Recording, Verdict};
+use super::track::Track;
+use super::{Expect, Failure};
+use crate::offline::ClipBuilder;
 use crate::{Clip, Error, Offline};
 
 /// The most frames between two reads of the taps.
@@ -75,7 +78,10 @@ impl Offline {
                 samples.clear();
                 samples.resize(((own.frame - start) as usize * channels).min(output.len()), 0.0);
                 let taken = (output.len() - samples.len()).min(own.ahead.len());
-                samples.extend(own.ahead.drain(..taken));
+                let (front, back) = own.ahead.as_slices();
+                samples.extend_from_slice(&front[..taken.min(front.len())]);
+                samples.extend_from_slice(&back[..taken.saturating_sub(front.len())]);
+                own.ahead.drain(..taken);
                 samples.resize(output.len(), 0.0);
                 own.frame = own.frame.max(start + (output.len() / channels) as u64);
                 stem(number, &samples)?;
@@ -86,20 +92,34 @@ impl Offline {
 
     /// Renders the next `seconds`, up to an hour, with the stems.
     pub fn record(&mut self, seconds: f64) -> Result<Take, Error> {
-        let (mut mix, mut stems) = (self.buffer(seconds)?, vec![Vec::new(); self.stems.len()]);
-        self.render_with_stems(&mut mix, |number, samples| {
-            stems[number].extend_from_slice(samples);
+        let frames = self.frames_in_memory(seconds)?;
+        let sample_rate = self.sample_rate();
+        let mut mix = ClipBuilder::new(self.layout(), frames)?;
+        let mut stems =
+            self.stems.iter().map(|_| ClipBuilder::new(self.layout(), frames)).collect::<Result<Vec<_>, _>>()?;
+        let keep_mix = |samples: &[f32]| {
+            mix.append(samples);
             Ok(())
-        })?;
-        let (plan, clip) = (self.plan(), |samples: &[f32]| deinterleave(samples, self.sample_rate(), self.layout()));
+        };
+        let keep_stem = |number: usize, samples: &[f32]| {
+            stems[number].append(samples);
+            Ok(())
+        };
+        self.render_in_pieces(frames as u64, keep_mix, keep_stem)?;
+        let stems = stems.into_iter().map(|stem| stem.finish(sample_rate)).collect::<Result<Vec<_>, _>>()?;
+        Ok(Take { mix: mix.finish(sample_rate)?, stems: self.name_stems(stems) })
+    }
+
+    /// Gives what was kept of each stem its name, and puts those in running order.
+    pub(super) fn name_stems<T>(&self, kept: impl IntoIterator<Item = T>) -> Vec<(String, T)> {
+        let plan = self.plan();
         let place = |number: usize| {
             let (source, _) = plan.edges().find(|(_, to)| *to == format!("stem/{number}"))?;
             plan.nodes().position(|(name, _)| source.split(':').next() == Some(name))
         };
-        let mut order: Vec<_> = (0..stems.len()).collect();
-        order.sort_by_cached_key(|&number| place(number));
-        let stems = order.into_iter().map(|number| Ok((self.stems[number].name.clone(), clip(&stems[number])?)));
-        Ok(Take { mix: clip(&mix)?, stems: stems.collect::<Result<_, Error>>()? })
+        let mut numbered: Vec<(usize, T)> = kept.into_iter().enumerate().collect();
+        numbered.sort_by_cached_key(|&(number, _)| place(number));
+        numbered.into_iter().map(|(number, kept)| (self.stems[number].name.clone(), kept)).collect()
     }
 }
 
@@ -116,25 +136,26 @@ impl Take {
 
     /// Checks an assertion on the mix, or on the stem that it names.
     pub fn check(&self, expect: &Expect) -> Result<(), Failure> {
-        let untapped = || Failure::new("it has not been tapped".into(), &self.mix, (0, 0));
-        let clip = expect.stem.as_deref().map_or(Ok(&self.mix), |name| self.stem(name).ok_or_else(untapped));
-        clip.and_then(|clip| expect.check(clip)).map_err(|failure| Failure { stem: expect.stem.clone(), ..failure })
+        self.unless_unread(self.as_recording().check(expect))
     }
 
     /// Fails at the first frame on which its mix, or a stem that both have, is further than `tolerance_db` (in dBFS) from
     /// a reference's. `None` asks for equality. Of stems that differ on the same frame, it names the first upstream.
     pub fn compare(&self, reference: &Self, tolerance_db: Option<f32>) -> Result<(), Failure> {
-        let of_stem = |(name, own): &(String, Clip)| {
-            let failure = compare(reference.stem(name)?, own, tolerance_db).err()?;
-            // A take of another length is no stem's fault.
-            (failure.frame < own.frames().min(reference.mix.frames()))
-                .then(|| Failure { stem: Some(name.clone()), ..failure })
-        };
-        let first = self.stems.iter().filter_map(of_stem).min_by_key(|failure| failure.frame);
-        match compare(&reference.mix, &self.mix, tolerance_db) {
-            Ok(()) => first.map_or(Ok(()), Err),
-            Err(failure) => Err(Failure { stem: first.and_then(|first| first.stem), ..failure }),
+        self.unless_unread(self.as_recording().compare(&reference.as_recording(), tolerance_db))
+    }
+
+    pub(super) fn as_recording(&self) -> Recording {
+        let track = |clip: &Clip| Arc::new(clip.clone()) as Arc<dyn Track>;
+        Recording {
+            mix: track(&self.mix),
+            stems: self.stems.iter().map(|(name, clip)| (name.clone(), track(clip))).collect(),
         }
+    }
+
+    /// Reading clips fails only for want of memory.
+    fn unless_unread(&self, verdict: Verdict) -> Result<(), Failure> {
+        verdict.unwrap_or_else(|error| Err(Failure::new(error.to_string(), &self.mix, (0, 0))))
     }
 }
 

@@ -8,7 +8,7 @@ use tonegraph_mixer_model::Name;
 use crate::error::{Fault, MILLISECONDS, in_range, is_named};
 
 /// When a playlist gives way, or a stinger comes in. Beats and bars count from the start of the playing track.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Switch {
@@ -23,8 +23,10 @@ pub enum Switch {
     End,
 }
 
+tonegraph_graph::deserialize_in_any_case!(Switch: Now, Beat, Bar, End);
+
 /// How a playlist treats the one that is playing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Interrupt {
@@ -37,8 +39,10 @@ pub enum Interrupt {
     Never,
 }
 
+tonegraph_graph::deserialize_in_any_case!(Interrupt: Wait, Now, Never);
+
 /// Where a playlist starts when it is entered again.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reentry {
@@ -48,6 +52,8 @@ pub enum Reentry {
     /// Where it left off.
     Resume,
 }
+
+tonegraph_graph::deserialize_in_any_case!(Reentry: Restart, Resume);
 
 /// A sound in a playlist. In a file it is the sound's name, or a table.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

@@ -5,6 +5,7 @@ mod emitters;
 mod explain;
 mod instance;
 mod launch;
+mod memory;
 mod parameters;
 mod placing;
 mod probes;
@@ -71,6 +72,8 @@ pub struct Stage {
     curved: BTreeMap<u64, InstanceKey>,
     pub(crate) world: World,
     plays: u64,
+    /// The number of the first play since the level last changed.
+    first_play_of_level: u64,
     /// The standard voice.
     pub template: VoiceTemplate,
     is_ready: bool,
@@ -96,6 +99,7 @@ impl Stage {
             owners: Vec::new(),
             curved: BTreeMap::new(),
             plays: 0,
+            first_play_of_level: 0,
             template,
             is_ready: false,
             next_exhaustion_report: 0,

@@ -40,7 +40,8 @@ impl Casting {
             Some(Ambisonic::Fuma) => ("FuMa", 3),
             Some(_) => ("AmbiX", 4),
         };
-        let (name, channels) = (&self.name, self.media.clip.layout().channels());
+        let name = &self.name;
+        let channels = self.media.clip.file_channels();
         let cause = format!("`{name}` is marked as {format}, which needs {least} channels or more, not {channels}");
         if channels < least { Err(SoundError::Invalid(cause)) } else { Ok(()) }
     }

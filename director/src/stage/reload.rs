@@ -72,7 +72,7 @@ impl Stage {
         let clips = clips.filter_map(|(number, _)| {
             if let State::Ready(Media { clip, stream: None }) = self.clips.state(*number) { Some(clip) } else { None }
         });
-        let is_same = |clip: &Clip| clip.identity().ptr_eq(&part.clip.identity());
+        let is_same = |clip: &Clip| clip.address() == part.clip.address();
         let successor = clips.clone().find(|clip| clip.name() == part.clip.name()).or(clips.clone().next_back());
         let is_free =
             !part.repeat.is_empty() && part.stream.is_none() && !instance.is_paused && !clips.clone().any(is_same);

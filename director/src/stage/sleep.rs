@@ -161,6 +161,7 @@ impl Stage {
 
     /// Ends the sleepers of a level that has been left. The renderer ends the rest.
     pub(crate) fn leave_level(&mut self) {
+        self.first_play_of_level = self.plays;
         let is_kept: Vec<_> = self
             .world
             .stands

@@ -1,11 +1,11 @@
 //! The reverb presets, and a zone's overrides.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::Zone;
 
 /// A zone's reverb, before its overrides. In a file, words are joined by an underscore or a space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ReverbPreset {
@@ -26,6 +26,8 @@ pub enum ReverbPreset {
     /// Dull and wavering, and 1.5 s long.
     Underwater,
 }
+
+tonegraph_graph::deserialize_in_any_case!(ReverbPreset: SmallRoom, Room, StoneRoom, Hallway, Hall, Outdoors, Underwater);
 
 /// The parameters of a room node, but for its send.
 #[derive(Clone, Copy, PartialEq)]

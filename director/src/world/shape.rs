@@ -1,6 +1,6 @@
 //! How a sound carries: its keys for 3D, with their defaults.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tonegraph_graph::units::db_to_amplitude;
 use tonegraph_graph::voice::Ambisonic;
 
@@ -9,7 +9,7 @@ use crate::Playback;
 use crate::curve::Points;
 
 /// How a positional sound falls off, where `d` is the distance and `f` is the `rolloff_factor`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Rolloff {
@@ -21,6 +21,8 @@ pub enum Rolloff {
     /// `(min / d)` to the power of `f`, which is 2 by default.
     Exponential,
 }
+
+tonegraph_graph::deserialize_in_any_case!(Rolloff: Inverse, Linear, Exponential);
 
 pub(crate) struct Shape {
     pub spatial: Option<bool>,
@@ -101,7 +103,7 @@ impl Shape {
 }
 
 /// The format that a tag in a file's name marks, as in `rain.ambix.wav` or `hall_uhj.flac`.
-pub(crate) fn ambisonic_of(path: &str) -> Option<Ambisonic> {
+pub fn ambisonic_of(path: &str) -> Option<Ambisonic> {
     let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
     let is_amb = file.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("amb"));
     let tags = [("ambix", Ambisonic::Ambix), ("fuma", Ambisonic::Fuma), ("uhj", Ambisonic::Uhj)];

@@ -10,22 +10,28 @@ use crate::error::{Fault, in_range};
 /// Two one-poles in series are 3 dB down at this share of their own cutoff, squared.
 const SHARED_CUTOFF: f32 = std::f32::consts::SQRT_2 - 1.0;
 
+const CLASSES: [SourceClass; 4] = [SourceClass::World, SourceClass::Player, SourceClass::Ui, SourceClass::Soundtrack];
+
 /// Whose sound it is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum SourceClass {
-    /// Anything out there, and the music.
+    /// Anything out there.
     #[default]
     World,
     /// The player's own steps, voice and weapons.
     Player,
     /// The interface. It is the default on the bus `ui`.
     Ui,
+    /// Music and narration, which are in no place. It is the default for direct sounds on `music` and `dialogue`.
+    Soundtrack,
 }
 
+tonegraph_graph::deserialize_in_any_case!(SourceClass: World, Player, Ui, Soundtrack);
+
 /// What the listener is in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Environment {
@@ -37,6 +43,8 @@ pub enum Environment {
     /// A zone that is `underwater`.
     Underwater,
 }
+
+tonegraph_graph::deserialize_in_any_case!(Environment: Indoor, Outdoor, Underwater);
 
 /// A `[[tone]]`: a filter on one class of source in one environment. Both cutoffs together make a band-pass.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -94,19 +102,20 @@ impl Colour {
 
 /// Every tone, and each class's colour on its way from one environment to the next.
 pub(crate) struct Tones {
-    table: [[Tone; 3]; 3],
-    from: [Colour; 3],
-    goals: [Colour; 3],
+    /// By environment, and then by class.
+    table: [[Tone; CLASSES.len()]; 3],
+    from: [Colour; CLASSES.len()],
+    goals: [Colour; CLASSES.len()],
     /// The frames on which the change starts and ends.
     span: (u64, u64),
 }
 
 impl Default for Tones {
     fn default() -> Self {
-        let mut table = [[Tone::default(); 3]; 3];
+        let mut table = [[Tone::default(); CLASSES.len()]; 3];
         table[Environment::Underwater as usize] =
-            [Some(500.0), Some(1200.0), None].map(|lowpass_hz| Tone { lowpass_hz, ..Tone::default() });
-        Self { table, from: [Colour::NEUTRAL; 3], goals: [Colour::NEUTRAL; 3], span: (0, 0) }
+            [Some(500.0), Some(1200.0), None, None].map(|lowpass_hz| Tone { lowpass_hz, ..Tone::default() });
+        Self { table, from: [Colour::NEUTRAL; _], goals: [Colour::NEUTRAL; _], span: (0, 0) }
     }
 }
 
@@ -125,7 +134,7 @@ impl Tones {
         if goals == self.goals {
             return false;
         }
-        self.from = [SourceClass::World, SourceClass::Player, SourceClass::Ui].map(|class| self.at(class, span.0));
+        self.from = CLASSES.map(|class| self.at(class, span.0));
         (self.goals, self.span) = (goals, span);
         true
     }

@@ -1,11 +1,11 @@
 //! Where voices are mixed.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::{Block, Layout};
 
 /// Who gives way when there is no room for a voice. A higher priority always wins; this decides among equals.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stealing {
@@ -18,8 +18,10 @@ pub enum Stealing {
     Refuse,
 }
 
+crate::deserialize_in_any_case!(Stealing: Quietest, Oldest, Refuse);
+
 /// How many voices there can be, and what happens to one more.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct VoiceLimit {
     /// The most at once.
     pub voices: usize,
@@ -28,7 +30,7 @@ pub struct VoiceLimit {
 }
 
 /// What holds for the voices of one voice input. `Id` is how another input is named.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct InputRules<Id> {
     /// Its voices stand still, and new ones wait.
     pub is_paused: bool,

@@ -1,11 +1,11 @@
 //! Where a voice is, as the listener hears it.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::Ramp;
 
 /// How a clip holds a whole sound field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Ambisonic {
@@ -17,10 +17,12 @@ pub enum Ambisonic {
     Uhj,
 }
 
+crate::deserialize_in_any_case!(Ambisonic: Ambix, Fuma, Uhj);
+
 /// What the world does to a voice. Every value on the straight line between two placements is one too.
 ///
 /// Vectors are in the listener's frame: +X is right, +Y is up and −Z is ahead.
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct Placement {
     /// Towards the source. The shorter it is, the more the sound is all round. For a field, the world's −Z.
@@ -59,6 +61,12 @@ impl Placement {
         muffle: 0.0,
         tone: [0.0; 3],
     };
+
+    /// Its gain among the speakers of a voice input. One of a program's own has no bed, and pans that share too.
+    #[inline]
+    pub fn panned(&self, has_bed: bool) -> f32 {
+        if has_bed { self.speakers } else { self.speakers + self.bed }
+    }
 
     /// Its gain by all ways but the reverb.
     #[inline]

@@ -64,4 +64,8 @@ impl Processor for FollowerProcessor {
     fn reset(&mut self) {
         self.peaks.fill(0.0);
     }
+
+    fn loudest_input(&self) -> f32 {
+        f32::INFINITY
+    }
 }

@@ -11,6 +11,7 @@ use tonegraph_graph::units::{db_to_amplitude, seconds_to_frames};
 use tonegraph_graph::{BLOCK_FRAMES, Block, Io, Node, NodeError, Param, Ports, Processor, Setup, Tail};
 
 use super::smoothing;
+use super::true_peak::TruePeak;
 use crate::simd::level;
 
 /// Longer than half a cycle of the lowest notes, which a gain that moved within a cycle would distort.
@@ -18,7 +19,7 @@ const HOLD_SECONDS: f64 = 0.02;
 /// Gains are summed in fixed point, where a running sum never drifts.
 const UNITY: u64 = 1 << 32;
 
-/// Keeps every sample under a ceiling. Quieter sound passes to the bit, delayed by the look-ahead.
+/// Keeps every sample, and the true peaks between them, under a ceiling. Quieter sound passes to the bit, delayed by the look-ahead.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limiter {
@@ -71,13 +72,23 @@ impl Node for Limiter {
         crate::check_range("lookahead_ms", self.lookahead_ms, 0.1..=50.0)?;
         let lookahead = self.latency_frames(setup.sample_rate) as usize;
         let hold = lookahead as u64 + seconds_to_frames(HOLD_SECONDS, setup.sample_rate);
+        // Finding true peaks takes up to a quarter of the look-ahead, and the gain falls over the rest.
+        let true_peak = TruePeak::new(lookahead / 2);
         Ok(Box::new(LimiterProcessor {
             delays: vec![vec![0.0; lookahead + BLOCK_FRAMES]; setup.layout.channels()],
-            gain: GainCurve::new(lookahead, hold),
+            gain: GainCurve::new(lookahead - true_peak.delay(), hold),
+            true_peak,
+            recent_peak: 0.0,
             sample_rate: setup.sample_rate as f32,
             ceiling: (f32::NAN, 0.0),
             level: level(setup.simd),
         }))
+    }
+
+    fn memory_bytes(&self, setup: &Setup) -> usize {
+        let lookahead = self.latency_frames(setup.sample_rate) as usize;
+        let hold = lookahead + seconds_to_frames(HOLD_SECONDS, setup.sample_rate) as usize;
+        (lookahead + BLOCK_FRAMES) * setup.layout.channels() * size_of::<f32>() + 3 * hold * size_of::<u64>()
     }
 }
 
@@ -123,6 +134,9 @@ impl GainCurve {
 struct LimiterProcessor {
     delays: Vec<Vec<f32>>,
     gain: GainCurve,
+    true_peak: TruePeak,
+    /// The last block's largest sample.
+    recent_peak: f32,
     sample_rate: f32,
     /// In decibels and as an amplitude.
     ceiling: (f32, f32),
@@ -130,12 +144,32 @@ struct LimiterProcessor {
 }
 
 impl LimiterProcessor {
+    /// Each frame's true peak, unless the samples are too small for any to reach the ceiling.
+    #[inline(always)]
+    fn find_peaks(&mut self, inputs: &[Block]) -> Option<Block> {
+        let mut peak = 0.0f32;
+        for channel in inputs {
+            peak = peak.max(channel.peak());
+        }
+        let largest_nearby = peak.max(self.recent_peak);
+        self.recent_peak = peak;
+        if largest_nearby * self.true_peak.most_gain() <= self.ceiling.1 {
+            return None;
+        }
+        let mut peaks = Block::SILENT;
+        for (input, delay) in inputs.iter().zip(&self.delays) {
+            self.true_peak.raise(&delay[..delay.len() - BLOCK_FRAMES], input, &mut peaks);
+        }
+        Some(peaks)
+    }
+
     #[inline(always)]
     fn limit(&mut self, io: &mut Io<'_>) {
         let (old_ceiling, inputs) = (self.ceiling.1, io.input(0));
         if self.ceiling.0 != io.param(0).end {
             self.ceiling = (io.param(0).end, db_to_amplitude(io.param(0).end));
         }
+        let peaks = self.find_peaks(inputs).filter(|peaks| peaks.peak() > self.ceiling.1);
         for ((input, output), delay) in io.channels().zip(&mut self.delays) {
             let lookahead = delay.len() - BLOCK_FRAMES;
             if let Some(passed) = BLOCK_FRAMES.checked_sub(lookahead) {
@@ -149,18 +183,11 @@ impl LimiterProcessor {
             delay.copy_within(BLOCK_FRAMES.., 0);
         }
         let ceiling = self.ceiling.1;
-        let mut is_below = self.gain.is_resting();
-        for channel in inputs {
-            is_below &= channel.peak() <= ceiling;
-        }
-        if is_below {
+        if peaks.is_none() && self.gain.is_resting() {
             return;
         }
         let release = smoothing(io.param(1).end, 1, self.sample_rate);
-        let gains = Block(std::array::from_fn(|frame| {
-            let peak = inputs.iter().fold(ceiling, |peak, channel| peak.max(channel[frame].abs()));
-            self.gain.next(ceiling / peak, release)
-        }));
+        let gains = Block(peaks.unwrap_or_default().map(|peak| self.gain.next(ceiling / peak.max(ceiling), release)));
         // The clamp takes out rounding, no more: what is in the delay was measured against the old ceiling.
         let limit = ceiling.max(old_ceiling);
         for output in io.output(0) {
@@ -175,10 +202,18 @@ impl Processor for LimiterProcessor {
     }
 
     fn tail(&self) -> Tail {
-        if self.gain.is_resting() { Tail::Frames(self.gain.window.len() as u64) } else { Tail::Endless }
+        if self.gain.is_resting() {
+            Tail::Frames((self.delays[0].len() - BLOCK_FRAMES + 1) as u64)
+        } else {
+            Tail::Endless
+        }
     }
 
     fn reset(&mut self) {
         self.delays.iter_mut().for_each(|delay| delay.fill(0.0));
+    }
+
+    fn loudest_input(&self) -> f32 {
+        f32::INFINITY
     }
 }

@@ -3,6 +3,7 @@
 mod compressor;
 mod limiter;
 mod meter;
+mod true_peak;
 
 pub use compressor::Compressor;
 pub(crate) use compressor::reduction_db;

@@ -84,6 +84,10 @@ impl Node for Filter {
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
         Ok(Box::new(FilterProcessor(Section::new(self.response, setup))))
     }
+
+    fn may_hide_state(&self) -> bool {
+        false
+    }
 }
 
 struct FilterProcessor(Section);

@@ -66,4 +66,8 @@ impl Processor for PanProcessor {
     fn tail(&self) -> Tail {
         Tail::NONE
     }
+
+    fn loudest_input(&self) -> f32 {
+        f32::INFINITY
+    }
 }

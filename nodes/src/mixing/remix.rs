@@ -63,6 +63,10 @@ impl Node for Remix {
         feeds.retain(|feed| feed.gain != 0.0);
         Ok(Box::new(RemixProcessor(feeds)))
     }
+
+    fn may_hide_state(&self) -> bool {
+        false
+    }
 }
 
 struct Feed {
@@ -83,5 +87,9 @@ impl Processor for RemixProcessor {
 
     fn tail(&self) -> Tail {
         Tail::NONE
+    }
+
+    fn loudest_input(&self) -> f32 {
+        f32::INFINITY
     }
 }

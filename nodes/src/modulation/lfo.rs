@@ -62,6 +62,10 @@ impl Node for Lfo {
         let block_seconds = BLOCK_FRAMES as f64 / f64::from(setup.sample_rate);
         Ok(Box::new(LfoProcessor { waveform: self.waveform, phase: phase_step(self.phase.into()), block_seconds }))
     }
+
+    fn may_hide_state(&self) -> bool {
+        false
+    }
 }
 
 struct LfoProcessor {

@@ -5,7 +5,7 @@ use tonegraph_graph::units::db_to_amplitude;
 use tonegraph_graph::{Io, Node, NodeError, Port, Ports, Processor, Setup, Tail, random};
 
 /// How one of several clips is picked.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Select {
@@ -21,6 +21,8 @@ pub enum Select {
     /// Always the first.
     First,
 }
+
+tonegraph_graph::deserialize_in_any_case!(Select: Random, Weighted, Sequence, Shuffle, First);
 
 /// The outcome of a [`Selector::pick`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -154,6 +156,10 @@ impl Node for Selector {
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
         self.check().map_err(|(key, cause)| format!("`{key}`: {cause}"))?;
         Ok(Box::new(SelectorProcessor { selector: self.clone(), seed: setup.seed, count: 0 }))
+    }
+
+    fn may_hide_state(&self) -> bool {
+        false
     }
 }
 

@@ -7,14 +7,14 @@ mod sinc;
 mod sinc_table;
 
 use fearless_simd::{f32x16, prelude::*};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tonegraph_graph::{BLOCK_FRAMES, Block, Playhead};
 
 use crate::prefetch::prefetch;
 use sinc_table::SincTables;
 
 /// How a clip is read at another pitch or sample rate. At the engine's rate and a pitch of 1, each one copies exactly.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Resampler {
@@ -26,6 +26,8 @@ pub enum Resampler {
     /// A 32-tap windowed sinc, which widens as the pitch rises.
     Best,
 }
+
+tonegraph_graph::deserialize_in_any_case!(Resampler: Fast, Good, Best);
 
 impl Resampler {
     pub(crate) fn name(self) -> &'static str {

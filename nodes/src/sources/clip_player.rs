@@ -139,8 +139,8 @@ impl Node for ClipPlayer {
         self.clips().filter_map(|clip| clip.clip().ok().cloned()).collect()
     }
 
-    fn fingerprint(&self) -> u64 {
-        self.clips().fold(0, |sum, clip| sum.rotate_left(7) ^ clip.fingerprint())
+    fn may_hide_state(&self) -> bool {
+        false
     }
 }
 

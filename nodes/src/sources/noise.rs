@@ -9,7 +9,7 @@ use tonegraph_graph::{Io, Layout, Node, NodeError, Param, Ports, Processor, Setu
 const RMS: f64 = 0.2;
 
 /// How a noise's power is spread.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Colour {
@@ -21,6 +21,8 @@ pub enum Colour {
     /// Falling by 6 dB an octave.
     Brown,
 }
+
+tonegraph_graph::deserialize_in_any_case!(Colour: White, Pink, Brown);
 
 /// Mono noise, seeded by the engine's seed and the node's name.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -77,6 +79,10 @@ impl Node for Noise {
         let lowpass =
             |&(pole, gain): &(f64, f64)| Lowpass { pole: pole as f32, gain: (gain * scale) as f32, last: 0.0 };
         Ok(Box::new(NoiseProcessor { lowpasses: filters.iter().map(lowpass).collect(), seed: setup.seed, drawn: 0 }))
+    }
+
+    fn may_hide_state(&self) -> bool {
+        false
     }
 }
 

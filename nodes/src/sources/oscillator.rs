@@ -79,6 +79,10 @@ impl Node for Oscillator {
         let tables = Wavetable::all_of(self.waveform);
         Ok(Box::new(OscillatorProcessor { tables, phase: 0, sample_rate: setup.sample_rate.into() }))
     }
+
+    fn may_hide_state(&self) -> bool {
+        false
+    }
 }
 
 struct OscillatorProcessor {

@@ -1,9 +1,9 @@
 //! Periodic shapes. A phase is a `u64` that wraps once a cycle, so it never drifts.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 /// The shape of an oscillator or an LFO. Each one swings between −1 and 1, and starts at 0 on its way up.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Waveform {
@@ -17,6 +17,8 @@ pub enum Waveform {
     /// Odd harmonics, falling by 6 dB an octave.
     Square,
 }
+
+tonegraph_graph::deserialize_in_any_case!(Waveform: Sine, Triangle, Saw, Square);
 
 /// A number of cycles as a step of phase.
 pub(crate) fn phase_step(cycles: f64) -> u64 {

@@ -16,28 +16,40 @@ const LONGEST_SECONDS: f64 = 30.0;
 
 /// Convolves its input with an impulse response of up to 30 s. Its cost grows with the response's length.
 ///
-/// A mono response serves every channel. With more channels, the input is mixed to the response's layout, and each
-/// channel has its own. A response at another sample rate is resampled, and keeps its gain.
+/// A mono response serves every channel. One of four channels is true stereo: left to left, left to right, right to left
+/// and right to right. Otherwise the input is mixed to the response's layout, and each channel has its own. A response
+/// at another sample rate is resampled, and keeps its gain.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Convolution {
     response: ClipRef,
     #[serde(default)]
     gain_db: f32,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    per_channel: bool,
 }
 
 impl Convolution {
     /// Convolves with `response`, as it is: nothing is normalised.
     pub fn new(response: &Clip) -> Self {
-        Self { response: response.into(), gain_db: 0.0 }
+        Self { response: response.into(), gain_db: 0.0, per_channel: false }
     }
 
     tonegraph_graph::setters! {
         /// The level.
         gain_db: f32,
+        /// Whether a response of four channels is one for each of four speakers, and not true stereo.
+        per_channel: bool,
     }
 
-    fn layout(&self) -> Option<Layout> {
+    fn is_true_stereo(&self) -> bool {
+        !self.per_channel && self.response.clip().is_ok_and(|clip| clip.file_channels() == 4)
+    }
+
+    fn fixed_layout(&self) -> Option<Layout> {
+        if self.is_true_stereo() {
+            return Some(Layout::Stereo);
+        }
         self.response.clip().ok().map(Clip::layout).filter(|&layout| layout != Layout::Mono)
     }
 }
@@ -48,7 +60,7 @@ impl Node for Convolution {
     }
 
     fn ports(&self) -> Ports {
-        let width = self.layout().map_or(Width::Input, Width::Fixed);
+        let width = self.fixed_layout().map_or(Width::Input, Width::Fixed);
         Ports::converter(width, width)
     }
 
@@ -62,10 +74,21 @@ impl Node for Convolution {
             let seconds = clip.duration_s();
             return Err(format!("`response` lasts {seconds:.1} s, and the most is {LONGEST_SECONDS} s").into());
         }
-        let responses: Vec<_> = (0..clip.layout().channels()).map(|channel| partition(clip, channel, setup)).collect();
+        let channels = self.fixed_layout().unwrap_or(setup.layout).channels();
+        let (samples, paths): (Vec<&[f32]>, Vec<Path>) = if self.is_true_stereo() {
+            (0..4)
+                .map(|index| (clip.file_channel(index), Path { from: index / 2, to: index % 2, response: index }))
+                .unzip()
+        } else {
+            let responses = clip.layout().channels();
+            let path = |channel: usize| Path { from: channel, to: channel, response: channel % responses };
+            ((0..responses).map(|channel| clip.channel(channel)).collect(), (0..channels).map(path).collect())
+        };
+        let responses: Vec<_> =
+            samples.into_iter().map(|samples| partition(samples, clip.sample_rate(), setup)).collect();
         let history = History { last_input: Block::SILENT, spectra: vec![Spectrum::default(); responses[0].len()] };
-        let histories = vec![history; self.layout().unwrap_or(setup.layout).channels()];
-        Ok(Box::new(Convolver { responses, histories, newest: 0, level: level(setup.simd) }))
+        let histories = vec![history; channels];
+        Ok(Box::new(Convolver { responses, paths, histories, newest: 0, level: level(setup.simd) }))
     }
 
     fn load(&mut self, clips: &dyn ClipLoader) -> Result<(), NodeError> {
@@ -76,20 +99,27 @@ impl Node for Convolution {
         self.response.clip().into_iter().cloned().collect()
     }
 
-    fn fingerprint(&self) -> u64 {
-        self.response.fingerprint()
+    fn may_hide_state(&self) -> bool {
+        false
+    }
+
+    fn memory_bytes(&self, setup: &Setup) -> usize {
+        let Ok(clip) = self.response.clip() else { return 0 };
+        let blocks =
+            (clip.duration_s().min(LONGEST_SECONDS) * f64::from(setup.sample_rate)) as usize / BLOCK_FRAMES + 1;
+        let inputs = self.fixed_layout().unwrap_or(setup.layout).channels();
+        (clip.layout().channels() + inputs) * blocks * size_of::<Spectrum>()
     }
 }
 
 /// One channel of a response at the engine's rate, as a spectrum for each block. There is at least one.
-fn partition(clip: &Clip, channel: usize, setup: &Setup) -> Vec<Spectrum> {
-    let mut reader =
-        Reader::new(if clip.sample_rate() == setup.sample_rate { Resampler::Fast } else { Resampler::Best });
-    let (mut playhead, mut block, mut spectra) = (Playhead::new(clip.frames(), None), Block::SILENT, Vec::new());
-    playhead.set_pitch(1.0, clip.sample_rate(), setup.sample_rate);
-    let gain = Ramp::steady(clip.sample_rate() as f32 / setup.sample_rate as f32);
+fn partition(samples: &[f32], sample_rate: u32, setup: &Setup) -> Vec<Spectrum> {
+    let mut reader = Reader::new(if sample_rate == setup.sample_rate { Resampler::Fast } else { Resampler::Best });
+    let (mut playhead, mut block, mut spectra) = (Playhead::new(samples.len(), None), Block::SILENT, Vec::new());
+    playhead.set_pitch(1.0, sample_rate, setup.sample_rate);
+    let gain = Ramp::steady(sample_rate as f32 / setup.sample_rate as f32);
     loop {
-        let source = (clip.channel(channel), None);
+        let source = (samples, None);
         let end = dispatch!(level(setup.simd), simd => reader.play(simd, source, &mut playhead, 0, &mut block));
         block.scale(gain);
         spectra.push(Spectrum::of(&block, &Block::SILENT));
@@ -150,8 +180,16 @@ struct History {
     spectra: Vec<Spectrum>,
 }
 
+/// From an input channel, through one of the responses, to an output channel.
+struct Path {
+    from: usize,
+    to: usize,
+    response: usize,
+}
+
 struct Convolver {
     responses: Vec<Vec<Spectrum>>,
+    paths: Vec<Path>,
     histories: Vec<History>,
     newest: usize,
     level: Level,
@@ -161,12 +199,14 @@ impl Processor for Convolver {
     fn process(&mut self, io: &mut Io<'_>) {
         let gain = io.param(0);
         self.newest = self.newest.checked_sub(1).unwrap_or(self.responses[0].len() - 1);
-        let channels = self.histories.iter_mut().zip(self.responses.iter().cycle());
-        for ((input, output), (history, response)) in io.channels().zip(channels) {
+        for (input, history) in io.input(0).iter().zip(&mut self.histories) {
             history.spectra[self.newest] = Spectrum::of(&history.last_input, input);
             history.last_input = *input;
-            let sum = dispatch!(self.level, _ => sum_of_products(&history.spectra, self.newest, response));
-            output.add_scaled(&sum.second_block(), gain);
+        }
+        for &Path { from, to, response } in &self.paths {
+            let inputs = &self.histories[from].spectra;
+            let sum = dispatch!(self.level, _ => sum_of_products(inputs, self.newest, &self.responses[response]));
+            io.output(0)[to].add_scaled(&sum.second_block(), gain);
         }
     }
 
@@ -179,5 +219,9 @@ impl Processor for Convolver {
             history.last_input = Block::SILENT;
             history.spectra.fill(Spectrum::default());
         }
+    }
+
+    fn loudest_input(&self) -> f32 {
+        super::LOUDEST_INPUT
     }
 }

@@ -42,6 +42,10 @@ impl Delay {
         max_time_ms: f32,
     }
 
+    fn capacity_frames(&self, sample_rate: u32) -> usize {
+        (f64::from(self.capacity_ms()) * (f64::from(sample_rate) / 1000.0)).ceil() as usize
+    }
+
     fn capacity_ms(&self) -> f32 {
         self.max_time_ms.unwrap_or(self.time_ms.max(USUAL_MAX_MS)).min(LONGEST_MS)
     }
@@ -66,7 +70,7 @@ impl Node for Delay {
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
         crate::check_range("max_time_ms", self.max_time_ms.unwrap_or(0.0), 0.0..=LONGEST_MS)?;
         let frames_per_ms = f64::from(setup.sample_rate) / 1000.0;
-        let capacity = (f64::from(self.capacity_ms()) * frames_per_ms).ceil() as usize;
+        let capacity = self.capacity_frames(setup.sample_rate);
         Ok(Box::new(DelayProcessor {
             rings: vec![Ring::new(capacity); setup.layout.channels()],
             ringing: Ringing::new(capacity),
@@ -77,6 +81,10 @@ impl Node for Delay {
             old_share: 0.0,
             fade_per_block: BLOCK_FRAMES as f32 / (CROSSFADE_SECONDS * setup.sample_rate as f32),
         }))
+    }
+
+    fn memory_bytes(&self, setup: &Setup) -> usize {
+        Ring::bytes(self.capacity_frames(setup.sample_rate)) * setup.layout.channels()
     }
 }
 
@@ -143,5 +151,9 @@ impl Processor for DelayProcessor {
 
     fn reset(&mut self) {
         self.rings.iter_mut().for_each(Ring::clear);
+    }
+
+    fn loudest_input(&self) -> f32 {
+        super::LOUDEST_INPUT
     }
 }

@@ -13,3 +13,6 @@ pub use convolution::Convolution;
 pub use delay::Delay;
 pub use reverb::Reverb;
 pub use room::Room;
+
+/// 60 dB above full scale. These nodes remember their input for seconds, so one louder sample would drown the mix for as long.
+const LOUDEST_INPUT: f32 = 1000.0;

@@ -57,7 +57,7 @@ impl Reverb {
         predelay_ms: f32,
         /// Scales the room, from 0.25 to 2. A larger one starts later and thickens more slowly.
         size: f32,
-        /// The output's layout, if not the input's. It lets a mono sound fill every speaker.
+        /// The output's layout. By default it is the input's, and a mono sound fills the engine's speakers.
         layout: Layout,
     }
 
@@ -76,7 +76,7 @@ impl Node for Reverb {
     }
 
     fn ports(&self) -> Ports {
-        Ports::converter(Width::Input, self.layout.map_or(Width::Input, Width::Fixed))
+        Ports::converter(Width::Input, self.layout.map_or(Width::Spread, Width::Fixed))
     }
 
     fn params(&self) -> Vec<Param> {
@@ -87,14 +87,24 @@ impl Node for Reverb {
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
         crate::check_range("predelay_ms", self.predelay_ms, 0.0..=1000.0)?;
         crate::check_range("size", self.size, 0.25..=2.0)?;
-        let layout = self.layout.unwrap_or(setup.layout);
+        let layout = self.layout.unwrap_or(Width::Spread.resolve(setup.layout, setup.engine_layout));
+        let is_spread = self.layout.is_none() && layout != setup.layout;
         let tank = Tank::new(self.size, self.predelay_ms, setup.sample_rate);
         Ok(Box::new(ReverbProcessor {
             tank,
             input_layout: setup.layout,
             output_layout: layout,
+            share: if is_spread { Tank::share(layout) } else { 1.0 },
             level: level(setup.simd),
         }))
+    }
+
+    fn may_hide_state(&self) -> bool {
+        false
+    }
+
+    fn memory_bytes(&self, setup: &Setup) -> usize {
+        Tank::bytes(self.size.clamp(0.25, 2.0), self.predelay_ms.clamp(0.0, 1000.0), setup.sample_rate)
     }
 }
 
@@ -102,6 +112,8 @@ struct ReverbProcessor {
     tank: Tank,
     input_layout: Layout,
     output_layout: Layout,
+    /// Each speaker's gain.
+    share: f32,
     level: Level,
 }
 
@@ -117,7 +129,7 @@ impl ReverbProcessor {
             };
             route.into_iter().for_each(|(side, share)| sides[side].add_scaled(input, Ramp::steady(share)));
         }
-        let gain = io.param(4);
+        let gain = io.param(4).times(Ramp::steady(self.share));
         self.tank.render(sides, io, self.output_layout, gain);
     }
 }
@@ -133,5 +145,9 @@ impl Processor for ReverbProcessor {
 
     fn reset(&mut self) {
         self.tank.clear();
+    }
+
+    fn loudest_input(&self) -> f32 {
+        super::LOUDEST_INPUT
     }
 }

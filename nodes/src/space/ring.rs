@@ -11,7 +11,16 @@ pub(super) struct Ring(Vec<f32>);
 impl Ring {
     /// Room for a delay of `frames`, behind the block that is being written.
     pub fn new(frames: usize) -> Self {
-        Self(vec![0.0; (frames + BLOCK_FRAMES + 3).next_power_of_two()])
+        Self(vec![0.0; Self::length(frames)])
+    }
+
+    /// The memory of such a ring.
+    pub fn bytes(frames: usize) -> usize {
+        Self::length(frames) * size_of::<f32>()
+    }
+
+    fn length(frames: usize) -> usize {
+        (frames + BLOCK_FRAMES + 3).next_power_of_two()
     }
 
     #[inline(always)]

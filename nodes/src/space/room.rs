@@ -1,7 +1,11 @@
 //! A reverb that can become any room without a recompile.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch};
 use serde::{Deserialize, Serialize};
+use tonegraph_graph::units::seconds_to_frames;
+use tonegraph_graph::{BLOCK_FRAMES, Port};
 use tonegraph_graph::{Block, Io, Layout, Node, NodeError, Param, Ports, Processor, Ramp, Setup, Tail, Width};
 
 use super::tank::Tank;
@@ -9,10 +13,12 @@ use crate::simd::level;
 
 const LARGEST: [f32; 2] = [2.0, 100.0];
 const FADE_PER_BLOCK: f32 = 0.25;
+const SHORTEST_FLUSH_S: f64 = 0.01;
 
 /// A [`Reverb`](crate::Reverb) from mono to every speaker, whose keys are all parameters. The world's zones use it.
 ///
 /// Its gain `send_db` is on the input, so its tail rings on. A new `size` or `predelay_ms` fades out the old tail first.
+/// A trigger at `flush` fades it out over that many seconds, and then empties it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Room {
@@ -59,7 +65,7 @@ impl Node for Room {
     }
 
     fn ports(&self) -> Ports {
-        Ports::converter(Layout::Mono, Width::Engine)
+        Ports::converter(Layout::Mono, Width::Engine).input(Port::event("flush"))
     }
 
     fn params(&self) -> Vec<Param> {
@@ -72,10 +78,20 @@ impl Node for Room {
     }
 
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
-        let (tank, layout) = (Tank::new(LARGEST[0], LARGEST[1], setup.sample_rate), setup.engine_layout);
-        let speakers = layout.channels() - usize::from(layout.lfe().is_some());
-        let share = (1.0 / speakers as f32).sqrt();
-        Ok(Box::new(RoomProcessor { tank, shape: LARGEST, fade: 1.0, layout, share, level: level(setup.simd) }))
+        Ok(Box::new(RoomProcessor {
+            tank: Tank::new(LARGEST[0], LARGEST[1], setup.sample_rate),
+            shape: LARGEST,
+            fade: 1.0,
+            flush: None,
+            layout: setup.engine_layout,
+            share: Tank::share(setup.engine_layout),
+            sample_rate: setup.sample_rate,
+            level: level(setup.simd),
+        }))
+    }
+
+    fn memory_bytes(&self, setup: &Setup) -> usize {
+        Tank::bytes(LARGEST[0], LARGEST[1], setup.sample_rate)
     }
 }
 
@@ -84,15 +100,46 @@ struct RoomProcessor {
     /// The size and the predelay that the tank has.
     shape: [f32; 2],
     fade: f32,
+    flush: Option<Flush>,
+    sample_rate: u32,
     layout: Layout,
     /// Each speaker's gain, for the same power in any layout.
     share: f32,
     level: Level,
 }
 
+/// A fade to silence. It goes by the engine's clock, since a room that is idle is not run.
+struct Flush {
+    frames: Range<u64>,
+    first_gain: f32,
+}
+
+impl Flush {
+    fn gain_at(&self, frame: u64) -> f32 {
+        self.first_gain * (self.frames.end.saturating_sub(frame) as f32 / (self.frames.end - self.frames.start) as f32)
+    }
+}
+
 impl RoomProcessor {
+    /// Starts or ends a flush, and returns this block's gain.
+    fn follow_flush(&mut self, io: &Io<'_>) -> Ramp {
+        let now = io.frame();
+        if self.flush.take_if(|flush| flush.frames.end <= now).is_some() {
+            self.tank.clear();
+        }
+        for trigger in io.triggers(0) {
+            let seconds = f64::from(trigger.value).max(SHORTEST_FLUSH_S);
+            let end = now + seconds_to_frames(seconds.min(1e9), self.sample_rate).next_multiple_of(BLOCK_FRAMES as u64);
+            let first_gain = self.flush.as_ref().map_or(1.0, |flush| flush.gain_at(now));
+            self.flush = Some(Flush { frames: now..end, first_gain });
+        }
+        let ramp = |flush: &Flush| Ramp { start: flush.gain_at(now), end: flush.gain_at(now + BLOCK_FRAMES as u64) };
+        self.flush.as_ref().map_or(Ramp::UNITY, ramp)
+    }
+
     #[inline(always)]
     fn render(&mut self, io: &mut Io<'_>) {
+        let flush = self.follow_flush(io);
         let (shape, send, is_ringing) =
             ([io.param(5).end, io.param(6).end], io.param(4), self.tank.tail() != Tail::NONE);
         if !is_ringing && send == Ramp::ZERO {
@@ -106,7 +153,7 @@ impl RoomProcessor {
         self.fade = fade.end;
         let mut input = Block::SILENT;
         input.add_scaled(&io.input(0)[0], send);
-        self.tank.render([input; 2], io, self.layout, fade.times(Ramp::steady(self.share)));
+        self.tank.render([input; 2], io, self.layout, fade.times(flush).times(Ramp::steady(self.share)));
     }
 }
 
@@ -121,5 +168,9 @@ impl Processor for RoomProcessor {
 
     fn reset(&mut self) {
         self.tank.clear();
+    }
+
+    fn loudest_input(&self) -> f32 {
+        super::LOUDEST_INPUT
     }
 }

@@ -4,6 +4,7 @@ use tonegraph_graph::units::{flush, seconds_to_frames};
 use tonegraph_graph::{BLOCK_FRAMES, Block, Io, Layout, Param, Ramp, Tail};
 
 use super::absorption::Decay;
+use super::network::line_lengths;
 use super::network::{LINES, Network};
 use super::ring::{Ring, Ringing};
 
@@ -54,6 +55,18 @@ impl Tank {
             Param::new("bass_ratio", bass_ratio, 0.5..=2.0),
             Param::new("modulation", modulation, 0.0..=1.0),
         ]
+    }
+
+    /// About how much memory one takes.
+    pub fn bytes(size: f32, predelay_ms: f32, sample_rate: u32) -> usize {
+        let lines: usize = line_lengths(size, sample_rate).into_iter().map(Ring::bytes).sum();
+        lines + 2 * Ring::bytes(frames(predelay_ms.into(), sample_rate))
+    }
+
+    /// Each speaker's gain, for the power of one channel in any layout.
+    pub fn share(layout: Layout) -> f32 {
+        let speakers = layout.channels() - usize::from(layout.lfe().is_some());
+        (1.0 / speakers as f32).sqrt()
     }
 
     pub fn new(size: f32, predelay_ms: f32, sample_rate: u32) -> Self {

@@ -73,8 +73,12 @@ impl PacketProcessor for FieldProcessor {
 
     fn process(&mut self, packet: &mut Packet<'_>) {
         for index in packet.placed {
-            let Some(ambisonic) = packet.lanes[index].ambisonic else { continue };
-            let (channel, samples) = (usize::from(packet.lanes[index].channel), packet.wire[index]);
+            let lane = &packet.lanes[index];
+            let Some(ambisonic) = lane.ambisonic else { continue };
+            let Some(channel) = lane.clip.as_ref().and_then(|clip| clip.channel_in_file(lane.channel.into())) else {
+                continue;
+            };
+            let samples = packet.wire[index];
             match ambisonic {
                 _ if channel >= 4 => {}
                 Ambisonic::Uhj => {
@@ -103,7 +107,9 @@ fn mix(packet: &mut Packet<'_>, index: usize, signal: &Block, [omni, ahead, left
         }
     };
     for (slot, gain) in packet.lanes[index].shares(packet.owed_gain[index]) {
-        let (layout, to_speakers) = (packet.destinations.layout(slot), gain.times(course.ramp(|at| at.speakers)));
+        let layout = packet.destinations.layout(slot);
+        let has_bed = packet.destinations.rules(slot).bed.is_some();
+        let to_speakers = gain.times(course.ramp(|placement| placement.panned(has_bed)));
         if to_speakers != Ramp::ZERO {
             let [starts, ends] = axes.map(|axis| speakers::decode(layout, omni, axis));
             add(packet.destinations.mix_into(slot), [&starts, &ends], to_speakers);

@@ -39,11 +39,11 @@ struct Target {
 }
 
 impl Panning {
-    fn of(lane: &Lane, destination: u32, destinations: &Destinations) -> Self {
+    fn of(lane: &Lane, pan: f32, destination: u32, destinations: &Destinations) -> Self {
         let from = lane.clip.as_ref().map_or(Layout::Mono, Clip::layout);
-        let route = pan_route(from, lane.channel.into(), destinations.layout(destination), lane.pan);
+        let route = pan_route(from, lane.channel.into(), destinations.layout(destination), pan);
         let target = Target { destination, channels: route.map(|(channel, _)| channel as u16) };
-        Self { pan: lane.pan, target, gains: route.map(|(_, gain)| gain) }
+        Self { pan, target, gains: route.map(|(_, gain)| gain) }
     }
 
     /// Mixes one lane, whose channel gains were `from` at the end of the last block.
@@ -80,11 +80,15 @@ fn mix_lanes(pannings: &mut [Option<Panning>], packet: &mut Packet<'_>) {
             continue;
         }
         let before = pannings[index].filter(|before| before.target.destination == lane.destination);
+        let pan_before = pannings[index].map_or(lane.pan, |before| before.pan);
         let now = match before {
             Some(before) if before.pan == lane.pan => before,
-            _ => *pannings[index].insert(Panning::of(lane, lane.destination, packet.destinations)),
+            _ => *pannings[index].insert(Panning::of(lane, lane.pan, lane.destination, packet.destinations)),
         };
-        let from = before.unwrap_or(now).gains;
+        let from = match before {
+            Some(before) => before.gains,
+            None => Panning::of(lane, pan_before, lane.destination, packet.destinations).gains,
+        };
         let is_steady = owed.is_steady() && from == now.gains && lane.leaving.is_none();
         let is_batched = is_steady && now.target.channels[0] != now.target.channels[1];
         if !is_batched || batch.target != now.target || batch.len == Batch::CAPACITY {
@@ -97,8 +101,8 @@ fn mix_lanes(pannings: &mut [Option<Panning>], packet: &mut Packet<'_>) {
         let (lane, samples) = (&packet.lanes[index], &packet.wire[index]);
         let mut arrived = Ramp::UNITY;
         if let Some((old, left)) = lane.leaving {
-            let panning = Panning::of(lane, old, packet.destinations);
-            panning.mix(panning.gains, owed.times(left), samples, packet.destinations);
+            let [before, now] = [pan_before, lane.pan].map(|pan| Panning::of(lane, pan, old, packet.destinations));
+            now.mix(before.gains, owed.times(left), samples, packet.destinations);
             arrived = Ramp { start: 1.0 - left.start, end: 1.0 - left.end };
         }
         now.mix(from, owed.times(arrived), samples, packet.destinations);

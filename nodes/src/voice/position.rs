@@ -37,11 +37,12 @@ fn pan(packet: &mut Packet<'_>) {
     for index in packet.placed {
         let (lane, course, owed) = (&packet.lanes[index], &packet.courses[index], packet.owed_gain[index]);
         packet.owed_gain[index] = owed.times(course.ramp(|placement| placement.direct));
-        let gain = as_point(lane, owed.times(course.ramp(|placement| placement.speakers)));
-        if gain == Ramp::ZERO {
-            continue;
-        }
-        for (slot, gain) in lane.shares(gain) {
+        for (slot, share) in lane.shares(Ramp::UNITY) {
+            let has_bed = packet.destinations.rules(slot).bed.is_some();
+            let gain = as_point(lane, owed.times(course.ramp(|placement| placement.panned(has_bed)))).times(share);
+            if gain == Ramp::ZERO {
+                continue;
+            }
             let layout = packet.destinations.layout(slot);
             if let (Layout::Stereo, [left, right]) = (layout, packet.destinations.mix_into(slot)) {
                 let ([left_start, right_start], [left_end, right_end]) =

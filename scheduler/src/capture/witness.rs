@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use rtrb::{Consumer, Producer, RingBuffer};
 
-use super::{FeedShape, What};
+use super::format::{Feed, Record};
 
 const MARKS: usize = 4096;
 
@@ -29,10 +29,10 @@ pub(super) struct Testimony {
 }
 
 impl Witness {
-    pub(super) fn new(feed: u64, shape: FeedShape, clock: Arc<AtomicU64>) -> (Self, Testimony) {
-        let ((samples, seen), (marks, noted)) =
-            (RingBuffer::new(2 * shape.channels * shape.frames), RingBuffer::new(MARKS));
-        (Self { samples, marks, clock, last_block: None }, Testimony { feed, samples: seen, marks: noted })
+    pub(super) fn new(feed: Feed, clock: Arc<AtomicU64>) -> (Self, Testimony) {
+        let (samples, seen) = RingBuffer::new(2 * feed.channels * feed.capacity_frames);
+        let (marks, noted) = RingBuffer::new(MARKS);
+        (Self { samples, marks, clock, last_block: None }, Testimony { feed: feed.number, samples: seen, marks: noted })
     }
 
     /// Each pair is whether the feed is complete, and its frames. Returns what the voice is to see.
@@ -62,11 +62,11 @@ impl Witness {
 
 impl Testimony {
     /// Returns whether there may be more to come.
-    pub fn take(&mut self, mut record: impl FnMut(What)) -> bool {
+    pub fn take(&mut self, mut record: impl FnMut(Record)) -> bool {
         let is_over = self.marks.is_abandoned();
         while let Ok((block, count, is_complete)) = self.marks.pop() {
             let samples = self.samples.read_chunk(count).into_iter().flatten().collect();
-            record(What::Fed { block, feed: self.feed, samples, is_complete });
+            record(Record::Samples { block, feed: self.feed, samples, are_last: is_complete });
         }
         !is_over
     }

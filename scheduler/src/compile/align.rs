@@ -75,6 +75,10 @@ impl Node for Align {
         }
         Ok(Box::new(Lines { lines: vec![vec![0.0; self.frames as usize]; setup.layout.channels()], position: 0 }))
     }
+
+    fn memory_bytes(&self, setup: &Setup) -> usize {
+        self.frames.min(MAX_SECONDS * setup.sample_rate) as usize * setup.layout.channels() * size_of::<f32>()
+    }
 }
 
 struct Lines {
@@ -100,5 +104,9 @@ impl Processor for Lines {
 
     fn reset(&mut self) {
         self.lines.iter_mut().for_each(|line| line.fill(0.0));
+    }
+
+    fn loudest_input(&self) -> f32 {
+        f32::INFINITY
     }
 }

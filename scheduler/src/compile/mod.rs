@@ -26,11 +26,14 @@ use tonegraph_graph::{Block, Graph, GraphError, Role, Tail};
 use self::reconcile::{Draft, Request};
 use self::slots::Slots;
 use self::target::Target;
-pub(crate) use self::topology::{Placed, Topology};
+pub(crate) use self::topology::{Instance, Placed, Topology};
 use crate::message::{Action, NodeKey, Swap};
 use crate::render::{LinkState, NodeState};
 use crate::tween::Glide;
 use crate::{Settings, StopReason};
+
+/// Sub-graphs can multiply a delay or a reverb far beyond any use.
+const MAX_PROCESSOR_BYTES: u64 = 2 << 30;
 
 /// The control side's record of what the renderer runs.
 pub(crate) struct Compiler {
@@ -47,6 +50,8 @@ pub(crate) struct Commit {
     pub number: u64,
     pub swap: Swap,
     pub actions: Vec<Action>,
+    /// The name and the slot of each voice input that it removes.
+    pub closed_inputs: Vec<(Arc<str>, u32)>,
 }
 
 impl Compiler {
@@ -76,6 +81,7 @@ impl Compiler {
                 schedule::order(&draft.topology).expect("the old and the new graph have no cycle on their own")
             }
         };
+        self.check_memory(&target, &draft)?;
         let processors = draft.born.iter().map(|&index| {
             let placed = &draft.topology.instances[index].placed;
             placed
@@ -115,12 +121,30 @@ impl Compiler {
         let glide = Glide::declick(self.settings.ramp_blocks());
         let sets =
             draft.changed_params.iter().map(|&(node, index, goal)| Action::SetParam { node, index, goal, glide });
-        let close = |&slot| Action::StopInput { slot, reason: StopReason::InputRemoved, glide };
+        let close = |&(_, slot): &(Arc<str>, u32)| Action::StopInput { slot, reason: StopReason::InputRemoved, glide };
         let actions = sets.chain(draft.closed_inputs.iter().map(close)).collect();
         self.topology = draft.topology;
         self.topology.refresh_first_expiry();
         self.commits += 1;
         let swap = Swap { plan, larger_nodes, larger_links, nodes, destinations, links };
-        Ok(Commit { number: self.commits - 1, swap, actions })
+        Ok(Commit { number: self.commits - 1, swap, actions, closed_inputs: draft.closed_inputs })
+    }
+
+    /// Refuses a graph that would exhaust the memory, before any of that is taken.
+    fn check_memory(&self, target: &Target, draft: &Draft) -> Result<(), GraphError> {
+        let bytes = |node: &Placed| node.description.memory_bytes(&self.settings.setup("", node.layout)) as u64;
+        if draft.born.iter().all(|&index| bytes(&draft.topology.instances[index].placed) == 0) {
+            return Ok(());
+        }
+        let needed: u64 = target.nodes.iter().map(bytes).sum();
+        if needed <= MAX_PROCESSOR_BYTES {
+            return Ok(());
+        }
+        let node = target.nodes.iter().max_by_key(|node| bytes(node)).map(|node| node.path.to_string());
+        Err(GraphError::OutOfMemory {
+            node: node.unwrap_or_default(),
+            needed_mib: needed >> 20,
+            most_mib: MAX_PROCESSOR_BYTES >> 20,
+        })
     }
 }

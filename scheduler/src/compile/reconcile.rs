@@ -59,7 +59,7 @@ pub(super) struct Draft {
     pub pruned_nodes: Vec<u32>,
     pub pruned_links: Vec<u32>,
     pub changed_params: Vec<(NodeKey, usize, f32)>,
-    pub closed_inputs: Vec<u32>,
+    pub closed_inputs: Vec<(Arc<str>, u32)>,
 }
 
 impl Draft {
@@ -76,7 +76,7 @@ impl Draft {
                 draft.see_off(instance, request);
             }
             match old.next_if(|&(index, _)| Some(index) == matched) {
-                Some((_, instance)) if !renew && instance.placed.layout == node.layout => draft.keep(instance, node),
+                Some((_, instance)) if !renew && instance.placed.can_carry_on_as(node) => draft.keep(instance, node),
                 // What makes sound on its own would be heard twice, so it can only be crossfaded.
                 Some((_, instance)) if !instance.is_endless => {
                     let cap = request.settings.blocks(SUPERSEDED_SECONDS);
@@ -134,7 +134,7 @@ impl Draft {
 
     fn retire(&mut self, mut instance: Instance, fate: Fate, request: &Request<'_>) {
         if instance.placed.description.role() == Role::VoiceInput {
-            self.closed_inputs.push(instance.key.slot);
+            self.closed_inputs.push((instance.placed.path.clone(), instance.key.slot));
         }
         let cap = if let Fate::RingsOut(cap) = fate { cap } else { 0 };
         instance.expiry = Some(request.expiry(cap.saturating_add(request.settings.ramp_blocks())));

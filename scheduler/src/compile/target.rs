@@ -29,7 +29,9 @@ impl Target {
         // A running node never narrows: that would take a new processor, only to save a little work.
         for (index, previous) in running.matches(&target.nodes).into_iter().enumerate() {
             if let Some(previous) = previous.map(|previous| &running.instances[previous].placed) {
-                (target.nodes[index].layout, target.nodes[index].own_latency) = (previous.layout, previous.own_latency);
+                let node = &mut target.nodes[index];
+                node.layout = previous.layout;
+                node.own_latency = previous.own_latency.filter(|_| previous.can_carry_on_as(node));
             }
         }
         while target.widen(&order, &audio_inputs, settings.layout) {}

@@ -20,6 +20,11 @@ pub(crate) struct Placed {
 }
 
 impl Placed {
+    /// Whether its processor will do for `next`.
+    pub fn can_carry_on_as(&self, next: &Self) -> bool {
+        self.layout == next.layout && self.description.same_structure(&next.description)
+    }
+
     pub fn output_layout(&self, port: usize, engine: Layout) -> Layout {
         self.description.outputs()[port].width().resolve(self.layout, engine)
     }
@@ -117,7 +122,7 @@ impl Topology {
         (*instance.placed.path == *path && instance.expiry.is_none()).then_some(index)
     }
 
-    /// For each of `nodes`, which are sorted by path, the current instance of the same path and structure.
+    /// For each of `nodes`, which are sorted by path, the current instance of the same path and keys.
     pub fn matches(&self, nodes: &[Placed]) -> Vec<Option<usize>> {
         let mut current =
             self.instances.iter().enumerate().filter(|(_, instance)| instance.expiry.is_none()).peekable();
@@ -125,7 +130,7 @@ impl Topology {
             let is_same = |path: &Arc<str>| Arc::ptr_eq(path, &node.path) || *path == node.path;
             while current.next_if(|(_, old)| !is_same(&old.placed.path) && old.placed.path < node.path).is_some() {}
             let (index, old) = current.next_if(|(_, old)| is_same(&old.placed.path))?;
-            old.placed.description.same_structure(&node.description).then_some(index)
+            old.placed.description.same_keys(&node.description).then_some(index)
         };
         nodes.iter().map(find).collect()
     }

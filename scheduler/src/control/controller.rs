@@ -15,12 +15,15 @@ use super::outbox::{MAX_BACKLOG, Outbox, QUEUE_BATCHES};
 use super::play::VoiceKey;
 use super::playback::Playing;
 use super::templates::Templates;
-use crate::capture::Recorder;
+use super::tweens::WaitingTweens;
+use crate::capture::format::Landing;
+use crate::capture::{Compilation, Recorder, Sink};
 use crate::compile::Compiler;
 use crate::message::{Action, Command, News, NodeKey, Report};
 use crate::render::RenderEnds;
+use crate::tween::Glide;
 use crate::voices::Gauges;
-use crate::{ControlError, Cost, Edit, Event, EventKind, Renderer, Settings, Sink, Tween};
+use crate::{ControlError, Cost, Edit, Event, EventKind, Renderer, Settings, Tween};
 
 const QUEUE_REPORTS: usize = 4096;
 
@@ -37,6 +40,7 @@ pub struct Controller {
     pub(super) voice_limit: usize,
     pub(super) growths: usize,
     pub(super) outbox: Outbox,
+    pub(super) waiting_tweens: WaitingTweens,
     reports: Consumer<Report>,
     events: VecDeque<Event>,
     readings: HashMap<u32, (NodeKey, Reading)>,
@@ -75,6 +79,7 @@ impl Controller {
             voice_limit: settings.max_voices,
             growths: 0,
             outbox: Outbox::new(queue, returned),
+            waiting_tweens: WaitingTweens::default(),
             reports,
             events: VecDeque::new(),
             readings: HashMap::new(),
@@ -83,7 +88,13 @@ impl Controller {
             first_unlanded_commit: first.number + 1,
             garbage: Garbage::new(),
         };
-        controller.outbox.recorder = sink.map(|sink| Recorder::new(sink, controller.clock.clone(), &controller.graph));
+        let compilation = Compilation {
+            graph: &controller.graph,
+            ring_outs: &BTreeMap::new(),
+            earliest_block: 0,
+            topology: &controller.compiler.topology,
+        };
+        controller.outbox.recorder = sink.map(|sink| Recorder::new(sink, controller.clock.clone(), &compilation));
         controller.add_template("default", voice)?;
         let ends = RenderEnds {
             batches,
@@ -113,12 +124,14 @@ impl Controller {
 
     /// Changes the graph. The steps are compiled as one and heard as one; if any fails, nothing changes.
     pub fn edit<T, E: From<GraphError>>(&mut self, steps: impl FnOnce(&mut Edit) -> Result<T, E>) -> Result<T, E> {
+        self.show_started_tweens();
         let mut edit = Edit { graph: self.graph.clone(), ring_outs: BTreeMap::new(), handovers: Vec::new() };
         let result = steps(&mut edit)?;
         let ring_outs = edit.ring_outs.into_iter().map(|(name, cap_s)| (name, self.settings.blocks(cap_s))).collect();
         self.receive();
         self.commit(Some(&edit.graph), &ring_outs, &edit.handovers)?;
         self.graph = edit.graph;
+        self.resend_waiting_tweens();
         Ok(result)
     }
 
@@ -131,14 +144,19 @@ impl Controller {
         let givers: Vec<_> = handovers.iter().map(|(from, _)| self.input_slot(from)).collect();
         let (held_until, now) = (self.outbox.earliest_block, self.now());
         let block = self.earliest_landing();
-        let commit = self.compiler.commit(graph.unwrap_or(&self.graph), ring_outs, block)?;
+        let graph = graph.unwrap_or(&self.graph);
+        let commit = self.compiler.commit(graph, ring_outs, block)?;
         if let Some(recorder) = &mut self.outbox.recorder {
-            // Parameters may have moved since the last commit, and a node that is renewed starts from those.
-            recorder.note_commit(Some(&self.graph), graph.unwrap_or(&self.graph), ring_outs, block);
+            recorder.note_commit(&Compilation {
+                graph,
+                ring_outs,
+                earliest_block: block,
+                topology: &self.compiler.topology,
+            });
         }
         // A held commit is taken to land on time, so that later ones compile the same however far ahead they are sent.
         if held_until * BLOCK_FRAMES as u64 >= now && held_until > 0 {
-            self.land([commit.number, commit.number, held_until]);
+            self.land(Landing { first_commit: commit.number, last_commit: commit.number, block: held_until });
         }
         self.outbox.push_commit(commit.number, Command::Swap(Box::new(commit.swap)));
         for (from, (_, to)) in givers.into_iter().zip(handovers) {
@@ -160,22 +178,12 @@ impl Controller {
         self.outbox.earliest_block.max(self.clock.load(Ordering::Acquire))
     }
 
-    /// Tweens a node's parameter, without a recompile.
-    pub fn set<'a>(
-        &mut self,
-        node: impl Into<Endpoint<'a>>,
-        param: &str,
-        value: f32,
-        tween: Tween,
-    ) -> Result<(), ControlError> {
-        let (id, glide) = (self.graph.id(node)?, tween.glide(&self.settings)?);
-        self.graph.set(id, param, value)?;
-        let (path, _) = self.graph.get(id).ok_or(GraphError::StaleHandle)?;
-        let instance = self.compiler.topology.current_mut(path).ok_or(GraphError::StaleHandle)?;
-        let index = instance.placed.description.set(path, param, value)?;
-        let (node, goal) = (instance.key, instance.placed.description.params()[index].to_rendered(value));
-        self.act(Action::SetParam { node, index, goal, glide }, tween.frame());
-        Ok(())
+    /// Checks a tween. One for a later frame can't be merged with another, so a full backlog refuses it.
+    pub(super) fn glide_of(&self, tween: Tween) -> Result<Glide, ControlError> {
+        if tween.frame().is_some() {
+            self.check_backlog()?;
+        }
+        tween.glide(&self.settings)
     }
 
     /// Sends a trigger to an event input, exactly on `frame` of the engine's clock, or at once.
@@ -213,6 +221,12 @@ impl Controller {
         self.outbox.flush();
     }
 
+    /// Ends all but `depth` of the groups that have begun, after a panic has skipped their ends.
+    pub fn end_groups_beyond(&mut self, depth: usize) {
+        self.outbox.groups = self.outbox.groups.min(depth);
+        self.outbox.flush();
+    }
+
     /// Makes every later command, edits included, wait for the block that holds `frame`.
     ///
     /// A script can so be sent ahead of time, and sound the same live as offline. The hold only ever moves forward.
@@ -222,6 +236,7 @@ impl Controller {
 
     /// Frees garbage, reads the renderer's reports, sends what a full queue held back, and drops what has faded out.
     pub fn update(&mut self) {
+        self.show_started_tweens();
         self.receive();
         if self.compiler.topology.first_expiry.is_some_and(|expiry| expiry <= self.earliest_landing()) {
             // This graph has compiled before and needs no new processor, so it can't fail.
@@ -240,8 +255,9 @@ impl Controller {
 
     pub(super) fn receive(&mut self) {
         let (rendered, mut landings) = (self.clock.load(Ordering::Acquire), Vec::new());
-        self.outbox.take_returns(|commit, block| {
-            landings.push([std::mem::replace(&mut self.first_unlanded_commit, commit + 1), commit, block])
+        self.outbox.take_returns(|last_commit, block| {
+            landings.push(Landing { first_commit: self.first_unlanded_commit, last_commit, block });
+            self.first_unlanded_commit = last_commit + 1;
         });
         landings.into_iter().for_each(|landing| self.land(landing));
         self.outbox.recorder.iter_mut().for_each(|recorder| recorder.complete_until(rendered));
@@ -253,9 +269,11 @@ impl Controller {
         self.outbox.flush();
     }
 
-    fn land(&mut self, landing @ [first, last, block]: [u64; 3]) {
-        self.compiler.topology.land(first..=last, block);
-        self.outbox.recorder.iter_mut().for_each(|recorder| recorder.landings.push(landing));
+    fn land(&mut self, landing: Landing) {
+        self.compiler.topology.land(landing.first_commit..=landing.last_commit, landing.block);
+        if let Some(recorder) = &mut self.outbox.recorder {
+            recorder.note_landing(landing);
+        }
     }
 
     /// Gives the sink all that has been rendered, and drops it.
@@ -317,7 +335,7 @@ impl Controller {
         self.outbox.backlog()
     }
 
-    /// Fails while the backlog is at its limit. Stops and tweens are still taken then.
+    /// Fails while the backlog is at its limit. What takes effect at once and can be merged is still taken then.
     pub fn check_backlog(&self) -> Result<(), ControlError> {
         if self.backlog() < MAX_BACKLOG { Ok(()) } else { Err(ControlError::Backlog) }
     }

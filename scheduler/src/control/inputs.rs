@@ -4,9 +4,9 @@ use tonegraph_graph::voice::{InputRules, VoiceLimit};
 use tonegraph_graph::{GraphError, NodeId, Role};
 
 use super::Controller;
-use crate::capture::Note;
+use crate::capture::format;
 use crate::message::{Action, Command, VoiceChange};
-use crate::settings::MAX_VOICES;
+
 use crate::{ControlError, PoolStats, Settings, StopReason, Tween, VoiceId};
 
 impl Controller {
@@ -37,16 +37,16 @@ impl Controller {
     pub fn limit_voices(&mut self, limit: VoiceLimit) -> Result<(), ControlError> {
         Settings { max_voices: limit.voices, ..self.settings }.check()?;
         if limit.voices > self.settings.max_voices {
-            // Playing voices stay in the old lanes, which are never freed. Doubling keeps that waste below half.
-            let larger = Settings {
-                max_voices: limit.voices.max(2 * self.settings.max_voices).min(MAX_VOICES),
-                ..self.settings
-            };
-            for (template, bank) in self.templates.rebuild(&larger)? {
-                let note = || Note::AddBank { template, max_voices: larger.max_voices };
-                self.outbox.push_noted(Command::AddBank(Some(Box::new(bank))), note);
+            let larger = self.settings.grown_for(limit.voices);
+            let banks = self.templates.rebuild(&larger)?;
+            if let Some(recorder) = &mut self.outbox.recorder {
+                recorder.note_banks(format::Command::GrowPool { max_voices: larger.max_voices }, banks.len());
             }
-            (self.settings, self.growths) = (larger, self.growths + 1);
+            for bank in banks {
+                self.outbox.push(Command::AddBank(Some(Box::new(bank))));
+            }
+            self.settings = larger;
+            self.growths += 1;
         }
         self.voice_limit = limit.voices;
         self.act(Action::LimitVoices(limit), None);

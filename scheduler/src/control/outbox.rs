@@ -1,13 +1,13 @@
 //! The control side's end of the command queue. It keeps what doesn't fit, and never drops a command.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, VecDeque};
+use std::collections::{BinaryHeap, VecDeque};
 
 use rtrb::{Consumer, Producer};
 
-use crate::VoiceId;
-use crate::capture::{Note, Recorder};
-use crate::message::{Action, Batch, Command, NodeKey, VoiceChange};
+use super::merging::{Merging, merged};
+use crate::capture::Recorder;
+use crate::message::{Action, Batch, Command};
 use crate::render::Agenda;
 
 pub(super) const QUEUE_BATCHES: usize = 2048;
@@ -16,12 +16,6 @@ pub(crate) const MAX_BACKLOG: usize = 1 << 18;
 /// Returned batches up to this size are kept for reuse.
 const REUSED_COMMANDS: usize = 64;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Written {
-    Node(NodeKey, usize),
-    Voice(VoiceId, usize),
-}
-
 pub(super) struct Outbox {
     queue: Producer<Batch>,
     returns: Consumer<Batch>,
@@ -29,8 +23,7 @@ pub(super) struct Outbox {
     /// The commands in it.
     waiting: usize,
     spare: Vec<Batch>,
-    /// Where the last batch of the backlog writes each parameter.
-    writes: HashMap<Written, usize>,
+    merging: Merging,
     /// The frames of the actions that may be on the renderer's agenda, and its capacity.
     scheduled: BinaryHeap<Reverse<u64>>,
     agenda_capacity: usize,
@@ -48,7 +41,7 @@ impl Outbox {
             backlog: VecDeque::new(),
             waiting: 0,
             spare: Vec::new(),
-            writes: HashMap::new(),
+            merging: Merging::default(),
             scheduled: BinaryHeap::new(),
             agenda_capacity: 0,
             earliest_block: 0,
@@ -62,17 +55,10 @@ impl Outbox {
         self.waiting += 1;
     }
 
-    /// For a command that the renderer takes apart, so that it can't be recorded when it comes back.
-    pub fn push_noted(&mut self, command: Command, note: impl FnOnce() -> Note) {
-        if let Some(recorder) = &mut self.recorder {
-            recorder.note(note(), None);
-        }
-        self.push(command);
-    }
-
     pub fn push_commit(&mut self, number: u64, swap: Command) {
         self.push(swap);
         self.open_batch().commit = Some(number);
+        self.merging.note_commit();
     }
 
     /// `now` is the renderer's clock, in frames.
@@ -80,25 +66,15 @@ impl Outbox {
         if let Some(frame) = frame {
             self.make_room_on_agenda(frame, now);
         }
-        let is_held_back = !self.backlog.is_empty();
-        let next = self.open_batch().commands.len();
-        let written = match action {
-            Action::SetParam { node, index, .. } => Some(Written::Node(node, index)),
-            Action::Voice { voice, change: VoiceChange::Set { index, .. } } => Some(Written::Voice(voice, index)),
-            _ => None,
-        };
-        // Of two tweens that start in one block only the later is heard, so a stalled renderer costs no memory.
-        let place = match written.filter(|_| frame.is_none() && is_held_back && self.queue.is_full()) {
-            Some(written) => *self.writes.entry(written).or_insert(next),
-            None => {
-                written.and_then(|written| self.writes.remove(&written));
-                next
+        let can_merge = frame.is_none() && !self.backlog.is_empty() && self.queue.is_full();
+        let end = self.open_batch().commands.len();
+        let place = if can_merge { self.merging.place_of(&action, end) } else { None };
+        match place.map(|place| &mut self.open_batch().commands[place]) {
+            Some(Command::Do { action: earlier, .. }) => *earlier = merged(*earlier, action),
+            _ => {
+                self.merging.note_added(&action, can_merge);
+                self.push(Command::Do { action, frame });
             }
-        };
-        let command = Command::Do { action, frame };
-        match self.open_batch().commands.get_mut(place) {
-            Some(earlier) => *earlier = command,
-            None => self.push(command),
         }
     }
 
@@ -109,14 +85,13 @@ impl Outbox {
         self.scheduled.push(Reverse(frame));
         if self.scheduled.len() > self.agenda_capacity {
             self.agenda_capacity = (2 * self.agenda_capacity).max(64);
-            let capacity = self.agenda_capacity;
-            self.push_noted(Command::GrowAgenda(Agenda::with_capacity(capacity)), || Note::GrowAgenda(capacity));
+            self.push(Command::GrowAgenda(Agenda::with_capacity(self.agenda_capacity)));
         }
     }
 
     fn open_batch(&mut self) -> &mut Batch {
         if self.backlog.back().is_none_or(|batch| batch.earliest_block != self.earliest_block) {
-            self.writes.clear();
+            self.merging.start_batch();
             let batch = self.spare.pop().unwrap_or_default();
             self.backlog.push_back(Batch { earliest_block: self.earliest_block, commit: None, ..batch });
         }
@@ -139,7 +114,9 @@ impl Outbox {
     pub fn take_returns(&mut self, mut landed: impl FnMut(u64, u64)) {
         while let Ok(mut batch) = self.returns.pop() {
             batch.commit.into_iter().for_each(|commit| landed(commit, batch.landed_block));
-            self.recorder.iter_mut().for_each(|recorder| recorder.landed(&mut batch.commands, batch.landed_block));
+            if let Some(recorder) = &mut self.recorder {
+                recorder.landed(&batch.commands, batch.landed_block);
+            }
             batch.commands.clear();
             if batch.commands.capacity() <= REUSED_COMMANDS {
                 self.spare.push(batch);

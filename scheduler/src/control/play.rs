@@ -13,7 +13,7 @@ slotmap::new_key_type! {
 }
 
 /// A handle to one voice. Once that has stopped, commands on the handle do nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct VoiceId {
     pub(crate) key: VoiceKey,
 }
@@ -26,7 +26,7 @@ impl VoiceId {
 }
 
 /// Ties a start to another voice's progress, so that it stays exact through pauses.
-#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub enum Anchor {
     /// When that voice has played this many frames of output.
     Elapsed(VoiceId, u64),
@@ -35,7 +35,7 @@ pub enum Anchor {
 }
 
 /// A limit on all the voices that name the same group, whether rendered or virtual.
-#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct GroupLimit {
     /// Any number that tells the group from others.
     pub group: u64,
@@ -87,7 +87,7 @@ pub struct Play<'a> {
 }
 
 /// A voice's new placement.
-#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Placing {
     /// The voice.
     pub voice: VoiceId,

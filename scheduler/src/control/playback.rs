@@ -1,17 +1,15 @@
 //! The controller's commands for voices.
 
-use std::collections::VecDeque;
-
 use basedrop::Owned;
 use tonegraph_graph::Playhead;
 use tonegraph_graph::units::seconds_to_frames;
 use tonegraph_graph::voice::{MAX_VOICE_PARAMS, VoiceTemplate};
 
 use super::Controller;
-use crate::capture::{FeedShape, Note};
+use crate::capture::format;
 use crate::message::{Action, Command, VoiceChange};
 use crate::tween::Glide;
-use crate::voices::{BUILT_IN_PARAMS, Voice, VoiceStart, VoiceTable};
+use crate::voices::{BUILT_IN_PARAMS, Voice, VoiceStart};
 use crate::{ControlError, Feed, Placing, Play, Tween, VoiceId};
 
 /// What the control side remembers of a voice until its stop is polled.
@@ -24,11 +22,10 @@ impl Controller {
     /// Adds a voice template, which plays then choose by name. The first is the default.
     pub fn add_template(&mut self, name: &str, template: VoiceTemplate) -> Result<(), ControlError> {
         let bank = self.templates.add(name, template, &self.settings)?;
-        let note = || Note::AddBank {
-            template: tonegraph_graph::fold_name(name).into(),
-            max_voices: self.settings.max_voices,
-        };
-        self.outbox.push_noted(Command::AddBank(Some(Box::new(bank))), note);
+        if let Some(recorder) = &mut self.outbox.recorder {
+            recorder.note_banks(format::Command::AddTemplate { name: tonegraph_graph::fold_name(name).into() }, 1);
+        }
+        self.outbox.push(Command::AddBank(Some(Box::new(bank))));
         self.outbox.flush();
         Ok(())
     }
@@ -45,13 +42,18 @@ impl Controller {
         let id = VoiceId { key: self.voices.insert(Playing { clip_rate: play.clip.sample_rate(), template }) };
         if id.slot() >= self.voice_capacity {
             self.voice_capacity = (2 * self.voice_capacity).max(2 * self.settings.max_voices).max(64);
-            let larger =
-                (VoiceTable::with_capacity(self.voice_capacity), VecDeque::with_capacity(2 * self.voice_capacity));
-            self.outbox.push_noted(Command::GrowVoices(Box::new(larger)), || Note::GrowVoices(self.voice_capacity));
+            self.outbox.push(Command::grow_voices(self.voice_capacity));
         }
         let (feed, noted) = self.adopt(play.feed.map(|(feed, _)| feed));
         if let Some(recorder) = &mut self.outbox.recorder {
-            recorder.note(Note::Play { id, start: Box::new(start.clone()), feed: noted }, Some(&play.clip));
+            recorder.note_play(
+                id,
+                &start,
+                &play.clip,
+                noted,
+                self.templates.name(template),
+                self.templates.params(template),
+            );
         }
         self.outbox
             .push(Command::Play(Some(Owned::new(self.garbage.handle(), Voice::new(id, start, play.clip, feed)))));
@@ -59,12 +61,10 @@ impl Controller {
         Ok(id)
     }
 
-    fn adopt(&mut self, feed: Option<Feed>) -> (Option<Owned<Feed>>, Option<(u64, FeedShape)>) {
-        let (feed, noted) = match (feed, &mut self.outbox.recorder) {
-            (Some(feed), Some(recorder)) => Some(recorder.watch(feed)).unzip(),
-            (feed, _) => (feed, None),
-        };
-        (feed.map(|feed| Owned::new(self.garbage.handle(), feed)), noted)
+    /// Readies a feed for the renderer, and returns it with its stored form if it is being recorded.
+    fn adopt(&mut self, mut feed: Option<Feed>) -> (Option<Owned<Feed>>, Option<format::Feed>) {
+        let stored = self.outbox.recorder.as_mut().zip(feed.as_mut()).map(|(recorder, feed)| recorder.watch(feed));
+        (feed.map(|feed| Owned::new(self.garbage.handle(), feed)), stored)
     }
 
     fn check_play(&self, play: &Play<'_>, template: usize) -> Result<VoiceStart, ControlError> {
@@ -131,11 +131,10 @@ impl Controller {
         if let Some(playing) = self.voices.get(voice.key) {
             let clip_frame = seconds_to_frames(position_s, playing.clip_rate);
             let (feed, noted) = self.adopt(feed);
-            self.outbox.push_noted(Command::Seek { voice, clip_frame, feed }, || Note::Seek {
-                voice,
-                clip_frame,
-                feed: noted,
-            });
+            if let Some(recorder) = &mut self.outbox.recorder {
+                recorder.note_seek(noted);
+            }
+            self.outbox.push(Command::Seek { voice, clip_frame, feed });
             self.outbox.flush();
         }
         Ok(())
@@ -160,7 +159,7 @@ impl Controller {
         tween: Tween,
         change: impl FnOnce(Glide) -> VoiceChange,
     ) -> Result<(), ControlError> {
-        let change = change(tween.glide(&self.settings)?);
+        let change = change(self.glide_of(tween)?);
         if self.voices.contains_key(voice.key) {
             self.act(Action::Voice { voice, change }, tween.frame());
         }

@@ -10,7 +10,7 @@ use crate::voices::{Bank, MAX_TEMPLATES};
 use crate::{ControlError, Settings};
 
 #[derive(Default)]
-pub(super) struct Templates {
+pub(crate) struct Templates {
     entries: Vec<Entry>,
     /// For each of the renderer's banks, its template.
     owners: Vec<usize>,
@@ -22,7 +22,7 @@ struct Entry {
     bank: usize,
     template: VoiceTemplate,
     /// The built-in ones, then each stage's.
-    params: Vec<Param>,
+    params: Arc<[Param]>,
     stage_paths: Vec<Arc<str>>,
 }
 
@@ -58,15 +58,14 @@ impl Templates {
         }
         let bank = Bank::new(&name, &template, settings).map_err(|cause| invalid(cause.to_string()))?;
         self.owners.push(self.entries.len());
-        self.entries.push(Entry { name, bank: self.owners.len() - 1, template, params, stage_paths });
+        self.entries.push(Entry { name, bank: self.owners.len() - 1, template, params: params.into(), stage_paths });
         Ok(bank)
     }
 
     /// New render-side halves of every template, for new voices to use.
-    pub fn rebuild(&mut self, settings: &Settings) -> Result<Vec<(String, Bank)>, ControlError> {
+    pub fn rebuild(&mut self, settings: &Settings) -> Result<Vec<Bank>, ControlError> {
         let build = |Entry { name, template, .. }: &Entry| {
             Bank::new(name, template, settings)
-                .map(|bank| (name.clone(), bank))
                 .map_err(|cause| ControlError::InvalidTemplate { name: name.clone(), cause: cause.to_string() })
         };
         let banks = self.entries.iter().map(build).collect::<Result<_, _>>()?;
@@ -87,7 +86,11 @@ impl Templates {
         names().position(|known| known == folded).ok_or_else(unknown)
     }
 
-    pub fn params(&self, template: usize) -> &[Param] {
+    pub fn name(&self, template: usize) -> &str {
+        &self.entries[template].name
+    }
+
+    pub fn params(&self, template: usize) -> &Arc<[Param]> {
         &self.entries[template].params
     }
 

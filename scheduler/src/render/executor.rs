@@ -11,6 +11,7 @@ use tonegraph_graph::{
 };
 
 use super::inputs::{Gatherer, Source};
+use super::node_state::PortState;
 use super::{LinkState, NodeState, Reporter, kernels};
 use crate::message::{LinkChange, News, NodeKey, Swap};
 use crate::plan::{Plan, Step, Workspace};
@@ -30,6 +31,16 @@ enum Outcome {
 }
 
 impl Workspace {
+    /// The peak of what an audio input has been sent.
+    #[inline(always)]
+    fn input_peak(&self, source: Source, port: &PortState) -> f32 {
+        match source {
+            Source::Silence => 0.0,
+            Source::Sender(first) => kernels::peak(&self.buffers[first as usize..][..port.width]),
+            Source::Sum => kernels::peak(&self.sums[port.channels()]),
+        }
+    }
+
     /// Writes the main input times `gain` to the buffers `own`, and returns the peak.
     #[inline(always)]
     fn scale(&mut self, own: Range<usize>, source: Source, gain: Ramp) -> f32 {
@@ -214,7 +225,8 @@ impl Executor {
             }
             Step::TakeVoices => return self.take_voices(own, node, source),
             _ => {
-                self.remember(node, (source, is_active));
+                self.shut_out_overload(node, reporter);
+                self.remember(node, (node.sources[0], is_active));
                 return Outcome::Idle;
             }
         };
@@ -225,8 +237,40 @@ impl Executor {
         }
     }
 
+    /// Replaces an input that is far too loud by silence, since the node's memory of it would drown the mix long after.
+    #[inline(always)]
+    fn shut_out_overload(&self, node: &mut NodeState, reporter: &mut Reporter) {
+        if node.loudest_input == f32::INFINITY {
+            return;
+        }
+        let mut is_overloaded = false;
+        for port in node.inputs.iter().filter(|port| port.signal == Signal::Audio) {
+            let source = &mut node.sources[port.ordinal];
+            if self.plan.work.input_peak(*source, port) > node.loudest_input {
+                *source = Source::Silence;
+                is_overloaded = true;
+            }
+        }
+        // What led up to it is likely to be far too loud as well.
+        if is_overloaded && !node.is_overloaded {
+            self.reset(node, reporter);
+        }
+        node.is_overloaded = is_overloaded;
+    }
+
+    #[cold]
+    fn reset(&self, node: &mut NodeState, reporter: &mut Reporter) {
+        node.guard.run(|| node.processor.reset());
+        let frame = self.block * BLOCK_FRAMES as u64;
+        if frame >= node.next_fault_report {
+            reporter.send(frame, News::NodeFault(node.key, Fault::NotFinite));
+            node.next_fault_report = frame + u64::from(self.sample_rate);
+        }
+    }
+
     #[inline(always)]
     fn process(&mut self, op: usize, node: &mut NodeState, is_active: bool, reporter: &mut Reporter) -> Outcome {
+        self.shut_out_overload(node, reporter);
         let is_ringing = |node: &mut NodeState| {
             let tail = node.guard.run(|| node.processor.tail()).unwrap_or(Tail::NONE);
             !matches!(tail, Tail::Frames(frames) if node.quiet_frames >= frames)
@@ -329,8 +373,7 @@ impl Executor {
     /// Checks what the op put out, and wakes those whom it concerns. Returns whether it made sound.
     #[inline(always)]
     fn publish(&mut self, op: usize, node: &mut NodeState, reporter: &mut Reporter) -> bool {
-        let work = &mut self.plan.work;
-        let outputs = &work.buffers[self.plan.ops[op].buffers.clone()];
+        let outputs = &self.plan.work.buffers[self.plan.ops[op].buffers.clone()];
         let mut peaks = [0.0; MAX_AUDIO_PORTS];
         for port in node.outputs.iter().filter(|port| port.signal == Signal::Audio) {
             peaks[port.ordinal] = kernels::peak(&outputs[port.channels()]);
@@ -340,13 +383,9 @@ impl Executor {
             peaks.fill(0.0);
             node.control_outputs.fill(0.0);
             node.trigger_outputs.iter_mut().for_each(|triggers| reporter.count_lost(triggers.clear()));
-            node.guard.run(|| node.processor.reset());
-            let frame = self.block * BLOCK_FRAMES as u64;
-            if frame >= node.next_fault_report {
-                reporter.send(frame, News::NodeFault(node.key, Fault::NotFinite));
-                node.next_fault_report = frame + u64::from(self.sample_rate);
-            }
+            self.reset(node, reporter);
         }
+        let work = &mut self.plan.work;
         // Denormals count as silence, so that the host's flush-to-zero mode can't change who is skipped.
         let sounds = |ordinal: usize| peaks[ordinal] >= f32::MIN_POSITIVE;
         for index in self.plan.feeds.of(op) {

@@ -36,6 +36,9 @@ pub(crate) struct NodeState {
     pub connected: u32,
     pub unsent_reading: Option<Reading>,
     pub next_fault_report: u64,
+    /// See [`Processor::loudest_input`], and whether the last block that it was sent went beyond that.
+    pub loudest_input: f32,
+    pub is_overloaded: bool,
     /// After a panic its processor is never called again, and its main input passes by.
     pub guard: Guard,
 }
@@ -71,6 +74,8 @@ impl NodeState {
         let memory = if description.role() == Role::Feedback { placed.input_channels(engine) } else { 0 };
         Self {
             key,
+            loudest_input: processor.loudest_input(),
+            is_overloaded: false,
             processor,
             sources: [Source::Silence; _],
             audio_inputs: count(&inputs, Signal::Audio),

@@ -1,13 +1,12 @@
 //! Which voices get lanes: the engine's limit, and those of voice inputs.
 
-use basedrop::Owned;
 use tonegraph_graph::voice::{Destinations, VoiceLimit};
 
 use super::ranking::Rank;
 use super::voice::Phase;
 use super::{Gauges, Outlets, Pool, Voice, VoiceTable};
 use crate::message::News;
-use crate::{GroupLimit, RefuseReason, StopReason, VoiceId};
+use crate::{GroupLimit, RefuseReason, StopReason};
 
 /// The voices that one limit is about: an input's and those below it, or all.
 #[derive(Clone, Copy)]
@@ -33,11 +32,6 @@ impl<'a> Scope<'a> {
     fn cost(&self, voice: &Voice) -> usize {
         if self.input.is_some() { 1 } else { voice.load }
     }
-}
-
-/// A voice, unless it has ended or is stopping.
-fn playing(slots: &[Option<Owned<Voice>>], id: VoiceId) -> Option<&Voice> {
-    slots[id.slot()].as_deref().filter(|voice| voice.id == id && voice.stop_reason.is_none())
 }
 
 impl Pool {
@@ -69,7 +63,8 @@ impl Pool {
 
         let voice = self.table.slots[slot].as_mut().ok_or(RefuseReason::NoVoice)?;
         let bank = &mut self.banks[voice.bank];
-        voice.enter(bank, slot, offset, self.declick.unless_unheard(self.frame == 0), self.sample_rate);
+        let is_first_frame = self.frame == 0 && offset == 0;
+        voice.enter(bank, slot, offset, self.declick.unless_unheard(is_first_frame), self.sample_rate);
         voice.is_counted = true;
         self.load += load;
         Ok(())
@@ -79,16 +74,15 @@ impl Pool {
     pub(super) fn join_groups(&mut self, slot: usize, rank: Rank) -> Result<(), RefuseReason> {
         let Some(groups) = self.table.slots[slot].as_ref().map(|voice| voice.groups) else { return Ok(()) };
         for &group in groups.iter().flatten() {
-            let (count, weakest) = self.census(group);
-            if count >= group.limit.voices
-                && weakest.is_none_or(|(_, other)| !rank.displaces(&other, group.limit.stealing))
+            if self.is_full(group)
+                && self.weakest_of(group).is_none_or(|(_, other)| !rank.displaces(&other, group.limit.stealing))
             {
                 return Err(RefuseReason::Concurrency);
             }
         }
         for &group in groups.iter().flatten() {
-            if let (count, Some((victim, _))) = self.census(group)
-                && count >= group.limit.voices
+            if self.is_full(group)
+                && let Some((victim, _)) = self.weakest_of(group)
             {
                 self.uncount(victim);
                 self.table.slots[victim].iter_mut().for_each(|voice| voice.stop(StopReason::Concurrency, self.declick));
@@ -100,19 +94,23 @@ impl Pool {
 
     /// Has a voice that is starting count in its groups.
     pub(super) fn enrol(&mut self, slot: usize) {
-        let VoiceTable { slots, grouped, .. } = &mut self.table;
-        if let Some(voice) = slots[slot].as_ref().filter(|voice| voice.groups.iter().any(Option::is_some)) {
-            grouped.retain(|&id| playing(slots, id).is_some());
-            grouped.push(voice.id);
+        if let Some(voice) = &self.table.slots[slot] {
+            self.table.groups.join(slot, voice.groups.iter().flatten().map(|limit| limit.group));
         }
     }
 
-    /// How many voices a group has, and its weakest.
-    fn census(&self, GroupLimit { group, limit }: GroupLimit) -> (usize, Option<(usize, Rank)>) {
-        let playing = self.table.grouped.iter().filter_map(|&id| Some((id.slot(), playing(&self.table.slots, id)?)));
-        let members = playing.filter(|(_, voice)| voice.groups.iter().flatten().any(|other| other.group == group));
-        let ranks = members.map(|(slot, voice)| (slot, Rank::of(voice)));
-        (ranks.clone().count(), ranks.min_by(|a, b| a.1.compare(&b.1, limit.stealing)))
+    /// A voice that is stopping does not count.
+    fn is_full(&mut self, GroupLimit { group, limit }: GroupLimit) -> bool {
+        let VoiceTable { slots, groups, .. } = &mut self.table;
+        if groups.size(group) >= limit.voices {
+            groups.prune(group, |slot| slots[slot].as_ref().is_none_or(|voice| voice.stop_reason.is_some()));
+        }
+        groups.size(group) >= limit.voices
+    }
+
+    fn weakest_of(&self, GroupLimit { group, limit }: GroupLimit) -> Option<(usize, Rank)> {
+        let rank = |slot: usize| Some((slot, Rank::of(self.table.slots[slot].as_deref()?)));
+        self.table.groups.slots(group).filter_map(rank).min_by(|a, b| a.1.compare(&b.1, limit.stealing))
     }
 
     fn members(&self, scope: Scope<'_>) -> impl Iterator<Item = (usize, &Voice)> {

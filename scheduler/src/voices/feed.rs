@@ -3,7 +3,7 @@
 use rtrb::{Consumer, Producer, RingBuffer};
 use tonegraph_graph::{BLOCK_FRAMES, Playhead};
 
-use crate::capture::{FeedShape, Witness};
+use crate::capture::{Witness, format};
 
 /// A file may take this many blocks to deliver its first samples before that counts as starving.
 const PATIENCE_BLOCKS: u32 = 100;
@@ -20,6 +20,10 @@ pub struct FeedWriter {
 }
 
 impl FeedWriter {
+    pub(crate) fn channels(&self) -> usize {
+        self.channels
+    }
+
     /// How many frames would fit now.
     pub fn room(&self) -> usize {
         self.ring.slots() / self.channels
@@ -85,6 +89,8 @@ pub(super) enum Verdict {
         is_starved: bool,
     },
     End,
+    /// A file's feed has ended short of the playhead's way, and is about to run out.
+    Fail,
 }
 
 impl Feed {
@@ -119,19 +125,29 @@ impl Feed {
         (writer, Self { jitter: Some(Jitter { target: latency_frames, most, average: latency_frames as f32 }), ..feed })
     }
 
-    pub(crate) fn shape(&self) -> FeedShape {
-        let jitter = self.jitter.as_ref().map(|jitter| (jitter.target, jitter.most));
-        FeedShape { channels: self.channels, frames: self.ring.buffer().capacity() / self.channels, jitter }
+    pub(crate) fn stored_as(&self, number: u64) -> format::Feed {
+        let buffer = |jitter: &Jitter| format::JitterBuffer { target_frames: jitter.target, most_frames: jitter.most };
+        format::Feed {
+            number,
+            channels: self.channels,
+            capacity_frames: self.ring.buffer().capacity() / self.channels,
+            jitter_buffer: self.jitter.as_ref().map(buffer),
+        }
     }
 
     /// An empty one.
-    pub(crate) fn of_shape(FeedShape { channels, frames, jitter }: FeedShape) -> (FeedWriter, Self) {
-        let (writer, feed) = Self::of_file(channels, frames);
-        (writer, Self { jitter: jitter.map(|(target, most)| Jitter { target, most, average: target as f32 }), ..feed })
+    pub(crate) fn restored(stored: format::Feed) -> (FeedWriter, Self) {
+        let (writer, feed) = Self::of_file(stored.channels, stored.capacity_frames);
+        let jitter = stored.jitter_buffer.map(|buffer| Jitter {
+            target: buffer.target_frames,
+            most: buffer.most_frames,
+            average: buffer.target_frames as f32,
+        });
+        (writer, Self { jitter, ..feed })
     }
 
-    pub(crate) fn witnessed_by(self, witness: Witness) -> Self {
-        Self { witness: Some(witness), ..self }
+    pub(crate) fn set_witness(&mut self, witness: Witness) {
+        self.witness = Some(witness);
     }
 
     pub(crate) fn is_live(&self) -> bool {
@@ -167,7 +183,10 @@ impl Feed {
         let spare = stock.saturating_sub(reserve);
         let (enough, too_much) =
             self.jitter.as_ref().map_or((reserve, usize::MAX), |jitter| (jitter.target, jitter.most));
+        let wanted =
+            if playhead.is_looping() { usize::MAX } else { playhead.end() - (playhead.position() >> 32) as usize };
         let (flow, verdict) = match self.flow {
+            _ if !self.is_live() && is_complete && stock < reserve.min(wanted) => (self.flow, Verdict::Fail),
             _ if self.is_live() && is_complete && stock == 0 => (self.flow, Verdict::End),
             Flow::Priming(0) if !self.is_live() && (is_complete || stock >= reserve) => {
                 (Flow::Flowing, Verdict::CarryOn)

@@ -11,6 +11,7 @@ use tonegraph_graph::{BLOCK_FRAMES, Block};
 
 use super::bank::Finding;
 use super::feed::Verdict;
+use super::groups::Groups;
 use super::ranking::Rank;
 use super::voice::Phase;
 use super::{Bank, Gauges, Voice};
@@ -21,7 +22,7 @@ use crate::{Anchor, Placing, RefuseReason, Settings, StopReason, VoiceId};
 
 pub(crate) const MAX_TEMPLATES: usize = 64;
 /// Each time that the pool doubles, every template gets another bank.
-pub(crate) const MAX_BANKS: usize = 18 * MAX_TEMPLATES;
+const MAX_BANKS: usize = 18 * MAX_TEMPLATES;
 
 /// How often virtual voices challenge the rendered ones.
 const CHALLENGE_SECONDS: f64 = 0.05;
@@ -34,8 +35,8 @@ const PLACED_TAIL_SECONDS: f64 = 0.005;
 pub(crate) struct VoiceTable {
     pub(super) slots: Vec<Option<Owned<Voice>>>,
     pub(super) watched: Vec<usize>,
-    /// Those that have started and are in a group, and some that have since ended.
-    pub(super) grouped: Vec<VoiceId>,
+    /// The voices that have started. One that is stopping stays in its groups until one of those is full.
+    pub(super) groups: Groups,
     ended: Vec<(usize, u64)>,
     pub(super) challengers: Vec<(Rank, usize)>,
 }
@@ -46,7 +47,7 @@ impl VoiceTable {
             slots: std::iter::repeat_with(|| None).take(voices).collect(),
             // Within a block, a voice can leave the list and then be put back at its end.
             watched: Vec::with_capacity(2 * voices),
-            grouped: Vec::with_capacity(voices),
+            groups: Groups::with_capacity(voices),
             ended: Vec::with_capacity(voices),
             challengers: Vec::with_capacity(voices),
         }
@@ -104,7 +105,7 @@ impl Pool {
     pub fn grow(&mut self, larger: &mut VoiceTable) {
         larger.slots[..self.table.slots.len()].swap_with_slice(&mut self.table.slots);
         larger.watched.extend_from_slice(&self.table.watched);
-        larger.grouped.extend_from_slice(&self.table.grouped);
+        larger.groups.adopt(&self.table.groups);
         std::mem::swap(&mut self.table, larger);
     }
 
@@ -270,6 +271,7 @@ impl Pool {
         voice.announce(out.destinations);
         match voice.review_supply(bank, self.declick) {
             Verdict::End => voice.stop(StopReason::Finished, Glide::default()),
+            Verdict::Fail => voice.stop(StopReason::ClipFailed, self.declick),
             Verdict::FadeOut { is_starved: true } => {
                 Gauges::count(&self.gauges.underruns);
                 out.reporter.send(self.frame, News::Starved(voice.id));
@@ -330,6 +332,7 @@ impl Pool {
             out.reporter.send(frame, News::Virtualised(id));
         } else {
             self.table.slots[slot] = None;
+            self.table.groups.leave(slot);
             out.reporter.send(frame, News::Refused(id, reason));
         }
     }
@@ -352,6 +355,7 @@ impl Pool {
     /// Ends a voice, whose memory goes to the collector. Returns `false`, for `attend`.
     fn finish(&mut self, slot: usize, frame: u64, reason: StopReason, out: &mut Outlets<'_>) -> bool {
         self.uncount(slot);
+        self.table.groups.leave(slot);
         if let Some(mut voice) = self.table.slots[slot].take() {
             let bank = voice.bank;
             voice.leave(&mut self.banks[bank]);

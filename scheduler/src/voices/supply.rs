@@ -30,7 +30,7 @@ impl Supply {
             Verdict::Wait => self.level = Smoothed::new(0.0),
             Verdict::FadeIn => self.level.set(1.0, declick),
             Verdict::FadeOut { .. } => self.level.set(0.0, declick),
-            Verdict::CarryOn | Verdict::End => {}
+            Verdict::CarryOn | Verdict::End | Verdict::Fail => {}
         }
         self.level.advance();
         verdict

@@ -13,7 +13,7 @@ use crate::{Anchor, Feed, GroupLimit, Placing, StopReason, VoiceId};
 /// Every voice has gain, pitch and pan, ahead of its template's parameters.
 pub(crate) const BUILT_IN_PARAMS: usize = 3;
 const GAIN: usize = 0;
-const PITCH: usize = 1;
+pub(crate) const PITCH: usize = 1;
 const PAN: usize = 2;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +27,7 @@ pub(super) enum Phase {
 }
 
 /// A play, checked and in the renderer's units.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
+#[derive(Clone)]
 pub(crate) struct VoiceStart {
     pub playhead: Playhead,
     pub frame: u64,
@@ -139,10 +139,6 @@ impl Voice {
             sounds_in: None,
             pending_seek: None,
         }
-    }
-
-    pub fn slot(&self) -> usize {
-        self.id.slot()
     }
 
     pub(super) fn channels(&self) -> usize {

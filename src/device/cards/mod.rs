@@ -10,7 +10,7 @@ mod priority;
 mod supervisor;
 
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -31,7 +31,7 @@ impl Device {
     pub fn open(core: Arc<Mutex<Core>>, renderer: Renderer) -> Result<Self, Error> {
         let ((alive, dropped), mut supervisor) = (channel(), Supervisor::new(renderer));
         let exchange = move |supervisor: &Supervisor| {
-            let mut core = core.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut core = Core::lock(&core);
             core.set_device_status(&supervisor.status);
             let preferences = &core.desk().preferences;
             let host = preferences.host.clone().or_else(|| core.desk().mixer.profile()?.host.clone());

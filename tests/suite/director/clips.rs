@@ -46,5 +46,6 @@ fn live_a_levels_clips_load_in_the_background_and_then_its_music_starts() {
     assert!((0..5000).any(is_heard));
     assert_eq!(said(&engine.history(), "level_ready").len(), 1);
     run(&mut engine, "unload");
-    assert_eq!(engine.memory().clips, 0);
+    let memory = engine.memory();
+    assert_eq!((memory.clips, memory.unloaded), (999 * 4, 999 * 4), "the music has yet to fade");
 }

@@ -146,6 +146,10 @@ impl<'a> Interpreter<'a> {
         self.outputs.entry(id).or_insert(outputs).clone()
     }
 
+    fn has_run_away(&self) -> bool {
+        self.last_outputs.values().flat_map(|outputs| &outputs.audio).any(|block| block.peak() > 300.0)
+    }
+
     fn next_block(&mut self) -> Vec<Block> {
         self.graph.nodes().for_each(|(id, ..)| drop(self.evaluate(id)));
         let feedbacks = self.graph.nodes().filter(|(_, _, node)| node.kind() == "feedback");
@@ -207,12 +211,14 @@ proptest! {
         let (mut engine, mut interpreter) = (offline(stereo()), Interpreter::new(&graph));
         engine.set_graph(&graph).unwrap();
         let compiled = engine.render((BLOCKS * BLOCK_FRAMES) as f64 / RATE as f64).unwrap();
-        let blocks: Vec<_> = (0..BLOCKS).map(|_| interpreter.next_block()).collect();
+        // The plan resets a loop that runs away, and the interpreter doesn't.
+let next_sane_block = |_| Some(interpreter.next_block()).filter(|_| !interpreter.has_run_away());
+let blocks: Vec<_> = (0..BLOCKS).map_while(next_sane_block).collect();
         for channel in 0..2 {
             let expected: Vec<_> = blocks.iter().flat_map(|block| block[channel].0).collect();
             // The plan drops tails below −180 dB.
             let allowed = 1e-6 * peak(&expected).max(0.1);
-            prop_assert!(largest_difference(compiled.channel(channel), &expected) <= allowed, "{}", engine.plan());
+            prop_assert!(largest_difference(&compiled.channel(channel)[..expected.len()], &expected) <= allowed, "{}", engine.plan());
         }
     }
 }

@@ -37,7 +37,18 @@ fn the_limiter_leaves_quiet_sound_alone_and_recovers_to_the_bit() {
     let out = through(Limiter::new(-1.0), input.clone(), 1.0);
     assert_eq!(out[96..4800], input[..4704]);
     assert_eq!(out[40_096..], input[40_000..47_904]);
-    assert_near(db(peak(&out)), -1.0, 1e-3);
+    assert_near(db(true_peak(&out[4000..6000])), -1.0, 0.1);
+}
+
+#[test]
+fn the_limiter_holds_the_peaks_between_samples() {
+    // At a quarter of the rate, and 45° on, every sample is 3 dB below the wave's crest.
+    let between = [2.0, 2.0, -2.0, -2.0].repeat(RATE / 40);
+    let hiss = noise(RATE / 10, 3).iter().map(|sample| sample * 8.0).collect();
+    for (input, most_db) in [(between, -0.9), (tone(19_000.0, 0.1, 3.0), -0.8), (hiss, 0.0)] {
+        let out = through(Limiter::new(-1.0), input, 0.1);
+        assert_below(db(true_peak(span(&out, 0.02, 0.08))), most_db);
+    }
 }
 
 #[test]
@@ -58,7 +69,8 @@ proptest! {
         let out = through(Limiter::new(-1.0), input.clone(), 0.2);
         let gains: Vec<_> = out[96..].iter().zip(&input).map(|(out, input)| out / input).collect();
         assert_below(db(peak(&out)), -0.99999);
-        assert_below(largest_difference(&gains[1..], &gains[..gains.len() - 1]), 1.0 / 96.0);
+        // Of the 96 frames of look-ahead, 17 go on finding true peaks.
+assert_below(largest_difference(&gains[1..], &gains[..gains.len() - 1]), 1.0 / 79.0);
     }
 }
 

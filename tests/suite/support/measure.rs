@@ -13,6 +13,20 @@ pub fn peak(samples: &[f32]) -> f32 {
     samples.iter().fold(0.0, |peak, sample| peak.max(sample.abs()))
 }
 
+/// The highest point of the wave through the samples, at eight points a frame. The first and last 64 are left out.
+pub fn true_peak(samples: &[f32]) -> f64 {
+    let at = |around: &[f32], fraction: f64| {
+        let terms = around.iter().enumerate().map(|(index, &sample)| {
+            let angle = std::f64::consts::PI * (index as f64 - 64.0 - fraction);
+            let sinc = if angle == 0.0 { 1.0 } else { angle.sin() / angle };
+            f64::from(sample) * sinc * (0.5 + 0.5 * (angle / 66.0).cos())
+        });
+        terms.sum::<f64>().abs()
+    };
+    let points = samples.windows(129).flat_map(|around| (0..8).map(move |eighth| at(around, f64::from(eighth) / 8.0)));
+    points.fold(0.0, f64::max)
+}
+
 pub fn rms(samples: &[f32]) -> f64 {
     (samples.iter().map(|&sample| f64::from(sample) * f64::from(sample)).sum::<f64>() / samples.len() as f64).sqrt()
 }

@@ -117,7 +117,8 @@ fn a_cut_capture_replays_up_to_the_cut_and_a_damaged_one_is_refused() {
 
     let changed = |at: usize| [&whole[..at], &[whole[at] ^ 2], &whole[at + 1..]].concat();
     assert!(with(&changed(whole.len() - 1)).unwrap_err().contains("damaged"));
-    assert!(with(&changed(18)).unwrap_err().contains("version 3 is not supported"));
+    let later = [&whole[..18], &[3], &whole[19..]].concat();
+    assert!(with(&later).unwrap_err().contains("version 3 is not supported"));
     assert!(with(b"RIFF").unwrap_err().contains("not a capture"));
 }
 

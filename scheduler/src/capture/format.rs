@@ -1,0 +1,284 @@
+//! What a capture stores. These types exist for nothing else, and a change to them needs a new version of the format.
+//!
+//! Nodes, parameters and templates go by name, and plays by their number in order of sending, so nothing here depends on
+//! how a renderer lays out its tables. A gain is an amplitude, as a processor sees it, unless its field says otherwise.
+
+#![expect(missing_docs, reason = "most fields are copies of those that the renderer's own types describe")]
+
+use serde::{Deserialize, Serialize};
+
+/// One step of a recording.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Record {
+    /// Commands that applied together, at the start of a block.
+    Batch { block: u64, commands: Vec<Command> },
+    /// The interleaved samples that a stream or a push source first showed its voice in a block.
+    Samples { block: u64, feed: u64, samples: Vec<f32>, are_last: bool },
+    /// All that happened before this block has been recorded.
+    Until(u64),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Command {
+    Commit(Box<Commit>),
+    Play(Box<Play>),
+    /// Without a frame, it happens at once.
+    Do {
+        action: Action,
+        frame: Option<u64>,
+    },
+    Seek {
+        play: u64,
+        clip_frame: u64,
+        feed: Option<Feed>,
+    },
+    Place(Vec<Placing>),
+    AddTemplate {
+        name: String,
+    },
+    /// Later plays get lanes from a pool of this size.
+    GrowPool {
+        max_voices: usize,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Action {
+    SetNode {
+        node: String,
+        param: String,
+        value: f32,
+        fade: Fade,
+    },
+    Trigger {
+        node: String,
+        input: String,
+        value: f32,
+    },
+    SetPlay {
+        play: u64,
+        param: String,
+        value: f32,
+        fade: Fade,
+    },
+    Stop {
+        play: u64,
+        fade: Fade,
+    },
+    Pause {
+        play: u64,
+        fade: Fade,
+    },
+    Resume {
+        play: u64,
+        fade: Fade,
+    },
+    Route {
+        play: u64,
+        input: String,
+    },
+    /// With the reason `InputRemoved`, it names an input that the last commit removed.
+    StopInput {
+        input: String,
+        reason: StopReason,
+        fade: Fade,
+    },
+    /// `from` is an input that the last commit removed.
+    HandOver {
+        from: String,
+        to: String,
+    },
+    SetRules {
+        input: String,
+        rules: Rules,
+    },
+    LimitVoices(Limit),
+}
+
+/// All that the compiler was given.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Commit {
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+    pub output: String,
+    pub ring_outs: Vec<RingOut>,
+    /// It could land no sooner than this.
+    pub earliest_block: u64,
+    /// What the compiler has learnt since the last commit.
+    pub landings: Vec<Landing>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Node {
+    pub name: String,
+    /// `None` if it carries on from the last commit.
+    pub definition: Option<Definition>,
+    /// The parameters that have changed since then, as they are written, with gains in decibels.
+    pub params: Vec<(String, f32)>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Definition {
+    pub kind: String,
+    /// Its keys, as JSON.
+    pub keys: String,
+    pub clip_names: Vec<String>,
+    /// It has the keys of the node that it replaces, which therefore plays out its tail.
+    pub is_successor: bool,
+}
+
+/// Each end is `node` or `node:port`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Edge {
+    pub from: String,
+    pub to: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RingOut {
+    pub node: String,
+    pub blocks: u32,
+}
+
+/// The block in which some commits applied. Commits are counted from 0.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Landing {
+    pub first_commit: u64,
+    pub last_commit: u64,
+    pub block: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Play {
+    pub template: String,
+    pub input: String,
+    pub frame: u64,
+    pub anchor: Option<Anchor>,
+    pub playhead: Playhead,
+    pub feed: Option<Feed>,
+    /// Those that it leaves out are at their defaults.
+    pub params: Vec<(String, f32)>,
+    pub fade_in: Option<Fade>,
+    pub priority: i32,
+    pub keeps_time: bool,
+    pub groups: Vec<Group>,
+    pub placement: Option<Placement>,
+    pub ambisonic: Option<Ambisonic>,
+    pub is_culled: bool,
+    /// For a loop that had begun already, the frames that it had played.
+    pub elapsed: Option<u64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Playhead {
+    /// In the clip's frames, as 32.32 fixed point.
+    pub position: u64,
+    /// The loop's end, or the clip's.
+    pub end_frame: u32,
+    /// 0 if nothing repeats.
+    pub loop_frames: u32,
+    pub has_looped: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Anchor {
+    Elapsed { play: u64, frames: u64 },
+    AfterEnd { play: u64, frames: u64 },
+}
+
+/// A ring of samples from a stream or a push source.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Feed {
+    pub number: u64,
+    pub channels: usize,
+    pub capacity_frames: usize,
+    /// Only a push source has one.
+    pub jitter_buffer: Option<JitterBuffer>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct JitterBuffer {
+    pub target_frames: usize,
+    pub most_frames: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Placing {
+    pub play: u64,
+    pub placement: Placement,
+    pub blocks: u32,
+    pub is_culled: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Placement {
+    pub direction: [f32; 3],
+    pub up: [f32; 3],
+    pub direct: f32,
+    pub speakers: f32,
+    pub own_filter: f32,
+    pub bed: f32,
+    pub reverb: f32,
+    pub doppler: f32,
+    pub muffle: f32,
+    pub tone: [f32; 3],
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Rules {
+    pub is_paused: bool,
+    pub limit: Option<Limit>,
+    pub parent: Option<String>,
+    pub reverb: Option<String>,
+    pub bed: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Group {
+    pub id: u64,
+    pub limit: Limit,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Limit {
+    pub voices: usize,
+    pub stealing: Stealing,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Fade {
+    pub blocks: u32,
+    pub easing: Easing,
+    /// It only avoids a click, and so takes no time on what has yet to be heard.
+    pub is_declick: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Easing {
+    Linear,
+    In,
+    Out,
+    InOut,
+    EqualPower,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Stealing {
+    Quietest,
+    Oldest,
+    Refuse,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Ambisonic {
+    Ambix,
+    Fuma,
+    Uhj,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum StopReason {
+    InputRemoved,
+    LevelChange,
+    Explicit,
+}

@@ -1,0 +1,87 @@
+//! Finds the command that a new one makes pointless, so that a stalled renderer costs no memory.
+//!
+//! Commands of one batch apply in one block, so of two that set the same thing only the later is heard.
+
+use std::collections::HashMap;
+
+use crate::VoiceId;
+use crate::message::{Action, NodeKey, VoiceChange};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Setting {
+    NodeParam(NodeKey, usize),
+    VoiceParam(VoiceId, usize),
+    Paused(VoiceId),
+    Stopped(VoiceId),
+    VoiceLimit,
+    Route(VoiceId),
+    Rules(u32),
+}
+
+impl Setting {
+    fn of(action: &Action) -> Option<Self> {
+        Some(match *action {
+            Action::SetParam { node, index, .. } => Self::NodeParam(node, index),
+            Action::Voice { voice, change } => match change {
+                VoiceChange::Set { index, .. } => Self::VoiceParam(voice, index),
+                VoiceChange::Pause(_) | VoiceChange::Resume(_) => Self::Paused(voice),
+                VoiceChange::Stop(_) => Self::Stopped(voice),
+                VoiceChange::Route(_) => Self::Route(voice),
+            },
+            Action::SetInputRules { slot, .. } => Self::Rules(slot),
+            Action::LimitVoices(_) => Self::VoiceLimit,
+            Action::Trigger { .. } | Action::StopInput { .. } | Action::MoveVoices { .. } => return None,
+        })
+    }
+}
+
+/// Where the open batch sets each thing.
+#[derive(Default)]
+pub(super) struct Merging {
+    values: HashMap<Setting, usize>,
+    /// These name voice inputs, and so can't move ahead of a command that makes, empties or removes one.
+    routing: HashMap<Setting, usize>,
+}
+
+impl Merging {
+    pub fn start_batch(&mut self) {
+        self.values.clear();
+        self.routing.clear();
+    }
+
+    pub fn note_commit(&mut self) {
+        self.routing.clear();
+    }
+
+    /// The place in the batch of the action that this one can replace. If there is none, it is taken to go at `end`.
+    pub fn place_of(&mut self, action: &Action, end: usize) -> Option<usize> {
+        let place = *Setting::of(action).map(|setting| self.places(setting).entry(setting).or_insert(end))?;
+        (place != end).then_some(place)
+    }
+
+    /// Notes an action that is added to the batch, which no later one may get ahead of if their order matters.
+    pub fn note_added(&mut self, action: &Action, can_be_replaced: bool) {
+        match *action {
+            Action::StopInput { .. } | Action::MoveVoices { .. } => self.routing.clear(),
+            // A stop's fade depends on whether its voice is paused by then.
+            Action::Voice { voice, change: VoiceChange::Stop(_) } => _ = self.values.remove(&Setting::Paused(voice)),
+            _ => {}
+        }
+        if let Some(setting) = Setting::of(action).filter(|_| !can_be_replaced) {
+            self.places(setting).remove(&setting);
+        }
+    }
+
+    fn places(&mut self, setting: Setting) -> &mut HashMap<Setting, usize> {
+        if matches!(setting, Setting::Route(_) | Setting::Rules(_)) { &mut self.routing } else { &mut self.values }
+    }
+}
+
+/// What two actions on one thing come to. A second stop can only bring the end nearer.
+pub(super) fn merged(earlier: Action, later: Action) -> Action {
+    let stop_blocks = |action| match action {
+        Action::Voice { change: VoiceChange::Stop(glide), .. } => Some(glide.blocks),
+        _ => None,
+    };
+    if stop_blocks(earlier) < stop_blocks(later) { earlier } else { later }
+}

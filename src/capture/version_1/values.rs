@@ -1,0 +1,64 @@
+//! Translates version 1's small values, which hold no numbers that stand for names.
+
+use tonegraph_scheduler::capture::format;
+
+use super::types::{Ambisonic, Easing, Feed, Glide, Limit, Placement, Stealing, StopReason};
+
+impl From<Feed> for format::Feed {
+    fn from(feed: Feed) -> Self {
+        let jitter_buffer =
+            feed.jitter.map(|(target_frames, most_frames)| format::JitterBuffer { target_frames, most_frames });
+        Self { number: feed.number, channels: feed.channels, capacity_frames: feed.frames, jitter_buffer }
+    }
+}
+
+impl From<Placement> for format::Placement {
+    fn from(old: Placement) -> Self {
+        let Placement { direction, up, direct, speakers, own_filter, bed, reverb, doppler, muffle, tone } = old;
+        Self { direction, up, direct, speakers, own_filter, bed, reverb, doppler, muffle, tone }
+    }
+}
+
+impl From<Glide> for format::Fade {
+    fn from(glide: Glide) -> Self {
+        let easing = match glide.easing {
+            Easing::Linear => format::Easing::Linear,
+            Easing::In => format::Easing::In,
+            Easing::Out => format::Easing::Out,
+            Easing::InOut => format::Easing::InOut,
+            Easing::EqualPower => format::Easing::EqualPower,
+        };
+        Self { blocks: glide.blocks, easing, is_declick: glide.is_declick }
+    }
+}
+
+impl From<Limit> for format::Limit {
+    fn from(limit: Limit) -> Self {
+        let stealing = match limit.stealing {
+            Stealing::Quietest => format::Stealing::Quietest,
+            Stealing::Oldest => format::Stealing::Oldest,
+            Stealing::Refuse => format::Stealing::Refuse,
+        };
+        Self { voices: limit.voices, stealing }
+    }
+}
+
+impl From<Ambisonic> for format::Ambisonic {
+    fn from(ambisonic: Ambisonic) -> Self {
+        match ambisonic {
+            Ambisonic::Ambix => Self::Ambix,
+            Ambisonic::Fuma => Self::Fuma,
+            Ambisonic::Uhj => Self::Uhj,
+        }
+    }
+}
+
+impl From<StopReason> for format::StopReason {
+    fn from(reason: StopReason) -> Self {
+        match reason {
+            StopReason::InputRemoved => Self::InputRemoved,
+            StopReason::LevelChange => Self::LevelChange,
+            _ => Self::Explicit,
+        }
+    }
+}
