@@ -1,7 +1,9 @@
 //! Keeps the running graph in step with the mixer.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
+use tonegraph_graph::fold_name;
 use tonegraph_graph::{Graph, GraphError, NodeId};
 use tonegraph_mixer_model::{BuildNode, Fittings, Layer, Lowered, Mixer, Name, Preferences, Setting, Snapshot};
 use tonegraph_scheduler::{Controller, Edit, StopReason, Tween};
@@ -37,6 +39,7 @@ pub struct Desk {
 pub(crate) struct Input {
     pub bus: Name,
     pub node: NodeId,
+    pub node_name: Arc<str>,
     pub priority: i32,
     pub class: SourceClass,
     /// It is music or UI, which a position doesn't move.
@@ -73,11 +76,18 @@ impl Desk {
         }
         let name = self.mixer.bus(bus.unwrap_or(self.mixer.default_bus()))?.name().clone();
         let is_under = |above: &str| self.mixer.lineage(&name).any(|bus| **bus.name() == *above);
+        let is_foreground = is_under("music") || is_under("dialogue");
+        let node_name = Lowered::input_of(&name);
         let input = Input {
             bus: name.clone(),
-            node: graph.id(&Lowered::input_of(&name))?,
-            priority: if is_under("music") || is_under("dialogue") { FOREGROUND_PRIORITY } else { 0 },
-            class: if is_under("ui") { SourceClass::Ui } else { SourceClass::World },
+            node: graph.id(&node_name)?,
+            node_name: node_name.into(),
+            priority: if is_foreground { FOREGROUND_PRIORITY } else { 0 },
+            class: match (is_under("ui"), is_foreground) {
+                (true, _) => SourceClass::Ui,
+                (_, true) => SourceClass::Soundtrack,
+                _ => SourceClass::World,
+            },
             is_direct: is_under("music") || is_under("ui"),
         };
         if bus.is_none() {
@@ -161,7 +171,7 @@ impl Desk {
         tween: Tween,
         controller: &mut Controller,
     ) {
-        let param = || (node.to_owned(), key.to_owned());
+        let param = || (fold_name(node).into_owned(), key.to_lowercase());
         if is_borrowed && value.is_some() {
             let graph = controller.graph();
             let current = graph.id(node).ok().and_then(|id| graph.get(id)?.1.config().number(&key.to_lowercase()));

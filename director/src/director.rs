@@ -71,6 +71,8 @@ impl Director {
         steps: Option<Steps<'_, E>>,
         build: BuildNode<'_, E>,
     ) -> Result<(), E> {
+        let clearing = self.stage.clearing_for(&goal.mixer);
+        let heirs = self.stage.heirs_in(&goal.mixer);
         let Stage { desk, controller, .. } = &mut self.stage;
         let (is_new_level, is_new_profile) =
             (goal.mixer.has_changed_level(&desk.mixer), goal.mixer.profile() != desk.mixer.profile());
@@ -79,6 +81,8 @@ impl Director {
         for event in desk.reconcile(goal, steps, controller, build)? {
             self.stage.announce(event);
         }
+        self.stage.follow_heirs(&heirs);
+        clearing.into_iter().for_each(|clearing| self.stage.clear_rooms(clearing));
         // A rule that has gone can't report the end of its own release.
         self.stage.desk.mixer.ducks().into_iter().for_each(|duck| _ = old_rules.remove(duck.name()));
         old_rules.into_iter().for_each(|rule| self.stage.announce(EventKind::Ducking { rule, active: false }));

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use tonegraph_mixer_model::Name;
 
+use crate::VoiceId;
 use crate::{Event, EventKind, MusicState};
 
 const MAX_UNREAD: usize = 65_536;
@@ -33,6 +34,14 @@ impl Journal {
     pub fn foretell(&mut self, frame: u64, kind: EventKind) {
         self.foretellings += 1;
         self.foretold.insert((frame, self.foretellings), kind);
+    }
+
+    /// Takes back what was foretold of sleeping plays that will now never start.
+    pub(crate) fn retract_starts(&mut self, plays: &BTreeSet<VoiceId>) {
+        self.foretold.retain(|_, kind| match kind {
+            EventKind::Started { voice, .. } | EventKind::Virtualised { voice, .. } => !plays.contains(voice),
+            _ => true,
+        });
     }
 
     pub(crate) fn release_until(&mut self, frame: u64) {

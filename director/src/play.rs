@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
+use tonegraph_graph::fold_name;
 use tonegraph_graph::{Clip, NodeId};
 use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::Tween;
@@ -163,7 +164,14 @@ impl Play {
 
     /// Sets a parameter of one of the template's effects.
     pub fn effect_param(mut self, name: impl Into<Cow<'static, str>>, value: f32) -> Self {
-        self.params.push((name.into(), value));
+        let name = name.into();
+        // A voice has these three too, but there they would replace the sound's own.
+        match &*fold_name(&name) {
+            "gain_db" => self.gain_db = value,
+            "pitch" => self.pitch = value,
+            "pan" => self.pan = value,
+            _ => self.params.push((name.clone(), value)),
+        }
         self
     }
 }

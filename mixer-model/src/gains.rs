@@ -8,6 +8,8 @@ use crate::layer::Transfer;
 use crate::solo::Solo;
 use crate::{Bus, Entry, Layer, Mixer, MixerError, Preferences};
 
+const SLIDER: &str = "slider";
+
 /// One layer's say in a bus's gain, and who is behind it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -65,7 +67,7 @@ impl<'a> Gains<'a> {
             Layer::Duck => {}
             Layer::Loading => entries.extend(mixer.is_loading.then(|| ("loading", "", bus.loading_entry()))),
             Layer::User => {
-                entries.push(("slider", "", Entry::Scale(self.preferences.volume_db(&bus.name))));
+                entries.push((SLIDER, "", Entry::Scale(self.preferences.volume_db(&bus.name))));
                 entries.extend(bus.mute.then_some(("the bus's own mute", "", silence)));
                 entries.extend(self.preferences.is_muted(&bus.name).then_some(("mute", "", silence)));
                 entries.extend(self.solo.silences(bus).then_some(("solo", "", silence)));
@@ -77,9 +79,18 @@ impl<'a> Gains<'a> {
     }
 
     pub fn transfer(&self, bus: &Bus, layer: Layer) -> Transfer {
-        let transfers = self.entries(bus, layer).into_iter().map(|(.., entry)| entry.in_layer(layer));
-        transfers.fold(Entry::Inherit.in_layer(layer), Transfer::then)
+        combined(self.entries(bus, layer).into_iter().map(|(.., entry)| entry), layer)
     }
+
+    /// That of the user layer, if the player had left the slider alone.
+    pub fn transfer_without_slider(&self, bus: &Bus) -> Transfer {
+        let entries = self.entries(bus, Layer::User).into_iter().filter(|(source, ..)| *source != SLIDER);
+        combined(entries.map(|(.., entry)| entry), Layer::User)
+    }
+}
+
+fn combined(entries: impl Iterator<Item = Entry>, layer: Layer) -> Transfer {
+    entries.map(|entry| entry.in_layer(layer)).fold(Entry::Inherit.in_layer(layer), Transfer::then)
 }
 
 impl Mixer {

@@ -230,6 +230,18 @@ impl Mixer {
         (self.level_changes, &self.level) != (earlier.level_changes, &earlier.level)
     }
 
+    /// Whether a bus has been flushed since `earlier`.
+    #[doc(hidden)]
+    pub fn has_flushed(&self, bus: &str, earlier: &Self) -> bool {
+        self.buses.get(bus).zip(earlier.buses.get(bus)).is_some_and(|(now, then)| now.flushes != then.flushes)
+    }
+
+    /// Whether a loading screen is on, and silences a bus or one above it.
+    #[doc(hidden)]
+    pub fn is_silenced_by_loading(&self, bus: &str) -> bool {
+        self.is_loading && self.lineage(bus).any(|bus| bus.loading_entry().db() == f32::NEG_INFINITY)
+    }
+
     /// The output chain of a player who has chosen none.
     #[doc(hidden)]
     pub fn usual_chain(&self) -> crate::Chain {

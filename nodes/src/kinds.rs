@@ -13,6 +13,7 @@ pub fn registry() -> Registry {
     registry.register::<Compressor>("compressor");
     registry.register::<Convolution>("convolution");
     registry.register::<Delay>("delay");
+    registry.register::<Difference>("difference");
     registry.register::<Ducker>("ducker");
     registry.register::<Envelope>("envelope");
     registry.register::<Equaliser>("eq");
@@ -66,7 +67,14 @@ mod tests {
             Filter::lowpass(99.0),
             Equaliser::new()
         );
-        check!(Clock::new(60.0), Selector::default(), Lfo::new(1.0), Envelope::new(), Compressor::new(0.0, 2.0));
+        check!(
+            Difference::default(),
+            Clock::new(60.0),
+            Selector::default(),
+            Lfo::new(1.0),
+            Envelope::new(),
+            Compressor::new(0.0, 2.0)
+        );
         check!(Limiter::new(0.0), Meter::new(), MixLayer::new(), Activity::new(), Ducker::new(-6.0), Follower::new());
         check!(
             Delay::new(1.0),

@@ -32,7 +32,7 @@ mod tap;
 mod voice;
 
 pub use adapter::Fundsp;
-pub use control::{Activity, Ducker, Follower, MixLayer};
+pub use control::{Activity, Difference, Ducker, Follower, MixLayer};
 pub use dynamics::{Compressor, Limiter, Meter};
 pub use filters::{Equaliser, Filter};
 pub use kinds::registry;

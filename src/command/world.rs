@@ -45,7 +45,8 @@ fn listener(words: &mut Words) -> Result<Instruction, Error> {
     if name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("remove")) {
         return Ok(Instruction::RemoveListener { name: words.word("the name")? });
     }
-    let pose = motion(words)?.unwrap_or(Pose::new().teleport());
+    let pose = pose(words)?.unwrap_or(Pose::new().teleport());
+    let pose = words.option("over_s")?.into_iter().fold(pose, Pose::over_s);
     let pose = words.option::<[f32; 3]>("up")?.into_iter().fold(pose, Pose::up);
     let listener = name.map_or(Listener::main(), |name| Listener::named(&name)).pose(pose);
     let listener = words.option("privacy")?.into_iter().fold(listener, Listener::privacy);

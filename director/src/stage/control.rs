@@ -1,5 +1,6 @@
 //! Commands on a play, which reach all its voices in one block.
 
+use tonegraph_graph::fold_name;
 use tonegraph_graph::units::db_to_amplitude;
 use tonegraph_scheduler::{self as scheduler, ControlError, Controller, StopReason, Tween};
 
@@ -68,9 +69,10 @@ impl Stage {
     }
 
     pub(crate) fn set_paused(&mut self, id: VoiceId, is_paused: bool, tween: Tween) -> Result<(), SoundError> {
-        self.instance(id).into_iter().for_each(|instance| instance.is_paused = is_paused);
         let command = if is_paused { Controller::pause } else { Controller::resume };
-        self.each_voice(id, |controller, voice, _, _| command(controller, voice, tween))
+        self.each_voice(id, |controller, voice, _, _| command(controller, voice, tween))?;
+        self.instance(id).into_iter().for_each(|instance| instance.is_paused = is_paused);
+        Ok(())
     }
 
     pub(crate) fn seek(&mut self, id: VoiceId, position_s: f64) -> Result<(), SoundError> {
@@ -82,15 +84,16 @@ impl Stage {
 
     /// Crossfades a play to another bus.
     pub fn route(&mut self, id: VoiceId, bus: &str) -> Result<(), SoundError> {
-        let input = self.desk.input(Some(bus), self.controller.graph())?.node;
-        self.pin(id)?;
-        self.instance(id).into_iter().for_each(|instance| instance.input = Some(input));
-        self.each_voice(id, |controller, voice, _, _| controller.route(voice, input))
+        let input = self.desk.input(Some(bus), self.controller.graph())?;
+        self.each_voice(id, |controller, voice, _, _| controller.route(voice, input.node))?;
+        self.instance(id).into_iter().for_each(|instance| instance.input = Some(input.node_name.clone()));
+        Ok(())
     }
 
     /// Tweens a play's `gain_db`, `pitch` or `pan`, on top of its sound's, or a parameter of its template's effects.
     pub fn set_voice(&mut self, id: VoiceId, key: &str, value: f32, tween: Tween) -> Result<(), SoundError> {
         let Some(instance) = self.instance(id) else { return Ok(()) };
+        let key = &*fold_name(key);
         let (asked, target) = match key {
             "gain_db" => (Levels { gain_db: value, ..instance.asked }, CurveTarget::GainDb),
             "pitch" => (Levels { pitch: value, ..instance.asked }, CurveTarget::Pitch),
@@ -136,7 +139,7 @@ impl Stage {
         if let Some(heard) = self.instances[id.key].heard().filter(|heard| !heard.is_field) {
             (heard.tweens[index], heard.updated_at) = (Some((value, end)), heard.updated_at.map(|_| time));
         }
-        self.world.urgent.push(id.key);
+        self.world.urgent.insert(id.key);
         self.world.pace.hurry(time);
         self.world.pace.stay_until(end + self.frames(1.0));
         Ok(())

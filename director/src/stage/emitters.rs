@@ -6,6 +6,7 @@ use tonegraph_scheduler::{StopReason, Tween};
 
 use super::Stage;
 use crate::emitter::Body;
+use crate::world::Moment;
 use crate::world::{Glide, Grid};
 use crate::{Emitter, EmitterId, Pose, SoundError, VoiceId};
 
@@ -64,6 +65,7 @@ impl Stage {
     /// `pose` has been checked.
     pub(super) fn shift(&mut self, emitter: EmitterId, pose: &Pose) {
         let (frame, rate) = (self.time(), self.sample_rate() as f32);
+        let is_step = self.is_step(pose, pose.at) && self.emitters[emitter].is_placed;
         let (body, world) = (&mut self.emitters[emitter], &mut self.world);
         let is_first = pose.at.is_some() && !std::mem::replace(&mut body.is_placed, true);
         let glides = Glide::both(&body.motion, pose, frame, rate).map(|glide| glide.filter(|_| !is_first));
@@ -78,8 +80,9 @@ impl Stage {
             return world.pace.hurry(frame);
         }
         let before = body.motion.position;
+        let moment = if is_step { world.rounds.moment(body.motion.moved, frame, rate) } else { Moment::at(frame) };
         let is_jump =
-            body.motion.set(&Pose { teleport: pose.teleport || is_first, ..*pose }, frame, rate, &world.config);
+            body.motion.set(&Pose { teleport: pose.teleport || is_first, ..*pose }, moment, rate, &world.config);
         if !body.plays.is_empty() {
             world.pace.stir(frame);
             self.refile(emitter, before);

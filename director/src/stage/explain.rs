@@ -107,14 +107,6 @@ impl Stage {
         Some(explanation)
     }
 
-    pub(super) fn bus_of(&self, instance: &Instance) -> Option<Name> {
-        let of_input = instance
-            .input
-            .and_then(|input| self.controller.graph().get(input)?.0.strip_prefix("bus/")?.strip_suffix("/in"));
-        let of_stand = || self.world.stands.all[instance.spot.as_ref()?.stand as usize].lineage.first().cloned();
-        of_input.map(Name::from).filter(|bus| self.desk.mixer.has_bus(bus)).or_else(of_stand)
-    }
-
     pub(super) fn state_of(&self, instance: &Instance) -> &'static str {
         match instance {
             _ if instance.is_paused || self.bus_of(instance).is_some_and(|bus| self.desk.mixer.is_paused(&bus)) => {
@@ -250,6 +242,7 @@ impl Stage {
                     StopReason::LevelChange => "its level was left".into(),
                     StopReason::Interrupted => "a more important line cut in".into(),
                     StopReason::InputRemoved => "the node that it played into was removed".into(),
+                    StopReason::ClipFailed => "the rest of its stream could not be read".into(),
                     StopReason::Faded => "the music or a zone faded it out".into(),
                     _ => "the program ended it".into(),
                 }

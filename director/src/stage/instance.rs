@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
+use tonegraph_graph::Clip;
 use tonegraph_graph::units::amplitude_to_db;
-use tonegraph_graph::{Clip, NodeId};
 use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::{self as scheduler, StopReason};
 
@@ -29,9 +29,12 @@ pub(super) struct Instance {
     /// The play of its `end` clip, until it is stopped.
     pub ending: Option<Box<Play>>,
     pub has_ending_begun: bool,
-    pub input: Option<NodeId>,
+    /// The node that it plays into. It goes by name, which outlasts a new graph.
+    pub input: Option<Arc<str>>,
     pub subtitle: Option<Box<Subtitle>>,
     pub has_started: bool,
+    /// The frame of its `Started` event.
+    pub started_at: u64,
     pub is_virtual: bool,
     pub is_paused: bool,
     /// It has ended sooner than expected, and keeps its place in the world until then. See `Heard::ends_at`.

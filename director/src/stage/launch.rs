@@ -9,6 +9,7 @@ use tonegraph_scheduler::{self as scheduler, Anchor, ControlError, RefuseReason}
 use super::Stage;
 use super::instance::{Instance, Levels, Subtitle};
 use super::placing::Entrance;
+use crate::SourceClass;
 use crate::clips::State;
 use crate::error::PITCHES;
 use crate::play::Source;
@@ -121,7 +122,10 @@ impl Stage {
         // A sound outlives a bus that is removed at run time.
         let usual =
             definition.and_then(|sound| sound.bus.as_deref()).or(cue.bus).filter(|bus| self.desk.mixer.has_bus(bus));
-        let input = self.desk.input(play.bus.as_deref().or(usual), self.controller.graph())?;
+        let mut input = self.desk.input(play.bus.as_deref().or(usual), self.controller.graph())?;
+        if matches!(cue.bus, Some("music" | "dialogue")) && input.class == SourceClass::World {
+            input.class = SourceClass::Soundtrack;
+        }
         let priority = play.priority.or(definition.and_then(|sound| sound.priority)).unwrap_or(input.priority);
         if let Some((sound_id, sound)) = sound_id.zip(definition).filter(|(_, sound)| sound.cooldown_ms > 0.0)
             && self.sounds.is_cooling(sound_id, frame, self.frames_ms(sound.cooldown_ms))
@@ -140,7 +144,10 @@ impl Stage {
         // Starting partway means partway through the body.
         let cast = self.cast(&setting, |role| role == Role::Body || (role == Role::Start && play.start_s == 0.0))?;
         let instance = &mut self.instances[id.key];
-        instance.input = Some(setting.input);
+        instance.input = match play.input {
+            Some(own) => self.controller.graph().get(own).map(|(name, _)| name.clone()),
+            None => Some(input.node_name.clone()),
+        };
         instance.clip = cast.first().map_or(instance.clip.clone(), |casting| casting.name.clone());
         let entrance = match cast.is_empty() {
             true => Entrance::Refused(RefuseReason::MissingClip),
@@ -160,6 +167,11 @@ impl Stage {
             }
         };
 
+        let fades_in = play.fade_in.is_some() || definition.is_some_and(|sound| sound.fade_in_ms.unwrap_or(0.0) > 0.0);
+        let has_attack = play.start_s == 0.0 && !fades_in && launched.is_some_and(|one| one.loop_frames.is_none());
+        if has_attack && setting.is_on_its_own && play.frame == 0 && self.cue_frame.is_none() {
+            self.hold_for_ray(id.key);
+        }
         let seconds = launched.map_or(0, |launched| launched.frames) as f64 / f64::from(self.sample_rate());
         let instance = &mut self.instances[id.key];
         instance.subtitle.iter_mut().for_each(|subtitle| subtitle.duration_s = seconds);
@@ -182,8 +194,9 @@ impl Stage {
 
     /// Plays a sound's `end` clip, as part of the play that is being stopped.
     pub(super) fn launch_ending(&mut self, id: VoiceId, frame: u64) -> Option<()> {
-        let instance = self.instances.get_mut(id.key)?;
-        let (play, sound, input) = (instance.ending.take()?, instance.sound.clone()?, instance.input?);
+        let input = self.input_of(self.instances.get(id.key)?)?;
+        let instance = &mut self.instances[id.key];
+        let (play, sound) = (instance.ending.take()?, instance.sound.clone()?);
         instance.has_ending_begun = true;
         let play = Play { start_s: 0.0, fade_in: None, is_looping: false, loop_frames: None, ..*play };
         let sound = Some((self.sounds.id(&sound.definition.name).ok()?, &*sound));

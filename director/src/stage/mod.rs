@@ -3,6 +3,7 @@
 mod control;
 mod emitters;
 mod explain;
+mod inputs;
 mod instance;
 mod launch;
 mod memory;
@@ -13,7 +14,9 @@ mod reload;
 mod reports;
 mod sleep;
 mod surroundings;
+mod tails;
 mod tick;
+mod unseen;
 mod views;
 mod voicing;
 mod world;

@@ -10,6 +10,7 @@ use super::Stage;
 use super::instance::Spot;
 use super::launch::{Casting, Setting};
 use super::tick::Ranked;
+use crate::SourceClass;
 use crate::clock::LEAD_S;
 use crate::desk::Input;
 use crate::play::{InstanceKey, Source};
@@ -101,6 +102,9 @@ impl Stage {
         let has_mono = cast.iter().any(|casting| casting.media.clip.layout().channels() == 1);
         let is_spatial =
             body.is_some_and(|body| body.is_placed) && shape.spatial.unwrap_or(has_mono && !input.is_direct);
+        // A line that is said somewhere is in the world.
+        let is_said_nearby = is_spatial && shape.class.is_none() && class == SourceClass::Soundtrack;
+        let class = if is_said_nearby { SourceClass::World } else { class };
         let blend = if is_field { 1.0 } else { shape.blend * f32::from(is_spatial) };
         let reach = Reach::new(shape, body, &self.world.listeners.heads, &self.world.config);
         let culls = shape.culls && body.is_none_or(|body| body.culls);
@@ -134,7 +138,7 @@ impl Stage {
                 Some(Box::new(Heard { is_field, is_live, has_own_filter, ..Heard::new(reach, &spot.shape, blend) }));
             world.ranked.push(Ranked { key, number: setting.id.number, importance });
         } else if reach.is_in_earshot(blend) && stand.bar.is_none_or(|bar| importance > bar) {
-            world.urgent.push(key);
+            world.urgent.insert(key);
             world.pace.hurry(time);
         }
         world.pace.stir(time);
@@ -173,6 +177,7 @@ impl Stage {
     /// Works out where a play that is starting or waking is, walls included, so that it is right from its first frame.
     pub(super) fn first_look(&mut self, key: InstanceKey, frame: u64) {
         self.probe_walls_for(key, frame);
+        self.expect_ray(key, frame);
         let now = self.world.conditions(&self.desk, frame, self.controller.settings().sample_rate);
         let instance = &mut self.instances[key];
         let (body, colour) =

@@ -34,7 +34,7 @@ impl Stage {
         self.world.walls.index(level);
     }
 
-    fn allows_occlusion(&self) -> bool {
+    pub(super) fn allows_occlusion(&self) -> bool {
         self.desk.mixer.profile().is_none_or(|profile| profile.occlusion)
     }
 
@@ -43,7 +43,7 @@ impl Stage {
     }
 
     /// The listener's end and the source's, if a wall between them would matter.
-    fn line_of(&self, key: InstanceKey) -> Option<[Vec3; 2]> {
+    pub(super) fn line_of(&self, key: InstanceKey) -> Option<[Vec3; 2]> {
         let Instance { spot: Some(Spot { shape, heard: Some(heard), .. }), emitter: Some(emitter), .. } =
             self.instances.get(key)?
         else {
@@ -70,7 +70,7 @@ impl Stage {
         let estimates = config.estimate_room
             && is_outside
             && frame >= self.world.next_estimate
-            && self.world.has_game_rays == (source == GAME);
+            && self.world.last_cast.is_some() == (source == GAME);
         for ranked in self.world.ranked.iter().filter(|_| probes_sounds) {
             let heard = self.instances.get(ranked.key).and_then(|instance| instance.spot.as_ref()?.heard.as_ref());
             if let Some((heard, line)) = heard.filter(|heard| heard.ends_at > frame).zip(self.line_of(ranked.key)) {
@@ -106,14 +106,19 @@ impl Stage {
         let findings: FxHashMap<_, _> = survey.probes.iter().map(|probe| (probe.play, probe.occlusion)).collect();
         let mut is_news =
             survey.room.is_some_and(|room| self.world.zones.estimate.as_ref().is_none_or(|(last, _)| *last != room));
+        let mut first_seen = Vec::new();
         for (key, &occlusion) in
             self.world.ranked.iter().filter_map(|ranked| Some((ranked.key, findings.get(&ranked.number)?)))
         {
             if let Some(heard) = self.instances.get_mut(key).and_then(Instance::heard) {
                 is_news |= heard.sightings[source].is_none_or(|last| last.occlusion != occlusion);
+                if source == GAME && heard.sightings[source].is_none() && (heard.is_unseen || occlusion > 0.0) {
+                    first_seen.push(key);
+                }
                 heard.sight(source, frame, occlusion.clamp(0.0, 1.0));
             }
         }
+        first_seen.into_iter().for_each(|key| self.reveal(key, frame));
         survey
             .room
             .into_iter()
@@ -132,7 +137,7 @@ impl Stage {
 
     /// The rays that the game is to cast next.
     pub fn plan_rays(&mut self) -> Survey {
-        self.world.has_game_rays = true;
+        self.world.last_cast = Some(self.time());
         self.plan_survey(GAME, self.time(), self.allows_occlusion())
     }
 

@@ -76,8 +76,10 @@ impl Stage {
         let successor = clips.clone().find(|clip| clip.name() == part.clip.name()).or(clips.clone().next_back());
         let is_free =
             !part.repeat.is_empty() && part.stream.is_none() && !instance.is_paused && !clips.clone().any(is_same);
-        let Some((clip, input)) =
-            successor.cloned().zip(instance.input).filter(|(clip, _)| is_free && !clip.loop_frames().is_empty())
+        let Some((clip, input)) = successor
+            .cloned()
+            .zip(self.input_of(instance))
+            .filter(|(clip, _)| is_free && !clip.loop_frames().is_empty())
         else {
             return Ok(());
         };

@@ -1,5 +1,7 @@
 //! Turns what the renderer says about voices into events about plays.
 
+use std::collections::BTreeSet;
+
 use tonegraph_scheduler::{self as scheduler, EventKind as Report, Fault, RefuseReason, StopReason, Tween};
 
 use super::Stage;
@@ -62,6 +64,7 @@ impl Stage {
         if matches!(report, Report::Started(_) | Report::Stopped(..))
             && !std::mem::replace(&mut instance.has_started, true)
         {
+            instance.started_at = frame;
             self.journal.record(frame, EventKind::Started { voice, sound: sound.clone(), clip: instance.clip.clone() });
             if let Some(subtitle) = instance.subtitle.as_deref() {
                 let (text, speaker) = (subtitle.text.clone(), subtitle.speaker.clone());
@@ -89,13 +92,14 @@ impl Stage {
             }
             _ => return,
         };
-        let last_tick = self.world.pace.last_tick();
+        let (last_tick, started_at) = (self.world.pace.last_tick(), instance.started_at);
         if is_last && instance.heard().is_some_and(|heard| (last_tick + 1..u64::MAX).contains(&heard.ends_at)) {
             (instance.is_over, instance.ending) = (true, None);
         } else if is_last {
             self.retire(key);
         }
-        self.journal.record(frame, kind);
+        // A start has an exact frame, which can be later than the block in which the voice was stopped.
+        if frame < started_at { self.journal.foretell(started_at, kind) } else { self.journal.record(frame, kind) }
     }
 
     fn report_exhaustion(&mut self, frame: u64) {
@@ -112,6 +116,8 @@ impl Stage {
         self.unfile(key, None);
         let instance = self.instances.remove(key)?;
         self.curved.remove(&instance.number);
+        self.world.urgent.remove(&key);
+        self.world.unseen.remove(&key);
         if let Some(emitter) = instance.emitter {
             self.emitters[emitter].plays.retain(|play| *play != key);
             self.drop_if_orphaned(emitter);
@@ -134,19 +140,22 @@ impl Stage {
     pub(crate) fn end_all(&mut self) {
         self.catch_up();
         let frame = self.controller.now();
+        let mut never_started = BTreeSet::new();
         for voice in self.all_plays() {
             if !self.is_asleep(voice.key) {
                 let _ = self.stop(voice, Tween::default(), StopReason::Shutdown);
             }
             match self.retire(voice.key) {
-                Some(Instance { label: sound, has_started: true, .. }) => {
+                Some(Instance { label: sound, has_started: true, started_at, .. }) if started_at <= frame => {
                     self.journal.record(frame, EventKind::Stopped { voice, sound, reason: StopReason::Shutdown });
                 }
                 Some(Instance { label: sound, .. }) => {
+                    never_started.insert(voice);
                     self.journal.record(frame, EventKind::Refused { voice, sound, reason: RefuseReason::Cancelled })
                 }
                 None => {}
             }
         }
+        self.journal.retract_starts(&never_started);
     }
 }

@@ -74,7 +74,7 @@ impl Stage {
         let frame = self.controller.landing_frame() + if is_exact { 0 } else { seconds_to_frames(LEAD_S, rate) };
         let (frame, elapsed) =
             (frame + spot.started.saturating_sub(stand.time(frame)), stand.time(frame).saturating_sub(spot.started));
-        let input = self.desk.input(stand.lineage.first().map(|bus| &**bus), self.controller.graph())?.node;
+        let input = self.desk.input(stand.lineage.first().map(|bus| &**bus), self.controller.graph())?;
         let mut voices = SmallVec::<[_; 2]>::new();
         for part in &instance.voices {
             let levels =
@@ -93,7 +93,7 @@ impl Stage {
                 clip: part.clip.clone(),
                 feed,
                 label: &instance.label,
-                input,
+                input: input.node,
                 template: cutoff.map(|_| FILTERED),
                 built_in: [levels.gain_db, levels.pitch, levels.pan],
                 params: cutoff.as_slice(),
@@ -115,7 +115,7 @@ impl Stage {
             self.own(voice, key);
             self.instances[key].voices[index].voice = Some(voice);
         }
-        self.instances[key].input = Some(input);
+        self.instances[key].input = Some(input.node_name);
         Ok(())
     }
 
@@ -137,6 +137,7 @@ impl Stage {
         let start = (time + spot.started).saturating_sub(self.world.stands.all[spot.stand as usize].time(time));
         let (voice, sound) = (VoiceId { number: instance.number, key }, instance.label.clone());
         if !std::mem::replace(&mut instance.has_started, true) {
+            instance.started_at = start;
             self.journal
                 .foretell(start, EventKind::Started { voice, sound: sound.clone(), clip: instance.clip.clone() });
         }

@@ -36,7 +36,8 @@ impl Stage {
         self.controller.begin_group();
         self.follow_glides(frame);
         self.follow_zones(frame, elapsed);
-        let urgent = std::mem::take(&mut self.world.urgent);
+        self.stop_waiting_for_rays(frame);
+        let urgent = Vec::from_iter(std::mem::take(&mut self.world.urgent));
         self.judge_the_awake(frame, &urgent, has_jumped);
         self.search(frame, urgent, has_jumped);
         self.rank(frame);

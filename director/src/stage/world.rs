@@ -1,6 +1,7 @@
 //! The stage's state of the world, and the calls that change it.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use tonegraph_mixer_model::Name;
@@ -8,9 +9,12 @@ use tonegraph_scheduler::Settings;
 
 use super::Stage;
 use super::tick::Ranked;
+use super::unseen::Unseen;
+use crate::Pose;
 use crate::error::blame;
 use crate::play::InstanceKey;
 use crate::world::{Conditions, Glide, Grid, Importance, Listeners, Pace, Rooms, Shape, Stands, Tones, Walls, Zones};
+use crate::world::{Moment, Rounds};
 use crate::{Desk, EmitterId, Listener, Playback, SoundError, Tone, VoiceId, Wall, WorldConfig, Zone};
 
 pub(crate) struct World {
@@ -19,12 +23,13 @@ pub(crate) struct World {
     pub(super) listeners: Listeners,
     /// By the number of the emitter, and which of its pose's aspects moves.
     pub(super) glides: BTreeMap<(u64, usize), (EmitterId, Glide)>,
+    pub(super) rounds: Rounds,
     pub(super) grid: Grid,
     pub(super) stands: Stands,
     /// The plays that are awake, the most important first.
     pub(super) ranked: Vec<Ranked>,
     /// The plays that the next tick must look at, or whether it must look at all.
-    pub(super) urgent: Vec<InstanceKey>,
+    pub(super) urgent: BTreeSet<InstanceKey>,
     pub(super) has_jumped: bool,
     pub(super) zones: Zones,
     pub(super) walls: Walls,
@@ -37,7 +42,9 @@ pub(crate) struct World {
     /// The engine has been shut down, so no such loop starts again until the next level.
     pub(crate) is_hushed: bool,
     pub(super) next_estimate: u64,
-    pub(super) has_game_rays: bool,
+    /// When the game last cast rays.
+    pub(super) last_cast: Option<u64>,
+    pub(super) unseen: BTreeMap<InstanceKey, Unseen>,
     pub(super) default_shape: Arc<Shape>,
     pub(super) max_voices: usize,
     pub(crate) hrtf_voices: usize,
@@ -55,7 +62,8 @@ impl World {
             grid: Grid::default(),
             stands: Stands::default(),
             ranked: Vec::new(),
-            urgent: Vec::new(),
+            urgent: BTreeSet::new(),
+            rounds: Rounds::default(),
             has_jumped: false,
             zones: Zones::default(),
             walls: Walls::default(),
@@ -65,7 +73,8 @@ impl World {
             ambience: BTreeMap::new(),
             is_hushed: false,
             next_estimate: 0,
-            has_game_rays: false,
+            last_cast: None,
+            unseen: BTreeMap::new(),
             default_shape: Arc::new(Shape::new(&Playback::default())),
             max_voices: settings.max_voices,
             hrtf_voices: 0,
@@ -95,6 +104,11 @@ impl Stage {
     /// Notes that the program itself, and no script, has moved something.
     pub(crate) fn steer(&mut self) {
         self.world.pace.is_steered |= self.cue_frame.is_none();
+    }
+
+    /// Whether a change is one of the steps that a game makes in each of its frames. A script's have exact times.
+    pub(super) fn is_step(&self, pose: &Pose, position: Option<[f32; 3]>) -> bool {
+        position.is_some() && pose.over_s.is_none() && !pose.teleport && self.cue_frame.is_none()
     }
 
     /// Has the next tick come at once, and look at every sound.
@@ -137,7 +151,10 @@ impl Stage {
     /// Moves a listener, or adds one.
     pub fn set_listener(&mut self, listener: &Listener) -> Result<(), SoundError> {
         let (frame, rate) = (self.time(), self.sample_rate() as f32);
-        match self.world.listeners.change(listener, frame, rate, &self.world.config)? {
+        let is_step = self.is_step(&listener.pose, listener.pose.at.or(listener.attenuate_at));
+        let World { listeners, rounds, config, .. } = &mut self.world;
+        let moment = |last: Moment| if is_step { rounds.moment(last, frame, rate) } else { Moment::at(frame) };
+        match listeners.change(listener, moment, rate, config)? {
             true => self.shake(),
             false if listener.pose.over_s.is_some() => self.world.pace.hurry(frame),
             false => self.world.pace.stir(frame),

@@ -108,6 +108,8 @@ pub(crate) struct Heard {
     pub ends_at: u64,
     /// By the built-in walls, and by the game.
     pub sightings: [Option<Sighting>; 2],
+    /// The game has yet to cast a ray to it, so it counts as occluded.
+    pub is_unseen: bool,
     pub occlusion: f32,
     pub doppler: f32,
     pub has_own_filter: bool,
@@ -129,6 +131,7 @@ impl Heard {
             is_live: false,
             ends_at: u64::MAX,
             sightings: [None; 2],
+            is_unseen: false,
             occlusion: 0.0,
             doppler: 1.0,
             has_own_filter: false,
@@ -146,6 +149,17 @@ impl Heard {
         }
     }
 
+    /// Stops counting it as occluded for want of a ray.
+    pub fn trust_sightings(&mut self) {
+        if std::mem::take(&mut self.is_unseen) {
+            self.occlusion = self.blocked();
+        }
+    }
+
+    fn blocked(&self) -> f32 {
+        self.sightings.iter().flatten().map(|sighting| sighting.occlusion).fold(self.is_unseen.into(), f32::max)
+    }
+
     /// Eases towards the present, and works out the placement.
     pub fn update(&mut self, shape: &Shape, body: Option<&Body>, colour: Colour, now: &Conditions<'_>) {
         let since = self.updated_at.replace(now.frame).filter(|_| now.frame > 0);
@@ -160,9 +174,8 @@ impl Heard {
             };
             tween.take_if(|_| is_over);
         }
-        let blocked = self.sightings.iter().flatten().fold(0.0, |most: f32, sighting| most.max(sighting.occlusion));
         let step = seconds * 1000.0 / now.config.occlusion_ms.max(1.0);
-        self.occlusion = blocked.clamp(self.occlusion - step, self.occlusion + step);
+        self.occlusion = self.blocked().clamp(self.occlusion - step, self.occlusion + step);
 
         let is_out =
             if self.is_culled { !self.reach.is_in_earshot(self.blend) } else { self.reach.is_far(shape, self.blend) };
@@ -255,7 +268,8 @@ fn direction(shape: &Shape, body: &Body, best: &Head, now: &Conditions<'_>) -> V
 
 /// Both bodies' speeds along the line between them are kept under half that of sound, and the shift within an octave.
 fn doppler(factor: f32, body: &Body, head: &Head, now: &Conditions<'_>) -> f32 {
-    let velocities = [&head.motion, &body.motion].map(|motion| motion.velocity(now.frame, now.sample_rate));
+    let pairs = [(head.vantage_motion(), &body.motion), (&body.motion, head.vantage_motion())];
+    let velocities = pairs.map(|(motion, other)| motion.velocity_beside(other, now.frame, now.sample_rate));
     if velocities == [Vec3::ZERO; 2] {
         return 1.0;
     }

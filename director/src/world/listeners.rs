@@ -3,7 +3,11 @@
 use glam::Vec3;
 use tonegraph_mixer_model::Name;
 
+use super::Moment;
+use super::Pose;
+use super::glide::{Roll, Span};
 use super::pose::invalid;
+use super::vantage::Vantage;
 use super::{Glide, Listener, Motion, WorldConfig, check_vector};
 use crate::SoundError;
 
@@ -13,8 +17,9 @@ pub(crate) struct Head {
     pub name: Name,
     pub motion: Motion,
     pub privacy: u32,
-    attenuate_at: Option<Vec3>,
+    vantage: Option<Vantage>,
     glides: [Option<Glide>; 2],
+    roll: Option<Roll>,
     /// As it was given, which need not be square to the heading.
     up: Vec3,
     /// Its right, its up and its back.
@@ -24,12 +29,69 @@ pub(crate) struct Head {
 impl Head {
     fn new(name: Name) -> Self {
         let axes = [Vec3::X, Vec3::Y, Vec3::Z];
-        Self { name, motion: Motion::default(), privacy: 0, attenuate_at: None, glides: [None; 2], up: Vec3::Y, axes }
+        Self {
+            name,
+            motion: Motion::default(),
+            privacy: 0,
+            vantage: None,
+            glides: [None; 2],
+            roll: None,
+            up: Vec3::Y,
+            axes,
+        }
     }
 
-    /// Where distances, walls and zones are judged from.
+    /// Where distances, walls, zones and Doppler are judged from.
     pub fn vantage(&self) -> Vec3 {
-        self.attenuate_at.unwrap_or(self.motion.position)
+        self.vantage_motion().position
+    }
+
+    pub fn vantage_motion(&self) -> &Motion {
+        self.vantage.as_ref().map_or(&self.motion, |vantage| &vantage.motion)
+    }
+
+    /// Returns whether the change is a jump.
+    fn change(&mut self, change: &Listener, moment: Moment, rate: f32, config: &WorldConfig) -> bool {
+        let mut is_jump = false;
+        if change.attenuate_at.is_some() && self.vantage.is_none() {
+            self.vantage = Some(Vantage::new(self.motion));
+            is_jump = change.pose.over_s.is_none();
+        }
+        if let Some(vantage) = &mut self.vantage {
+            let pose = Pose { teleport: change.pose.teleport || is_jump, ..change.pose };
+            let change = Listener { name: None, pose, ..*change };
+            is_jump = vantage.change(&change, self.motion.position, moment, rate, config);
+        }
+        is_jump |= self.vantage.take_if(|vantage| vantage.is_back_at_the_head()).is_some();
+
+        let glides = Glide::both(&self.motion, &change.pose, moment.frame, rate);
+        is_jump |= glides.iter().all(Option::is_none) && self.motion.set(&change.pose, moment, rate, config);
+        for ((own, glide), is_given) in self.glides.iter_mut().zip(glides).zip(change.pose.aspects()) {
+            *own = if is_given { glide } else { *own };
+        }
+
+        if let Some(up) = change.pose.up.map(|up| Vec3::from(up).normalize()) {
+            let span = Span::of(&change.pose, moment.frame, rate);
+            self.roll = span.map(|span| Roll { from: self.up, to: up, right: self.axes[0], span });
+            self.up = if self.roll.is_some() { self.up } else { up };
+        }
+        self.square_up();
+        is_jump
+    }
+
+    /// Returns whether it was gliding.
+    fn glide(&mut self, frame: u64, ahead: u64, sample_rate: f32) -> bool {
+        let mut has_moved = self.glides.iter().any(Option::is_some) || self.roll.is_some();
+        for glide in &mut self.glides {
+            glide.take_if(|glide| !glide.follow(&mut self.motion, frame, ahead, sample_rate));
+        }
+        self.roll.take_if(|roll| !roll.follow(&mut self.up, frame + ahead));
+        if let Some(vantage) = &mut self.vantage {
+            has_moved |= vantage.glide(self.motion.position, frame, ahead, sample_rate);
+        }
+        self.vantage.take_if(|vantage| vantage.is_back_at_the_head());
+        self.square_up();
+        has_moved
     }
 
     pub fn in_own_frame(&self, vector: Vec3) -> Vec3 {
@@ -58,11 +120,12 @@ impl Default for Listeners {
 }
 
 impl Listeners {
-    /// Returns whether the change is sudden, so that all that it hears must be judged again.
+    /// Returns whether the change is sudden, so that all that it hears must be judged again. `moment` gives the time of a
+    /// move, from that of the last.
     pub fn change(
         &mut self,
         change: &Listener,
-        frame: u64,
+        moment: impl FnOnce(Moment) -> Moment,
         rate: f32,
         config: &WorldConfig,
     ) -> Result<bool, SoundError> {
@@ -83,18 +146,10 @@ impl Listeners {
         self.is_untouched = false;
 
         let head = &mut self.heads[index];
-        let mut is_sudden = index == count || change.privacy.is_some_and(|privacy| privacy != head.privacy);
-        let glides = Glide::both(&head.motion, &change.pose, frame, rate);
-        is_sudden |= glides.iter().all(Option::is_none) && head.motion.set(&change.pose, frame, rate, config);
-        for ((own, glide), is_given) in head.glides.iter_mut().zip(glides).zip(change.pose.aspects()) {
-            *own = if is_given { glide } else { *own };
-        }
-        head.up = change.pose.up.map_or(head.up, |up| Vec3::from(up).normalize());
+        let is_new = index == count || change.privacy.is_some_and(|privacy| privacy != head.privacy);
         head.privacy = change.privacy.unwrap_or(head.privacy);
-        head.attenuate_at =
-            change.attenuate_at.map(Vec3::from).or(head.attenuate_at.filter(|_| !change.attenuates_at_head));
-        head.square_up();
-        Ok(is_sudden)
+        let last = if change.attenuate_at.is_some() { head.vantage_motion() } else { &head.motion }.moved;
+        Ok(head.change(change, moment(last), rate, config) || is_new)
     }
 
     pub fn remove(&mut self, name: &Name) -> Result<(), SoundError> {
@@ -111,11 +166,7 @@ impl Listeners {
     pub fn glide(&mut self, frame: u64, ahead: u64, sample_rate: f32) -> bool {
         let mut has_moved = false;
         for head in &mut self.heads {
-            has_moved |= head.glides.iter().any(Option::is_some);
-            head.glides.iter_mut().for_each(|glide| {
-                _ = glide.take_if(|glide| !glide.follow(&mut head.motion, frame, ahead, sample_rate))
-            });
-            head.square_up();
+            has_moved |= head.glide(frame, ahead, sample_rate);
         }
         has_moved
     }

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::Moment;
 use super::{Pose, WorldConfig};
 
 /// The stretch over which a velocity is derived. The clock moves by whole callbacks, so one step would be too noisy.
@@ -14,11 +15,13 @@ pub(crate) struct Motion {
     pub position: Vec3,
     pub facing: Vec3,
     velocity: Vec3,
+    /// The velocity before its last move.
+    earlier_velocity: Vec3,
     /// The time that a derived velocity rests on.
     window_s: f32,
-    /// For how long after `moved_at` the velocity holds.
+    /// For how long after `moved` the velocity holds.
     valid_s: f32,
-    moved_at: u64,
+    pub moved: Moment,
 }
 
 impl Default for Motion {
@@ -27,9 +30,10 @@ impl Default for Motion {
             position: Vec3::ZERO,
             facing: Vec3::NEG_Z,
             velocity: Vec3::ZERO,
+            earlier_velocity: Vec3::ZERO,
             window_s: 0.0,
             valid_s: 0.0,
-            moved_at: 0,
+            moved: Moment::default(),
         }
     }
 }
@@ -39,12 +43,24 @@ impl Motion {
         if self.seconds_to(frame, sample_rate) <= self.valid_s { self.velocity } else { Vec3::ZERO }
     }
 
+    /// Its velocity as of the same round as `other`'s, which may have yet to make its move.
+    pub fn velocity_beside(&self, other: &Self, frame: u64, sample_rate: f32) -> Vec3 {
+        let velocity = self.velocity(frame, sample_rate);
+        if velocity != Vec3::ZERO && self.moved.follows(other.moved) { self.earlier_velocity } else { velocity }
+    }
+
     fn seconds_to(&self, frame: u64, sample_rate: f32) -> f32 {
-        frame.saturating_sub(self.moved_at) as f32 / sample_rate
+        frame.saturating_sub(self.moved.frame) as f32 / sample_rate
+    }
+
+    /// Takes on a velocity that is known, for this long after its last move.
+    pub fn cruise(&mut self, velocity: Vec3, seconds: f32) {
+        (self.velocity, self.window_s, self.valid_s) = (velocity, 0.0, seconds);
     }
 
     /// Takes on a pose at once, and returns whether that was a jump. Half the speed of sound is taken as one.
-    pub fn set(&mut self, pose: &Pose, frame: u64, sample_rate: f32, config: &WorldConfig) -> bool {
+    pub fn set(&mut self, pose: &Pose, moment: Moment, sample_rate: f32, config: &WorldConfig) -> bool {
+        let frame = moment.frame;
         self.facing = pose.facing.map_or(self.facing, |facing| Vec3::from(facing).normalize());
         let mut is_jump = pose.teleport;
         if let Some(position) = pose.at.map(Vec3::from) {
@@ -54,54 +70,18 @@ impl Motion {
             if is_jump || seconds > REST_S || frame == 0 {
                 (self.velocity, self.window_s, self.valid_s) = (Vec3::ZERO, 0.0, 0.0);
             } else {
+                self.earlier_velocity = self.velocity;
                 let kept_s = self.window_s * WINDOW_S / (WINDOW_S + seconds);
                 self.window_s = (kept_s + seconds).max(0.01);
                 self.velocity = (self.velocity * kept_s + step) / self.window_s;
                 self.valid_s = 0.05 + 1.5 * seconds;
             }
-            (self.position, self.moved_at) = (position, frame);
+            (self.position, self.moved) = (position, moment);
         }
         if let Some(velocity) = pose.velocity {
             (self.velocity, self.valid_s) = (velocity.into(), f32::INFINITY);
+            self.earlier_velocity = self.velocity;
         }
         is_jump
-    }
-}
-
-/// A move in a straight line, or a turn at a steady rate.
-#[derive(Clone, Copy)]
-pub(crate) struct Glide {
-    from: Motion,
-    to: Pose,
-    start: u64,
-    end: u64,
-}
-
-impl Glide {
-    /// One for each of the pose's [aspects](Pose::aspects) that it gives, if it takes any time.
-    pub fn both(from: &Motion, to: &Pose, start: u64, sample_rate: f32) -> [Option<Self>; 2] {
-        let end = start + to.over_s.map_or(0, |seconds| (seconds * f64::from(sample_rate)).round() as u64);
-        let glide =
-            |to: Pose| (end > start && to.aspects() != [false; 2]).then_some(Self { from: *from, to, start, end });
-        [glide(Pose { facing: None, ..*to }), glide(Pose { at: None, ..*to })]
-    }
-
-    /// Puts `motion` where it is to be `ahead` frames from now, which is when its ramps land. Returns whether it goes on.
-    pub fn follow(&self, motion: &mut Motion, frame: u64, ahead: u64, sample_rate: f32) -> bool {
-        let frames = (self.end - self.start) as f32;
-        let share = ((frame + ahead).saturating_sub(self.start) as f32 / frames).min(1.0);
-        if let Some(to) = self.to.at.map(Vec3::from) {
-            motion.position = if share < 1.0 { self.from.position + (to - self.from.position) * share } else { to };
-            (motion.velocity, motion.window_s) = ((to - self.from.position) * (sample_rate / frames), 0.0);
-            (motion.moved_at, motion.valid_s) = (frame, (self.end as f32 - frame as f32) / sample_rate);
-        }
-        if let Some(to) = self.to.facing.map(|facing| Vec3::from(facing).normalize()) {
-            let (from, cosine) = (self.from.facing, self.from.facing.dot(to).clamp(-1.0, 1.0));
-            let level = from.cross(Vec3::Y).normalize_or(Vec3::X);
-            let sideways = if cosine < -0.9999 { level } else { (to - from * cosine).normalize_or(level) };
-            let (sine, cosine) = libm::sincosf(libm::acosf(cosine) * share);
-            motion.facing = if share < 1.0 { from * cosine + sideways * sine } else { to };
-        }
-        share < 1.0
     }
 }

@@ -55,6 +55,19 @@ impl Rooms {
         }
     }
 
+    /// Fades out what rings in them.
+    pub fn flush(&self, seconds: f32, controller: &mut Controller) {
+        for (_, node) in self.0.iter().zip(Lowered::ROOMS).filter(|(room, _)| room.fed_at.is_some()) {
+            // The program may have taken over the node.
+            let _ = controller.trigger(&format!("{node}:flush"), seconds, None);
+        }
+    }
+
+    /// Has every zone move to another room.
+    pub fn vacate(&mut self) {
+        self.0.iter_mut().for_each(|room| room.acoustics = None);
+    }
+
     fn find(&self, acoustics: &Acoustics) -> Option<usize> {
         self.0.iter().position(|room| room.acoustics.as_ref() == Some(acoustics))
     }

@@ -86,6 +86,7 @@ impl Zones {
 
     pub fn leave_level(&mut self) {
         self.is_stale = true;
+        self.present.retain(|presence| presence.place.zone.level.is_none());
     }
 
     pub fn index(&mut self, level: Option<&Name>) {

@@ -12,16 +12,25 @@ use tonegraph_graph::Graph;
 
 use super::{Lowered, Recipe, gate_db};
 use crate::gains::Gains;
+use crate::layer::Transfer;
 use crate::{Bus, BusSend, Layer};
 
 pub(super) fn layer_of(bus: &str, layer: Layer) -> String {
     format!("bus/{bus}/layer/{}", layer.name())
 }
 
+pub(super) fn output_of(bus: &str) -> String {
+    format!("bus/{bus}/out")
+}
+
+pub(super) fn send_of(bus: &str, target: &str) -> String {
+    format!("bus/{bus}/send/{target}")
+}
+
 impl Lowered {
     /// Returns the node ahead of the bus's gain.
     pub(super) fn add_bus(&mut self, bus: &Bus, gains: &Gains<'_>) -> String {
-        let (name, input, output) = (&bus.name, Self::input_of(&bus.name), format!("bus/{}/out", bus.name));
+        let (name, input, output) = (&bus.name, Self::input_of(&bus.name), output_of(&bus.name));
         self.add(
             input.clone(),
             Recipe::BuiltIn("voice_input"),
@@ -34,9 +43,7 @@ impl Lowered {
         self.connect(&output, bus.parent_name().map_or(Graph::OUT.into(), Self::input_of));
 
         for (index, layer) in Layer::ALL.into_iter().enumerate() {
-            let transfer = gains.transfer(bus, layer);
-            let values = [("scale_db", transfer.scale_db), ("override_db", transfer.override_db)];
-            self.add(layer_of(name, layer), Recipe::BuiltIn("layer"), &values).layer = Some(layer);
+            self.add_layer(layer_of(name, layer), layer, gains.transfer(bus, layer));
             let next =
                 Layer::ALL.get(index + 1).map_or_else(|| format!("{output}:scale"), |&next| layer_of(name, next));
             self.connect(layer_of(name, layer), next);
@@ -51,8 +58,13 @@ impl Lowered {
         pre_fader
     }
 
+    pub(super) fn add_layer(&mut self, node: String, layer: Layer, transfer: Transfer) {
+        let values = [("scale_db", transfer.scale_db), ("override_db", transfer.override_db)];
+        self.add(node, Recipe::BuiltIn("layer"), &values).layer = Some(layer);
+    }
+
     fn add_send(&mut self, bus: &Bus, send: &BusSend, source: &str, gains: &Gains<'_>) {
-        let node = format!("bus/{}/send/{}", bus.name, send.to);
+        let node = send_of(&bus.name, &send.to);
         let is_shut = send.pre_fader && (gains.is_muted(bus) || gains.solo.silences(bus));
         self.add(node.clone(), Recipe::BuiltIn("gain"), &[("gain_db", send.gain_db.0 + gate_db(is_shut))]);
         self.connect(source, &node);

@@ -1,6 +1,6 @@
 //! The nodes of ducking rules, and of their keys.
 //!
-//! A key is taken after the trigger's base and level layers and its mute, but ahead of the player's slider. It passes
+//! A key is taken after the trigger's base and level layers and its mute, but ahead of the player's sliders. It passes
 //! through a feedback node, so that rules can duck each other.
 
 use std::collections::BTreeMap;
@@ -22,7 +22,7 @@ impl Lowered {
             self.add(node.clone(), Recipe::BuiltIn("ducker"), &values);
             let key = keys
                 .entry((&duck.trigger, duck.key))
-                .or_insert_with(|| self.add_key(duck, gains, &children, &pre_faders[&*duck.trigger]));
+                .or_insert_with(|| self.add_key(duck, gains, &children, pre_faders));
             self.connect(&*key, &node);
 
             let chain = chains.entry(&duck.target).or_default();
@@ -43,12 +43,21 @@ impl Lowered {
     }
 
     /// Returns the node that the rule listens to.
-    fn add_key(&mut self, duck: &Duck, gains: &Gains<'_>, children: &Children<'_>, pre_fader: &str) -> String {
+    fn add_key(
+        &mut self,
+        duck: &Duck,
+        gains: &Gains<'_>,
+        children: &Children<'_>,
+        pre_faders: &BTreeMap<&str, String>,
+    ) -> String {
         let trigger = &gains.mixer.buses[&duck.trigger].bus;
         let key = match duck.key {
             DuckKey::Level => {
                 let key = self.add_detector(trigger, "follower", gains);
-                self.connect(pre_fader, &key);
+                self.connect(&pre_faders[&*trigger.name], &key);
+                if let Some(missing) = self.add_missing_sound(trigger, gains, children, pre_faders) {
+                    self.connect(missing, &key);
+                }
                 key
             }
             DuckKey::Activity => {

@@ -1,9 +1,11 @@
 //! Turns a mixer into nodes and edges, and works out how to get from one such graph to the next.
 
+mod alignment;
 mod buses;
 mod ducks;
 mod output;
 mod reshape;
+mod sliders;
 mod space;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,6 +25,8 @@ enum Recipe {
     BuiltIn(&'static str),
     ControlFeedback,
     MonoMix,
+    /// A sum that delays its earlier inputs.
+    Align,
     /// A voice input of this layout.
     Feed(&'static str),
     Effect(Effect),
@@ -81,6 +85,7 @@ impl Lowered {
     pub fn new(mixer: &Mixer, preferences: &Preferences, fittings: Fittings) -> Self {
         let (mut lowered, gains) = (Self::default(), Gains::new(mixer, preferences));
         let pre_faders = mixer.buses().map(|bus| (&*bus.name, lowered.add_bus(bus, &gains))).collect();
+        lowered.align_sends(mixer);
         lowered.add_ducks(&gains, &pre_faders);
         lowered.add_output(&gains, fittings.limiter);
         for (node, key, value) in mixer.snapshots_in_force().into_iter().flat_map(|snapshot| snapshot.parameters()) {

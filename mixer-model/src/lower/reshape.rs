@@ -129,6 +129,10 @@ impl Part {
                 config.set_text("layout", layout);
                 "voice_input"
             }
+            Recipe::Align => {
+                config.set_text("align", "true");
+                "sum"
+            }
             Recipe::MonoMix => {
                 config.set_text("layout", "mono");
                 "remix"

@@ -121,6 +121,7 @@ impl Node for ClipPlayer {
         let mut processor = ClipProcessor {
             clips,
             plays: Vec::with_capacity(2 * OVERLAP),
+            fades_in: self.start_s > 0.0,
             reader: Reader::new(self.resampler),
             level: level(setup.simd),
             sample_rate: setup.sample_rate,
@@ -152,6 +153,8 @@ struct Play {
     amplitude: f32,
     /// What the amplitude loses in each block.
     fade: f32,
+    /// How far it has faded in.
+    rise: f32,
 }
 
 struct ClipProcessor {
@@ -159,18 +162,23 @@ struct ClipProcessor {
     clips: Vec<(Clip, Playhead)>,
     /// Oldest first.
     plays: Vec<Play>,
+    /// A start partway through a clip would click.
+    fades_in: bool,
     reader: Reader,
     level: Level,
     sample_rate: u32,
 }
 
 impl ClipProcessor {
+    fn fade_per_block(&self) -> f32 {
+        BLOCK_FRAMES as f32 / (FADE_SECONDS * self.sample_rate as f32)
+    }
     fn hear(&mut self, trigger: Trigger) {
         let is_start = trigger.value > 0.0;
         let choice = trigger.choice % self.clips.len();
         let start = self.clips[choice].1;
         let kept = if start.is_looping() { 0 } else { OVERLAP - usize::from(is_start) };
-        let fade_per_block = BLOCK_FRAMES as f32 / (FADE_SECONDS * self.sample_rate as f32);
+        let fade_per_block = self.fade_per_block();
         for play in self.plays.iter_mut().rev().filter(|play| play.fade == 0.0).skip(kept) {
             play.fade = play.amplitude * fade_per_block;
         }
@@ -185,6 +193,7 @@ impl ClipProcessor {
                 silent_frames: trigger.offset,
                 amplitude: trigger.value,
                 fade: 0.0,
+                rise: if self.fades_in { 0.0 } else { 1.0 },
             });
         }
     }
@@ -194,19 +203,22 @@ impl Processor for ClipProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
         io.triggers(0).iter().for_each(|&trigger| self.hear(trigger));
         let (gain, pitch, outputs) = (io.param(0), io.param(1).end, io.output(0));
-        let mut block = Block::SILENT;
+        let (mut block, fade_per_block) = (Block::SILENT, self.fade_per_block());
         self.plays.retain_mut(|play| {
             let clip = &self.clips[play.choice].0;
 play.playhead.set_pitch(pitch * play.pitch, clip.sample_rate(), self.sample_rate);
             let amplitude = Ramp { start: play.amplitude, end: (play.amplitude - play.fade).max(0.0) };
-            let (before, silent_frames, mut end) = (play.playhead, std::mem::take(&mut play.silent_frames), None);
+            // A ramp spans a whole block, so it can't start partway through one.
+let step = if play.silent_frames > 0 { 0.0 } else { fade_per_block };
+let rise = Ramp { start: play.rise, end: (play.rise + step).min(1.0) };
+let (before, silent_frames, mut end) = (play.playhead, std::mem::take(&mut play.silent_frames), None);
             for (channel, output) in outputs.iter_mut().enumerate() {
                 play.playhead = before;
                 let source = (clip.channel(channel), Some(&before));
                 end = dispatch!(self.level, simd => self.reader.play(simd, source, &mut play.playhead, silent_frames, &mut block));
-                output.add_scaled(&block, gain.times(amplitude));
-            }
-            play.amplitude = amplitude.end;
+                output.add_scaled(&block, gain.times(amplitude).times(rise));
+}
+(play.amplitude, play.rise) = (amplitude.end, rise.end);
             end.is_none() && play.amplitude > 0.0
         });
     }

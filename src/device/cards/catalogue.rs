@@ -1,10 +1,11 @@
-//! Finds hosts and devices. Any call here can hang.
+//! Finds devices. Any call here can hang.
 
 use std::time::Duration;
 
 use cpal::traits::{DeviceTrait, HostTrait};
 use cpal::{Device, Host};
 
+use super::hosts::hosts;
 use crate::Error;
 use crate::device::DeviceInfo;
 
@@ -13,15 +14,10 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(5);
 /// Every host's devices. It waits for the hosts, for up to 5 s, so keep it out of a game's frame.
 pub fn list() -> Result<Vec<DeviceInfo>, Error> {
     let (report, outcome) = std::sync::mpsc::channel();
-    let thread =
-        std::thread::Builder::new().spawn(move || report.send(hosts().flat_map(|host| devices_of(&host)).collect()));
+    let thread = std::thread::Builder::new()
+        .spawn(move || report.send(hosts().iter().flat_map(|host| devices_of(host)).collect()));
     thread.map_err(|error| Error::Device(error.to_string()))?;
     outcome.recv_timeout(PATIENCE).map_err(|_| Error::Device("it does not answer".into()))
-}
-
-/// They are made anew each time, since one whose server has been restarted finds nothing.
-pub(super) fn hosts() -> impl Iterator<Item = Host> {
-    cpal::available_hosts().into_iter().filter_map(|id| cpal::host_from_id(id).ok())
 }
 
 pub(super) fn id_of(device: &Device) -> String {

@@ -6,7 +6,7 @@ use rubato::{Fft, FixedSync, Resampler};
 use tonegraph_graph::{BLOCK_FRAMES, Route};
 
 use super::link::SharedRenderer;
-use crate::Layout;
+use super::speakers::Speakers;
 
 const FADE_S: f32 = 0.02;
 
@@ -29,12 +29,11 @@ impl Edge {
     pub fn new(
         renderer: SharedRenderer,
         device_rate: u32,
-        device_channels: usize,
+        speakers: &Speakers,
         fades_in: bool,
     ) -> Result<Self, String> {
         let (from, rate) = (renderer.layout, renderer.sample_rate);
-        // Channels beyond 7.1 get silence.
-        let to = Layout::with_channels(device_channels.min(8)).ok_or(format!("it has {device_channels} channels"))?;
+        let device_channels = speakers.channels;
         let resampler = (rate != device_rate)
             .then(|| Fft::new(rate as usize, device_rate as usize, BLOCK_FRAMES, from.channels(), FixedSync::Output))
             .transpose()
@@ -46,7 +45,7 @@ impl Edge {
                 (fft, input)
             }),
             chunk: vec![0.0; BLOCK_FRAMES * from.channels()],
-            routes: (0..from.channels()).map(|channel| from.route(channel, to)).collect(),
+            routes: speakers.routes_from(from),
             device_channels,
             ready: vec![0.0; BLOCK_FRAMES * device_channels],
             delivered: BLOCK_FRAMES * device_channels,
@@ -111,7 +110,7 @@ mod tests {
         let (mut engine, renderer) = Engine::pulled(Settings::new().limiter(false)).unwrap();
         engine.play(&Clip::new(48_000, vec![vec![0.5, 3.0], vec![-0.25, -3.0]]).unwrap()).unwrap();
         let mut output = vec![T::from_sample(0.77); 3 * channels];
-        Edge::new(SharedRenderer::new(renderer), 48_000, channels, false)?.fill(&mut output, true);
+        Edge::new(SharedRenderer::new(renderer), 48_000, &Speakers::of("", channels)?, false)?.fill(&mut output, true);
         Ok(output.into_iter().map(f64::from_sample).collect())
     }
 

@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex};
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{Device, FromSample, SizedSample, Stream, StreamConfig};
 
-use super::catalogue::{PATIENCE, find, hosts};
+use super::catalogue::{PATIENCE, find};
 use super::formats::{with_sample_type, with_short_buffer};
+use super::hosts::hosts;
 use super::link::Link;
 use super::supervisor::STALL;
 use crate::sounds::{PushSource, PushWriter};
@@ -50,8 +51,8 @@ struct Input {
 
 fn find_input(id: Option<&str>) -> Result<(Device, cpal::SupportedStreamConfig), String> {
     let device = match id {
-        Some(id) => hosts().find_map(|host| find(&host, id)).ok_or(format!("there is no `{id}`"))?,
-        None => cpal::default_host().default_input_device().ok_or("there is no microphone")?,
+        Some(id) => hosts().iter().find_map(|host| find(host, id)).ok_or(format!("there is no `{id}`"))?,
+        None => hosts().first().and_then(|host| host.default_input_device()).ok_or("there is no microphone")?,
     };
     let usual = device.default_input_config().map_err(|error| error.to_string())?;
     Ok((device, usual))

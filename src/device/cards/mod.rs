@@ -1,12 +1,15 @@
 //! Sound cards. The game's thread only leaves orders in the engine, and reads a status there.
 
+mod alsa;
 mod catalogue;
 mod edge;
 mod formats;
+mod hosts;
 mod link;
 mod microphone;
 mod output;
 mod priority;
+mod speakers;
 mod supervisor;
 
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};

@@ -5,14 +5,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 
+use cpal::SupportedStreamConfig;
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
 use cpal::{Device, FromSample, Host, OutputCallbackInfo, SampleFormat, SizedSample, Stream, StreamConfig};
 
-use super::catalogue::{describe, devices_of, find, hosts, id_of};
+use super::alsa::{hush, may_have_speakers};
+use super::catalogue::{describe, devices_of, find, id_of};
 use super::edge::Edge;
 use super::formats::{with_sample_type, with_short_buffer};
+use super::hosts::{hosts, name_of};
 use super::link::{Link, SharedRenderer};
 use super::priority::promote_this_thread;
+use super::speakers::Speakers;
 use crate::device::{ActiveDevice, DeviceInfo};
 
 const LOOK_PERIOD: Duration = Duration::from_secs(2);
@@ -40,13 +44,13 @@ pub(super) struct Output {
 
 impl Wish {
     /// Those that it names, by themselves or through a device's id, come first.
-    fn hosts(&self) -> Vec<Host> {
+    fn hosts(&self) -> Vec<Arc<Host>> {
         let is_named = |name: Option<&str>, host: &Host| {
             name.is_some_and(|name| name.eq_ignore_ascii_case(&host.id().to_string()))
         };
         let of_device = self.device.as_deref().and_then(|id| id.split(':').next());
-        let (mut all, usual): (Vec<_>, _) = (hosts().collect(), cpal::default_host().id());
-        all.sort_by_key(|host| [!is_named(of_device, host), !is_named(self.host.as_deref(), host), host.id() != usual]);
+        let mut all = hosts();
+        all.sort_by_key(|host| [!is_named(of_device, host), !is_named(self.host.as_deref(), host)]);
         all
     }
 
@@ -72,6 +76,7 @@ impl Output {
         while news.send(News::Devices(devices_of(host))).is_ok()
             && alive.recv_timeout(LOOK_PERIOD) == Err(RecvTimeoutError::Timeout)
         {
+            hush();
             let has_new_host = cpal::available_hosts() != available;
             if has_new_host || self.wish.candidates(host).next().as_ref().map(id_of) != best {
                 let _ = news.send(News::Outdated);
@@ -79,19 +84,36 @@ impl Output {
         }
     }
 
-    /// Tries the engine's own rate and format, then the device's usual settings, and then the plainest.
+    /// The device's own channel count is kept, since hosts disagree on what a different one means. But ALSA's usual count
+    /// is two wherever it takes two, so there surround is asked for.
+    fn surround_channels(&self, host: &Host, device: &Device) -> Option<u16> {
+        let channels = Speakers::alsa_channels_for(self.renderer.layout);
+        let mut counts = [channels, 6].into_iter().filter(|count| (3..=channels).contains(count));
+        counts.find(|&count| name_of(host.id()) == "alsa" && may_have_speakers(device, count))
+    }
+
+    /// Tries the engine's own speakers, rate and format, then the device's usual settings, and then the plainest.
     fn open(&self, host: &Host, device: &Device) -> Result<(Stream, ActiveDevice), String> {
         let usual = device.default_output_config().map_err(|error| error.to_string())?;
-        let offers = || device.supported_output_configs().into_iter().flatten();
-        // The device's own channel count is kept, since hosts disagree on what a different one means.
-        let direct = offers()
-            .filter(|range| range.channels() == usual.channels() && range.sample_format() == SampleFormat::F32)
-            .find_map(|range| range.try_with_sample_rate(self.renderer.sample_rate));
-        let short = direct.iter().chain([&usual]).map(|config| (with_short_buffer(config), config.sample_format()));
+        let offers: Vec<_> = device.supported_output_configs().into_iter().flatten().collect();
+        let offer = |channels: u16, format: SampleFormat, rate: u32| -> Option<SupportedStreamConfig> {
+            let fitting = offers.iter().filter(|range| (range.channels(), range.sample_format()) == (channels, format));
+            fitting.cloned().find_map(|range| range.try_with_sample_rate(rate))
+        };
+        let direct = |channels: u16| offer(channels, SampleFormat::F32, self.renderer.sample_rate);
+        let surround = self.surround_channels(host, device).and_then(|channels| {
+            direct(channels).or_else(|| offer(channels, usual.sample_format(), usual.sample_rate()))
+        });
+        let preferred = [surround, direct(usual.channels())];
+        let short = preferred
+            .iter()
+            .flatten()
+            .chain([&usual])
+            .map(|config| (with_short_buffer(config), config.sample_format()));
         let plainest = StreamConfig { channels: 2, sample_rate: 48_000, buffer_size: cpal::BufferSize::Default };
         let mut fault = String::new();
         for (config, format) in short.chain([(usual.config(), usual.sample_format()), (plainest, SampleFormat::I16)]) {
-            match self.start(device, config, format) {
+            match self.start(host, device, config, format) {
                 Ok(stream) => {
                     let (device, sample_format) = (describe(host, device), format.to_string());
                     let (sample_rate, channels) = (config.sample_rate, config.channels.into());
@@ -113,8 +135,15 @@ impl Output {
         Err(fault)
     }
 
-    fn start(&self, device: &Device, config: StreamConfig, format: SampleFormat) -> Result<Stream, String> {
-        let edge = Edge::new(self.renderer.clone(), config.sample_rate, config.channels.into(), self.fades_in)?;
+    fn start(
+        &self,
+        host: &Host,
+        device: &Device,
+        config: StreamConfig,
+        format: SampleFormat,
+    ) -> Result<Stream, String> {
+        let speakers = Speakers::of(&name_of(host.id()), config.channels.into())?;
+        let edge = Edge::new(self.renderer.clone(), config.sample_rate, &speakers, self.fades_in)?;
         with_sample_type!(format, play(device, config, edge, self.link.clone()))
     }
 }
