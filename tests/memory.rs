@@ -1,13 +1,24 @@
-//! Counts every allocation, so it is a program of its own, with one test.
+//! Counts every allocation, so it is a program of its own, whose tests take turns.
 
 use std::alloc::System;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+use tonegraph::sounds::Emitter;
 use tonegraph::sounds::Sound;
+use tonegraph::world::Pose;
 use tonegraph::{Clip, Offline, Settings, Tween, WavFormat};
+use tonegraph::{Engine, Play, Scene};
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+const MEBIBYTE: isize = 1 << 20;
+
+fn take_turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 fn bytes() -> isize {
     let stats = ALLOCATOR.stats();
@@ -26,7 +37,7 @@ fn run(engine: &mut Offline, tenths: usize) -> isize {
 
 #[test]
 fn a_stream_holds_under_two_mebibytes_and_unloading_gives_everything_back() {
-    const MEBIBYTE: isize = 1 << 20;
+    let _turn = take_turn();
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("song.wav").display().to_string();
     tonegraph::save_clip(&path, &Clip::new(48_000, vec![vec![0.1; 60 * 48_000]; 2]).unwrap(), WavFormat::Int16)
@@ -50,4 +61,48 @@ fn a_stream_holds_under_two_mebibytes_and_unloading_gives_everything_back() {
         println!("{name}: at most {most} bytes, and then {}", bytes() - baseline);
         assert!(bytes() - baseline < 16 << 10);
     }
+}
+
+#[test]
+fn clips_past_the_budget_are_never_decoded_and_the_report_agrees_with_the_heap() {
+    let _turn = take_turn();
+    let folder = tempfile::tempdir().unwrap();
+    let mut text = String::new();
+    for number in 0..12 {
+        let clip = Clip::new(48_000, vec![vec![number as f32; MEBIBYTE as usize]]).unwrap();
+        tonegraph::save_clip(folder.path().join(format!("{number}.wav")), &clip, WavFormat::Float).unwrap();
+        text += &format!("[[sound]]\nname = 's{number}'\nclips = ['{number}.wav']\n");
+    }
+    std::fs::write(folder.path().join("a.toml"), text).unwrap();
+    let mut engine = Offline::new(Settings::new().clip_memory_mb(9.0)).unwrap();
+    let before = run(&mut engine, 2);
+
+    let scene = Scene::load(folder.path().join("a.toml")).unwrap();
+    assert!(bytes() - before < MEBIBYTE, "a scene holds no samples");
+    engine.load(&scene).unwrap();
+    let held = run(&mut engine, 2) - before;
+    assert_eq!(engine.memory().clips as isize, 8 * MEBIBYTE);
+    assert!((8 * MEBIBYTE..9 * MEBIBYTE).contains(&held), "{held}");
+}
+
+#[test]
+fn a_stalled_renderer_costs_no_more_as_time_goes_on() {
+    let _turn = take_turn();
+    let (mut engine, _renderer) = Engine::pulled(Settings::new()).unwrap();
+    let emitter = engine.add_emitter(Emitter::new().pose([0.0, 0.0, -2.0])).unwrap();
+    let clip = Clip::new(48_000, vec![vec![0.5; 99]]).unwrap();
+    let voice = engine.play(Play::new(&clip).looping(true).emitter(emitter)).unwrap();
+    let mut game = |frames: usize| {
+        for frame in 0..frames {
+            engine.move_emitter(emitter, Pose::new().at([(frame % 2) as f32, 0.0, -2.0]).teleport()).unwrap();
+            engine.set_voice(voice, "spread", (frame % 2) as f32, Tween::default()).unwrap();
+            engine.route(voice, ["ui", "sfx"][frame % 2]).unwrap();
+            engine.pause(voice, Tween::default()).unwrap();
+            engine.resume(voice, Tween::default()).unwrap();
+            engine.update();
+        }
+        bytes()
+    };
+    let (early, late) = (game(20_000), game(100_000));
+    assert!(late - early < MEBIBYTE / 8, "from {early} to {late}");
 }

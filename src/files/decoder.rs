@@ -7,6 +7,9 @@ use super::codecs::Codec;
 use super::part_decoder::PartDecoder;
 use crate::Error;
 
+/// A file that breaks off fades out over this time, since it would click there.
+const BREAK_FADE_S: f32 = 0.01;
+
 pub(crate) struct Decoder {
     outline: Arc<Outline>,
     /// Which of the parts `decoder` reads.
@@ -41,6 +44,9 @@ impl Decoder {
     pub fn read(&mut self, channels: &mut [Vec<f32>]) -> Result<bool, Error> {
         self.piece.iter_mut().for_each(Vec::clear);
         if self.decoder.read(&mut self.piece)? {
+            if self.outline.parts[self.number].breaks_off {
+                self.fade_towards_break();
+            }
             self.outline.channel_map.append(&self.piece, channels);
             return Ok(true);
         }
@@ -55,6 +61,16 @@ impl Decoder {
     pub fn log_warnings(&self) {
         for warning in self.decoder.warnings().filter(|_| !self.outline.is_flawed) {
             log::warn!("{}: {warning}", self.outline.file.path.display());
+        }
+    }
+
+    fn fade_towards_break(&mut self) {
+        let frames_left = self.outline.parts[self.number].frames.end.saturating_sub(self.position());
+        let fade_frames = BREAK_FADE_S * self.decoder.sample_rate as f32;
+        for channel in &mut self.piece {
+            for (sample, distance) in channel.iter_mut().rev().zip(frames_left..fade_frames as u64) {
+                *sample *= distance as f32 / fade_frames;
+            }
         }
     }
 

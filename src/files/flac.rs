@@ -1,6 +1,7 @@
 //! Finds the sound in a FLAC file that symphonia passes over without a word: a joined file, or frames of another format.
 
 use symphonia::core::checksum::Crc8Ccitt;
+use symphonia::core::checksum::Crc16Ansi;
 use symphonia::core::io::Monitor;
 
 use super::audio_file::{Window, big_endian_at};
@@ -38,11 +39,21 @@ pub(super) fn next_file(file: &mut Window, position: u64) -> Option<u64> {
     })
 }
 
-/// Whether a frame soon after `position` differs in format from the one at `frames_start`.
+/// Whether a frame in or soon after the packet at `position` differs in format from the one at `frames_start`.
+///
+/// symphonia can take such frames for part of that packet. Samples look like a header by chance once in a few megabytes, so
+/// one counts only if a whole frame leads up to it, or if the next is like it.
 pub(super) fn changes_format(file: &mut Window, frames_start: u64, position: u64) -> bool {
     let Some(first) = FrameFormat::of(&file.read_at(frames_start, LONGEST_FRAME_HEADER)) else { return false };
     let bytes = file.read_at(position, SEARCH_BYTES);
-    memchr::memchr_iter(0xff, &bytes).filter_map(|at| FrameFormat::of(&bytes[at..])).any(|format| format != first)
+    let headers = memchr::memchr_iter(0xff, &bytes).filter_map(|at| Some((at, FrameFormat::of(&bytes[at..])?)));
+    let others: Vec<_> = headers.filter(|(_, format)| *format != first).collect();
+    let follows_a_frame = |&(at, _): &(usize, FrameFormat)| {
+        let mut checksum = Crc16Ansi::new(0);
+        checksum.process_buf_bytes(&bytes[..at]);
+        checksum.crc() == 0
+    };
+    others.first().is_some_and(follows_a_frame) || others.windows(2).any(|pair| pair[0].1 == pair[1].1)
 }
 
 /// What a frame's header says about its samples, in the header's own codes.

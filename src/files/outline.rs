@@ -25,6 +25,7 @@ pub(super) struct MeasuredPart {
     pub part: Part,
     pub frames: Range<u64>,
     pub travel: Travel,
+    pub breaks_off: bool,
 }
 
 #[derive(Debug)]
@@ -74,7 +75,12 @@ impl Outline {
                 return Err(file.fault(format!("it is more than {MAX_PARTS} files that were joined")));
             }
             warnings.extend(decoder.warnings().map(String::from));
-            parts.push(MeasuredPart { part, frames: start..frames, travel: decoder.travel });
+            parts.push(MeasuredPart {
+                part,
+                frames: start..frames,
+                travel: decoder.travel,
+                breaks_off: decoder.breaks_off,
+            });
 
             let Some(start) = next else { break };
             (part, next) = Part::find(&file, start)?;

@@ -56,7 +56,10 @@ pub(crate) struct PartDecoder {
     warm_ups: usize,
     /// The bits of the first MP3 header that give its rate and whether it is mono.
     mp3_format: Option<[u8; 3]>,
-    packet_bytes: u64,
+    /// Where the last packet that was read lies, among all the packets' bytes.
+    last_packet: Range<u64>,
+    /// It has ended before the length that its header gives.
+    pub(super) breaks_off: bool,
     planes: Vec<Vec<f32>>,
     /// What was wrong with the file, and was worked around.
     warning: Option<String>,
@@ -90,7 +93,8 @@ impl PartDecoder {
             jumped_for: None,
             warm_ups: 0,
             mp3_format: None,
-            packet_bytes: 0,
+            last_packet: 0..0,
+            breaks_off: false,
             planes: Vec::new(),
             warning: container.wav.as_ref().and_then(|wav| wav.warning).map(String::from),
             container,
@@ -145,10 +149,9 @@ impl PartDecoder {
     fn account_for_flac_bytes(&mut self) -> Result<(), Error> {
         let mut window = self.container.part.open(&self.container.file)?;
         let Some(frames_start) = flac::frames_start(&mut window) else { return Ok(()) };
-        let read_to = frames_start + self.packet_bytes;
-        if flac::changes_format(&mut window, frames_start, read_to) {
+        if flac::changes_format(&mut window, frames_start, frames_start + self.last_packet.start) {
             return Err(self.changes_format());
-        } else if read_to < window.length() {
+        } else if frames_start + self.last_packet.end < window.length() {
             self.warn("it is cut short or damaged, and ends");
         }
         Ok(())
@@ -339,7 +342,7 @@ impl PartDecoder {
         while self.queue.len() < packets && self.after_queue.is_none() {
             match self.container.next(&self.link, self.position > 0).map_err(|fault| self.damaged(&fault))? {
                 Next::Packet(packet) => {
-                    self.packet_bytes += packet.data.len() as u64;
+                    self.last_packet = self.last_packet.end..self.last_packet.end + packet.data.len() as u64;
                     self.queue.push_back(packet);
                 }
                 other => self.after_queue = Some(other),
@@ -364,6 +367,7 @@ impl PartDecoder {
             self.travel.can_jump = false;
         }
         if self.link.claimed_frames().is_some_and(|frames| self.position < frames) {
+            self.breaks_off = true;
             self.warn("it is cut short or damaged, and ends");
         }
         Ok(None)

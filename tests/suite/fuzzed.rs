@@ -3,12 +3,27 @@
 #[path = "../../fuzz/src/lib.rs"]
 mod targets;
 
+use std::sync::LazyLock;
+
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use crate::support::seeded;
 
 const CAPTURE: &[u8] = include_bytes!("../compat/stored/run.capture");
+
+/// One of today's version, from the stored scene.
+static NEW_CAPTURE: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run.capture");
+    let loader = tonegraph::Loader::new().embed("scene.toml", targets::SCENE).embed("hum.wav", targets::CLIP);
+    let scene = loader.load("scene.toml").unwrap();
+    let mut engine = tonegraph::Offline::new(scene.settings().capture(&path)).unwrap();
+    engine.load(&scene).unwrap();
+    engine.render(0.2).unwrap();
+    engine.finish_capture().unwrap();
+    std::fs::read(path).unwrap()
+});
 
 fn with_other_bytes(file: &'static [u8]) -> impl Strategy<Value = Vec<u8>> {
     prop::collection::vec((any::<Index>(), prop_oneof![0..4u8, Just(127), any::<u8>()]), 1..4).prop_map(|changes| {
@@ -33,6 +48,7 @@ fn the_capture_target_gets_past_the_checksums() {
     let mut bytes = CAPTURE.to_vec();
     bytes[30] ^= 1;
     assert!(targets::capture(&bytes));
+    assert!(targets::capture(&NEW_CAPTURE));
 }
 
 proptest! {
@@ -49,7 +65,12 @@ proptest! {
     }
 
     #[test]
-    fn preferences(bytes in with_other_values(include_str!("../compat/stored/preferences.toml"))) {
+fn new_capture(bytes in with_other_bytes(&NEW_CAPTURE)) {
+    targets::capture(&bytes);
+}
+
+#[test]
+fn preferences(bytes in with_other_values(include_str!("../compat/stored/preferences.toml"))) {
         targets::preferences(&bytes);
     }
 

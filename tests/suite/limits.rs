@@ -107,3 +107,17 @@ fn a_full_backlog_refuses_plays_and_edits_but_not_stops_and_then_drains() {
             .any(|event| matches!(event.kind, EventKind::Refused { reason: RefuseReason::Backlog, .. }))
     );
 }
+
+#[test]
+fn sub_graphs_that_would_fill_the_memory_are_refused() {
+    let level = |depth: usize, kind: &str| {
+        let nodes: Vec<_> = (0..10).map(|index| format!("{{ name = 'n{index}', kind = '{kind}' }}")).collect();
+        format!("[[subgraph]]\nname = 's{depth}'\nnode = [{}]\n", nodes.join(","))
+    };
+    for (leaf, depth) in [("delay", 3), ("sum", 9)] {
+        let levels: String = (1..=depth).map(|depth| level(depth, &format!("s{}", depth - 1))).collect();
+        let text = format!("node = [{{ name = 'top', kind = 's{depth}' }}]\n{}{levels}", level(0, leaf));
+        let error = scene(&text, &[]).and_then(|scene| scene.offline()).err().unwrap().to_string();
+        assert!(error.contains("MiB") || error.contains("nodes"), "{error}");
+    }
+}

@@ -106,3 +106,16 @@ fn a_node_that_panics_as_it_is_prepared_fails_its_edit() {
     assert_eq!(error.to_string(), "node `fx` can't be built: it panicked");
     assert!(!engine.graph().contains("fx"));
 }
+
+#[test]
+fn the_engine_goes_on_after_a_panic_inside_together() {
+    let mut engine = offline(mono());
+    let steady = Play::new(&clip(vec![0.25; 99])).looping(true);
+    let calls = |engine: &mut tonegraph::Engine| {
+        engine.play(steady.clone()).unwrap();
+        engine.together(|engine| engine.edit::<()>(|_| std::panic::resume_unwind(Box::new("a bug in the game"))))
+    };
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| engine.together(calls))).unwrap_err();
+    engine.play(steady).unwrap();
+    assert_eq!(hear(&mut engine, 0.1)[4799], 0.5);
+}

@@ -202,3 +202,28 @@ const WORDS: &[&str] = &[
     "pan=nan",
     "size=[",
 ];
+
+#[test]
+fn fixed_values_are_read_in_any_case() {
+    let text = "engine = { output = 'STEREO', resampler = 'GOOD' }
+        bus = [{ name = 'guns', stealing = 'OLDEST', gain_db = 'INHERIT' }]
+        duck = [{ name = 'd', trigger = 'guns', target = 'music', key = 'LEVEL' }]
+        sound = [{ name = 'a', clips = ['a.wav'], select = 'SHUFFLE', rolloff = 'LINEAR' }]
+        node = [{ name = 'hiss', kind = 'noise', colour = 'PINK' }]
+        edge = [{ from = 'hiss', to = 'out' }]
+        outside = { reverb = 'SMALL_ROOM' }";
+    let render = |text: &str| hear(&mut scene(text, &[("a.wav", &clip(vec![0.0]))]).unwrap().offline().unwrap(), 0.1);
+    assert_eq!(render(text), render(&text.to_lowercase()));
+}
+
+#[test]
+fn embedded_files_are_found_through_a_parent_and_as_a_folder() {
+    let loader = tonegraph::Loader::new()
+        .embed("game/engine.toml", MONO)
+        .embed("game/scenes/a.toml", "sound = [{ name = 'a', clips = ['../clips/./a.wav'] }]")
+        .embed("game/clips/a.wav", wav_bytes(&clip(vec![0.5; 99])))
+        .embed("game over/b.toml", "not a scene");
+    let mut engine = loader.load("game").unwrap().offline().unwrap();
+    engine.play("a").unwrap();
+    assert_eq!(hear(&mut engine, 0.01)[0], 0.5);
+}

@@ -200,3 +200,26 @@ fn rendering_on_every_core_changes_no_bit_and_no_event() {
     let (alone, together) = (render(false), render(true));
     assert!(rms(&alone.0) > 0.1 && alone == together);
 }
+
+#[test]
+fn a_route_while_the_pan_moves_does_not_click() {
+    let mut engine = offline(stereo());
+    let voice = engine.play(Play::new(&clip(tone(100.0, 1.0, 0.5)))).unwrap();
+    let mut heard = hear(&mut engine, 0.504);
+    engine.set_voice(voice, "pan", -1.0, Tween::default()).unwrap();
+    heard.extend(hear(&mut engine, 0.008));
+    engine.route(voice, "ui").unwrap();
+    heard.extend(hear(&mut engine, 0.1));
+    assert_below(sharpest_bend(&heard[9..]), 0.002);
+}
+
+#[test]
+fn a_start_partway_fades_in_from_the_very_first_block() {
+    for frame in [0, 30, 96] {
+        let mut engine = offline(mono());
+        engine.play(Play::new(&clip(vec![1.0; 4800])).start_s(0.01).at_frame(frame)).unwrap();
+        let heard = [vec![0.0], hear(&mut engine, 0.05)].concat();
+        assert_below(largest_difference(&heard[1..], &heard[..2400]), 0.01);
+        assert_eq!(heard[2400], 1.0);
+    }
+}

@@ -1,9 +1,9 @@
 use std::path::Path;
 use std::process::Command;
 
-const OPUS: Option<&str> = if cfg!(feature = "opus") { Some("a.opus") } else { None };
+pub const OPUS: Option<&str> = if cfg!(feature = "opus") { Some("a.opus") } else { None };
 
-fn ffmpeg(folder: &Path, arguments: &str) -> Vec<u8> {
+pub fn ffmpeg(folder: &Path, arguments: &str) -> Vec<u8> {
     let output = Command::new("ffmpeg").current_dir(folder).args(["-v", "error"]).args(arguments.split(' ')).output();
     let output = output.expect("ffmpeg is installed");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -69,7 +69,7 @@ fn damage_gives_a_warning_and_the_rest_keeps_its_time() {
 #[test]
 fn files_that_were_joined_play_whole() {
     let folder = tempfile::tempdir().unwrap();
-    for name in ["a.ogg", "a.mp3"].into_iter().chain(OPUS) {
+    for name in ["a.ogg", "a.mp3", "a.flac", "a.wav", "a.aiff"].into_iter().chain(OPUS) {
         let (seconds, _) =
             render(folder.path(), &[make(folder.path(), 1, name), make(folder.path(), 2, name)].concat());
         assert!((3.0..3.15).contains(&seconds), "{name}: {seconds}");
@@ -79,13 +79,19 @@ fn files_that_were_joined_play_whole() {
 #[test]
 fn a_channel_mask_puts_each_channel_in_its_speaker() {
     let folder = tempfile::tempdir().unwrap();
-    for (layout, speaker, channels, place) in
-        [("4.0", "FC", 7, 2), ("2.1", "LFE", 6, 3), ("5.0", "BL", 5, 3), ("quad", "FR", 4, 1)]
-    {
-        ffmpeg(folder.path(), &format!("-y -f lavfi -i sine=d=0.1 -af pan={layout}|{speaker}=c0 a.wav"));
-        let clip = tonegraph::load_clip(folder.path().join("a.wav")).unwrap();
-        let sounding = (0..clip.layout().channels()).filter(|&channel| clip.channel(channel)[9] != 0.0);
-        assert_eq!((clip.layout().channels(), sounding.collect::<Vec<_>>()), (channels, vec![place]), "{layout}");
+    let cases =
+        [("4.0", "FC", 7, 2), ("3.1", "FC", 6, 2), ("2.1", "LFE", 6, 3), ("5.0", "BL", 5, 3), ("quad", "FR", 4, 1)];
+    for (layout, speaker, channels, place) in cases {
+        for name in ["a.wav", "a.flac", "a.caf", "a.aiff"] {
+            ffmpeg(folder.path(), &format!("-y -f lavfi -i sine=d=0.1 -af pan={layout}|{speaker}=c0 {name}"));
+            let clip = tonegraph::load_clip(folder.path().join(name)).unwrap();
+            let sounding = (0..clip.layout().channels()).filter(|&channel| clip.channel(channel)[9] != 0.0);
+            assert_eq!(
+                (clip.layout().channels(), sounding.collect::<Vec<_>>()),
+                (channels, vec![place]),
+                "{layout} {name}"
+            );
+        }
     }
 }
 
@@ -107,10 +113,7 @@ fn a_stream_seeks_and_loops_by_its_tags_as_the_loaded_clip_does() {
         });
         let largest = loaded.channel(0).iter().zip(streamed.channel(0)).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
         assert!(largest < 1e-6, "{name}: {largest}");
-        assert!(
-            name == "a.mp3"
-                || tonegraph::load_clip(folder.path().join(name)).unwrap().loop_frames() == (100_001..350_001)
-        );
+        assert_eq!(tonegraph::load_clip(folder.path().join(name)).unwrap().loop_frames(), 100_001..350_001);
     }
 }
 
@@ -187,4 +190,71 @@ fn a_vbr_mp3_without_a_header_plays_whole() {
     ffmpeg(folder.path(), "-f lavfi -i anoisesrc=d=1:r=44100,apad=whole_dur=5 -q:a 2 -write_xing 0 a.mp3");
     let expected = ffmpeg(folder.path(), "-i a.mp3 -f f32le -").len() / 4;
     assert_eq!(tonegraph::load_clip(folder.path().join("a.mp3")).unwrap().frames(), expected);
+}
+
+fn samples_of(bytes: &[u8]) -> Vec<f32> {
+    bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
+}
+
+fn assert_decodes_as_ffmpeg_does(folder: &Path, name: &str) {
+    let expected = samples_of(&ffmpeg(folder, &format!("-i {name} -f f32le -")));
+    let clip = tonegraph::load_clip(folder.join(name)).unwrap();
+    let channels = clip.layout().channels();
+    for (index, expected) in expected.iter().enumerate().take(clip.frames() * channels) {
+        let sample = clip.channel(index % channels)[index / channels];
+        assert!((sample - expected).abs() < 1e-3, "{name}, {channels} channels, at {index}: {sample} and {expected}");
+    }
+}
+
+#[test]
+fn vorbis_with_many_channels_decodes_as_ffmpeg_decodes_it() {
+    let folder = tempfile::tempdir().unwrap();
+    for (layout, channels) in [("3.0", 3), ("quad", 4), ("5.0", 5), ("5.1", 6), ("6.1", 7), ("7.1", 8)] {
+        let tones: Vec<_> = (1..=channels).map(|channel| format!("0.2*sin({channel}50*t)")).collect();
+        ffmpeg(folder.path(), &format!("-y -f lavfi -i aevalsrc={}:c={layout}:d=0.5 a.ogg", tones.join("|")));
+        assert_decodes_as_ffmpeg_does(folder.path(), "a.ogg");
+        assert_eq!(tonegraph::load_clip(folder.path().join("a.ogg")).unwrap().frames(), 22_050);
+    }
+}
+
+#[test]
+#[cfg(feature = "opus")]
+fn the_gain_in_an_opus_header_is_applied() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/compat/stored/captures");
+    assert_decodes_as_ffmpeg_does(&folder, "quiet.opus");
+}
+
+#[test]
+fn a_channel_mask_leaves_a_sound_field_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let [plain, masked] = ["quad", "4.0"].map(|layout| {
+        let field = "0.3*sin(900*t)|0.1*sin(900*t)|0|0.2*sin(900*t)";
+        ffmpeg(folder.path(), &format!("-y -f lavfi -i aevalsrc={field}:c={layout}:s=48000:d=0.2 a.ambix.wav"));
+        let text =
+            "sound = [{ name = 'a', clips = ['a.ambix.wav'] }]\nengine.output = 'quad'\nscene.script = '0 play a'";
+        std::fs::write(folder.path().join("a.toml"), text).unwrap();
+        tonegraph::Scene::load(folder.path().join("a.toml")).unwrap().offline().unwrap().render(0.2).unwrap()
+    });
+    assert!(plain.channel(0)[4000] != 0.0);
+    (0..4).for_each(|channel| assert_eq!(plain.channel(channel), masked.channel(channel)));
+}
+
+#[test]
+fn tags_after_a_file_take_nothing_from_it() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a.flac", "a.mp3", "a.ogg", "a.wav"] {
+        let tagged = [make(folder.path(), 1, name), format!("TAG{:125}", "Rain").into_bytes()].concat();
+        assert_eq!(render(folder.path(), &tagged), (1.0, false), "{name}");
+    }
+}
+
+#[test]
+fn flac_whose_rate_changes_is_not_cut_without_a_word() {
+    let folder = tempfile::tempdir().unwrap();
+    let [first, second] =
+        [48_000, 24_000].map(|rate| ffmpeg(folder.path(), &format!("-f lavfi -i sine=d=1:r={rate} -f flac -")));
+    let frames = second.windows(2).position(|pair| pair == [0xff, 0xf8]).unwrap();
+    std::fs::write(folder.path().join("a.flac"), [&first, &second[frames..]].concat()).unwrap();
+    let error = tonegraph::load_clip(folder.path().join("a.flac")).unwrap_err().to_string();
+    assert!(error.contains("a.flac") && error.contains("rate"), "{error}");
 }

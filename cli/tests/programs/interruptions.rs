@@ -30,6 +30,7 @@ fn the_old_output_survives() {
     assert!(pulse.folder().read_dir().unwrap().flatten().all(|file| file.path().extension() != Some("part".as_ref())));
     with_room(&pulse, 100, true, "demo -o out.wav", "");
     assert_eq!(std::fs::read(pulse.folder().join("out.wav")).unwrap(), b"old");
+    assert_eq!(pulse.folder().read_dir().unwrap().count(), 2, "only that and `alsa.conf` are there, and no draft");
 }
 
 #[test]

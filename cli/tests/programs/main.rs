@@ -4,6 +4,9 @@
 mod decoding;
 mod graphviz;
 mod interruptions;
+mod loops;
 mod playback;
 mod pulse;
 mod recovery;
+mod speakers;
+mod writing;

@@ -64,6 +64,7 @@ fn without_a_device_the_demo_goes_to_a_new_file_and_says_so() {
     assert!(String::from_utf8_lossy(&output.stdout).contains("no sound card"));
     assert_eq!(tonegraph::load_clip(pulse.folder().join("tonegraph-demo-2.wav")).unwrap().duration_s(), 14.0);
     assert_eq!(std::fs::read(pulse.folder().join("tonegraph-demo.wav")).unwrap(), b"mine");
+    assert!(!String::from_utf8_lossy(&output.stderr).contains("ALSA lib"), "{output:?}");
 }
 
 #[test]

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
+const STEREO: &str = "front-left,front-right";
+
 /// Killed when dropped.
 pub struct Running(pub Child);
 
@@ -75,9 +77,17 @@ impl Pulse {
     }
 
     pub fn serve(&mut self, rate: u32) {
+        self.serve_speakers(rate, STEREO);
+    }
+
+    /// `speakers` is a channel map, as PulseAudio writes it.
+    pub fn serve_speakers(&mut self, rate: u32, speakers: &str) {
+        let channels = speakers.split(',').count();
         let socket = format!("socket={}/sock auth-anonymous=1 auth-cookie-enabled=0", self.folder().display());
         // Without `norewinds`, the recording loses what the sink rewrites.
-        let sink = format!("sink_name=out format=float32le rate={rate} channels=2 norewinds=1");
+        let sink = format!(
+            "sink_name=out format=float32le rate={rate} channels={channels} channel_map={speakers} norewinds=1"
+        );
         let mut server = self.command("pulseaudio");
         server
             .args("-n --daemonize=no --exit-idle-time=-1 --use-pid-file=no --disable-shm=yes --realtime=no".split(' '));
@@ -108,11 +118,15 @@ impl Pulse {
 
     /// What the sink plays during `action`, as interleaved stereo.
     pub fn record(&self, rate: u32, action: impl FnOnce()) -> Vec<f32> {
+        self.record_speakers(rate, STEREO, action)
+    }
+
+    pub fn record_speakers(&self, rate: u32, speakers: &str, action: impl FnOnce()) -> Vec<f32> {
+        let channels = speakers.split(',').count();
         let path = self.folder().join("heard.raw");
         let mut parec = self.command("parec");
-        parec.args(
-            format!("-d out.monitor --format=float32le --rate={rate} --channels=2 --latency-msec=20 --raw").split(' '),
-        );
+        parec.args(format!("-d out.monitor --format=float32le --rate={rate} --latency-msec=20 --raw").split(' '));
+        parec.args([format!("--channels={channels}"), format!("--channel-map={speakers}")]);
         let _recorder = Running(parec.stdout(std::fs::File::create(&path).unwrap()).spawn().unwrap());
         let length = || path.metadata().unwrap().len();
         wait_until("the recorder", || length() > 0);

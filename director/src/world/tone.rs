@@ -25,6 +25,8 @@ pub enum SourceClass {
     /// The interface. It is the default on the bus `ui`.
     Ui,
     /// Music and narration, which are in no place. It is the default for direct sounds on `music` and `dialogue`.
+    ///
+    /// Where it has no tone of its own it takes the world's, except under water.
     Soundtrack,
 }
 
@@ -103,7 +105,7 @@ impl Colour {
 /// Every tone, and each class's colour on its way from one environment to the next.
 pub(crate) struct Tones {
     /// By environment, and then by class.
-    table: [[Tone; CLASSES.len()]; 3],
+    table: [[Option<Tone>; CLASSES.len()]; 3],
     from: [Colour; CLASSES.len()],
     goals: [Colour; CLASSES.len()],
     /// The frames on which the change starts and ends.
@@ -112,9 +114,9 @@ pub(crate) struct Tones {
 
 impl Default for Tones {
     fn default() -> Self {
-        let mut table = [[Tone::default(); CLASSES.len()]; 3];
+        let mut table = [[None; CLASSES.len()]; 3];
         table[Environment::Underwater as usize] =
-            [Some(500.0), Some(1200.0), None, None].map(|lowpass_hz| Tone { lowpass_hz, ..Tone::default() });
+            [Some(500.0), Some(1200.0), None, None].map(|lowpass_hz| Some(Tone { lowpass_hz, ..Tone::default() }));
         Self { table, from: [Colour::NEUTRAL; _], goals: [Colour::NEUTRAL; _], span: (0, 0) }
     }
 }
@@ -124,13 +126,16 @@ impl Tones {
         in_range("lowpass_hz", tone.lowpass_hz, 20.0..=1e6)?;
         in_range("highpass_hz", tone.highpass_hz, 1.0..=tone.lowpass_hz.unwrap_or(20_000.0))?;
         in_range("gain_db", tone.gain_db, -120.0..=12.0)?;
-        self.table[tone.environment as usize][tone.class as usize] = tone;
+        self.table[tone.environment as usize][tone.class as usize] = Some(tone);
         Ok(())
     }
 
     /// Heads for an environment over `span`, and returns whether that is a change.
     pub fn enter(&mut self, environment: Environment, strength: f32, span: (u64, u64), sample_rate: f32) -> bool {
-        let goals = self.table[environment as usize].map(|tone| tone.colour(strength, sample_rate));
+        let mut tones = self.table[environment as usize];
+        let soundtrack = SourceClass::Soundtrack as usize;
+        tones[soundtrack] = tones[soundtrack].or(tones[SourceClass::World as usize]);
+        let goals = tones.map(|tone| tone.unwrap_or_default().colour(strength, sample_rate));
         if goals == self.goals {
             return false;
         }

@@ -63,8 +63,7 @@ impl Pool {
 
         let voice = self.table.slots[slot].as_mut().ok_or(RefuseReason::NoVoice)?;
         let bank = &mut self.banks[voice.bank];
-        let is_first_frame = self.frame == 0 && offset == 0;
-        voice.enter(bank, slot, offset, self.declick.unless_unheard(is_first_frame), self.sample_rate);
+        voice.enter(bank, slot, offset, self.declick, self.sample_rate);
         voice.is_counted = true;
         self.load += load;
         Ok(())

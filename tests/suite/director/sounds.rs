@@ -218,3 +218,34 @@ fn the_mixer_and_the_engines_life_are_events_and_the_history_is_bounded() {
     (0..300).for_each(|_| _ = engine.play("nobody"));
     assert_eq!(engine.history().len(), 256);
 }
+
+#[test]
+fn a_voices_gain_adds_to_its_sounds_however_its_key_is_written() {
+    let project = || steady_project("sound = [{ name = 'a', clips = ['1@99'], loop = true, gain_db = -20 }]");
+    for key in ["gain_db", "Gain_dB"] {
+        let (mut set, mut given) = (project(), project());
+        let voice = set.play("a").unwrap();
+        set.set_voice(voice, key, -6.0, Tween::default()).unwrap();
+        given.play(Play::new("a").effect_param(key, -6.0)).unwrap();
+        assert_near(db(settle(&mut set, 0.1)), -26.0, 0.001);
+        assert_near(db(settle(&mut given, 0.1)), -26.0, 0.001);
+    }
+}
+
+#[test]
+fn no_play_stops_before_it_starts() {
+    for (at, ending) in [("", "0.911 unload"), ("", "0.9101 stop v"), ("at=0,0,-999", "0.9101 stop v")] {
+        let mut engine = steady_project(&format!(
+            "sound = [{{ name = 'a', clips = ['1@999'], start = ['1@9600'], loop = true }}]
+            scene.script = \"0.91 play a as=v {at}\\n{ending}\""
+        ));
+        hear(&mut engine, 1.0);
+        let frames = events(&mut engine).into_iter().filter_map(|event| match event.kind {
+            EventKind::Started { .. } => Some((event.frame, 0)),
+            EventKind::Stopped { .. } => Some((event.frame, 1)),
+            _ => None,
+        });
+        let frames: Vec<_> = frames.collect();
+        assert!(frames.len() == 2 && frames.is_sorted() && frames[0].1 == 0, "{ending}: {frames:?}");
+    }
+}

@@ -1,5 +1,7 @@
+use serde::Serialize;
+use tonegraph::custom::{Io, Node, NodeError, Ports, Processor, Setup, Tail};
 use tonegraph::nodes::Reverb;
-use tonegraph::{Offline, Tween};
+use tonegraph::{Layout, Offline, Tween};
 
 use crate::support::*;
 
@@ -69,4 +71,63 @@ fn an_effect_widens_to_a_new_input_and_its_tail_survives() {
     hear(&mut engine, 0.1);
     run(&mut engine, "connect bus/sfx fx");
     assert_near(hear(&mut engine, 0.3)[9600], 0.5f32.sqrt(), 1e-6);
+}
+
+#[test]
+fn the_graph_shows_scheduled_tweens_in_the_order_in_which_they_are_heard() {
+    let mut engine = humming("connect hum out");
+    engine.set("hum", "gain_db", -30.0, Tween::default().at_frame(24_000)).unwrap();
+    engine.set("hum", "gain_db", -10.0, Tween::default().at_frame(12_000)).unwrap();
+    for expected_db in [-6.0, -10.0, -30.0] {
+        let heard = hear(&mut engine, 0.2);
+        let mut copy = offline(mono());
+        copy.set_graph(&engine.graph()).unwrap();
+        assert_near(db(peak(span(&heard, 0.15, 0.2))), expected_db, 0.01);
+        assert_near(db(peak(&hear(&mut copy, 0.1))), expected_db, 0.01);
+    }
+}
+
+#[derive(Clone, Serialize)]
+struct Steady {
+    #[serde(skip)]
+    value: f32,
+}
+
+impl Node for Steady {
+    fn kind(&self) -> &str {
+        "steady"
+    }
+
+    fn ports(&self) -> Ports {
+        Ports::source(Layout::Mono)
+    }
+
+    fn prepare(&self, _: &Setup) -> Result<Box<dyn Processor>, NodeError> {
+        Ok(Box::new(self.clone()))
+    }
+}
+
+impl Processor for Steady {
+    fn process(&mut self, io: &mut Io<'_>) {
+        io.output(0)[0].fill(self.value);
+    }
+
+    fn tail(&self) -> Tail {
+        Tail::Endless
+    }
+}
+
+#[test]
+fn a_replacement_that_differs_only_in_a_skipped_field_is_heard() {
+    let mut engine = offline(mono());
+    for value in [0.25, 0.5] {
+        engine
+            .edit(|graph| {
+                _ = graph.remove("steady");
+                graph.add("steady", Steady { value })?;
+                graph.connect("steady", "out")
+            })
+            .unwrap();
+        assert_eq!(hear(&mut engine, 0.1)[4799], value);
+    }
 }

@@ -267,3 +267,15 @@ fn an_effect_from_rust_needs_no_file_and_no_registered_kind() {
         assert_near(hear(&mut engine, 0.3)[9000], 0.5 * response, 1e-5);
     }
 }
+
+#[test]
+fn a_voice_is_explained_by_the_bus_that_took_it_over() {
+    let mut engine = offline(mono());
+    run(&mut engine, "bus add guns parent=ui; volume ui gain_db=-6; volume guns gain_db=-20");
+    let voice = drone(&mut engine, "guns", 1.0);
+    run(&mut engine, "bus remove guns; bus add guns parent=music");
+    let graph = engine.graph();
+    engine.set_graph(&graph).unwrap();
+    assert_near(db(settle(&mut engine, 0.5)), -6.0, 0.001);
+    assert_near(engine.explain(voice).unwrap().total_db(), -6.0, 0.001);
+}

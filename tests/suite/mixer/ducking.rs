@@ -109,3 +109,25 @@ fn a_rule_that_goes_while_it_ducks_reports_its_end() {
     });
     assert_eq!(changes.collect::<Vec<_>>(), [true, false]);
 }
+
+#[test]
+fn sliders_below_the_trigger_do_not_change_ducking_by_level() {
+    let music_db = |effects: &str, commands: &str| {
+        let mut engine = project(&format!(
+            "bus = [{{ name = 'dialogue', effects = [{effects}] }}, {{ name = 'npc', parent = 'dialogue' }},
+                {{ name = 'guard', parent = 'npc' }}]
+            duck = [{{ name = 'speech', trigger = 'dialogue', target = 'music', key = 'level', threshold_db = -20 }}]"
+        ));
+        run(&mut engine, &format!("volume dialogue gain_db=-inf; {commands}"));
+        drone(&mut engine, "music", 1.0);
+        drone(&mut engine, "guard", 0.2);
+        db(settle(&mut engine, 2.0))
+    };
+    let quieter = "{ kind = 'gain', gain_db = -12 }";
+    for sliders in ["npc gain_db=-40", "guard gain_db=-inf", "npc gain_db=-9; volume guard gain_db=-9", "npc gain_db=6"]
+    {
+        assert_near(music_db("", &format!("volume {sliders}")), -6.0, 0.01);
+        assert_near(music_db(quieter, &format!("volume {sliders}")), 0.0, 0.01);
+    }
+    assert_near(music_db("", "mute guard"), 0.0, 0.01);
+}

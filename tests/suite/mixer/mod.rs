@@ -1,3 +1,4 @@
+mod alignment;
 mod arithmetic;
 mod buses;
 mod ducking;

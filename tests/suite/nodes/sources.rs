@@ -90,3 +90,10 @@ fn a_fundsp_expression_runs_at_the_engines_rate() {
     assert_near(level_db(&out, 1000.0), db(0.5), 0.01);
     assert_eq!(through(Fundsp::new(dsp::mul(2.0)), vec![0.25; 200], 0.01)[199..201], [0.5, 0.0]);
 }
+
+#[test]
+fn a_clip_node_that_starts_partway_fades_in() {
+    let heard = [vec![0.0], from_source(ClipPlayer::new(&clip(vec![1.0; 4800])).start_s(0.01), 0.05)].concat();
+    assert_below(largest_difference(&heard[1..], &heard[..2400]), 0.01);
+    assert_eq!(heard[2400], 1.0);
+}

@@ -113,3 +113,37 @@ fn a_response_at_another_rate_keeps_its_gain_and_timing() {
     assert_near(response_db(&impulse, 1000.0), db(0.5), 0.01);
     assert_eq!(impulse[480], peak(&impulse));
 }
+
+#[test]
+fn a_reverb_makes_a_mono_source_as_wide_as_the_engine() {
+    let mut engine = with_effect(stereo(), Reverb::new(1.0));
+    feed(&mut engine, noise(480, 1));
+    let heard = engine.render(1.0).unwrap();
+    let [left, right] = [0, 1].map(|channel| span(heard.channel(channel), 0.1, 1.0));
+    let product: f64 = left.iter().zip(right).map(|(left, right)| f64::from(left * right)).sum();
+    assert_below((product / left.len() as f64 / (rms(left) * rms(right))).abs(), 0.3);
+    assert_near(db(rms(left)), db(rms(right)), 1.0);
+}
+
+#[test]
+fn a_response_of_four_channels_is_true_stereo_unless_it_is_marked() {
+    let response = Clip::new(48_000, [0.1, 0.2, 0.3, 0.4].map(|gain| vec![gain]).into()).unwrap();
+    let heard = |layout: Layout, convolution: Convolution, input: &[f32]| {
+        let mut engine = offline(stereo().output(layout));
+        let source = Clip::new(48_000, input.iter().map(|&sample| vec![sample]).collect()).unwrap();
+        engine
+            .edit(|graph| {
+                graph.add("source", tonegraph::nodes::ClipPlayer::new(&source))?;
+                graph.add("fx", convolution)?;
+                graph.chain(["source", "fx", "out"])
+            })
+            .unwrap();
+        let heard = engine.render(0.01).unwrap();
+        (0..layout.channels()).map(|channel| heard.channel(channel)[0]).collect::<Vec<_>>()
+    };
+    for (input, expected) in [([1.0, 0.0], [0.1, 0.2]), ([0.0, 1.0], [0.3, 0.4])] {
+        assert_below(largest_difference(&heard(Layout::Stereo, Convolution::new(&response), &input), &expected), 1e-6);
+    }
+    let apart = heard(Layout::Quad, Convolution::new(&response).per_channel(true), &[1.0; 4]);
+    assert_below(largest_difference(&apart, &[0.1, 0.2, 0.3, 0.4]), 1e-6);
+}

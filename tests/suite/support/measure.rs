@@ -18,8 +18,8 @@ pub fn true_peak(samples: &[f32]) -> f64 {
     let at = |around: &[f32], fraction: f64| {
         let terms = around.iter().enumerate().map(|(index, &sample)| {
             let angle = std::f64::consts::PI * (index as f64 - 64.0 - fraction);
-            let sinc = if angle == 0.0 { 1.0 } else { angle.sin() / angle };
-            f64::from(sample) * sinc * (0.5 + 0.5 * (angle / 66.0).cos())
+            let sinc = if angle == 0.0 { 1.0 } else { libm::sin(angle) / angle };
+            f64::from(sample) * sinc * (0.5 + 0.5 * libm::cos(angle / 66.0))
         });
         terms.sum::<f64>().abs()
     };

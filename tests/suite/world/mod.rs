@@ -4,8 +4,10 @@ mod distance;
 mod fields;
 mod motion;
 mod occlusion;
+mod own_inputs;
 mod panning;
 mod routing;
+mod tails;
 mod zones;
 
 use tonegraph::{Clip, Offline, Scene};

@@ -90,3 +90,58 @@ fn a_turn_leaves_a_glide_alone() {
         assert_near(mono_gain_db("doppler = 0", "", &format!("0 play a as=v at=0,0,-1;{script}")), db(0.125), 0.01);
     }
 }
+
+#[test]
+fn bodies_that_move_together_keep_their_pitch_although_callbacks_fall_between_their_moves() {
+    let mut engine = start(MONO, KILOHERTZ, "", "");
+    let emitter = engine.add_emitter(Emitter::new().pose([0.0, 0.0, -10.0])).unwrap();
+    engine.play(Play::new("a").emitter(emitter)).unwrap();
+    let mut heard = Vec::new();
+    // 120 m/s, at 60 frames a second, with callbacks of 512 frames.
+    for frame in 0..180 {
+        let mut catch_up = |engine: &mut Offline| {
+            while heard.len() < 800 * frame {
+                heard.extend(hear(engine, 512.0 / 48_000.0));
+            }
+        };
+        if frame % 10 < 5 {
+            catch_up(&mut engine);
+        }
+        engine.set_listener([0.0, 0.0, -2.0 * frame as f32]).unwrap();
+        catch_up(&mut engine);
+        engine.move_emitter(emitter, [0.0, 0.0, -2.0 * frame as f32 - 10.0]).unwrap();
+    }
+    heard[48_000..].chunks_exact(1200).for_each(|window| assert_near(frequency(window), 1000.0, 1.0));
+}
+
+#[test]
+fn doppler_follows_the_point_of_attenuation_and_not_the_camera() {
+    let pitch = |glide: &str| {
+        let script =
+            format!("0 listener at=0,0,8 attenuate_at=0,0,0;0 play a at=100,0,0;0.2 listener {glide} over_s=1");
+        frequency(span(render(MONO, KILOHERTZ, "", &script, 1.0).channel(0), 0.7, 1.0))
+    };
+    assert_near(pitch("at=30,0,0"), 1000.0, 0.01);
+    assert_near(pitch("attenuate_at=34.3,0,0"), 1100.0, 1.0);
+}
+
+#[test]
+fn the_point_of_attenuation_glides_away_from_the_head_and_back() {
+    let script =
+        "0 play a at=0,0,-21;0.2 listener attenuate_at=0,0,-20 over_s=2;2.5 listener attenuate_at=head over_s=2";
+    let heard = render(MONO, &format!("{TONE}; doppler = 0"), "", script, 5.0);
+    for (middle_s, distance_m) in [(0.7, 16.0), (1.2, 11.0), (2.35, 1.0), (3.5, 11.0), (4.8, 21.0)] {
+        assert_near(gain_db(&heard, 0, 400.0, middle_s + 0.1), -db(distance_m), 0.3);
+    }
+}
+
+#[test]
+fn a_listener_rolls_over_the_glides_time() {
+    let balance_db = |script: &str, end_s: f64| {
+        let heard = render("", TONE, "", &format!("0 play a at=2,1,0;{script}"), end_s);
+        gain_db(&heard, 1, 400.0, end_s) - gain_db(&heard, 0, 400.0, end_s)
+    };
+    let glide = "0.2 listener up=1,0,0 over_s=4";
+    assert_near(balance_db(glide, 2.3), balance_db("0 listener up=1,1,0", 0.5), 0.3);
+    assert_near(balance_db(glide, 4.6), balance_db("0 listener up=1,0,0", 0.5), 0.001);
+}

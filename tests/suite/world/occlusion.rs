@@ -1,5 +1,5 @@
-use tonegraph::Play;
 use tonegraph::world::{Hit, RayCaster};
+use tonegraph::{Play, Tween};
 
 use super::*;
 
@@ -109,7 +109,7 @@ fn the_games_liquid_sets_a_floor() {
 }
 
 #[test]
-fn under_water_everything_but_ui_is_muffled() {
+fn under_water_each_class_has_its_tone() {
     let treble_db = |keys: &str, play: &str| {
         let script =
             format!("0 play a {play};0.3 listener at=0,-3,0;0.7 listener at=0,0,0;0.7 world liquid_occlusion=0");
@@ -120,7 +120,8 @@ fn under_water_everything_but_ui_is_muffled() {
     let two_poles_db = |cutoff_hz: f64| 2.0 * one_pole_db(4000.0, cutoff_hz * 1.554);
     for (keys, play, expected) in [
         ("", "at=0,-3,-1", two_poles_db(500.0)),
-        ("bus = 'music'", "", two_poles_db(500.0)),
+        ("bus = 'music'", "", 0.0),
+        ("bus = 'music'; class = 'world'", "", two_poles_db(500.0)),
         ("class = 'player'", "", two_poles_db(1200.0)),
         ("bus = 'ui'", "", 0.0),
         ("class = 'ui'", "at=0,-3,-1", 0.0),
@@ -154,4 +155,83 @@ fn a_tone_can_be_a_band_pass_which_the_zone_scales_and_which_sets_in_smoothly() 
         }
     }
     assert_smooth(&render(MONO, TONE, &tables(1.0), "0 play a;0.1 listener at=2,0,0;0.3 listener at=0,0,0", 0.5));
+}
+
+/// A wall across z = −2.
+fn games_wall(from: [f32; 3], to: [f32; 3]) -> Option<Hit> {
+    let share = (-2.0 - from[2]) / (to[2] - from[2]);
+    let point = [0, 1, 2].map(|axis| from[axis] + share * (to[axis] - from[axis]));
+    (0.0..=1.0).contains(&share).then(|| Hit::new(point, [0.0, 0.0, 1.0]))
+}
+
+/// An engine whose game has been casting rays for a while.
+fn casting(keys: &str) -> Offline {
+    let mut engine = start(MONO, &format!("clips = ['6000hz']; min_distance_m = 30; {keys}"), "", "");
+    for _ in 0..5 {
+        engine.cast_rays(&mut games_wall);
+        hear(&mut engine, 0.016);
+    }
+    engine
+}
+
+#[test]
+fn a_sound_behind_the_games_wall_is_never_heard_clear() {
+    for (keys, wait_s) in [("loop = false", 0.0), ("loop = false", 0.012), ("", 0.0), ("", 0.012)] {
+        let mut engine = casting(keys);
+        engine.play(Play::new("a").pose([0.0, 0.0, -4.0])).unwrap();
+        let mut heard = hear(&mut engine, wait_s);
+        engine.cast_rays(&mut games_wall);
+        heard.extend(hear(&mut engine, 0.3));
+        let settled = peak(span(&heard, 0.2, 0.3));
+        assert!(settled > 0.0 && db(settled / 0.25) < -20.0);
+        assert_below(db(peak(&heard) / settled), 5.0);
+    }
+}
+
+#[test]
+fn a_one_shot_in_the_open_waits_for_its_ray_and_keeps_its_attack() {
+    let play = Play::new("a").pose([0.0, 0.0, -1.0]);
+    let mut plain = start(MONO, "clips = ['6000hz']; min_distance_m = 30; loop = false", "", "");
+    hear(&mut plain, 0.08);
+    plain.play(play.clone()).unwrap();
+    let expected = hear(&mut plain, 0.1);
+    for wait_s in [0.0, 0.016] {
+        let mut engine = casting("loop = false");
+        engine.play(play.clone()).unwrap();
+        assert_eq!(peak(&hear(&mut engine, wait_s)), 0.0);
+        engine.cast_rays(&mut games_wall);
+        assert_below(largest_difference(&hear(&mut engine, 0.1), &expected), 1e-6);
+    }
+}
+
+#[test]
+fn nothing_waits_long_for_a_game_that_has_stopped_casting() {
+    for keys in ["loop = false", ""] {
+        let mut engine = casting(keys);
+        engine.play(Play::new("a").pose([0.0, 0.0, -1.0])).unwrap();
+        assert_near(gain_db(&engine.render(0.35).unwrap(), 0, 6000.0, 0.35), 0.0, 0.01);
+    }
+}
+
+#[test]
+fn a_pause_outlasts_the_wait_for_a_ray() {
+    let mut engine = casting("loop = false");
+    let voice = engine.play(Play::new("a").pose([0.0, 0.0, -1.0])).unwrap();
+    engine.pause(voice, Tween::default()).unwrap();
+    engine.cast_rays(&mut games_wall);
+    assert_eq!(peak(&hear(&mut engine, 0.3)), 0.0);
+    engine.resume(voice, Tween::default()).unwrap();
+    assert_near(gain_db(&engine.render(0.3).unwrap(), 0, 6000.0, 0.3), 0.0, 0.01);
+}
+
+#[test]
+fn under_water_music_and_narration_stay_clear_but_a_voice_nearby_does_not() {
+    let treble_db = |command: &str| {
+        let script = format!("0 listener at=0,-3,0;0 {command}");
+        gain_db(&render(MONO, &format!("{TWO_TONES}; loop = false"), POOL, &script, 0.5), 0, 4000.0, 0.5)
+    };
+    for command in ["play a bus=music", "play a bus=music at=0,-3,-1", "play a bus=dialogue", "say a"] {
+        assert_near(treble_db(command), 0.0, 0.001);
+    }
+    assert_below(treble_db("say a at=0,-3,-1"), -15.0);
 }
