@@ -58,8 +58,8 @@ pub use {files::is_standard_output, files::save_file, scene::init_project};
 pub mod nodes {
     pub use tonegraph_graph::{Feedback, Sum, VoiceInput};
     pub use tonegraph_nodes::{
-        Activity, ClipPlayer, Clock, Colour, Compressor, Convolution, Delay, Difference, Ducker, Envelope, Equaliser,
-        Filter, Follower, Fundsp, Gain, Lfo, Limiter, Meter, MixLayer, Noise, Oscillator, Pan, Remix, Reverb, Room,
+        Activity, ClipPlayer, Clock, Colour, Compressor, Convolution, Delay, Ducker, Envelope, Equaliser, Filter,
+        Follower, Fundsp, Gain, Invert, Lfo, Limiter, Meter, MixLayer, Noise, Oscillator, Pan, Remix, Reverb, Room,
         Selector, Tap, TapReader, Waveform,
     };
 }

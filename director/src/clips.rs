@@ -124,6 +124,8 @@ pub struct ClipBank {
     holders: FxHashMap<usize, usize>,
     /// The clips that it has let go of, with their bytes, by their address. A play may still hold one.
     unloaded: FxHashMap<usize, (WeakClip, usize)>,
+    /// The slots that have failed only because clips outside the bank took their room, with the bytes that each needs.
+    crowded_out: BTreeMap<usize, usize>,
     pub(crate) budget: Option<usize>,
     /// A clip has been loaded since this was last cleared.
     pub(crate) has_grown: bool,
@@ -141,6 +143,7 @@ impl Default for ClipBank {
             bytes: 0,
             holders: FxHashMap::default(),
             unloaded: FxHashMap::default(),
+            crowded_out: BTreeMap::new(),
             budget: None,
             has_grown: false,
             news,
@@ -221,6 +224,7 @@ impl ClipBank {
 
     /// Changes a slot's state, and keeps the count of memory.
     fn set_state(&mut self, number: usize, state: State) {
+        self.crowded_out.remove(&number);
         let slot = &mut self.slots[number];
         self.bytes -= std::mem::take(&mut slot.reserved);
         if let State::Ready(new) = &state {
@@ -308,11 +312,31 @@ impl ClipBank {
             let budget = self.budget.unwrap_or_default();
             let cause = format!("{}: its {} bytes don't fit in the budget of {budget}", job.path.display(), size.bytes);
             self.finish(job, Err(cause));
+            if self.unloaded().next().is_some() && self.bytes + size.bytes <= budget {
+                self.crowded_out.insert(number, size.bytes);
+            }
             return false;
         }
         self.slots[number].reserved = size.bytes;
         self.bytes += size.bytes;
         true
+    }
+
+    pub(crate) fn has_crowded_out(&self) -> bool {
+        !self.crowded_out.is_empty()
+    }
+
+    /// Asks again for as many as `room` holds, and returns whether that is any.
+    pub(crate) fn retry_crowded_out(&mut self, mut room: usize) -> bool {
+        let fits = |_: &usize, bytes: &mut usize| room.checked_sub(*bytes).map(|left| room = left).is_some();
+        let fitting: Vec<_> = self.crowded_out.extract_if(.., fits).map(|(number, _)| number).collect();
+        for &number in &fitting {
+            self.request(number);
+            for group in &self.slots[number].groups {
+                self.loaded.get_mut(group).into_iter().for_each(|is_awaited| *is_awaited = true);
+            }
+        }
+        !fitting.is_empty()
     }
 
     /// Takes the outcome of a job, unless its clip is no longer wanted.

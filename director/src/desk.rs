@@ -9,6 +9,7 @@ use tonegraph_mixer_model::{BuildNode, Fittings, Layer, Lowered, Mixer, Name, Pr
 use tonegraph_scheduler::{Controller, Edit, StopReason, Tween};
 
 use crate::{EventKind, SoundError, SourceClass, mix_events};
+use crate::{match_twins, set_with_twin};
 
 /// The priority of music and dialogue, unless a sound has its own.
 const FOREGROUND_PRIORITY: i32 = 100;
@@ -120,6 +121,7 @@ impl Desk {
             controller.edit(|graph| {
                 self.reshape(graph, &lowered, &mixer, build)?;
                 steps.map_or(Ok(()), |steps| steps(graph))?;
+                match_twins(graph);
                 Ok::<_, E>(check_snapshots(graph)?)
             })?;
         } else {
@@ -178,7 +180,7 @@ impl Desk {
             current.into_iter().for_each(|current| _ = self.lent.entry(param()).or_insert(current));
         }
         if let Some(value) = value.or_else(|| self.lent.remove(&param())) {
-            let _ = controller.set(node, key, value, tween);
+            let _ = set_with_twin(controller, node, key, value, tween);
         }
     }
 

@@ -23,6 +23,7 @@ mod play;
 mod push;
 mod sound;
 mod stage;
+mod twins;
 mod world;
 
 pub use clips::{ClipBank, ClipSize, LoadJob, Media, MemoryReport, Stream, resolve_path};
@@ -41,6 +42,7 @@ pub use play::{Play, VoiceId};
 pub use push::{PushSource, PushWriter};
 pub use sound::{Definition, Localised, Playback, Sound, SoundId, SoundLayer, Variant};
 pub use stage::{Explanation, FILTERED, GainStep, ListenerView, Stage, VoiceView, WallView, WorldView, ZoneView};
+pub use twins::{match_twins, set_with_twin};
 pub use world::{
     Environment, Hit, Listener, Portal, Pose, RayCaster, ReverbPreset, Rolloff, SourceClass, Survey, Tone, Vector,
     Wall, WorldConfig, Zone, ZoneWarning, ambisonic_of, audit_zones,

@@ -48,9 +48,14 @@ impl Effect {
         name: &str => Name::from,
     }
 
-    pub(crate) fn is_built_in(&self) -> bool {
+    fn is_built_in(&self) -> bool {
         static KINDS: LazyLock<Registry> = LazyLock::new(tonegraph_nodes::registry);
         KINDS.kinds().any(|kind| *kind == *self.kind)
+    }
+
+    /// A node that a program has made itself may do more than shape sound, as a tap does.
+    pub(crate) fn can_run_twice(&self) -> bool {
+        self.node.is_none() || self.is_built_in()
     }
 
     /// It goes by the kind alone, so that a mixer that has been serialised gives the same graph.

@@ -23,6 +23,7 @@ mod error;
 mod gains;
 mod layer;
 mod level;
+mod loading;
 mod lower;
 mod mixer;
 mod name;

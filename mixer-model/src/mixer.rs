@@ -24,7 +24,7 @@ pub struct Mixer {
     pub(crate) profiles: BTreeMap<Name, Profile>,
     pub(crate) level: Option<Name>,
     /// Counts loads and unloads, so that reloading a level is a change too.
-    level_changes: u64,
+    pub(crate) level_changes: u64,
     /// In the order in which they were turned on.
     pub(crate) active_snapshots: Vec<Name>,
     tags: BTreeSet<Name>,
@@ -113,9 +113,12 @@ impl Mixer {
             }
             Kind::LoadLevel(name) => {
                 self.level = Some(find("level", &self.levels, &name)?.name.clone());
-                self.level_changes += 1;
+                self.leave_level();
             }
-            Kind::UnloadLevel => (self.level, self.level_changes) = (None, self.level_changes + 1),
+            Kind::UnloadLevel => {
+                self.level = None;
+                self.leave_level();
+            }
             Kind::UseSnapshot { name, on } => {
                 find("snapshot", &self.snapshots, &name)?;
                 self.active_snapshots.retain(|active| *active != name);
@@ -123,7 +126,8 @@ impl Mixer {
             }
             Kind::Tag { tag, on: true } => _ = self.tags.insert(tag),
             Kind::Tag { tag, on: false } => _ = self.tags.remove(&tag),
-            Kind::Loading(on) => self.is_loading = on,
+            Kind::Loading(true) => self.is_loading = true,
+            Kind::Loading(false) => self.end_loading(),
             Kind::UseProfile(name) => self.config.profile = Some(find("profile", &self.profiles, &name)?.name.clone()),
         }
         Ok(())
@@ -228,18 +232,6 @@ impl Mixer {
     #[doc(hidden)]
     pub fn has_changed_level(&self, earlier: &Self) -> bool {
         (self.level_changes, &self.level) != (earlier.level_changes, &earlier.level)
-    }
-
-    /// Whether a bus has been flushed since `earlier`.
-    #[doc(hidden)]
-    pub fn has_flushed(&self, bus: &str, earlier: &Self) -> bool {
-        self.buses.get(bus).zip(earlier.buses.get(bus)).is_some_and(|(now, then)| now.flushes != then.flushes)
-    }
-
-    /// Whether a loading screen is on, and silences a bus or one above it.
-    #[doc(hidden)]
-    pub fn is_silenced_by_loading(&self, bus: &str) -> bool {
-        self.is_loading && self.lineage(bus).any(|bus| bus.loading_entry().db() == f32::NEG_INFINITY)
     }
 
     /// The output chain of a player who has chosen none.

@@ -13,12 +13,12 @@ pub fn registry() -> Registry {
     registry.register::<Compressor>("compressor");
     registry.register::<Convolution>("convolution");
     registry.register::<Delay>("delay");
-    registry.register::<Difference>("difference");
     registry.register::<Ducker>("ducker");
     registry.register::<Envelope>("envelope");
     registry.register::<Equaliser>("eq");
     registry.register::<Follower>("follower");
     registry.register::<Gain>("gain");
+    registry.register::<Invert>("invert");
     registry.register::<MixLayer>("layer");
     registry.register::<Lfo>("lfo");
     registry.register::<Limiter>("limiter");
@@ -68,7 +68,7 @@ mod tests {
             Equaliser::new()
         );
         check!(
-            Difference::default(),
+            Invert::new(),
             Clock::new(60.0),
             Selector::default(),
             Lfo::new(1.0),

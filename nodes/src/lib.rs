@@ -32,11 +32,11 @@ mod tap;
 mod voice;
 
 pub use adapter::Fundsp;
-pub use control::{Activity, Difference, Ducker, Follower, MixLayer};
+pub use control::{Activity, Ducker, Follower, MixLayer};
 pub use dynamics::{Compressor, Limiter, Meter};
 pub use filters::{Equaliser, Filter};
 pub use kinds::registry;
-pub use mixing::{Gain, Pan, Remix};
+pub use mixing::{Gain, Invert, Pan, Remix};
 pub use modulation::{Clock, Envelope, Lfo, Pick, Select, Selector};
 pub use resample::Resampler;
 pub use sources::{ClipPlayer, Colour, Noise, Oscillator, Waveform};

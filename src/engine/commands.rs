@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use tonegraph_director::set_with_twin;
 use tonegraph_graph::Config;
 use tonegraph_graph::suggest::hint;
 
@@ -155,7 +156,7 @@ impl Core {
     fn set(&mut self, target: &str, values: &Config, tween: Tween) -> Result<(), Error> {
         let is_node = self.controller().graph().contains(target) || !self.handles.contains_key(&Name::from(target));
         values.keys().try_for_each(|key| match values.number(key).unwrap_or(f32::NAN) {
-            value if is_node => Ok(self.controller().set(target, key, value, tween)?),
+            value if is_node => Ok(set_with_twin(self.controller(), target, key, value, tween)?),
             value => {
                 self.on_voice(target, |core, voice| Ok(core.director.stage.set_voice(voice, key, value, tween)?))
             }

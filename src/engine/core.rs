@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard};
 
+use tonegraph_director::match_twins;
 use tonegraph_director::{Desk, Director, Goal, Steps};
 use tonegraph_mixer_model::{Fittings, Lowered};
 use tonegraph_nodes::BedDecoder;
@@ -132,6 +133,7 @@ impl Core {
                 )));
             }
             lowered.choose_output(graph)?;
+            match_twins(graph);
             Ok(result)
         })?;
         stage.desk.graph_has_changed();
@@ -195,6 +197,10 @@ impl Core {
         self.porter.fetch(stage, &self.library.assets, waits);
         stage.announce_clips();
         self.director.settle();
+        // The music may have just let go of the last level's track.
+        if self.director.stage.retry_crowded_clips() {
+            self.fetch_clips(waits);
+        }
     }
 
     /// What must be done now and then, whatever the program does.
@@ -203,6 +209,9 @@ impl Core {
         self.loudness.iter_mut().for_each(LoudnessMeter::catch_up);
         self.porter.deliver(&mut self.director.stage);
         self.director.stage.catch_up();
+        if self.director.stage.retry_crowded_clips() {
+            self.fetch_clips(false);
+        }
     }
 
     /// Whether an offline render must come back after every block.

@@ -19,6 +19,7 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde::de::DeserializeOwned;
+use tonegraph_director::set_with_twin;
 use tonegraph_graph::units::seconds_to_frames;
 
 pub(crate) use self::core::Core;
@@ -148,7 +149,7 @@ impl Engine {
 
     /// Tweens a node's parameter, without a recompile.
     pub fn set<'a>(&mut self, node: impl Into<Endpoint<'a>>, key: &str, value: f32, tween: Tween) -> Result<(), Error> {
-        Ok(self.core().controller().set(node, key, value, tween)?)
+        Ok(set_with_twin(self.core().controller(), node, key, value, tween)?)
     }
 
     /// Sends a trigger to an event input, exactly on `frame` of the engine's clock, or with `None` at once.

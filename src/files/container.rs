@@ -131,6 +131,10 @@ impl Container {
         }
         let codec = (self.make_codec)(params).map_err(|cause| self.file.fault(cause))?;
         let mut link = Link { codec, track: track.clone(), unpadded: None, is_padded: false };
+        if self.format.format_info().short_name == "aac" {
+            // ADTS has no header with a length, so this one is a guess.
+            link.track.num_frames = None;
+        }
         self.find_padding(&mut link)?;
         Ok(link)
     }
@@ -194,8 +198,8 @@ impl Container {
         let stated = match stated_mask {
             Some(MASK_3_1) => Speaker::of_mask(MASK_3_1),
             Some(mask) => Speaker::of_telling_mask(mask),
-            // ALAC's decoder has put its channels in order already.
-            None => self.apple.speakers().filter(|_| link.codec.params().codec != CODEC_ID_ALAC),
+            None if link.codec.params().codec == CODEC_ID_ALAC => Speaker::of_decoded_alac(link.codec.channels()),
+            None => self.apple.speakers(),
         };
         let is_whole = |speakers: &Vec<Speaker>| speakers.len() == link.codec.channels();
         stated.filter(is_whole).or_else(|| Speaker::of_telling_mask(link.mask()?))

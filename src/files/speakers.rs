@@ -56,6 +56,15 @@ const LAYOUTS: [(Layout, &[Speaker]); 8] = [
 ];
 
 impl Speaker {
+    /// Those of symphonia's ALAC decoder, where they are not in the order of the mask that it gives.
+    pub fn of_decoded_alac(channels: usize) -> Option<Vec<Self>> {
+        match channels {
+            7 => Some(vec![Left, Right, Centre, Lfe, BackCentre, SideLeft, SideRight]),
+            8 => Some(vec![Left, Right, Centre, Lfe, LeftOfCentre, RightOfCentre, SideLeft, SideRight]),
+            _ => None,
+        }
+    }
+
     /// Gives `None` if a bit stands for no known speaker.
     pub fn of_mask(mask: u64) -> Option<Vec<Self>> {
         (0..64).filter(|bit| mask >> bit & 1 == 1).map(|bit| BITS.get(bit).copied()).collect()

@@ -85,3 +85,8 @@ fn a_clip_that_has_really_changed_is_named() -> Outcome {
     assert!(error.to_string().contains("tagged.flac"), "{error}");
     Ok(())
 }
+
+#[test]
+fn a_response_with_a_channel_for_each_of_four_speakers_replays_as_that() -> Outcome {
+    assert_same(open("quad").render()?, heard("quad"))
+}

@@ -42,6 +42,11 @@ fn the_music_is_back_soon_after_a_runaway_loop_is_removed() {
 }
 
 #[test]
+fn sound_that_is_scaled_like_16_bit_integers_passes_through_a_delay() {
+    assert_eq!(through(tonegraph::nodes::Delay::new(1.0), vec![32_767.0], 0.01)[48], 32_767.0);
+}
+
+#[test]
 fn a_float_file_far_above_full_scale_decodes_unchanged() {
     let samples = vec![1e30, -32_768.0, 0.5];
     assert_eq!(decode_clip("loud", wav_bytes(&clip(samples.clone()))).unwrap().channel(0), samples);

@@ -225,6 +225,28 @@ fn the_gain_in_an_opus_header_is_applied() {
 }
 
 #[test]
+fn alac_surround_has_the_speakers_that_ffmpeg_decodes_it_to() {
+    let folder = tempfile::tempdir().unwrap();
+    for (layout, channels) in [("4.0", 4), ("5.1", 6), ("6.1(back)", 7), ("7.1(wide)", 8)] {
+        let levels: Vec<_> = (1..=channels).map(|channel| format!("{channel}/32")).collect();
+        ffmpeg(folder.path(), &format!("-y -f lavfi -i aevalsrc={}:c={layout}:d=0.1 -c alac a.m4a", levels.join("|")));
+        ffmpeg(folder.path(), "-y -i a.m4a a.wav");
+        let [alac, wav] = ["a.m4a", "a.wav"].map(|name| {
+            let clip = tonegraph::load_clip(folder.path().join(name)).unwrap();
+            (0..clip.layout().channels()).map(|channel| clip.channel(channel)[9]).collect::<Vec<_>>()
+        });
+        assert_eq!(alac, wav, "{layout}");
+    }
+}
+
+#[test]
+fn bare_aac_whose_length_is_guessed_too_long_is_not_taken_for_damaged() {
+    let folder = tempfile::tempdir().unwrap();
+    ffmpeg(folder.path(), "-f lavfi -i aevalsrc=if(gt(t\\,1)\\,random(0)-0.5\\,0):d=4 -aac_pns 0 a.aac");
+    assert_decodes_as_ffmpeg_does(folder.path(), "a.aac");
+}
+
+#[test]
 fn a_channel_mask_leaves_a_sound_field_alone() {
     let folder = tempfile::tempdir().unwrap();
     let [plain, masked] = ["quad", "4.0"].map(|layout| {

@@ -19,6 +19,15 @@ impl Stage {
         held
     }
 
+    /// Asks again for the clips that unloaded ones had left no room for, if they fit now. Returns whether any does.
+    pub fn retry_crowded_clips(&mut self) -> bool {
+        if !self.clips.has_crowded_out() {
+            return false;
+        }
+        let room = self.clips.room(&self.clips_held_outside());
+        self.clips.retry_crowded_out(room)
+    }
+
     /// Who holds how much.
     pub fn memory(&self) -> MemoryReport {
         self.clips.report(self.node_clips())

@@ -7,6 +7,7 @@ use tonegraph_mixer_model::{Change, Name};
 
 use super::{Stage, fade};
 use crate::error::blame;
+use crate::set_with_twin;
 use crate::{Curve, EmitterId, Goal, Parameter, SoundError};
 
 impl Stage {
@@ -67,9 +68,9 @@ impl Stage {
         for curve in &parameter.curves {
             buses.extend(curve.driven_bus().filter(|bus| self.desk.mixer.has_bus(bus)).map(|bus| (bus, 0.0)));
             // The node may have been removed since.
-            let _ = curve
-                .driven_param()
-                .map(|(node, key)| self.controller.set(&node, key, curve.points.at(*value), fade(smoothing_ms)));
+            let _ = curve.driven_param().map(|(node, key)| {
+                set_with_twin(&mut self.controller, &node, key, curve.points.at(*value), fade(smoothing_ms))
+            });
         }
         if buses.is_empty() {
             return Ok(());

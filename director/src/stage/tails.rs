@@ -19,7 +19,8 @@ impl Stage {
         let is_silenced = |bus: &str| next.is_silenced_by_loading(bus) && !earlier.is_silenced_by_loading(bus);
         let fade_ms = |layer: Layer| next.fade_ms(earlier, layer).unwrap_or(0.0);
 
-        let flush = buses().any(|bus| next.has_flushed(bus, earlier)).then_some(0.0);
+        let is_flushed = |bus: &str| next.has_flushed(bus, earlier) && !earlier.is_silenced_by_loading(bus);
+        let flush = buses().any(|bus| is_flushed(bus)).then_some(0.0);
         let loading = buses().any(|bus| is_silenced(bus)).then(|| fade_ms(Layer::Loading));
         let is_new_level = next.has_changed_level(earlier) && buses().any(|bus| !next.is_persistent(bus));
         let level = is_new_level.then(|| fade_ms(Layer::Level));

@@ -1,6 +1,7 @@
 //! Moves and turns that take time.
 
 use glam::Vec3;
+use glam::{Mat3, Quat};
 
 use super::{Moment, Motion, Pose};
 
@@ -66,22 +67,40 @@ impl Glide {
     }
 }
 
-/// A turn of a listener's up.
+/// A turn of a listener's whole head, about one axis.
 #[derive(Clone, Copy)]
 pub(super) struct Roll {
-    pub from: Vec3,
-    pub to: Vec3,
-    /// The way that it goes if it turns right over.
-    pub right: Vec3,
-    pub span: Span,
+    from: Quat,
+    /// The axis, and the angle about it.
+    turn: (Vec3, f32),
+    /// As it was given, which need not be square to the heading.
+    up: Vec3,
+    /// Where its heading ends, unless that is left to other changes.
+    pub facing: Option<Vec3>,
+    span: Span,
 }
 
 impl Roll {
+    /// `ends` has a right, an up and a back for each end.
+    pub fn new(ends: [[Vec3; 3]; 2], up: Vec3, facing: Option<Vec3>, span: Span) -> Self {
+        let [from, to] = ends.map(|[right, up, back]| Quat::from_mat3(&Mat3::from_cols(right, up, back)));
+        let turn = to * from.conjugate();
+        let shorter = if turn.w < 0.0 { -turn } else { turn };
+        let angle = 2.0 * libm::atan2f(shorter.xyz().length(), shorter.w);
+        Self { from, turn: (shorter.xyz().normalize_or(Vec3::Y), angle), up, facing, span }
+    }
+
     /// Returns whether it goes on after `frame`.
-    pub fn follow(&self, up: &mut Vec3, frame: u64) -> bool {
-        let share = self.span.share_at(frame);
-        *up = turned(self.from, self.to, share, self.right);
-        share < 1.0
+    pub fn follow(&self, facing: &mut Vec3, up: &mut Vec3, frame: u64) -> bool {
+        let (share, (axis, angle)) = (self.span.share_at(frame), self.turn);
+        let (sine, cosine) = libm::sincosf(share * angle / 2.0);
+        let head = Quat::from_xyzw(axis.x * sine, axis.y * sine, axis.z * sine, cosine) * self.from;
+        let goes_on = share < 1.0;
+        *up = if goes_on { head * Vec3::Y } else { self.up };
+        if let Some(goal) = self.facing {
+            *facing = if goes_on { head * Vec3::NEG_Z } else { goal };
+        }
+        goes_on
     }
 }
 

@@ -70,13 +70,23 @@ impl Head {
             *own = if is_given { glide } else { *own };
         }
 
-        if let Some(up) = change.pose.up.map(|up| Vec3::from(up).normalize()) {
-            let span = Span::of(&change.pose, moment.frame, rate);
-            self.roll = span.map(|span| Roll { from: self.up, to: up, right: self.axes[0], span });
-            self.up = if self.roll.is_some() { self.up } else { up };
-        }
+        self.change_up(&change.pose, Span::of(&change.pose, moment.frame, rate));
         self.square_up();
         is_jump
+    }
+
+    fn change_up(&mut self, pose: &Pose, span: Option<Span>) {
+        let [facing, up] = [pose.facing, pose.up].map(|way| way.map(|way| Vec3::from(way).normalize()));
+        match (up, span) {
+            (Some(up), Some(span)) => {
+                let goal = self.axes_for(facing.unwrap_or(self.motion.facing), up);
+                self.roll = Some(Roll::new([self.axes, goal], up, facing, span));
+                // The roll turns the heading too. Turned apart, the two could meet, and swap left and right.
+                self.glides[1].take_if(|_| facing.is_some());
+            }
+            (Some(up), None) => (self.up, self.roll) = (up, None),
+            (None, _) => self.roll.iter_mut().filter(|_| facing.is_some()).for_each(|roll| roll.facing = None),
+        }
     }
 
     /// Returns whether it was gliding.
@@ -85,7 +95,7 @@ impl Head {
         for glide in &mut self.glides {
             glide.take_if(|glide| !glide.follow(&mut self.motion, frame, ahead, sample_rate));
         }
-        self.roll.take_if(|roll| !roll.follow(&mut self.up, frame + ahead));
+        self.roll.take_if(|roll| !roll.follow(&mut self.motion.facing, &mut self.up, frame + ahead));
         if let Some(vantage) = &mut self.vantage {
             has_moved |= vantage.glide(self.motion.position, frame, ahead, sample_rate);
         }
@@ -98,12 +108,15 @@ impl Head {
         self.axes.map(|axis| axis.dot(vector)).into()
     }
 
-    /// Looking straight up, it keeps the right that it had.
     fn square_up(&mut self) {
-        let facing = self.motion.facing;
+        self.axes = self.axes_for(self.motion.facing, self.up);
+    }
+
+    /// Looking straight up, it keeps the right that it had.
+    fn axes_for(&self, facing: Vec3, up: Vec3) -> [Vec3; 3] {
         let kept = (self.axes[0] - facing * facing.dot(self.axes[0])).normalize_or(facing.any_orthonormal_vector());
-        let right = facing.cross(self.up).normalize_or(kept);
-        self.axes = [right, right.cross(facing), -facing];
+        let right = facing.cross(up).normalize_or(kept);
+        [right, right.cross(facing), -facing]
     }
 }
 

@@ -11,6 +11,7 @@
 use tonegraph_graph::Graph;
 
 use super::{Lowered, Recipe, gate_db};
+use crate::Name;
 use crate::gains::Gains;
 use crate::layer::Transfer;
 use crate::{Bus, BusSend, Layer};
@@ -53,7 +54,9 @@ impl Lowered {
             self.connect(&output, format!("bus/{name}/meter"));
         }
         for send in &bus.sends {
-            self.add_send(bus, send, if send.pre_fader { &pre_fader } else { &output }, gains);
+            let (node, source) = (send_of(name, &send.to), if send.pre_fader { &pre_fader } else { &output });
+            self.add_send(node.clone(), (bus, send), source, gains, |above| layer_of(above, Layer::User));
+            self.connect(node, Self::input_of(&send.to));
         }
         pre_fader
     }
@@ -63,17 +66,22 @@ impl Lowered {
         self.add(node, Recipe::BuiltIn("layer"), &values).layer = Some(layer);
     }
 
-    fn add_send(&mut self, bus: &Bus, send: &BusSend, source: &str, gains: &Gains<'_>) {
-        let node = send_of(&bus.name, &send.to);
+    /// `gain_of` gives the node of a bus's whole gain.
+    pub(super) fn add_send(
+        &mut self,
+        node: String,
+        (bus, send): (&Bus, &BusSend),
+        source: &str,
+        gains: &Gains<'_>,
+        gain_of: impl Fn(&Name) -> String,
+    ) {
         let is_shut = send.pre_fader && (gains.is_muted(bus) || gains.solo.silences(bus));
         self.add(node.clone(), Recipe::BuiltIn("gain"), &[("gain_db", send.gain_db.0 + gate_db(is_shut))]);
         self.connect(source, &node);
-        self.connect(&node, Self::input_of(&send.to));
-
         let is_shared = |above: &Bus| gains.mixer.lineage(&send.to).any(|shared| shared.name == above.name);
         let mut product = None;
         for above in gains.mixer.lineage(&bus.name).skip(1).take_while(|above| !is_shared(above)) {
-            let mut gain = layer_of(&above.name, Layer::User);
+            let mut gain = gain_of(&above.name);
             if let Some(so_far) = product {
                 let step = format!("{node}/via/{}", above.name);
                 self.add(step.clone(), Recipe::BuiltIn("layer"), &[]);

@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::buses::layer_of;
+use super::twins::Twins;
 use super::{Lowered, Recipe, gate_db};
 use crate::gains::Gains;
 use crate::tree::Children;
@@ -15,14 +16,29 @@ impl Lowered {
     pub(super) fn add_ducks(&mut self, gains: &Gains<'_>, pre_faders: &BTreeMap<&str, String>) {
         let mut chains: BTreeMap<&str, Vec<&Duck>> = BTreeMap::new();
         let (children, mut keys) = (gains.mixer.children(), BTreeMap::new());
+        let twins = Twins::of(gains);
+        let twin_sounds = self.add_twins(&twins, gains, pre_faders);
         for duck in gains.mixer.ducks() {
             let node = format!("duck/{}", duck.name);
             let is_enabled = duck.when.iter().all(|query| gains.mixer.tags().any(|tag| tag.satisfies(query)));
             let values = [&duck.values()[..], &[("enabled", u8::from(is_enabled).into())]].concat();
             self.add(node.clone(), Recipe::BuiltIn("ducker"), &values);
-            let key = keys
-                .entry((&duck.trigger, duck.key))
-                .or_insert_with(|| self.add_key(duck, gains, &children, pre_faders));
+            let key = keys.entry((&duck.trigger, duck.key)).or_insert_with(|| {
+                let trigger = &gains.mixer.buses[&duck.trigger].bus;
+                let key = match duck.key {
+                    DuckKey::Level => {
+                        let (real, twin) = (&pre_faders[&*trigger.name], twin_sounds.get(&*trigger.name));
+                        let key = self.add_detector(trigger, "follower", gains);
+                        match twin {
+                            Some(twin) => self.connect_either([real, twin], &key, &twins),
+                            None => self.connect(real, &key),
+                        }
+                        key
+                    }
+                    DuckKey::Activity => self.add_activity(trigger, gains, &children),
+                };
+                self.add_late(key)
+            });
             self.connect(&*key, &node);
 
             let chain = chains.entry(&duck.target).or_default();
@@ -42,35 +58,20 @@ impl Lowered {
         }
     }
 
-    /// Returns the node that the rule listens to.
-    fn add_key(
-        &mut self,
-        duck: &Duck,
-        gains: &Gains<'_>,
-        children: &Children<'_>,
-        pre_faders: &BTreeMap<&str, String>,
-    ) -> String {
-        let trigger = &gains.mixer.buses[&duck.trigger].bus;
-        let key = match duck.key {
-            DuckKey::Level => {
-                let key = self.add_detector(trigger, "follower", gains);
-                self.connect(&pre_faders[&*trigger.name], &key);
-                if let Some(missing) = self.add_missing_sound(trigger, gains, children, pre_faders) {
-                    self.connect(missing, &key);
-                }
-                key
-            }
-            DuckKey::Activity => {
-                for name in children.subtree(&duck.trigger) {
-                    let bus = &gains.mixer.buses[name].bus;
-                    let activity = self.add_detector(bus, "activity", gains);
-                    self.connect(format!("{}:voices", Self::input_of(name)), &activity);
-                    let parent = bus.parent_name().filter(|_| *name != duck.trigger);
-                    parent.into_iter().for_each(|parent| self.connect(&activity, format!("bus/{parent}/key/activity")));
-                }
-                format!("bus/{}/key/activity", duck.trigger)
-            }
-        };
+    /// Returns the node that tells whether the trigger or a bus below it has voices.
+    fn add_activity(&mut self, trigger: &Bus, gains: &Gains<'_>, children: &Children<'_>) -> String {
+        for name in children.subtree(&trigger.name) {
+            let bus = &gains.mixer.buses[name].bus;
+            let activity = self.add_detector(bus, "activity", gains);
+            self.connect(format!("{}:voices", Self::input_of(name)), &activity);
+            let parent = bus.parent_name().filter(|_| *name != trigger.name);
+            parent.into_iter().for_each(|parent| self.connect(&activity, format!("bus/{parent}/key/activity")));
+        }
+        format!("bus/{}/key/activity", trigger.name)
+    }
+
+    /// Returns the node that the rules listen to.
+    fn add_late(&mut self, key: String) -> String {
         let late = format!("{key}/late");
         self.add(late.clone(), Recipe::ControlFeedback, &[]);
         self.connect(key, &late);

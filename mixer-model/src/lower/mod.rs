@@ -5,8 +5,8 @@ mod buses;
 mod ducks;
 mod output;
 mod reshape;
-mod sliders;
 mod space;
+mod twins;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;

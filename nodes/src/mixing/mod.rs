@@ -1,10 +1,12 @@
 //! Level and channel routing.
 
 mod gain;
+mod invert;
 mod pan;
 mod remix;
 
 pub use gain::Gain;
+pub use invert::Invert;
 pub use pan::Pan;
 pub(crate) use pan::pan_route;
 pub use remix::Remix;

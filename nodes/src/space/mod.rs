@@ -14,5 +14,6 @@ pub use delay::Delay;
 pub use reverb::Reverb;
 pub use room::Room;
 
-/// 60 dB above full scale. These nodes remember their input for seconds, so one louder sample would drown the mix for as long.
-const LOUDEST_INPUT: f32 = 1000.0;
+/// 96 dB above full scale, which lets through floats that are scaled like 16-bit integers. These nodes remember their input
+/// for seconds, so one louder sample would drown the mix for as long.
+const LOUDEST_INPUT: f32 = 65_536.0;

@@ -19,13 +19,18 @@ pub(super) struct Numbering {
     recompiler: Recompiler,
     /// The latest node in each slot.
     nodes: HashMap<u32, NumberedNode>,
+    has_back_speakers: bool,
 }
 
 impl Numbering {
     pub fn new(settings: Settings, mut registry: Registry) -> Self {
         registry.register_with("reverb", |keys: OldKeys| OldShape { kind: "reverb", keys });
         registry.register_with("convolution", |keys: OldKeys| OldShape { kind: "convolution", keys });
-        Self { recompiler: Recompiler::new(settings, registry), nodes: HashMap::new() }
+        Self {
+            recompiler: Recompiler::new(settings, registry),
+            nodes: HashMap::new(),
+            has_back_speakers: settings.layout.channels() >= 4,
+        }
     }
 
     pub fn commit(
@@ -63,6 +68,14 @@ impl Numbering {
             let named =
                 values.into_iter().enumerate().map(|(index, value)| Ok((param_name(description, index)?, value)));
             node.params = named.collect::<Result<_, NodeError>>()?;
+            // There a response of four channels was rightly heard as one for each speaker.
+            if let Some(own) =
+                node.definition.as_mut().filter(|own| self.has_back_speakers && own.kind == "convolution")
+            {
+                let mut keys: serde_json::Map<String, serde_json::Value> = serde_json::from_str(&own.keys)?;
+                keys.insert("per_channel".into(), true.into());
+                own.keys = serde_json::to_string(&keys)?;
+            }
         }
         Ok(commit)
     }

@@ -49,3 +49,18 @@ fn live_a_levels_clips_load_in_the_background_and_then_its_music_starts() {
     let memory = engine.memory();
     assert_eq!((memory.clips, memory.unloaded), (999 * 4, 999 * 4), "the music has yet to fade");
 }
+
+#[test]
+fn the_next_levels_music_loads_once_the_last_levels_lets_go_of_the_budget() {
+    let text = "engine = { output = 'mono', limiter = false, clip_memory_mb = 1 }
+        playlist = [{ name = 'p', level = 'one', tracks = ['a'] }, { name = 'q', level = 'two', tracks = ['b'] }]
+        level = [{ name = 'one', sound = [{ name = 'a', clips = ['a.wav'], loop = true }] },
+            { name = 'two', sound = [{ name = 'b', clips = ['b.wav'], loop = true }] }]";
+    let [a, b] = [0.25, 0.5].map(|level| clip(vec![level; 200_000]));
+    let mut engine = scene(text, &[("a.wav", &a), ("b.wav", &b)]).unwrap().offline().unwrap();
+    for (command, level) in [("level one", 0.25), ("level two", 0.5), ("level one", 0.25)] {
+        run(&mut engine, command);
+        assert_eq!(settle(&mut engine, 3.0), level);
+        assert_eq!(engine.memory().clips, 800_000);
+    }
+}

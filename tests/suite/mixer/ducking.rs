@@ -131,3 +131,34 @@ fn sliders_below_the_trigger_do_not_change_ducking_by_level() {
     }
     assert_near(music_db("", "mute guard"), 0.0, 0.01);
 }
+
+#[test]
+fn nor_do_they_through_effects_and_sends_of_any_kind() {
+    let music_db = |effect: &str, commands: &str| {
+        let mut engine = project(&format!(
+            "bus = [{{ name = 'dialogue', effects = [{{ name = 'fx', {effect} }}] }}, {{ name = 'echo', parent = 'dialogue' }},
+                {{ name = 'npc', parent = 'dialogue' }}, {{ name = 'guard', parent = 'npc', sends = [{{ to = 'echo' }}] }}]
+            subgraph = [{{ name = 'pad', node = [{{ name = 'g', kind = 'gain', gain_db = -12 }}], edge = [{{ from = 'in', to = 'g' }}, {{ from = 'g', to = 'out' }}] }}]
+            snapshot = [{{ name = 'far', set = {{ 'bus/guard/send/echo' = {{ gain_db = -9 }} }} }}]
+            level = [{{ name = 'l', duck = [{{ name = 'd', trigger = 'dialogue', target = 'music', key = 'level', threshold_db = -50, ratio = 2, gain_db = -40 }}] }}]"
+        ));
+        run(&mut engine, &format!("volume dialogue gain_db=-inf; {commands}"));
+        drone(&mut engine, "music", 1.0);
+        drone(&mut engine, "guard", 0.2);
+        db(settle(&mut engine, 2.0))
+    };
+    let set = "set bus/dialogue/effect/fx gain_db=-12";
+    for (effect, commands) in [
+        ("kind = 'pad'", "level l".into()),
+        ("kind = 'compressor', threshold_db = -40, ratio = 10", "level l".into()),
+        ("kind = 'gain'", "level l; snapshot far on".into()),
+        ("kind = 'gain'", format!("level l; {set}")),
+        ("kind = 'gain'", format!("{set}; level l")),
+    ] {
+        let untouched = music_db(effect, &commands);
+        assert!((-30.0..-3.0).contains(&untouched), "{untouched}");
+        for bus in ["npc", "guard", "echo"] {
+            assert_near(music_db(effect, &format!("{commands}; volume {bus} gain_db=-20")), untouched, 0.01);
+        }
+    }
+}

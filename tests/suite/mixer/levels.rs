@@ -76,3 +76,22 @@ fn snapshots_fade_by_priority_and_give_parameters_back() {
         assert_near(db(settle(&mut engine, 0.4)), gain_db, 1e-3);
     }
 }
+
+#[test]
+fn a_buses_tail_does_not_outlast_a_loading_screen_unless_lasting_sound_shares_it() {
+    let tail = |buses: &str| {
+        let buses = buses.replace("REVERB", "effects = [{ kind = 'reverb', decay_s = 10 }]");
+        let mut engine = project(&format!("bus = [{buses}]\nlevel = [{{ name = 'next' }}]"));
+        engine.play(&clip(noise(4800, 1))).unwrap();
+        for command in ["loading on", "level next", "loading off"] {
+            hear(&mut engine, 0.3);
+            run(&mut engine, command);
+        }
+        peak(span(&hear(&mut engine, 1.0), 0.1, 1.0))
+    };
+    let send = "{ name = 'hall', REVERB }, { name = 'sfx', sends = [{ to = 'hall' }] }";
+    assert_eq!(tail("{ name = 'sfx', REVERB }"), 0.0);
+    assert_eq!(tail("{ name = 'sfx', persistent = true, REVERB }"), 0.0);
+    assert_eq!(tail(send), 0.0);
+    assert!(tail(&format!("{send}, {{ name = 'music', sends = [{{ to = 'hall' }}] }}")) > 0.001);
+}

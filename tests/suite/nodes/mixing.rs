@@ -47,3 +47,8 @@ fn gain_and_pan_follow_their_laws() {
     assert_near(out[0], 0.5, 1e-6);
     assert_near(out[1], 0.75f32.sqrt(), 1e-6);
 }
+
+#[test]
+fn an_inverter_negates_each_sample() {
+    assert_eq!(through(tonegraph::nodes::Invert::new(), vec![0.5, -0.25], 0.01)[..2], [-0.5, 0.25]);
+}

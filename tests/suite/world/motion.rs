@@ -145,3 +145,12 @@ fn a_listener_rolls_over_the_glides_time() {
     assert_near(balance_db(glide, 2.3), balance_db("0 listener up=1,1,0", 0.5), 0.3);
     assert_near(balance_db(glide, 4.6), balance_db("0 listener up=1,0,0", 0.5), 0.001);
 }
+
+#[test]
+fn a_heading_and_an_up_that_glide_together_turn_as_one() {
+    for goal in ["facing=0,0,1 up=0,-1,0", "facing=0,1,0 up=0,0,-1"] {
+        let heard = render("", TONE, "", &format!("0 play a at=2,0,-1;0.2 listener {goal} over_s=2"), 2.5);
+        let levels: Vec<_> = heard.channel(1).chunks(960).map(|window| rms(window) as f32).collect();
+        assert_below(largest_difference(&levels[1..], &levels[..levels.len() - 1]), 0.003);
+    }
+}
