@@ -40,7 +40,7 @@ pub struct Desk {
 pub(crate) struct Input {
     pub bus: Name,
     pub node: NodeId,
-    pub node_name: Arc<str>,
+    pub node_name: Arc<String>,
     pub priority: i32,
     pub class: SourceClass,
     /// It is music or UI, which a position doesn't move.

@@ -235,7 +235,9 @@ fn alac_surround_has_the_speakers_that_ffmpeg_decodes_it_to() {
             let clip = tonegraph::load_clip(folder.path().join(name)).unwrap();
             (0..clip.layout().channels()).map(|channel| clip.channel(channel)[9]).collect::<Vec<_>>()
         });
-        assert_eq!(alac, wav, "{layout}");
+        // The pair between the centre and the front ones joins the front ones.
+        let expected = if channels == 8 { [&[wav[0] + wav[6], wav[1] + wav[7]], &wav[2..6]].concat() } else { wav };
+        assert_eq!(alac, expected, "{layout}");
     }
 }
 

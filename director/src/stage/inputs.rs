@@ -9,11 +9,11 @@ use tonegraph_mixer_model::{Lowered, Mixer, Name};
 use super::{Instance, Stage};
 
 /// By the input of a bus that is being removed, the input that takes over its voices.
-pub(crate) type Heirs = HashMap<Arc<str>, Arc<str>>;
+pub(crate) type Heirs = HashMap<Arc<String>, Arc<String>>;
 
 impl Stage {
     pub(super) fn input_of(&self, instance: &Instance) -> Option<NodeId> {
-        self.controller.graph().id(&**instance.input.as_ref()?).ok()
+        self.controller.graph().id(instance.input.as_ref()?.as_str()).ok()
     }
 
     /// `None` for a play into an input of the program's own.

@@ -29,8 +29,8 @@ pub(super) struct Instance {
     /// The play of its `end` clip, until it is stopped.
     pub ending: Option<Box<Play>>,
     pub has_ending_begun: bool,
-    /// The node that it plays into. It goes by name, which outlasts a new graph.
-    pub input: Option<Arc<str>>,
+    /// The node that it plays into. It goes by name, which outlasts a new graph, and by a thin pointer, which saves room.
+    pub input: Option<Arc<String>>,
     pub subtitle: Option<Box<Subtitle>>,
     pub has_started: bool,
     /// The frame of its `Started` event.
@@ -102,18 +102,26 @@ pub(super) struct Levels {
     pub gain_db: f32,
     pub pitch: f32,
     pub pan: f32,
+}
+
+/// All that a voice ends up with.
+#[derive(Clone, Copy)]
+pub(super) struct Totals {
+    pub gain_db: f32,
+    pub pitch: f32,
+    pub pan: f32,
     pub cutoff_hz: Option<f32>,
 }
 
 impl Default for Levels {
     fn default() -> Self {
-        Self { gain_db: 0.0, pitch: 1.0, pan: 0.0, cutoff_hz: None }
+        Self { gain_db: 0.0, pitch: 1.0, pan: 0.0 }
     }
 }
 
 impl Levels {
-    /// All that a voice ends up with, kept in range.
-    pub fn total(self, asked: Self, curves: &[Curve], value_of: impl Fn(&Name) -> f32) -> Self {
+    /// These with what was asked for and the curves, kept in range.
+    pub fn total(self, asked: Self, curves: &[Curve], value_of: impl Fn(&Name) -> f32) -> Totals {
         let (mut gain_db, mut pitch, mut pan) = (self.gain_db + asked.gain_db, self.pitch * asked.pitch, asked.pan);
         let mut cutoff_hz = None::<f32>;
         for curve in curves {
@@ -127,9 +135,11 @@ impl Levels {
             }
         }
         let pitch = pitch.clamp(*PITCHES.start(), *PITCHES.end());
-        Self { gain_db: gain_db.min(120.0), pitch, pan: pan.clamp(-1.0, 1.0), cutoff_hz }
+        Totals { gain_db: gain_db.min(120.0), pitch, pan: pan.clamp(-1.0, 1.0), cutoff_hz }
     }
+}
 
+impl Totals {
     /// The voice parameter that a target ends up in, and its value.
     pub fn setting(self, target: CurveTarget) -> (&'static str, f32) {
         match target {

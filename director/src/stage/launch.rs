@@ -72,7 +72,7 @@ impl Stage {
             Source::Sound(id) => self.sounds.name(*id).into(),
         });
         self.plays += 1;
-        let asked = Levels { gain_db: play.gain_db, pitch: play.pitch, pan: play.pan, cutoff_hz: None };
+        let asked = Levels { gain_db: play.gain_db, pitch: play.pitch, pan: play.pan };
         let instance = Instance { number: self.plays - 1, clip: label.clone(), label, asked, ..Instance::default() };
         VoiceId { number: self.plays - 1, key: self.instances.insert(instance) }
     }
@@ -145,7 +145,7 @@ impl Stage {
         let cast = self.cast(&setting, |role| role == Role::Body || (role == Role::Start && play.start_s == 0.0))?;
         let instance = &mut self.instances[id.key];
         instance.input = match play.input {
-            Some(own) => self.controller.graph().get(own).map(|(name, _)| name.clone()),
+            Some(own) => self.controller.graph().get(own).map(|(name, _)| Arc::new(name.to_string())),
             None => Some(input.node_name.clone()),
         };
         instance.clip = cast.first().map_or(instance.clip.clone(), |casting| casting.name.clone());
@@ -260,7 +260,7 @@ impl Stage {
     }
 }
 
-pub(super) fn check_levels(label: &str, Levels { gain_db, pitch, pan, .. }: Levels) -> Result<(), SoundError> {
+pub(super) fn check_levels(label: &str, Levels { gain_db, pitch, pan }: Levels) -> Result<(), SoundError> {
     let params =
         [Param::gain("gain_db", gain_db), Param::new("pitch", pitch, PITCHES), Param::new("pan", pan, -1.0..=1.0)];
     Ok(params

@@ -6,8 +6,9 @@
 /// A move that comes this long after its round began has a time of its own.
 const LONGEST_ROUND_S: f32 = 0.05;
 
-/// When a move counts as made.
+/// When a move counts as made. Every emitter has one, so it goes without padding.
 #[derive(Clone, Copy, Default)]
+#[repr(Rust, packed(4))]
 pub(crate) struct Moment {
     pub frame: u64,
     /// The round that it belongs to, or 0 for none.
