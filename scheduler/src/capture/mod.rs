@@ -1,7 +1,7 @@
 //! Records all that reaches a renderer, with the block in which it did, and gives the same to another renderer.
 //!
 //! Whatever made the control side decide as it did, such as timing, threads and ray casts, is then of no account.
-//! Only the types in [`format`] are stored. `recorder` makes them from commands, and `restorer` makes commands from them.
+//! Only the types in [`format`](mod@format) are stored. `recorder` makes them from commands, and `restorer` makes commands from them.
 
 mod conversions;
 pub mod format;
