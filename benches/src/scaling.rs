@@ -24,7 +24,7 @@ fn tables(count: usize, text: fn(usize) -> String) -> String {
     scene(&each(count, text), 1, "")
 }
 
-const PARTS: [Part; 9] = [
+const PARTS: [Part; 10] = [
     ("nodes", 2000, |n| {
         tables(n, |i| format!("[[node]]\nname = 'n{i}'\nkind = 'gain'\n[[edge]]\nfrom = 'n{i}'\nto = 'out'\n"))
     }),
@@ -36,6 +36,10 @@ const PARTS: [Part; 9] = [
     ("emitters", 2000, |n| {
         let script = each(n, |i| format!("0 emitter add e{i} at={i}0,0,0\n0 play a emitter=e{i}\n"));
         scene(&format!("{SOUND}loop = true\nspatial = true\n"), 1, &script)
+    }),
+    ("emitters, each with a limit", 1500, |n| {
+        let script = each(n, |i| format!("0 emitter add e{i} at={i}0,0,0\n0 play a emitter=e{i}\n"));
+        scene(&format!("{SOUND}loop = true\nspatial = true\nmax_per_emitter = 1\n"), 1, &script)
     }),
     ("plays at once, of a limited sound", 2000, |n| {
         scene(&format!("{SOUND}max_instances = 4\n"), 1, &"0 play a\n".repeat(n))

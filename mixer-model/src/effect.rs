@@ -53,9 +53,9 @@ impl Effect {
         KINDS.kinds().any(|kind| *kind == *self.kind)
     }
 
-    /// A node that a program has made itself may do more than shape sound, as a tap does.
+    /// A tap has one reader, and leaves the sound as it is.
     pub(crate) fn can_run_twice(&self) -> bool {
-        self.node.is_none() || self.is_built_in()
+        *self.kind != *"tap"
     }
 
     /// It goes by the kind alone, so that a mixer that has been serialised gives the same graph.

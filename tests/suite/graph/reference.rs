@@ -172,7 +172,7 @@ fn random_graph(seed: u64, nodes: usize) -> Graph {
     let mut ids = vec![graph.output()];
     for index in 0..nodes {
         let (name, unit) = (&format!("{}{index}", random.lowercase()), random.f32());
-        let added = match random.u8(..16) {
+        let added = match random.u8(..17) {
             0 => graph.add(name, Oscillator::sine(100.0 + 900.0 * unit).gain_db(-12.0)),
             1 => graph.add(name, Noise::new(Colour::Pink)),
             2..=4 => graph.add(name, ClipPlayer::new(&burst([1, 2, 6][random.usize(..3)])).autoplay(unit < 0.8)),
@@ -186,6 +186,7 @@ fn random_graph(seed: u64, nodes: usize) -> Graph {
             12 => graph.add(name, Clock::new(1000.0 + 3000.0 * unit)),
             13 => graph.add(name, Envelope::new().release_ms(3.0).depth(0.3)),
             14 => graph.add(name, Feedback::audio()),
+            15 => graph.add(name, Invert::new()),
             _ => graph.add(name, Sum::new()),
         };
         ids.push(added.unwrap());

@@ -1,4 +1,6 @@
+use tonegraph::mixer::{Bus, Effect};
 use tonegraph::mixer::{Change, Duck, DuckKey, Layer};
+use tonegraph::nodes::Fundsp;
 
 use super::*;
 
@@ -133,7 +135,19 @@ fn sliders_below_the_trigger_do_not_change_ducking_by_level() {
 }
 
 #[test]
-fn nor_do_they_through_effects_and_sends_of_any_kind() {
+fn an_effect_from_rust_shapes_the_key_whatever_the_sliders() {
+    let mut engine = ducked([Duck::new("speech", "dialogue", "music").key(DuckKey::Level).threshold_db(-20.0)]);
+    let quieter = Fundsp::new(tonegraph::fundsp::prelude32::mul(0.1));
+    engine.mix(Bus::new("dialogue").effect(Effect::new(quieter).unwrap())).unwrap();
+    run(&mut engine, "volume barks gain_db=-30");
+    drone(&mut engine, "barks", 0.5);
+    assert_eq!(settle(&mut engine, 1.0), 1.0);
+    drone(&mut engine, "barks", 1.0);
+    assert_near(db(settle(&mut engine, 1.0)), -6.0, 0.01);
+}
+
+#[test]
+fn sliders_change_no_ducking_through_effects_and_sends_of_any_kind() {
     let music_db = |effect: &str, commands: &str| {
         let mut engine = project(&format!(
             "bus = [{{ name = 'dialogue', effects = [{{ name = 'fx', {effect} }}] }}, {{ name = 'echo', parent = 'dialogue' }},
