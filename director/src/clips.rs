@@ -333,7 +333,9 @@ impl ClipBank {
         for &number in &fitting {
             self.request(number);
             for group in &self.slots[number].groups {
-                self.loaded.get_mut(group).into_iter().for_each(|is_awaited| *is_awaited = true);
+                if let Some(is_awaited) = self.loaded.get_mut(group) {
+                    *is_awaited = true;
+                }
             }
         }
         !fitting.is_empty()
@@ -393,7 +395,9 @@ impl ClipBank {
     pub(crate) fn report(&self, of_nodes: HeldClips) -> MemoryReport {
         let nodes = of_nodes.bytes();
         let mut outside = of_nodes;
-        self.unloaded().for_each(|(address, bytes)| outside.insert(address, bytes));
+        for (address, bytes) in self.unloaded() {
+            outside.insert(address, bytes);
+        }
         let reserved: usize = self.slots.iter().map(|slot| slot.reserved).sum();
         let mut report = MemoryReport {
             nodes,

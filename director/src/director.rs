@@ -82,7 +82,9 @@ impl Director {
             self.stage.announce(event);
         }
         self.stage.follow_heirs(&heirs);
-        clearing.into_iter().for_each(|clearing| self.stage.clear_rooms(clearing));
+        if let Some(clearing) = clearing {
+            self.stage.clear_rooms(clearing);
+        }
         // A rule that has gone can't report the end of its own release.
         self.stage.desk.mixer.ducks().into_iter().for_each(|duck| _ = old_rules.remove(duck.name()));
         old_rules.into_iter().for_each(|rule| self.stage.announce(EventKind::Ducking { rule, active: false }));

@@ -260,7 +260,9 @@ fn a_channel_mask_leaves_a_sound_field_alone() {
         tonegraph::Scene::load(folder.path().join("a.toml")).unwrap().offline().unwrap().render(0.2).unwrap()
     });
     assert!(plain.channel(0)[4000] != 0.0);
-    (0..4).for_each(|channel| assert_eq!(plain.channel(channel), masked.channel(channel)));
+    for channel in 0..4 {
+        assert_eq!(plain.channel(channel), masked.channel(channel));
+    }
 }
 
 #[test]

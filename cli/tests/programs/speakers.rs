@@ -19,7 +19,8 @@ fn each_channel_reaches_its_own_speaker() {
         ("5.1", "rear-left,rear-right", "pulseaudio"),
         ("6.1", "rear-center,rear-left,rear-right", "pulseaudio"),
     ] {
-        let (mut pulse, speakers) = (Pulse::absent(), format!("{FRONT},{rest}"));
+        let speakers = format!("{FRONT},{rest}");
+        let mut pulse = Pulse::absent();
         pulse.serve_speakers(48_000, &speakers);
         pulse.route_alsa("type pulse");
         let levels: Vec<f32> = (1..=speakers.split(',').count()).map(|number| number as f32 / 16.0).collect();

@@ -71,7 +71,9 @@ impl Stage {
     pub(crate) fn set_paused(&mut self, id: VoiceId, is_paused: bool, tween: Tween) -> Result<(), SoundError> {
         let command = if is_paused { Controller::pause } else { Controller::resume };
         self.each_voice(id, |controller, voice, _, _| command(controller, voice, tween))?;
-        self.instance(id).into_iter().for_each(|instance| instance.is_paused = is_paused);
+        if let Some(instance) = self.instance(id) {
+            instance.is_paused = is_paused;
+        }
         Ok(())
     }
 
@@ -86,7 +88,9 @@ impl Stage {
     pub fn route(&mut self, id: VoiceId, bus: &str) -> Result<(), SoundError> {
         let input = self.desk.input(Some(bus), self.controller.graph())?;
         self.each_voice(id, |controller, voice, _, _| controller.route(voice, input.node))?;
-        self.instance(id).into_iter().for_each(|instance| instance.input = Some(input.node_name.clone()));
+        if let Some(instance) = self.instance(id) {
+            instance.input = Some(input.node_name);
+        }
         Ok(())
     }
 

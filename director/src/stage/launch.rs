@@ -196,7 +196,8 @@ impl Stage {
     pub(super) fn launch_ending(&mut self, id: VoiceId, frame: u64) -> Option<()> {
         let input = self.input_of(self.instances.get(id.key)?)?;
         let instance = &mut self.instances[id.key];
-        let (play, sound) = (instance.ending.take()?, instance.sound.clone()?);
+        let play = instance.ending.take()?;
+        let sound = instance.sound.clone()?;
         instance.has_ending_begun = true;
         let play = Play { start_s: 0.0, fade_in: None, is_looping: false, loop_frames: None, ..*play };
         let sound = Some((self.sounds.id(&sound.definition.name).ok()?, &*sound));

@@ -12,9 +12,9 @@ impl Stage {
         let mut held = self.node_clips();
         if self.clips.unloaded().next().is_some() {
             let lasting = self.instances.values().filter(|instance| self.goes_on(instance));
-            lasting
-                .flat_map(|instance| &instance.voices)
-                .for_each(|voice| held.add_if_unloaded(&voice.clip, &self.clips));
+            for voice in lasting.flat_map(|instance| &instance.voices) {
+                held.add_if_unloaded(&voice.clip, &self.clips);
+            }
         }
         held
     }

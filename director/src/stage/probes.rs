@@ -118,7 +118,9 @@ impl Stage {
                 heard.sight(source, frame, occlusion.clamp(0.0, 1.0));
             }
         }
-        first_seen.into_iter().for_each(|key| self.reveal(key, frame));
+        for key in first_seen {
+            self.reveal(key, frame);
+        }
         survey
             .room
             .into_iter()

@@ -92,7 +92,8 @@ impl Stage {
             }
             _ => return,
         };
-        let (last_tick, started_at) = (self.world.pace.last_tick(), instance.started_at);
+        let last_tick = self.world.pace.last_tick();
+        let started_at = instance.started_at;
         if is_last && instance.heard().is_some_and(|heard| (last_tick + 1..u64::MAX).contains(&heard.ends_at)) {
             (instance.is_over, instance.ending) = (true, None);
         } else if is_last {

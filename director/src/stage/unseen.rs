@@ -46,7 +46,9 @@ impl Stage {
         let patience = self.frames(PATIENCE_S);
         let overdue = self.world.unseen.iter().filter(|(_, unseen)| frame >= unseen.since + patience);
         let overdue: Vec<_> = overdue.map(|(&key, _)| key).collect();
-        overdue.into_iter().for_each(|key| self.reveal(key, frame));
+        for key in overdue {
+            self.reveal(key, frame);
+        }
     }
 
     /// Sends a play's occlusion at once, without waiting for a tick, and starts it if it was held.
@@ -69,7 +71,9 @@ impl Stage {
                 .place(voices.clone().map(|voice| Placing { voice, placement, blocks, is_culled }).collect());
         }
         if held_since.is_some() && !instance.is_paused {
-            voices.for_each(|voice| _ = self.controller.resume(voice, Tween::default()));
+            for voice in voices {
+                let _ = self.controller.resume(voice, Tween::default());
+            }
         }
         self.controller.end_group();
     }

@@ -85,7 +85,11 @@ impl Head {
                 self.glides[1].take_if(|_| facing.is_some());
             }
             (Some(up), None) => (self.up, self.roll) = (up, None),
-            (None, _) => self.roll.iter_mut().filter(|_| facing.is_some()).for_each(|roll| roll.facing = None),
+            (None, _) => {
+                if let Some(roll) = self.roll.as_mut().filter(|_| facing.is_some()) {
+                    roll.facing = None;
+                }
+            }
         }
     }
 

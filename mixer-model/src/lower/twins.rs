@@ -100,7 +100,9 @@ impl Lowered {
         self.add(output.clone(), Recipe::BuiltIn("gain"), &[]);
         self.connect(sound, &output);
         self.connect(gain, format!("{output}:scale"));
-        bus.parent_name().into_iter().for_each(|parent| self.put_twin_in_place_of(&output_of(&bus.name), parent));
+        if let Some(parent) = bus.parent_name() {
+            self.put_twin_in_place_of(&output_of(&bus.name), parent);
+        }
 
         for send in bus.sends.iter().filter(|send| twins.fed.contains(&*send.to)) {
             let (real, source) = (send_of(&bus.name, &send.to), if send.pre_fader { sound } else { &output });
