@@ -162,12 +162,16 @@ fn sliders_change_no_ducking_through_effects_and_sends_of_any_kind() {
         db(settle(&mut engine, 2.0))
     };
     let set = "set bus/dialogue/effect/fx gain_db=-12";
+    let modulate = "add steady lfo depth=0 offset=0.25; connect steady bus/dialogue/effect/fx:scale";
     for (effect, commands) in [
         ("kind = 'pad'", "level l".into()),
         ("kind = 'compressor', threshold_db = -40, ratio = 10", "level l".into()),
         ("kind = 'gain'", "level l; snapshot far on".into()),
         ("kind = 'gain'", format!("level l; {set}")),
         ("kind = 'gain'", format!("{set}; level l")),
+        ("kind = 'gain'", format!("level l; {modulate}")),
+        ("kind = 'gain'", format!("{modulate}; level l")),
+        ("kind = 'gain'", format!("level l; {modulate}; disconnect steady bus/dialogue/effect/fx:scale")),
     ] {
         let untouched = music_db(effect, &commands);
         assert!((-30.0..-3.0).contains(&untouched), "{untouched}");
