@@ -29,6 +29,26 @@ fn one_huge_sample_leaves_no_tail_in_any_effect() {
 }
 
 #[test]
+fn a_spike_below_the_bound_leaves_no_tail_either() {
+    let echo = "bus = [{ name = 'sfx', effects = [{ kind = 'delay', feedback = 0.9 }] }]";
+    for tables in ["outside.reverb = 'hall'", echo] {
+        for (spike, pitch) in [(60_000.0, 1.0), (60_000.0, 0.7), (3000.0, 1.0)] {
+            let mut engine = with_music(tables);
+            let samples = [vec![0.0; 127], vec![spike], vec![0.0; 99]].concat();
+            engine.play(Play::new(&clip(samples)).pitch(pitch).pose([0.0, 0.0, -1.0])).unwrap();
+            let heard = hear(&mut engine, 1.0);
+            assert_near(db(rms(&heard[24_000..])), db(0.25), 1.0);
+        }
+    }
+}
+
+#[test]
+fn loud_and_steady_sound_keeps_its_echo() {
+    let heard = through(tonegraph::nodes::Delay::new(500.0), vec![32_767.0; 1000], 1.0);
+    assert_eq!(heard[24_000..25_000], [32_767.0; 1000]);
+}
+
+#[test]
 fn the_music_is_back_soon_after_a_runaway_loop_is_removed() {
     let mut engine = with_music("");
     run(&mut engine, "add hiss noise; add back feedback; add boost gain gain_db=3; add hall reverb decay_s=1");

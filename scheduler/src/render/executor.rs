@@ -12,6 +12,7 @@ use tonegraph_graph::{
 
 use super::inputs::{Gatherer, Source};
 use super::node_state::PortState;
+use super::overload::Verdict;
 use super::{LinkState, NodeState, Reporter, kernels};
 use crate::message::{LinkChange, News, NodeKey, Swap};
 use crate::plan::{Plan, Step, Workspace};
@@ -240,22 +241,33 @@ impl Executor {
     /// Replaces an input that is far too loud by silence, since the node's memory of it would drown the mix long after.
     #[inline(always)]
     fn shut_out_overload(&self, node: &mut NodeState, reporter: &mut Reporter) {
-        if node.loudest_input == f32::INFINITY {
+        if node.overload.loudest_input == f32::INFINITY {
             return;
         }
-        let mut is_overloaded = false;
+        let mut highest = 0.0f32;
         for port in node.inputs.iter().filter(|port| port.signal == Signal::Audio) {
             let source = &mut node.sources[port.ordinal];
-            if self.plan.work.input_peak(*source, port) > node.loudest_input {
+            let peak = self.plan.work.input_peak(*source, port);
+            if peak > node.overload.loudest_input {
                 *source = Source::Silence;
-                is_overloaded = true;
             }
+            highest = highest.max(peak);
         }
-        // What led up to it is likely to be far too loud as well.
-        if is_overloaded && !node.is_overloaded {
-            self.reset(node, reporter);
+        match node.overload.judge(highest) {
+            // What led up to it is likely to be far too loud as well.
+            Verdict::OverloadBegins => self.reset(node, reporter),
+            Verdict::SpikeHasPassed if self.rings_for_long(node) => self.reset(node, reporter),
+            _ => {}
         }
-        node.is_overloaded = is_overloaded;
+    }
+
+    /// Whether a node's tail may last for more than a quarter of a second.
+    #[cold]
+    fn rings_for_long(&self, node: &mut NodeState) -> bool {
+        match node.guard.run(|| node.processor.tail()) {
+            Some(Tail::Frames(frames)) => frames > u64::from(self.sample_rate / 4),
+            tail => tail.is_some(),
+        }
     }
 
     #[cold]

@@ -6,6 +6,7 @@ mod inputs;
 mod kernels;
 mod link_state;
 mod node_state;
+mod overload;
 mod renderer;
 mod reporter;
 

@@ -5,6 +5,7 @@ use tonegraph_graph::{
 };
 
 use super::inputs::Source;
+use super::overload::OverloadWatch;
 use crate::compile::Placed;
 use crate::message::NodeKey;
 use crate::tween::Smoothed;
@@ -36,9 +37,7 @@ pub(crate) struct NodeState {
     pub connected: u32,
     pub unsent_reading: Option<Reading>,
     pub next_fault_report: u64,
-    /// See [`Processor::loudest_input`], and whether the last block that it was sent went beyond that.
-    pub loudest_input: f32,
-    pub is_overloaded: bool,
+    pub overload: OverloadWatch,
     /// After a panic its processor is never called again, and its main input passes by.
     pub guard: Guard,
 }
@@ -74,8 +73,7 @@ impl NodeState {
         let memory = if description.role() == Role::Feedback { placed.input_channels(engine) } else { 0 };
         Self {
             key,
-            loudest_input: processor.loudest_input(),
-            is_overloaded: false,
+            overload: OverloadWatch::new(processor.loudest_input()),
             processor,
             sources: [Source::Silence; _],
             audio_inputs: count(&inputs, Signal::Audio),
