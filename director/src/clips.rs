@@ -124,7 +124,8 @@ pub struct ClipBank {
     holders: FxHashMap<usize, usize>,
     /// The clips that it has let go of, with their bytes, by their address. A play may still hold one.
     unloaded: FxHashMap<usize, (WeakClip, usize)>,
-    /// The slots that have failed only because clips outside the bank took their room, with the bytes that each needs.
+    /// The slots that lack room only because unloaded clips hold it, with the bytes that each needs. One is still loading
+    /// while those clips are fading out, and has failed while they play on.
     crowded_out: BTreeMap<usize, usize>,
     pub(crate) budget: Option<usize>,
     /// A clip has been loaded since this was last cleared.
@@ -267,8 +268,20 @@ impl ClipBank {
         self.budget.map_or(usize::MAX, |budget| budget.saturating_sub(self.bytes + outside.bytes()))
     }
 
+    /// Whether any clip is being read, or is about to be.
     pub(crate) fn is_loading(&self) -> bool {
-        self.loaded.values().any(|&is_awaited| is_awaited)
+        let is_read =
+            |(number, slot): (usize, &Slot)| matches!(slot.state, State::Loading) && !self.waits_for_room(number);
+        self.loaded.values().any(|&is_awaited| is_awaited) && self.slots.iter().enumerate().rev().any(is_read)
+    }
+
+    /// Whether any clip waits for unloaded ones to be freed.
+    pub fn is_waiting_for_room(&self) -> bool {
+        self.crowded_out.keys().any(|&number| self.waits_for_room(number))
+    }
+
+    pub(crate) fn waits_for_room(&self, number: usize) -> bool {
+        self.crowded_out.contains_key(&number) && matches!(self.slots[number].state, State::Loading)
     }
 
     /// The files that are wanted and that nobody has been asked to read.
@@ -309,17 +322,42 @@ impl ClipBank {
         self.set_state(number, State::Loading);
         let is_counted_already = size.address.and_then(|address| outside.remove(address)).is_some();
         if !is_counted_already && size.bytes > self.room(outside) {
-            let budget = self.budget.unwrap_or_default();
-            let cause = format!("{}: its {} bytes don't fit in the budget of {budget}", job.path.display(), size.bytes);
-            self.finish(job, Err(cause));
-            if self.unloaded().next().is_some() && self.bytes + size.bytes <= budget {
+            let unloaded_bytes: usize = self.unloaded().map(|(_, bytes)| bytes).sum();
+            let lasting_bytes = self.bytes + outside.bytes().saturating_sub(unloaded_bytes);
+            if lasting_bytes + size.bytes <= self.budget.unwrap_or_default() {
                 self.crowded_out.insert(number, size.bytes);
+            } else {
+                self.fail_for_room(number, size.bytes);
             }
             return false;
         }
         self.slots[number].reserved = size.bytes;
         self.bytes += size.bytes;
         true
+    }
+
+    fn fail_for_room(&mut self, number: usize, bytes: usize) {
+        let job = self.slots[number].job.clone();
+        let budget = self.budget.unwrap_or_default();
+        self.finish(
+            &job,
+            Err(format!("{}: its {bytes} bytes don't fit in the budget of {budget}", job.path.display())),
+        );
+    }
+
+    /// Fails the waiting clips that `room` does not hold. They are still tried again when there is more.
+    pub(crate) fn fail_crowded_out_beyond(&mut self, mut room: usize) {
+        for (number, bytes) in self.crowded_out.clone() {
+            if !self.waits_for_room(number) {
+                continue;
+            }
+            if bytes <= room {
+                room -= bytes;
+            } else {
+                self.fail_for_room(number, bytes);
+                self.crowded_out.insert(number, bytes);
+            }
+        }
     }
 
     pub(crate) fn has_crowded_out(&self) -> bool {
@@ -331,6 +369,7 @@ impl ClipBank {
         let fits = |_: &usize, bytes: &mut usize| room.checked_sub(*bytes).map(|left| room = left).is_some();
         let fitting: Vec<_> = self.crowded_out.extract_if(.., fits).map(|(number, _)| number).collect();
         for &number in &fitting {
+            self.slots[number].state = State::Unloaded;
             self.request(number);
             for group in &self.slots[number].groups {
                 if let Some(is_awaited) = self.loaded.get_mut(group) {

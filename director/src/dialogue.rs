@@ -86,7 +86,7 @@ impl Dialogue {
             Some(old) if priority > old.line.priority || priority == LinePriority::Critical => {
                 self.interrupt(old, line, now, stage)?
             }
-            None if self.queue.is_empty() => self.speak(line, now, None, stage)?,
+            None if self.queue.is_empty() && !stage.waits_for_room(&line.play) => self.speak(line, now, None, stage)?,
             _ => {
                 self.speaking = speaking;
                 self.queue.insert(self.queue.partition_point(|waiting| waiting.priority >= priority), line);
@@ -137,6 +137,9 @@ impl Dialogue {
 
     /// When the next line may start.
     fn floor(&self, stage: &Stage) -> Option<u64> {
+        if self.queue.first().is_some_and(|line| stage.waits_for_room(&line.play)) {
+            return None;
+        }
         self.speaking.as_ref().map_or(Some(self.clock.time(stage.time())), |speaking| speaking.end)
     }
 

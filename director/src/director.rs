@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use tonegraph_graph::GraphError;
 use tonegraph_graph::voice::{VoiceLimit, VoiceTemplate};
 use tonegraph_mixer_model::BuildNode;
+use tonegraph_scheduler::RefuseReason;
 use tonegraph_scheduler::{Controller, StopReason, Tween};
 
 use crate::dialogue::Dialogue;
@@ -23,6 +24,8 @@ pub struct Director {
     dialogue: Dialogue,
     /// A level has been loaded, and the music has yet to follow.
     awaits_level: bool,
+    /// The plays whose clips will be loaded once a fade has made room for them.
+    deferred: Vec<(VoiceId, Play)>,
     /// The settings that a profile's budgets can lower.
     max_voices: usize,
     clip_memory_mb: Option<f64>,
@@ -43,6 +46,7 @@ impl Director {
             music: Music::default(),
             dialogue: Dialogue::default(),
             awaits_level: false,
+            deferred: Vec::new(),
             max_voices,
             clip_memory_mb,
         };
@@ -125,6 +129,10 @@ impl Director {
             self.stage.steer();
         }
         let id = self.stage.reserve(play);
+        if self.stage.waits_for_room(play) {
+            self.deferred.push((id, play.clone()));
+            return Ok(id);
+        }
         self.stage.launch(id, play, Cue::default()).map(|_| id)
     }
 
@@ -135,7 +143,10 @@ impl Director {
 
     /// Fades a play out, or takes a line out of the queue.
     pub fn stop(&mut self, id: VoiceId, tween: Tween) -> Result<(), SoundError> {
-        if !self.dialogue.note_stop(id, tween.frame().unwrap_or(0).max(self.stage.time()), &mut self.stage) {
+        if let Some(index) = self.deferred.iter().position(|(deferred, _)| *deferred == id) {
+            self.deferred.remove(index);
+            self.stage.refuse(id, RefuseReason::Cancelled, self.stage.time());
+        } else if !self.dialogue.note_stop(id, tween.frame().unwrap_or(0).max(self.stage.time()), &mut self.stage) {
             self.stage.stop(id, tween, StopReason::Explicit)?;
         }
         self.settle();
@@ -219,6 +230,13 @@ impl Director {
         if !self.stage.clips.is_loading() && std::mem::take(&mut self.stage.clips.has_grown) {
             self.music.retry(&self.stage);
         }
+        if !self.stage.clips.is_loading() {
+            let ready: Vec<_> = self.deferred.extract_if(.., |(_, play)| !self.stage.waits_for_room(play)).collect();
+            for (id, play) in ready {
+                // A refusal is an event.
+                let _ = self.stage.launch(id, &play, Cue::default());
+            }
+        }
         loop {
             let (music, dialogue) = (self.music.due(&self.stage), self.dialogue.due(&self.stage));
             let Some(due) = music.into_iter().chain(dialogue).min().filter(|&due| due < horizon) else { return };
@@ -227,6 +245,11 @@ impl Director {
             }
             if music == Some(due) { self.music.step(&mut self.stage) } else { self.dialogue.step(&mut self.stage) }
         }
+    }
+
+    /// Asks again for the clips that unloaded ones had left no room for, if they fit now. Returns whether any does.
+    pub fn retry_crowded_clips(&mut self) -> bool {
+        !self.awaits_level && self.stage.retry_crowded_clips(self.music.leaving())
     }
 
     /// The frame of the next step of the music or the dialogue.
@@ -275,6 +298,7 @@ impl Director {
     pub fn shut_down(&mut self) {
         self.music.cut(StopReason::Shutdown, &mut self.stage);
         self.dialogue.forget();
+        self.deferred.clear();
         self.stage.world.is_hushed = true;
         self.stage.end_all();
     }

@@ -198,7 +198,7 @@ impl Core {
         stage.announce_clips();
         self.director.settle();
         // The music may have just let go of the last level's track.
-        if self.director.stage.retry_crowded_clips() {
+        if self.director.retry_crowded_clips() {
             self.fetch_clips(waits);
         }
     }
@@ -209,14 +209,14 @@ impl Core {
         self.loudness.iter_mut().for_each(LoudnessMeter::catch_up);
         self.porter.deliver(&mut self.director.stage);
         self.director.stage.catch_up();
-        if self.director.stage.retry_crowded_clips() {
+        if self.director.retry_crowded_clips() {
             self.fetch_clips(false);
         }
     }
 
     /// Whether an offline render must come back after every block.
     pub fn needs_every_block(&mut self) -> bool {
-        self.porter.is_pumping() || self.controller().backlog() > 0
+        self.porter.is_pumping() || self.director.stage.clips.is_waiting_for_room() || self.controller().backlog() > 0
     }
 
     /// The latency between `out` and what is heard.

@@ -54,6 +54,11 @@ impl Music {
         self.current.as_ref().map(|current| &*current.cursor.playlist)
     }
 
+    /// The track that is about to give way.
+    pub fn leaving(&self) -> Option<VoiceId> {
+        self.wanted.as_ref().and(self.current.as_ref()).map(|current| current.voice)
+    }
+
     pub(super) fn earliest(&self, stage: &Stage) -> u64 {
         self.clock.time(stage.time()).max(self.committed_until)
     }
@@ -138,7 +143,9 @@ impl Music {
         // A track that can't be played is reported, and the next one tried.
         let tries = next.as_ref().map_or(0, |next| next.playlist.tracks.len());
         let mut candidates = std::iter::successors(next.clone(), Cursor::next).take(tries);
-        self.current = candidates.find_map(|cursor| start(cursor, (time, frame), entered, tween, anchor, stage));
+        if next.as_ref().is_none_or(|next| !stage.waits_for_room(&Play::new(&*next.track(stage).sound))) {
+            self.current = candidates.find_map(|cursor| start(cursor, (time, frame), entered, tween, anchor, stage));
+        }
         self.stalled = next.filter(|_| self.current.is_none());
         stage.controller.end_group();
         self.committed_until = time;

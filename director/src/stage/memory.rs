@@ -1,7 +1,7 @@
 //! The decoded clips that are held outside the bank: by nodes, and by plays whose clips have been unloaded.
 
 use super::{Instance, Stage};
-use crate::{HeldClips, MemoryReport};
+use crate::{HeldClips, MemoryReport, Play, VoiceId};
 
 impl Stage {
     /// Those that count against the budget. It is empty if there is none, since finding them takes a search.
@@ -10,22 +10,39 @@ impl Stage {
             return HeldClips::default();
         }
         let mut held = self.node_clips();
-        if self.clips.unloaded().next().is_some() {
-            let lasting = self.instances.values().filter(|instance| self.goes_on(instance));
-            for voice in lasting.flat_map(|instance| &instance.voices) {
-                held.add_if_unloaded(&voice.clip, &self.clips);
-            }
+        for (address, bytes) in self.clips.unloaded() {
+            held.insert(address, bytes);
         }
         held
     }
 
     /// Asks again for the clips that unloaded ones had left no room for, if they fit now. Returns whether any does.
-    pub fn retry_crowded_clips(&mut self) -> bool {
+    ///
+    /// The others wait if what holds their room is on its way out, as the play `leaving` is, and otherwise fail for now.
+    pub(crate) fn retry_crowded_clips(&mut self, leaving: Option<VoiceId>) -> bool {
         if !self.clips.has_crowded_out() {
             return false;
         }
-        let room = self.clips.room(&self.clips_held_outside());
-        self.clips.retry_crowded_out(room)
+        let mut lasting = self.node_clips();
+        for (key, instance) in &self.instances {
+            if self.goes_on(instance) && leaving.is_none_or(|leaving| leaving.key != key) {
+                for voice in &instance.voices {
+                    lasting.add_if_unloaded(&voice.clip, &self.clips);
+                }
+            }
+        }
+        self.clips.fail_crowded_out_beyond(self.clips.room(&lasting));
+        self.clips.retry_crowded_out(self.clips.room(&self.clips_held_outside()))
+    }
+
+    /// Whether one of a play's clips will be loaded as soon as a fade has ended.
+    pub(crate) fn waits_for_room(&self, play: &Play) -> bool {
+        if !self.clips.is_waiting_for_room() {
+            return false;
+        }
+        let Ok(Some((_, sound))) = self.sound_of(play) else { return false };
+        let mut clips = sound.parts.iter().flat_map(|part| &part.choices).flat_map(|choice| &choice.clips);
+        clips.any(|(number, _)| self.clips.waits_for_room(*number))
     }
 
     /// Who holds how much.
@@ -41,12 +58,11 @@ impl Stage {
         held
     }
 
-    /// Whether a play holds its clips for more than a fade. One that is on its way out must not keep the next level's from
-    /// loading. A script may be sent ahead of time, so for that only loops count, which don't end by themselves.
+    /// Whether a play holds its clips for more than a fade.
     fn goes_on(&self, instance: &Instance) -> bool {
         let is_of_a_past_level = instance.number < self.first_play_of_level
             && self.bus_of(instance).is_some_and(|bus| !self.desk.mixer.is_persistent(&bus));
-        let is_loop = instance.voices.iter().any(|voice| !voice.repeat.is_empty());
-        instance.reason.is_none() && !instance.is_over && !is_of_a_past_level && (is_loop || self.cue_frame.is_none())
+
+        instance.reason.is_none() && !instance.is_over && !is_of_a_past_level
     }
 }

@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use tonegraph::Event;
 use tonegraph::{Engine, Loader};
 
 use super::*;
@@ -63,4 +64,23 @@ fn the_next_levels_music_loads_once_the_last_levels_lets_go_of_the_budget() {
         assert_eq!(settle(&mut engine, 3.0), level);
         assert_eq!(engine.memory().clips, 800_000);
     }
+    let is_a_failure = |event: &Event| matches!(event.kind, EventKind::ClipFailed { .. } | EventKind::Refused { .. });
+    assert!(!events(&mut engine).iter().any(is_a_failure));
+}
+
+#[test]
+fn the_budget_holds_while_the_last_levels_sounds_fade_out() {
+    let text = "engine = { output = 'mono', limiter = false, clip_memory_mb = 1 }
+        level = [{ name = 'one', sound = [{ name = 'a', clips = ['a.wav'], loop = true }] },
+            { name = 'two', sound = [{ name = 'b', clips = ['b.wav'], loop = true }] }]";
+    let [a, b] = [0.25, 0.5].map(|level| clip(vec![level; 200_000]));
+    let mut engine = scene(text, &[("a.wav", &a), ("b.wav", &b)]).unwrap().offline().unwrap();
+    run(&mut engine, "level one; play a");
+    hear(&mut engine, 0.1);
+    run(&mut engine, "level two; play b");
+    for _ in 0..20 {
+        assert!(engine.memory().clips <= 1 << 20);
+        hear(&mut engine, 0.002);
+    }
+    assert_eq!(settle(&mut engine, 0.5), 0.5);
 }
