@@ -75,7 +75,7 @@ impl Stage {
                 if std::mem::replace(last, share) != share {
                     let _ = self.set_voice(*voice, "gain_db", gain_db, tween);
                 }
-            } else if !self.clips.is_loading() {
+            } else if !self.clips.is_loading() && !self.waits_for_room(&Play::new(&*sound)) {
                 let play = Play::new(&*sound).looping(true).gain_db(gain_db);
                 let play = if frame == 0 { play } else { play.fade_in(tween) };
                 let voice = self.reserve(&play);
