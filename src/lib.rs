@@ -34,22 +34,24 @@ mod offline;
 mod scene;
 mod settings;
 pub mod testing;
+mod threads;
 
 pub use capture::Replay;
 pub use command::Command;
-pub use engine::Engine;
+pub use engine::{Engine, EngineHandle};
 #[doc(inline)]
-pub use error::Error;
+pub use error::{Error, ErrorKind};
 pub use files::{WavFormat, decode_clip, load_clip, save_clip};
 pub use fundsp;
 pub use offline::Offline;
 pub use scene::{Loader, RenderOptions, Scene, Watcher, json_schema};
 pub use settings::Settings;
+pub use threads::ThreadRole;
 pub use tonegraph_director::{Event, EventKind, Play, VoiceId};
 pub use tonegraph_graph::{Clip, Decibels, Diagram, Endpoint, Graph, GraphSpec, Layout, NodeId, Reading, Simd};
 pub use tonegraph_mixer_model::Name;
 pub use tonegraph_nodes::Resampler;
-pub use tonegraph_scheduler::{Easing, Edit, RefuseReason, Renderer, StopReason, Tween};
+pub use tonegraph_scheduler::{Easing, Edit, ParamHandle, RefuseReason, Renderer, StopReason, Tween};
 // For the command line.
 #[doc(hidden)]
 pub use {files::is_standard_output, files::save_file, scene::init_project};
@@ -79,11 +81,11 @@ pub mod mixer {
 pub mod sounds {
     pub use tonegraph_director::{
         Curve, CurveTarget, Definition, Emitter, EmitterId, Interrupt, LinePriority, Localised, MemoryReport, MixCurve,
-        MusicCommand, MusicState, Parameter, Playback, Playlist, PushSource, PushWriter, Reentry, Sound, SoundId,
-        SoundLayer, Switch, Track, Variant,
+        MusicCommand, Parameter, ParameterId, ParameterRef, PlayState, PlayStatus, Playback, Playlist, PushSource,
+        PushWriter, Reentry, Sound, SoundId, SoundLayer, Switch, Track, Variant, VoiceParam,
     };
     pub use tonegraph_nodes::Select;
-    pub use tonegraph_scheduler::PoolStats;
+    pub use tonegraph_scheduler::{MusicState, PoolStats};
 }
 
 /// Listeners, poses, walls, ray casts and zones.

@@ -101,10 +101,12 @@ impl Offline {
             return Err(Error::Invalid(format!("{} samples are not whole frames of {channels}", output.len())));
         }
         if self.pulled == 0 && !output.is_empty() {
-            self.engine.core().advance(1);
-            let latency = self.engine.core().output_latency() as usize;
+            self.engine.lock().advance(1);
+            let latency = self.engine.lock().output_latency() as usize;
             self.trimmed = latency as u64;
-            self.engine.core().capture.iter().for_each(|capture| capture.note_trim(self.trimmed));
+            if let Some(capture) = &self.engine.lock().capture {
+                capture.note_trim(self.trimmed);
+            }
             self.pull(&mut vec![0.0; latency * channels]);
         }
         // From inside the pool, handing out a block's work wakes no thread.
@@ -114,16 +116,22 @@ impl Offline {
             self.pull(output)
         }
         let delivered = self.delivered();
-        self.engine.core().capture.iter_mut().for_each(|capture| capture.length = Some(delivered));
+        if let Some(capture) = &mut self.engine.lock().capture {
+            capture.length = Some(delivered);
+        }
         Ok(())
     }
 
     fn pull(&mut self, mut output: &mut [f32]) {
-        let (channels, mut core) = (self.engine.layout().channels(), self.engine.core());
+        let channels = self.engine.layout().channels();
+        let mut core = self.engine.lock();
         while !output.is_empty() {
             // It stops short of each decision, so that all see the same reports however long a callback is.
             let block = BLOCK_FRAMES as u64;
+            core.tidy();
             core.advance((self.pulled + 1).next_multiple_of(block));
+            core.pump_streams();
+            core.flush();
             let undisturbed = core.next_decision().map_or(u64::MAX, |frame| frame / block * block - self.pulled);
             let mut frames = undisturbed.min(self.callback_frames.min(output.len() / channels) as u64) as usize;
             if core.needs_every_block() {

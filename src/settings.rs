@@ -1,6 +1,7 @@
 //! What is fixed for the life of an engine.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::suggest::hint;
@@ -8,6 +9,7 @@ use tonegraph_nodes::Hrtf;
 
 use crate::error::ControlError;
 use crate::files::Assets;
+use crate::threads::{ThreadRole, Threads};
 use crate::{Error, Layout, Name, Resampler, Simd};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,6 +68,8 @@ pub struct Settings {
     pub(crate) capture: Option<PathBuf>,
     #[serde(skip)]
     pub(crate) bundle_clips: bool,
+    #[serde(skip)]
+    pub(crate) threads: Threads,
     /// What a scene made of its `hrtf`, so that it is read only once.
     #[serde(skip)]
     pub(crate) head: Option<(PathBuf, Hrtf)>,
@@ -89,6 +93,7 @@ impl Default for Settings {
             parallel: false,
             capture: None,
             bundle_clips: false,
+            threads: Threads::default(),
             head: None,
         }
     }
@@ -181,6 +186,28 @@ impl Settings {
         Self { bundle_clips, ..self }
     }
 
+    /// Has each of the engine's threads call `hook` as it starts, for a game that pins or prioritises them.
+    ///
+    /// ```
+    /// use tonegraph::{Settings, ThreadRole};
+    ///
+    /// let settings = Settings::new().thread_names(|role| format!("audio {role:?}")).on_thread_start(|role| {
+    ///     if role == ThreadRole::Loader {
+    ///         // Lower this thread's priority here.
+    ///     }
+    /// });
+    /// ```
+    pub fn on_thread_start(mut self, hook: impl Fn(ThreadRole) + Send + Sync + 'static) -> Self {
+        self.threads.on_start = Some(Arc::new(hook));
+        self
+    }
+
+    /// Names the engine's threads. By default they are `tonegraph worker` and so on.
+    pub fn thread_names(mut self, name: impl Fn(ThreadRole) -> String + Send + Sync + 'static) -> Self {
+        self.threads.name = Some(Arc::new(name));
+        self
+    }
+
     /// Fails with the key at fault too.
     pub(crate) fn check(&self) -> Result<(), (&'static str, Error)> {
         if let Some(size) = self.clip_memory_mb.filter(|size| !(0.0..=1e9).contains(size)) {
@@ -215,7 +242,9 @@ impl Settings {
 
     pub(crate) fn for_scheduler(&self) -> tonegraph_scheduler::Settings {
         let mut settings = tonegraph_scheduler::Settings::new(self.sample_rate, self.output.layout());
-        (settings.seed, settings.simd, settings.max_voices) = (self.seed, self.simd, self.max_voices);
+        settings.seed = self.seed;
+        settings.simd = self.simd;
+        settings.max_voices = self.max_voices;
         settings
     }
 }

@@ -1,305 +1,608 @@
-//! Ties the stage, the music and the dialogue together, and runs their clocks.
+//! Owns the parts, and lends each what it needs.
 
-use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use tonegraph_graph::GraphError;
+use tonegraph_graph::BLOCK_FRAMES;
 use tonegraph_graph::voice::{VoiceLimit, VoiceTemplate};
-use tonegraph_mixer_model::BuildNode;
-use tonegraph_scheduler::RefuseReason;
-use tonegraph_scheduler::{Controller, StopReason, Tween};
+use tonegraph_mixer_model::{Mixer, Name};
+use tonegraph_nodes::VoiceLowpass;
+use tonegraph_scheduler::{self as scheduler, Compiled, Controller, Fault, Start, StopReason, Tween};
 
-use crate::dialogue::Dialogue;
-use crate::music::Music;
-use crate::stage::Cue;
-use crate::{
-    ClipBank, Definition, Desk, EmitterId, EventKind, Goal, LinePriority, MusicCommand, MusicState, Play, Pose,
-    SoundError, Stage, Steps, Switch, VoiceId,
+use crate::ambience::Ambience;
+use crate::definition::Definition;
+use crate::dialogue::{Dialogue, LinePriority};
+use crate::error::{SoundError, blame};
+use crate::events::{EventKind, EventLog};
+use crate::explain::Explainer;
+use crate::ids::{EmitterId, EngineId, ParameterId, PlayKey, VoiceId};
+use crate::library::{ClipBank, Library, ParameterRef, check_level};
+use crate::mixing::{Clearing, MixerState, Mixing, fade, set_with_twin};
+use crate::music::{Music, MusicCommand, Switch};
+use crate::plays::start::{self, Cue};
+use crate::plays::{
+    Context, FILTERED, Play, PlayStatus, Plays, Purpose, Values, VoiceParam, control, reload, reports, sleep,
 };
+use crate::world::{Geometry, Pose, RayBatch, World};
+
+/// The settings that a platform profile's budgets can lower.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    /// How many voices are rendered at once.
+    pub max_voices: usize,
+    /// How many of them have a binaural filter of their own.
+    pub hrtf_voices: usize,
+    /// The memory of decoded clips.
+    pub clip_memory_mb: Option<f64>,
+}
 
 /// Everything above the scheduler that doesn't touch a file or a device.
 pub struct Director {
-    /// Sounds, clips and plays.
-    pub stage: Stage,
+    /// The way to the renderer.
+    pub controller: Controller,
+    /// Definitions and clips.
+    pub library: Library,
+    /// The mixer.
+    pub mixing: Mixing,
+    /// The events.
+    pub events: EventLog,
+    /// The standard voice.
+    pub template: VoiceTemplate,
+    world: World,
+    plays: Plays,
+    choosers: Choosers,
+    limits: Limits,
+    /// A level has been loaded, and the music has yet to follow. It holds whether the music ended with the last level.
+    level_change: Option<bool>,
+}
+
+/// The parts that choose what to play next.
+#[derive(Default)]
+struct Choosers {
     music: Music,
     dialogue: Dialogue,
-    /// A level has been loaded, and the music has yet to follow.
-    awaits_level: bool,
-    /// The plays whose clips will be loaded once a fade has made room for them.
-    deferred: Vec<(VoiceId, Play)>,
-    /// The settings that a profile's budgets can lower.
-    max_voices: usize,
-    clip_memory_mb: Option<f64>,
+    ambience: Ambience,
 }
 
 impl Director {
-    /// `controller` must be running `desk`'s graph, with `template` as its default voice.
+    /// `controller` must be running a graph that holds `mixer`'s nodes, with `template` as its default voice.
     pub fn new(
         mut controller: Controller,
-        mut desk: Desk,
+        mixer: MixerState,
         template: VoiceTemplate,
-        (clip_memory_mb, hrtf_voices): (Option<f64>, usize),
+        limits: Limits,
     ) -> Result<Self, SoundError> {
-        desk.introduce(&mut controller)?;
-        let (max_voices, stage) = (controller.settings().max_voices, Stage::new(controller, desk, template));
+        let engine = EngineId::unique();
+        let settings = *controller.settings();
         let mut director = Self {
-            stage,
-            music: Music::default(),
-            dialogue: Dialogue::default(),
-            awaits_level: false,
-            deferred: Vec::new(),
-            max_voices,
-            clip_memory_mb,
+            library: Library::new(engine, settings.seed),
+            mixing: Mixing::new(mixer, &mut controller)?,
+            controller,
+            events: EventLog::default(),
+            template,
+            world: World::new(engine, settings.sample_rate, limits.hrtf_voices),
+            plays: Plays::new(engine),
+            choosers: Choosers::default(),
+            limits,
+            level_change: None,
         };
-        director.stage.world.hrtf_voices = hrtf_voices;
         director.follow_budgets()?;
         Ok(director)
     }
 
+    fn lend(&mut self) -> (Context<'_>, &mut Choosers) {
+        self.world.set_time(self.controller.now(), self.controller.held_frame());
+        let Self { plays, library, world, mixing, controller, events, choosers, .. } = self;
+        (Context { plays, library, world, mixing, controller, events }, choosers)
+    }
+
+    fn context(&mut self) -> Context<'_> {
+        self.lend().0
+    }
+
+    /// The world, for a change at the controller's time.
+    pub fn world(&mut self) -> &mut World {
+        self.context().world
+    }
+
+    /// Describes the plays and the world, as of the renderer's latest reports.
+    pub fn explainer(&mut self) -> Explainer<'_> {
+        self.catch_up();
+        self.world.surroundings.index();
+        let Self { plays, library, world, mixing, controller, events, .. } = self;
+        Explainer { plays, library, world, mixing, controller, events }
+    }
+
+    /// Notes an event at the controller's time.
+    pub fn announce(&mut self, kind: EventKind) {
+        self.events.schedule(self.controller.time(), kind);
+    }
+
     /// Adds a definition, or replaces the one of its kind and name.
     pub fn define(&mut self, definition: Definition) -> Result<(), SoundError> {
+        let (context, choosers) = self.lend();
+        let mixer = context.mixing.mixer();
         match definition {
-            Definition::Parameter(parameter) => self.stage.define_parameter(parameter),
-            Definition::Playback(profile) => self.stage.define_playback(*profile),
-            Definition::Sound(sound) => self.stage.define_sound(*sound),
-            Definition::Playlist(playlist) => self.music.define(*playlist, &self.stage),
-            Definition::Zone(zone) => self.stage.define_zone(*zone),
-            Definition::Wall(wall) => self.stage.define_wall(wall),
-            Definition::Tone(tone) => self.stage.define_tone(tone),
+            Definition::Playback(profile) => context.library.define_playback(*profile, mixer),
+            Definition::Playlist(playlist) => choosers.music.define(*playlist, &context),
+            Definition::Tone(tone) => context.world.define_tone(tone),
+            Definition::Parameter(parameter) => {
+                parameter.check(mixer, context.controller.graph()).map_err(blame("parameter", &parameter.name))?;
+                let id = context.library.parameters.insert(parameter);
+                self.set_parameter(id.into(), self.library.parameters.value(id), None)
+            }
+            Definition::Sound(sound) => {
+                let is_filtered = context.library.define_sound(*sound, mixer)?;
+                if is_filtered && !self.controller.has_template(FILTERED) {
+                    self.controller
+                        .add_template(FILTERED, self.template.clone().with_effect(VoiceLowpass::default()))?;
+                }
+                Ok(())
+            }
+            Definition::Zone(_) | Definition::Wall(_) => {
+                define_geometry(definition, context.world.geometry_mut(), context.library, mixer)
+            }
         }
     }
 
-    /// Goes over to another mixer, in one commit with any `steps`. Call [`settle`](Self::settle) afterwards.
-    pub fn reconcile<E: From<SoundError> + From<GraphError>>(
-        &mut self,
-        goal: Goal,
-        steps: Option<Steps<'_, E>>,
-        build: BuildNode<'_, E>,
-    ) -> Result<(), E> {
-        let clearing = self.stage.clearing_for(&goal.mixer);
-        let heirs = self.stage.heirs_in(&goal.mixer);
-        let Stage { desk, controller, .. } = &mut self.stage;
-        let (is_new_level, is_new_profile) =
-            (goal.mixer.has_changed_level(&desk.mixer), goal.mixer.profile() != desk.mixer.profile());
-        let old_group = desk.mixer.level().map(|level| ClipBank::group_of(level.name()));
-        let mut old_rules: BTreeSet<_> = desk.mixer.ducks().into_iter().map(|duck| duck.name().clone()).collect();
-        for event in desk.reconcile(goal, steps, controller, build)? {
-            self.stage.announce(event);
+    /// Adds a zone or a wall to a draft of the world's geometry.
+    pub fn define_in(&self, geometry: &mut Geometry, definition: Definition) -> Result<(), SoundError> {
+        define_geometry(definition, geometry, &self.library, self.mixing.mixer())
+    }
+
+    /// The plays that edited definitions or clips may concern.
+    pub fn plays_to_reload(&mut self) -> Vec<VoiceId> {
+        reload::candidates(&self.context())
+    }
+
+    /// Has a play follow its sound's present definition and clips.
+    pub fn reload(&mut self, play: VoiceId) -> Result<(), SoundError> {
+        self.on_play(play, reload::reload)
+    }
+
+    /// Chooses among sounds' localised clips and texts.
+    pub fn set_locale(&mut self, locale: Name) {
+        self.library.locale = locale;
+        let (mut context, choosers) = self.lend();
+        choosers.dialogue.follow_locale(&mut context);
+    }
+}
+
+fn define_geometry(
+    definition: Definition,
+    geometry: &mut Geometry,
+    library: &Library,
+    mixer: &Mixer,
+) -> Result<(), SoundError> {
+    match definition {
+        Definition::Zone(zone) => {
+            let name = zone.name.clone();
+            let blame = blame("zone", &name);
+            zone.check().and(check_level(zone.level.as_ref(), mixer)).map_err(&blame)?;
+            for sound in &zone.ambient {
+                library.sounds.id(sound).map_err(|error| blame(("ambient", error.to_string())))?;
+            }
+            geometry.define_zone(*zone);
         }
-        self.stage.follow_heirs(&heirs);
-        if let Some(clearing) = clearing {
-            self.stage.clear_rooms(clearing);
+        Definition::Wall(wall) => {
+            let name = if wall.name.is_empty() { "(unnamed)".into() } else { wall.name.clone() };
+            check_level(wall.level.as_ref(), mixer)
+                .and_then(|()| geometry.define_wall(wall))
+                .map_err(blame("wall", &name))?;
         }
-        // A rule that has gone can't report the end of its own release.
-        self.stage.desk.mixer.ducks().into_iter().for_each(|duck| _ = old_rules.remove(duck.name()));
-        old_rules.into_iter().for_each(|rule| self.stage.announce(EventKind::Ducking { rule, active: false }));
-        if is_new_profile {
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The graph and the mixer.
+impl Director {
+    /// Sends an edit.
+    pub fn commit(&mut self, compiled: Compiled) {
+        self.controller.commit(compiled);
+        self.mixing.forget_inputs();
+    }
+
+    /// Must be called when the room nodes may have lost their parameters.
+    pub fn forget_rooms(&mut self) {
+        self.mixing.rooms = Default::default();
+        self.world().refresh_all();
+    }
+
+    /// Goes over to a mixer whose nodes the graph has, and returns the earlier one. Its gains take `over_s`, if not the times
+    /// that its definitions give. Call [`settle`](Self::settle) once any clips that it needs have been asked for.
+    pub fn adopt_mixer(&mut self, state: MixerState, over_s: Option<f64>) -> Result<Arc<MixerState>, SoundError> {
+        let fed_buses = self.world.placed.budgets.all.values().filter_map(|budget| budget.bus());
+        let clearing = Clearing::between(self.mixing.mixer(), &state.mixer, fed_buses);
+        let heirs = state.heirs(self.mixing.state());
+        let earlier = self.mixing.adopt(state, over_s, &mut self.controller, &mut self.events)?;
+        control::follow_heirs(heirs, &mut self.context());
+        if let Some(clearing) = clearing.filter(|_| self.mixing.state().features.reverb && self.controller.time() > 0) {
+            self.mixing.rooms.clear(clearing, &mut self.controller);
+        }
+        if self.mixing.mixer().profile() == earlier.mixer.profile() {
+            self.tell_world_of_mixer();
+        } else {
             self.follow_budgets()?;
         }
-        self.stage.follow_mixer(None);
-        if is_new_level {
-            self.stage.leave_level();
-            let new_group = self.stage.level().map(ClipBank::group_of);
-            self.stage.clips.exchange(old_group, new_group);
-            self.awaits_level = true;
+        if self.mixing.mixer().has_changed_level(&earlier.mixer) {
+            self.change_level(earlier.mixer.level().map(|level| level.name()));
         }
-        self.music.follow_pause(&mut self.stage);
-        self.dialogue.follow_pause(&self.stage);
-        Ok(())
+        Ok(earlier)
+    }
+
+    fn change_level(&mut self, old: Option<&Name>) {
+        let (mut context, choosers) = self.lend();
+        sleep::leave_level(&mut context);
+        choosers.ambience.leave_level(&mut context);
+        choosers.dialogue.leave_level(&mut context);
+        let was_cut = choosers.music.leave_level(&mut context);
+        let level = context.mixing.level().cloned();
+        context.library.clips.exchange(old.map(ClipBank::group_of), level.as_ref().map(ClipBank::group_of));
+        context.world.surroundings.enter_level(level);
+        context.world.refresh_all();
+        self.level_change = Some(was_cut || self.level_change == Some(true));
+    }
+
+    fn tell_world_of_mixer(&mut self) {
+        let Context { world, mixing, controller, .. } = self.context();
+        let frame = controller.landing_frame();
+        let fade_frames =
+            if frame > 0 { u64::from(controller.settings().ramp_blocks()) * BLOCK_FRAMES as u64 } else { 0 };
+        world.follow_mixer(mixing.bus_info(), mixing.world_features(), frame, fade_frames);
     }
 
     fn follow_budgets(&mut self) -> Result<(), SoundError> {
-        let profile = self.stage.desk.mixer.profile().cloned().unwrap_or_default();
-        let budget_mb = self.clip_memory_mb.into_iter().chain(profile.clip_memory_mb).reduce(f64::min);
-        self.stage.clips.budget = budget_mb.map(|mb| (mb * f64::from(1 << 20)) as usize);
-        let voices = self.max_voices.min(profile.max_voices.unwrap_or(usize::MAX));
-        self.stage.controller.limit_voices(VoiceLimit { voices, stealing: profile.stealing })?;
-        self.stage.follow_mixer(Some(voices));
+        let profile = self.mixing.mixer().profile().cloned().unwrap_or_default();
+        let budget_mb = self.limits.clip_memory_mb.into_iter().chain(profile.clip_memory_mb).reduce(f64::min);
+        self.library.clips.budget = budget_mb.map(|mb| (mb * f64::from(1 << 20)) as usize);
+        let voices = self.limits.max_voices.min(profile.max_voices.unwrap_or(usize::MAX));
+        self.controller.limit_voices(VoiceLimit { voices, stealing: profile.stealing })?;
+        self.mixing.max_voices = voices;
+        self.tell_world_of_mixer();
         Ok(())
     }
 
     /// Sets how many voices are rendered at once, within the profile's budget. The pool grows if it must.
     pub fn set_max_voices(&mut self, voices: usize) -> Result<(), SoundError> {
-        let before = std::mem::replace(&mut self.max_voices, voices);
-        self.follow_budgets().inspect_err(|_| self.max_voices = before)
+        let before = std::mem::replace(&mut self.limits.max_voices, voices);
+        self.follow_budgets().inspect_err(|_| self.limits.max_voices = before)
     }
 
-    /// Plays something. A refusal is an event, and an error too if the play itself is at fault.
-    pub fn play(&mut self, play: &Play) -> Result<VoiceId, SoundError> {
-        if play.pose.is_some() || play.emitter.is_some() {
-            self.stage.steer();
+    /// Sets a game parameter for one emitter, or globally.
+    pub fn set_parameter(
+        &mut self,
+        parameter: ParameterRef<'_>,
+        value: f32,
+        emitter: Option<EmitterId>,
+    ) -> Result<(), SoundError> {
+        let mut context = self.context();
+        let id = context.library.parameters.id(parameter)?;
+        let definition = context.library.parameters.definition(id);
+        let name = definition.name.clone();
+        let tween = fade(Some(definition.smoothing_ms).filter(|_| context.controller.time() > 0));
+        if !value.is_finite() {
+            return Err(SoundError::Invalid(format!("parameter `{name}` can't be {value}")));
         }
-        let id = self.stage.reserve(play);
-        if self.stage.waits_for_room(play) {
-            self.deferred.push((id, play.clone()));
-            return Ok(id);
+        let emitter = emitter.map(|emitter| context.world.emitters.key(emitter)).transpose()?;
+        match emitter {
+            Some(key) => {
+                _ = context.world.emitters.all[key]
+                    .extras
+                    .get_or_insert_default()
+                    .parameters
+                    .insert(name.clone(), value)
+            }
+            None => {
+                context.library.parameters.set(id, value);
+                drive_the_mix(id, tween, &mut context);
+            }
         }
-        self.stage.launch(id, play, Cue::default()).map(|_| id)
+        control::follow_parameter(&name, emitter, tween, &mut context)
+    }
+
+    /// A game parameter's value for an emitter, or its global one.
+    pub fn parameter(&self, parameter: ParameterRef<'_>, emitter: Option<EmitterId>) -> Result<f32, SoundError> {
+        let parameters = &self.library.parameters;
+        let id = parameters.id(parameter)?;
+        let emitter = emitter.map(|emitter| self.world.emitters.key(emitter)).transpose()?;
+        let extras = self.world.emitters.get(emitter).and_then(|emitter| emitter.extras.as_ref());
+        let own = extras.and_then(|extras| extras.parameters.get(&parameters.definition(id).name));
+        Ok(own.copied().unwrap_or(parameters.value(id)))
+    }
+}
+
+/// Has the buses, sends and nodes that a parameter moves follow its global value.
+fn drive_the_mix(id: ParameterId, tween: Tween, context: &mut Context<'_>) {
+    let parameters = &context.library.parameters;
+    for curve in &parameters.definition(id).curves {
+        if let Some(bus) = curve.driven_bus() {
+            context.mixing.drive(bus, parameters.gain_db_of(bus), tween, context.controller, context.events);
+        } else if let Some((node, key)) = curve.driven_param() {
+            // The node may have been removed since.
+            let _ = set_with_twin(context.controller, &node, key, curve.points.at(parameters.value(id)), tween);
+        }
+    }
+}
+
+/// Plays.
+impl Director {
+    /// Plays something. A refusal is an event, and an error too if the request itself is at fault.
+    pub fn play(&mut self, request: &Play) -> Result<VoiceId, SoundError> {
+        self.start(request, Cue::default())
+    }
+
+    /// Plays a sound over the music, on its next beat or bar.
+    pub fn stinger(&mut self, request: &Play, on: Switch) -> Result<VoiceId, SoundError> {
+        let start = Start::OnBoundary { boundary: on.into(), frame: self.controller.time() };
+        self.start(request, Cue { purpose: Purpose::Stinger, start: Some(start), emitter: None })
+    }
+
+    fn start(&mut self, request: &Play, cue: Cue) -> Result<VoiceId, SoundError> {
+        let mut context = self.context();
+        if request.pose.is_some() || request.emitter.is_some() {
+            context.world.steer();
+        }
+        let id = start::reserve(request, &mut context);
+        start::start(id, request, cue, &mut context)?;
+        Ok(id)
     }
 
     /// Queues a line.
-    pub fn say(&mut self, play: Play, priority: LinePriority) -> Result<VoiceId, SoundError> {
-        self.dialogue.say(play, priority, &mut self.stage)
+    pub fn say(&mut self, request: &Play, priority: LinePriority) -> Result<VoiceId, SoundError> {
+        let (mut context, choosers) = self.lend();
+        choosers.dialogue.say(request, priority, &mut context)
+    }
+
+    /// Runs a command on a play, unless that has ended.
+    fn on_play(
+        &mut self,
+        play: VoiceId,
+        command: impl FnOnce(PlayKey, &mut Context<'_>) -> Result<(), SoundError>,
+    ) -> Result<(), SoundError> {
+        self.plays.find(play)?.map_or(Ok(()), |key| command(key, &mut self.context()))
     }
 
     /// Fades a play out, or takes a line out of the queue.
-    pub fn stop(&mut self, id: VoiceId, tween: Tween) -> Result<(), SoundError> {
-        if let Some(index) = self.deferred.iter().position(|(deferred, _)| *deferred == id) {
-            self.deferred.remove(index);
-            self.stage.refuse(id, RefuseReason::Cancelled, self.stage.time());
-        } else if !self.dialogue.note_stop(id, tween.frame().unwrap_or(0).max(self.stage.time()), &mut self.stage) {
-            self.stage.stop(id, tween, StopReason::Explicit)?;
-        }
-        self.settle();
-        Ok(())
+    pub fn stop(&mut self, play: VoiceId, tween: Tween) -> Result<(), SoundError> {
+        self.on_play(play, |key, context| control::stop(key, tween, StopReason::Explicit, context))
     }
 
-    /// Freezes a play, or lets it go on.
-    pub fn set_paused(&mut self, id: VoiceId, is_paused: bool, tween: Tween) -> Result<(), SoundError> {
-        self.stage.set_paused(id, is_paused, tween)?;
-        self.dialogue.note_pause(id, is_paused, &self.stage);
-        Ok(())
+    /// Stops a play's clock, or lets it go on.
+    pub fn set_paused(&mut self, play: VoiceId, is_paused: bool, tween: Tween) -> Result<(), SoundError> {
+        self.on_play(play, |key, context| control::set_paused(key, is_paused, tween, context))
     }
 
-    /// Moves a play's playheads.
-    pub fn seek(&mut self, id: VoiceId, position_s: f64) -> Result<(), SoundError> {
-        self.stage.seek(id, position_s)?;
-        self.dialogue.note_seek(id, position_s, &self.stage);
-        Ok(())
+    /// Moves a play along its timeline.
+    pub fn seek(&mut self, play: VoiceId, position_s: f64) -> Result<(), SoundError> {
+        self.on_play(play, |key, context| control::seek(key, position_s, context))
     }
 
-    /// Moves a positional play, or a line that is waiting.
-    pub fn move_voice(&mut self, id: VoiceId, pose: &Pose) -> Result<(), SoundError> {
-        self.stage.move_voice(id, pose)?;
-        let Some((_, play)) = self.dialogue.plays().find(|(line, _)| *line == id) else { return Ok(()) };
-        if let Some(emitter) = play.emitter {
-            play.pose = None;
-            return self.stage.move_emitter(emitter, pose);
-        }
-        play.pose
-            .iter_mut()
-            .for_each(|own| *own = Pose { at: pose.at.or(own.at), facing: pose.facing.or(own.facing), ..*own });
-        Ok(())
+    /// Crossfades a play to another bus.
+    pub fn route(&mut self, play: VoiceId, bus: &str) -> Result<(), SoundError> {
+        self.mixing.mixer().bus(bus)?;
+        self.on_play(play, |key, context| {
+            context.plays[key].is_routed = true;
+            control::route(key, Some(bus), context)
+        })
+    }
+
+    /// Tweens one of a play's values.
+    pub fn set_voice(
+        &mut self,
+        play: VoiceId,
+        param: VoiceParam<'_>,
+        value: f32,
+        tween: Tween,
+    ) -> Result<(), SoundError> {
+        self.on_play(play, |key, context| control::set(key, param, value, tween, context))
+    }
+
+    /// Moves a positional play.
+    pub fn move_voice(&mut self, play: VoiceId, pose: &Pose) -> Result<(), SoundError> {
+        pose.check()?;
+        self.on_play(play, |key, context| control::move_to(key, pose, context))
+    }
+
+    /// What a play is doing, as of the renderer's latest reports.
+    pub fn status(&mut self, play: VoiceId) -> Result<PlayStatus, SoundError> {
+        self.catch_up();
+        let Some(key) = self.plays.find(play)? else { return Ok(PlayStatus::STOPPED) };
+        let values = Values { record: &self.plays[key], library: &self.library, world: &self.world };
+        Ok(PlayStatus::of(key, values, &self.mixing, &self.controller))
+    }
+
+    /// Whether a play has yet to end, as of the renderer's latest reports.
+    pub fn is_playing(&mut self, play: VoiceId) -> Result<bool, SoundError> {
+        self.catch_up();
+        Ok(self.plays.find(play)?.is_some())
+    }
+
+    /// Checks that a handle is one of this engine's emitters.
+    pub fn check_emitter(&self, emitter: EmitterId) -> Result<(), SoundError> {
+        self.world.emitters.key(emitter).map(drop)
     }
 
     /// Removes an emitter. Its loops are stopped, and its one-shots and lines play out where it was.
     pub fn remove_emitter(&mut self, emitter: EmitterId) -> Result<(), SoundError> {
-        let (pose, privacy) = self.stage.remove_emitter(emitter)?;
-        for (_, play) in self.dialogue.plays().filter(|(_, play)| play.emitter == Some(emitter)) {
-            (play.emitter, play.pose, play.privacy) = (None, play.pose.or(pose), play.privacy.or(Some(privacy)));
+        let mut context = self.context();
+        let emitter = context.world.emitters.key(emitter)?;
+        for key in context.world.emitters.all[emitter].plays.clone() {
+            if context.plays.get(key).is_some_and(|record| record.loops() || record.is_live) {
+                control::stop(key, Tween::default(), StopReason::Explicit, &mut context)?;
+            }
         }
+        context.world.emitters.orphan(emitter);
         Ok(())
     }
 
     /// Sets the game's state, which picks a playlist.
     pub fn set_state(&mut self, state: &str) {
-        self.music.set_state(state.into(), &mut self.stage);
-        self.settle();
+        let (mut context, choosers) = self.lend();
+        choosers.music.set_state(state.into(), &mut context);
     }
 
     /// Steers the music by hand.
     pub fn music(&mut self, command: &MusicCommand) -> Result<(), SoundError> {
-        self.music.obey(command, &mut self.stage)?;
-        self.music.follow_pause(&mut self.stage);
-        self.settle();
-        Ok(())
-    }
-
-    /// Plays a sound over the music, on its next beat or bar.
-    pub fn stinger(&mut self, play: Play, on: Switch) -> Result<VoiceId, SoundError> {
-        self.music.stinger(play, on, &mut self.stage)
-    }
-
-    /// What the music is doing, as far as it has been heard.
-    pub fn music_state(&self) -> MusicState {
-        self.stage.journal.music_state
-    }
-
-    /// Does what is due now.
-    pub fn settle(&mut self) {
-        self.advance(self.stage.time() + 1, false);
-    }
-
-    /// Does what is due before `horizon`. `holds` keeps each step in the queue until its time, so that it lands in the
-    /// same block however far ahead it was sent. That also holds up whatever is sent after it.
-    pub fn advance(&mut self, horizon: u64, holds: bool) {
-        // A level's music may be among the level's clips.
-        if self.awaits_level && !self.stage.clips.is_loading() {
-            self.awaits_level = false;
-            self.music.change_level(&mut self.stage);
-        }
-        if !self.stage.clips.is_loading() && std::mem::take(&mut self.stage.clips.has_grown) {
-            self.music.retry(&self.stage);
-        }
-        if !self.stage.clips.is_loading() {
-            let ready: Vec<_> = self.deferred.extract_if(.., |(_, play)| !self.stage.waits_for_room(play)).collect();
-            for (id, play) in ready {
-                // A refusal is an event.
-                let _ = self.stage.launch(id, &play, Cue::default());
-            }
-        }
-        loop {
-            let (music, dialogue) = (self.music.due(&self.stage), self.dialogue.due(&self.stage));
-            let Some(due) = music.into_iter().chain(dialogue).min().filter(|&due| due < horizon) else { return };
-            if holds {
-                self.stage.controller.hold_until(due);
-            }
-            if music == Some(due) { self.music.step(&mut self.stage) } else { self.dialogue.step(&mut self.stage) }
-        }
-    }
-
-    /// Asks again for the clips that unloaded ones had left no room for, if they fit now. Returns whether any does.
-    pub fn retry_crowded_clips(&mut self) -> bool {
-        !self.awaits_level && self.stage.retry_crowded_clips(self.music.leaving())
-    }
-
-    /// The frame of the next step of the music or the dialogue.
-    pub fn next_step(&self) -> Option<u64> {
-        self.music.due(&self.stage).into_iter().chain(self.dialogue.due(&self.stage)).min()
-    }
-
-    /// The frame of the world's next tick, unless it is at rest.
-    pub fn next_tick(&self) -> Option<u64> {
-        self.stage.world.pace.due(self.stage.controller.landing_frame())
-    }
-
-    /// Whether the program moves things itself, so that ticks that were sent ahead would hold it up.
-    pub fn is_steered(&self) -> bool {
-        self.stage.world.pace.is_steered
-    }
-
-    /// Ticks the world: held until `frame`, or else with the next block.
-    pub fn tick(&mut self, frame: Option<u64>) {
-        frame.into_iter().for_each(|frame| self.stage.controller.hold_until(frame));
-        let cue_frame = std::mem::replace(&mut self.stage.cue_frame, frame);
-        self.stage.tick();
-        self.stage.cue_frame = cue_frame;
-    }
-
-    /// Ticks the world if something has happened that must not wait.
-    pub fn tick_if_hurried(&mut self) {
-        if self.stage.world.pace.is_hurried() {
-            self.stage.tick();
-        }
+        let (mut context, choosers) = self.lend();
+        choosers.music.obey(command, &mut context)
     }
 
     /// The sounds of the line that is being said, and of those that wait.
-    pub fn lines(&mut self) -> Vec<String> {
-        self.dialogue.plays().filter_map(|(line, _)| self.stage.sound_name(line)).collect()
+    pub fn lines(&self) -> Vec<String> {
+        self.choosers.dialogue.sounds(&self.plays)
     }
 
     /// Fades out every play, the music and the dialogue. The zones' loops come back.
     pub fn stop_all(&mut self) -> Result<(), SoundError> {
         self.music(&MusicCommand::Stop)?;
-        // The latest first, so that no waiting line gets a turn.
-        self.stage.all_plays().into_iter().rev().try_for_each(|id| self.stop(id, Tween::default()))
+        self.plays.in_order(|_, _| true).into_iter().rev().try_for_each(|play| self.stop(play, Tween::default()))
     }
 
     /// Fades out everything, and reports each play as ended.
     pub fn shut_down(&mut self) {
-        self.music.cut(StopReason::Shutdown, &mut self.stage);
-        self.dialogue.forget();
-        self.deferred.clear();
-        self.stage.world.is_hushed = true;
-        self.stage.end_all();
+        self.catch_up();
+        let (mut context, choosers) = self.lend();
+        choosers.music.shut_down(&mut context);
+        choosers.dialogue = Dialogue::default();
+        choosers.ambience.is_hushed = true;
+        reports::end_all(&mut context);
+    }
+}
+
+/// Time.
+impl Director {
+    /// Reads the renderer's reports, and gives out the events whose time has come.
+    pub fn catch_up(&mut self) {
+        // What a report calls for is not part of a script, even if one is running.
+        let held_frame = self.controller.held_frame();
+        self.controller.hold(None);
+        let now = self.controller.now();
+        if now > 0 && self.events.released_until() == 0 {
+            self.events.schedule(0, EventKind::EngineReady);
+        }
+        self.announce_clips();
+        let (mut context, choosers) = self.lend();
+        while let Some(report) = context.controller.poll_event() {
+            take_report(report, choosers, &mut context);
+        }
+        context.events.release_until(now);
+        choosers.music.settle(&mut context);
+        self.controller.hold(held_frame);
+    }
+
+    /// Notes the events of clips that have been loaded, or have failed.
+    pub fn announce_clips(&mut self) {
+        for event in std::mem::take(&mut self.library.clips.news) {
+            self.announce(event);
+        }
+    }
+
+    /// Starts what was waiting for clips, once none is being read.
+    pub fn settle(&mut self) {
+        self.announce_clips();
+        if self.library.clips.is_loading() {
+            return;
+        }
+        let level_change = self.level_change.take();
+        let has_new_clips = std::mem::take(&mut self.library.clips.has_grown);
+        let (mut context, choosers) = self.lend();
+        // A level's music may be among the level's clips.
+        if let Some(was_cut) = level_change {
+            choosers.music.enter_level(was_cut, &mut context);
+        }
+        if has_new_clips {
+            choosers.music.retry(&mut context);
+        }
+        start::start_deferred(&mut context);
+    }
+
+    /// Asks again for the clips that unloaded ones had left no room for, if they fit now. Returns whether any does.
+    pub fn retry_crowded_clips(&mut self) -> bool {
+        let leaving = self.choosers.music.leaving();
+        self.level_change.is_none() && reports::retry_crowded_clips(leaving, &mut self.context())
+    }
+
+    /// Whether the renderer may report something that needs a prompt answer.
+    pub fn awaits_reports(&self) -> bool {
+        self.choosers.music.is_active()
+            || self.choosers.dialogue.may_repeat()
+            || self.library.clips.is_waiting_for_room()
+    }
+
+    /// The frame on which the music's next track is to be chosen.
+    pub fn next_step(&self) -> Option<u64> {
+        self.choosers.music.next_step()
+    }
+
+    /// Chooses it.
+    pub fn step(&mut self) {
+        let (mut context, choosers) = self.lend();
+        choosers.music.step(&mut context);
+    }
+
+    /// The frame of the world's next tick, unless it is at rest.
+    pub fn next_tick(&self) -> Option<u64> {
+        let block = self.world.frame() / BLOCK_FRAMES as u64 * BLOCK_FRAMES as u64;
+        self.world.timer.due(self.controller.now().max(block))
+    }
+
+    /// Whether the program moves things itself, so that the world can't be ticked ahead of time.
+    pub fn is_steered(&self) -> bool {
+        self.world.timer.is_steered
+    }
+
+    /// Whether something has happened that must not wait for the next tick.
+    pub fn needs_tick_now(&self) -> bool {
+        self.world.timer.is_hurried()
+    }
+
+    /// Brings the world up to the controller's time.
+    pub fn tick(&mut self) {
+        let (mut context, choosers) = self.lend();
+        let change = context.world.begin_tick();
+        let frame = context.world.frame();
+        if let Some(zone) = change.entered {
+            context.events.schedule(frame, EventKind::ZoneEntered { zone });
+        }
+        let period_s = context.world.timer.period() as f64 / f64::from(context.sample_rate());
+        let tween = if frame == 0 { Tween::default() } else { Tween::seconds(period_s) };
+        if context.mixing.state().features.reverb {
+            let zones = &context.world.surroundings.zones.present;
+            context.mixing.rooms.follow(zones, context.world.config().reverb_db.0, frame, tween, context.controller);
+        }
+        if let Some(frames) = change.tone_frames {
+            sleep::follow_tone(frames, &mut context);
+        }
+        choosers.ambience.follow(tween, &mut context);
+        let tick = context.world.finish_tick(context.controller.settings().ramp_blocks());
+        sleep::carry_out(tick, &mut context);
+    }
+
+    /// Takes what the game's rays found.
+    pub fn take_rays(&mut self, rays: &RayBatch) {
+        let mut context = self.context();
+        let tick = context.world.take_rays(rays, context.controller.settings().ramp_blocks());
+        sleep::carry_out(tick, &mut context);
+    }
+}
+
+fn take_report(scheduler::Event { frame, kind }: scheduler::Event, choosers: &mut Choosers, context: &mut Context<'_>) {
+    use scheduler::EventKind as Report;
+    match kind {
+        Report::Play(sent, event) => {
+            if let Some((play, purpose)) = reports::take(sent, event, frame, context) {
+                choosers.dialogue.follow(play, event, frame, context);
+                choosers.music.follow_play(purpose, event);
+            }
+        }
+        Report::Music(event) => choosers.music.follow(event, frame, context),
+        Report::NodeFault(node, Fault::NotFinite) => context.events.schedule(frame, EventKind::NodeReset { node }),
+        Report::NodeFault(node, Fault::Panic) => context.events.schedule(frame, EventKind::NodePanicked { node }),
+        Report::Overflow(count) => context.events.schedule(frame, EventKind::Overflow { count }),
+        Report::Switched(node, active) => {
+            if let Some(rule) = node.strip_prefix("duck/") {
+                context.events.schedule(frame, EventKind::Ducking { rule: rule.into(), active });
+            }
+        }
     }
 }

@@ -65,6 +65,9 @@ pub enum SoundError {
     /// An [`EmitterId`](crate::EmitterId) has outlived its emitter.
     #[error("this emitter has been removed")]
     StaleEmitter,
+    /// A handle was made by another engine.
+    #[error("this handle belongs to another engine")]
+    ForeignHandle,
     /// An argument makes no sense.
     #[error("{0}")]
     Invalid(String),

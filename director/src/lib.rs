@@ -2,48 +2,49 @@
 //!
 //! It is a part of `tonegraph`, and only what that crate exports stays the same from release to release.
 //!
-//! All of it runs on the control side, and counts time in engine frames. It predicts when a track or a line will end
-//! instead of waiting to be told, so what it decides never depends on how far ahead of the renderer it runs.
+//! All of it runs on the control side. It chooses, and the renderer keeps time: a track or a line is sent ahead with a rule
+//! for its start, so nothing here predicts when a sound will end. The [`Director`] owns the parts. Each uses only those
+//! above it in this list:
+//!
+//! | Module | Owns |
+//! |---|---|
+//! | `events` | What the program is told. |
+//! | `library` | Definitions, clips, game parameters and the locale. |
+//! | `world` | Emitters, listeners and zones, and which plays are awake. |
+//! | `mixing` | The mixer, as the renderer has been told of it. |
+//! | `plays` | Every play, from its request to its recipe. |
+//! | `music`, `dialogue`, `ambience` | What to play next. |
+//! | `explain` | Nothing: it describes the rest. |
 
-mod clips;
-mod clock;
-mod curve;
-mod desk;
+mod ambience;
+mod definition;
 mod dialogue;
 mod director;
-mod emitter;
 mod error;
-mod event;
-mod held_clips;
-mod journal;
-mod mix_events;
+mod events;
+mod explain;
+mod ids;
+mod library;
+mod mixing;
 mod music;
-mod parameter;
-mod play;
-mod push;
-mod sound;
-mod stage;
-mod twins;
+mod plays;
 mod world;
 
-pub use clips::{ClipBank, ClipSize, LoadJob, Media, MemoryReport, Stream, resolve_path};
-pub use curve::{Curve, CurveTarget};
-pub use desk::{Desk, Goal, Steps};
+pub use definition::Definition;
 pub use dialogue::LinePriority;
-pub use director::Director;
-pub use emitter::{Emitter, EmitterId};
+pub use director::{Director, Limits};
 pub use error::SoundError;
-pub use event::{Event, EventKind};
-pub use held_clips::HeldClips;
-pub use journal::Journal;
-pub use music::{Interrupt, MusicCommand, MusicState, Playlist, Reentry, Switch, Track};
-pub use parameter::{MixCurve, Parameter};
-pub use play::{Play, VoiceId};
-pub use push::{PushSource, PushWriter};
-pub use sound::{Definition, Localised, Playback, Sound, SoundId, SoundLayer, Variant};
-pub use stage::{Explanation, FILTERED, GainStep, ListenerView, Stage, VoiceView, WallView, WorldView, ZoneView};
-pub use twins::{match_twins, set_with_twin};
+pub use events::{Event, EventKind, EventLog};
+pub use explain::{Explainer, Explanation, GainStep, ListenerView, VoiceView, WallView, WorldView, ZoneView};
+pub use ids::{EmitterId, ParameterId, SoundId, VoiceId};
+pub use library::{
+    ClipBank, ClipRequest, ClipSize, Curve, CurveTarget, Library, LoadJob, Localised, Media, MemoryReport, MixCurve,
+    Parameter, ParameterRef, Playback, Rolloff, Sound, SoundLayer, SourceClass, Variant, ambisonic_of, resolve_path,
+};
+pub use mixing::{MixerState, Mixing, match_twins, set_with_twin};
+pub use music::{Interrupt, MusicCommand, Playlist, Reentry, Switch, Track};
+pub use plays::{FILTERED, Play, PlayState, PlayStatus, PushSource, PushWriter, VoiceParam};
 pub use world::{
-    Environment, Hit, Listener, Portal, Pose, RayCaster, ReverbPreset, Rolloff, SourceClass, Survey, Tone, Vector,
-    Wall, WorldConfig, Zone, ZoneWarning, ambisonic_of, audit_zones,
+    Emitter, Environment, Geometry, Hit, Listener, Portal, Pose, RayBatch, RayCaster, ReverbPreset, Tone, Vector, Wall,
+    World, WorldConfig, Zone, ZoneWarning, audit_zones,
 };

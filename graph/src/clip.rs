@@ -14,7 +14,7 @@ use crate::{Layout, MAX_CHANNELS, NodeError, random};
 pub const SAMPLE_RATES: RangeInclusive<u32> = 1_000..=768_000;
 
 /// A playhead has 31 bits for whole frames, which leaves one for the overshoot at a clip's end.
-const MAX_FRAMES: usize = i32::MAX as usize;
+const MAX_FRAMES: usize = crate::Playhead::MAX_FRAMES;
 
 /// Audio in memory. Cloning it shares the samples.
 #[derive(Clone)]

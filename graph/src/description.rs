@@ -137,12 +137,19 @@ impl Description {
 
     /// The index of a parameter, if it can take this value. Errors call the node `name`.
     pub fn check_param(&self, name: &str, param: &str, value: f32) -> Result<usize, GraphError> {
-        let names = || self.params().iter().map(Param::name);
-        let index = names().position(|known| known.eq_ignore_ascii_case(param)).ok_or_else(|| {
-            GraphError::UnknownParam { node: name.into(), param: param.into(), hint: hint(param, names()) }
-        })?;
+        let index = self.find_param(name, param)?;
         self.params()[index].check(name, value)?;
         Ok(index)
+    }
+
+    /// The index of a parameter. Errors call the node `name`.
+    pub fn find_param(&self, name: &str, param: &str) -> Result<usize, GraphError> {
+        let names = || self.params().iter().map(Param::name);
+        names().position(|known| known.eq_ignore_ascii_case(param)).ok_or_else(|| GraphError::UnknownParam {
+            node: name.into(),
+            param: param.into(),
+            hint: hint(param, names()),
+        })
     }
 
     /// The name and signal of an input or parameter.

@@ -5,12 +5,15 @@ use std::ops::Range;
 /// Where a clip is being read, how fast, and what repeats. Positions and steps are frames in 32.32 fixed point.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Playhead {
-    position: u64,
+    /// It is negative ahead of the clip, where a resampler already rings.
+    position: i64,
     step: u64,
     /// The loop's end, or the clip's.
     end: u32,
     /// 0 if nothing repeats.
     loop_frames: u32,
+    /// How many frames past the clip's end it goes on, for the resampler to ring out.
+    overrun: u16,
     has_wrapped: bool,
 }
 
@@ -22,28 +25,20 @@ impl Playhead {
 
     /// [`reach`](Self::reach) at the top speed.
     pub const MAX_REACH: usize = 18 * Self::MAX_SPEED as usize + 48;
+    /// The longest clip. Its end and the overrun fit in a position.
+    pub const MAX_FRAMES: usize = i32::MAX as usize - (1 << 16);
 
     /// A playhead at the start of a clip of `frames`. A loop is clamped to the clip, and an empty one is ignored.
     pub fn new(frames: usize, repeat: Option<Range<usize>>) -> Self {
+        let frames = frames.min(Self::MAX_FRAMES);
         let repeat = repeat.map(|range| range.start..range.end.min(frames)).filter(|range| !range.is_empty());
         let (end, loop_frames) = repeat.map_or((frames, 0), |range| (range.end, range.len()));
-        Self { position: 0, step: Self::ONE, end: end as u32, loop_frames: loop_frames as u32, has_wrapped: false }
-    }
-
-    /// The same at another position, if it could be there.
-    pub fn at(self, position: u64, has_wrapped: bool) -> Option<Self> {
-        let is_possible = position <= u64::from(self.end) << 32 && (self.is_looping() || !has_wrapped);
-        is_possible.then_some(Self { position, has_wrapped, ..self })
+        Self { step: Self::ONE, end: end as u32, loop_frames: loop_frames as u32, ..Self::default() }
     }
 
     /// The frame on which its loop ends, or else its clip.
     pub fn end(&self) -> usize {
         self.end as usize
-    }
-
-    /// Whether it has come round its loop, so that what lies behind the loop's start is the loop's end.
-    pub fn has_wrapped(&self) -> bool {
-        self.has_wrapped
     }
 
     /// Sets the speed from a pitch ratio and the two sample rates.
@@ -58,49 +53,60 @@ impl Playhead {
         self.step = ((step as i64 as f64 * f64::from(factor)) as i64 as u64).clamp(1, Self::MAX_SPEED * Self::ONE);
     }
 
-    /// Jumps to a frame. Past the end, a loop wraps and anything else is finished.
-    pub fn seek(&mut self, frame: u64) {
-        let (end, length) = (u64::from(self.end), u64::from(self.loop_frames));
-        self.has_wrapped = frame >= end && length > 0;
-        let frame = if self.has_wrapped { end - length + (frame - end) % length } else { frame.min(end) };
-        self.position = frame << 32;
+    /// Jumps to a position that is counted with the loop unrolled. Past the end of a clip that doesn't loop, it is finished.
+    pub fn move_to(&mut self, unrolled: i128) {
+        let end = i128::from(self.end) << 32;
+        let length = i128::from(self.loop_frames) << 32;
+        self.has_wrapped = unrolled >= end && length > 0;
+        let position = if self.has_wrapped { end - length + (unrolled - end) % length } else { unrolled.min(end) };
+        self.position = position.max(i128::from(i64::MIN / 2)) as i64;
+        self.overrun = 0;
+    }
+
+    /// Has it go on past the clip's end, so that the resampler's ring adds up with that of the clip that follows.
+    pub fn ring_out(&mut self) {
+        self.overrun = Self::MAX_REACH as u16;
+    }
+
+    /// Whether [`ring_out`](Self::ring_out) was called.
+    #[inline]
+    pub fn rings_out(&self) -> bool {
+        self.overrun > 0
     }
 
     /// Moves on by a number of output frames, up to a block.
     #[inline]
     pub fn advance(&mut self, frames: usize) {
-        let (end, length) = (u64::from(self.end) << 32, u64::from(self.loop_frames) << 32);
-        self.position += self.step * frames as u64;
-        if self.position >= end {
-            self.has_wrapped = length > 0;
-            self.position = if length > 0 { end - length + (self.position - end) % length } else { end };
+        let end = i64::from(self.end) << 32;
+        self.position += (self.step * frames as u64) as i64;
+        if self.position < end {
+            return;
+        }
+        if self.is_looping() {
+            let length = i64::from(self.loop_frames) << 32;
+            self.has_wrapped = true;
+            self.position = end - length + (self.position - end) % length;
+        } else {
+            self.position = self.position.min(end + (i64::from(self.overrun) << 32));
         }
     }
 
-    /// [`advance`](Self::advance) for any number of frames.
-    pub fn skip(&mut self, frames: u64) {
-        let position = u128::from(self.position) + u128::from(self.step) * u128::from(frames);
-        if frames > 0 {
-            self.seek((position >> 32) as u64);
-            self.position += if self.is_looping() { position as u64 % Self::ONE } else { 0 };
-        }
+    /// How far it is from the end of the clip, or of this pass of its loop.
+    #[inline]
+    fn distance_left(&self) -> u64 {
+        (i64::from(self.end) << 32).saturating_sub(self.position).max(0) as u64
     }
 
     /// How many output frames are left, if they are `horizon` or fewer.
     #[inline]
     pub fn ends_within(&self, horizon: usize) -> Option<usize> {
-        let left = (u64::from(self.end) << 32) - self.position;
+        let left = self.distance_left();
         (self.loop_frames == 0 && left <= self.step * horizon as u64).then(|| left.div_ceil(self.step.max(1)) as usize)
     }
 
     /// How many output frames are left until the end of the clip, or of this pass of its loop.
-    pub fn frames_left(&self) -> u64 {
-        ((u64::from(self.end) << 32) - self.position).div_ceil(self.step.max(1))
-    }
-
-    /// How many output frames each pass of its loop takes.
-    pub fn pass_frames(&self) -> Option<u64> {
-        self.is_looping().then(|| (u64::from(self.loop_frames) << 32) / self.step.max(1))
+    pub fn frames_left(&self) -> f64 {
+        self.distance_left() as f64 / self.step.max(1) as f64
     }
 
     /// The frames that repeat.
@@ -111,35 +117,56 @@ impl Playhead {
     /// How many of the clip's frames it moves on by in this many output frames.
     #[inline]
     pub fn frames_crossed(&self, frames: usize) -> usize {
-        ((self.position % Self::ONE + self.step * frames as u64) >> 32) as usize
+        ((self.fraction() + self.step * frames as u64) >> 32) as usize
     }
 
-    /// How many frames to either side a resampler may read at this speed.
+    /// How many of the clip's frames to either side have a share in an output frame at this speed.
+    #[inline]
+    pub fn ring_frames(&self) -> usize {
+        18 * self.step.div_ceil(Self::ONE) as usize
+    }
+
+    /// How many frames to either side a resampler may load at this speed.
     #[inline]
     pub fn reach(&self) -> usize {
-        18 * self.step.div_ceil(Self::ONE) as usize + 48
+        self.ring_frames() + 48
     }
 
     /// The same playhead, in an excerpt of `frames` that starts [`reach`](Self::reach) frames behind it.
     #[inline]
     pub fn in_excerpt(&self, frames: usize) -> Self {
-        Self {
-            position: ((self.reach() as u64) << 32) + self.position % Self::ONE,
-            step: self.step,
-            ..Self::new(frames, None)
-        }
+        let position = ((self.reach() as u64) << 32) + self.fraction();
+        Self { position: position as i64, step: self.step, ..Self::new(frames, None) }
     }
 
     /// The position.
     #[inline]
-    pub fn position(&self) -> u64 {
+    pub fn position(&self) -> i64 {
         self.position
+    }
+
+    /// The last frame that it has reached.
+    #[inline]
+    pub fn frame(&self) -> i64 {
+        self.position >> 32
+    }
+
+    /// How far it is past that frame.
+    #[inline]
+    pub fn fraction(&self) -> u64 {
+        self.position as u64 % Self::ONE
     }
 
     /// How far each output frame moves it.
     #[inline]
     pub fn step(&self) -> u64 {
         self.step
+    }
+
+    /// Whether each output frame is one of the clip's, so that nothing is resampled.
+    #[inline]
+    pub fn is_copying(&self) -> bool {
+        self.fraction() == 0 && self.step == Self::ONE
     }
 
     /// Whether part of the clip repeats.
@@ -153,7 +180,7 @@ impl Playhead {
     /// It borrows from `samples` where it can. At a loop's seam or the clip's edge it pieces them together in `scratch`.
     #[inline]
     pub fn window<'a>(&self, samples: &'a [f32], before: usize, length: usize, scratch: &'a mut [f32]) -> &'a [f32] {
-        let first = (self.position >> 32) as i64 - before as i64;
+        let first = self.frame() - before as i64;
         let lowest = if self.has_wrapped { self.end - self.loop_frames } else { 0 };
         if first >= lowest.into() && first + length as i64 <= self.end.into() {
             return &samples[first as usize..][..length];
@@ -164,7 +191,8 @@ impl Playhead {
 
     #[cold]
     fn piece_together(&self, samples: &[f32], mut frame: i64, mut rest: &mut [f32]) {
-        let (end, length) = (i64::from(self.end), i64::from(self.loop_frames));
+        let end = i64::from(self.end);
+        let length = i64::from(self.loop_frames);
         while !rest.is_empty() {
             if length > 0 && (frame >= end || self.has_wrapped) {
                 frame = end - length + (frame - end).rem_euclid(length);

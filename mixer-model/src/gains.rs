@@ -44,13 +44,19 @@ impl<'a> Gains<'a> {
         Self { mixer, preferences, solo: Solo::of(mixer) }
     }
 
+    /// One that can't work out the user layer, and in return takes no time that grows with the mixer.
+    pub fn without_solo(mixer: &'a Mixer, preferences: &'a Preferences) -> Self {
+        Self { mixer, preferences, solo: Solo::none(mixer) }
+    }
+
     pub fn is_muted(&self, bus: &Bus) -> bool {
         bus.mute || self.preferences.is_muted(&bus.name)
     }
 
     /// A layer's entries in order, each with the kind and the name of its source.
     fn entries(&self, bus: &Bus, layer: Layer) -> Vec<(&'static str, &'a str, Entry)> {
-        let (mixer, silence) = (self.mixer, Entry::Scale(f32::NEG_INFINITY));
+        let mixer = self.mixer;
+        let silence = Entry::Scale(f32::NEG_INFINITY);
         let mut entries =
             Vec::from_iter(mixer.buses[&bus.name].entries.get(&layer).map(|&entry| ("program", "", entry)));
         match layer {
@@ -94,10 +100,27 @@ fn combined(entries: impl Iterator<Item = Entry>, layer: Layer) -> Transfer {
 }
 
 impl Mixer {
+    /// Sets what game parameters add to a bus, and returns its gain after the level layer, before and now.
+    ///
+    /// Unlike a [`Change`](crate::Change), this takes no time that grows with the mixer.
+    #[doc(hidden)]
+    pub fn drive(&mut self, bus: &str, gain_db: f32, preferences: &Preferences) -> Option<[Decibels; 2]> {
+        let gain_after_level = |mixer: &Self| {
+            let gains = Gains::without_solo(mixer, preferences);
+            let bus = &mixer.buses.get(bus)?.bus;
+            let base_db = gains.transfer(bus, Layer::Base).applied_to(0.0);
+            Some(Decibels(gains.transfer(bus, Layer::Level).applied_to(base_db)))
+        };
+        let before = gain_after_level(self)?;
+        self.buses.get_mut(bus)?.driven_db = gain_db.min(120.0).into();
+        Some([before, gain_after_level(self)?])
+    }
     /// A bus's own gain, layer by layer, once every fade has ended. `ducking_db` is what its rules do just now.
     #[doc(hidden)]
     pub fn layers(&self, bus: &str, preferences: &Preferences, ducking_db: f32) -> Result<Vec<LayerGain>, MixerError> {
-        let (bus, gains, mut gain_db) = (self.bus(bus)?, Gains::new(self, preferences), 0.0);
+        let bus = self.bus(bus)?;
+        let gains = Gains::new(self, preferences);
+        let mut gain_db = 0.0;
         let explain = |layer: Layer| {
             let named =
                 |(source, name, entry)| LayerEntry { source: format!("{source} {name}").trim_end().into(), entry };

@@ -11,6 +11,11 @@ pub(crate) struct Solo<'a> {
 }
 
 impl<'a> Solo<'a> {
+    /// As if no bus were soloed.
+    pub fn none(mixer: &'a Mixer) -> Self {
+        Self { mixer, carriers: BTreeSet::new() }
+    }
+
     pub fn of(mixer: &'a Mixer) -> Self {
         let mut carriers = BTreeSet::new();
         let is_any = mixer.buses().any(|bus| bus.solo);

@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use tonegraph_graph::GraphError;
 
-use crate::control::MAX_BACKLOG;
+/// Past this many waiting commands, those that cost real memory are refused.
+pub(crate) const MAX_BACKLOG: usize = 1 << 18;
 
 /// Why a call was refused. Nothing has changed when one is returned.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

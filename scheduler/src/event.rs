@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::VoiceId;
+use crate::ids::PlayId;
 
 /// Something that happened in the renderer, and when.
 #[derive(Clone, Debug, PartialEq)]
@@ -15,27 +15,97 @@ pub struct Event {
     pub kind: EventKind,
 }
 
-/// The kinds of [`Event`]. Each play gives either `Refused`, or one `Started` and then one `Stopped`.
+/// The kinds of [`Event`].
 #[derive(Clone, Debug, PartialEq)]
 pub enum EventKind {
-    /// A voice began.
-    Started(VoiceId),
-    /// A voice ended, and its handle is stale.
-    Stopped(VoiceId, StopReason),
-    /// A play never began.
-    Refused(VoiceId, RefuseReason),
-    /// A voice lost its place among those rendered, and keeps time in silence.
-    Virtualised(VoiceId),
-    /// A virtual voice is rendered again.
-    Resumed(VoiceId),
-    /// A voice's feed ran dry.
-    Starved(VoiceId),
+    /// Something happened to a play.
+    Play(PlayId, PlayEvent),
+    /// Something happened to the music.
+    Music(MusicEvent),
     /// A node or voice effect went wrong.
     NodeFault(Arc<str>, Fault),
     /// A node's reading says that it has become active, or is no longer.
     Switched(Arc<str>, bool),
     /// This many events or triggers did not fit in a queue.
     Overflow(u64),
+}
+
+/// What happens to a play. Each gives either `Refused`, or one `Started` and then one `Stopped`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PlayEvent {
+    /// It began.
+    Started,
+    /// It ended.
+    Stopped(StopReason),
+    /// It is a line, and a more important one has cut in. Its stop follows.
+    Interrupted,
+    /// It never began.
+    Refused(RefuseReason),
+    /// One of its voices lost its place among those rendered, and keeps time in silence.
+    Virtualised,
+    /// A virtual voice is rendered again.
+    Resumed,
+    /// A voice's feed ran dry.
+    Starved,
+}
+
+/// What happens to the music. Tracks and playlists go by the numbers in their [`Track`](crate::Track).
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MusicEvent {
+    /// This track is the music now.
+    Entered(u64),
+    /// This track will never be.
+    Dropped(u64),
+    /// The track after this one is wanted.
+    NearEnd {
+        /// The track that is playing.
+        track: u64,
+        /// How soon, if nothing changes.
+        frames_left: u64,
+    },
+    /// A track is no longer the music.
+    Left {
+        /// That track.
+        track: u64,
+        /// Where it was, unless it had played out.
+        position: Option<f64>,
+    },
+    /// The track reached a beat.
+    Beat {
+        /// The bar, counted from 1.
+        bar: u64,
+        /// The beat of that bar, counted from 1.
+        beat: u32,
+    },
+    /// The state or the playlist changed.
+    State(MusicState, Option<u32>),
+}
+
+/// What the music is doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum MusicState {
+    /// Nothing plays.
+    #[default]
+    Idle,
+    /// One track plays.
+    Playing,
+    /// A track is taking over from another.
+    Crossfading,
+    /// The music, or its track's bus, is paused.
+    Paused,
+    /// The last track is fading out.
+    Stopping,
+}
+
+/// One block of one node, sampled about 25 times a second. The clock that times it changes no sample.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    /// The time that it took.
+    pub nanoseconds: u32,
+    /// The peak of what it put out.
+    pub peak: f32,
 }
 
 /// How a node went wrong.
@@ -99,7 +169,7 @@ pub enum RefuseReason {
     Invalid,
     /// It was a line of dialogue, and waited too long.
     Expired,
-    /// It was a line of dialogue, and was stopped while it waited.
+    /// It was stopped while it waited for its turn or its clip.
     Cancelled,
     /// It would have started out of earshot.
     Inaudible,

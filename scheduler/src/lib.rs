@@ -3,26 +3,47 @@
 //! It is a part of `tonegraph`, and only what that crate exports stays the same from release to release.
 //!
 //! A [`Controller`] stays with the program, and its [`Renderer`] goes to the audio thread. They share two lock-free
-//! rings each way and nothing else that changes the sound.
+//! rings each way and nothing else that changes the sound. An [`Editor`] compiles, so that the controller's calls are short.
 //!
-//! `compile` and `control` run on the control side; `render` and `voices` run on the render side.
+//! `compile`, `editor` and `control` run on the control side; `renderer`, `render` and `voices` run on the render side.
 
+mod action;
+mod agenda;
 pub mod capture;
+mod collector;
 mod compile;
 mod control;
+mod editor;
 mod error;
 mod event;
+mod feed;
+mod ids;
 mod message;
 mod plan;
 mod render;
+mod renderer;
+mod report;
+mod rules;
+mod running_graph;
 mod settings;
+mod settled;
+mod templates;
 mod tween;
 mod voices;
 
-pub use control::{Anchor, Controller, Cost, Edit, GroupLimit, Placing, Play, VoiceId};
+pub use action::Placing;
+pub use control::{Controller, Garbage, PlayRecipe, VoiceRecipe, VoiceSource};
+pub use editor::{Basis, Compiled, Edit, Editor};
 pub use error::ControlError;
-pub use event::{Event, EventKind, Fault, RefuseReason, StopReason};
-pub use render::Renderer;
+pub use event::{Cost, Event, EventKind, Fault, MusicEvent, MusicState, PlayEvent, RefuseReason, StopReason};
+pub use feed::{Feed, FeedWriter, Stream};
+pub use ids::PlayId;
+pub use renderer::Renderer;
+pub use rules::{
+    Anchor, Boundary, GROUPS_PER_PLAY, GroupLimit, Level, LineRules, Metre, MusicChange, Point, Start, SwitchRules,
+    Track, Urgency, VoiceRole,
+};
+pub use running_graph::{GraphSnapshot, ParamHandle};
 pub use settings::Settings;
 pub use tween::{Easing, Tween};
-pub use voices::{Feed, FeedWriter, PoolStats};
+pub use voices::PoolStats;

@@ -2,7 +2,7 @@
 
 use tonegraph_graph::{BLOCK_FRAMES, Layout, SAMPLE_RATES, Setup, Simd, random};
 
-use crate::ControlError;
+use crate::error::ControlError;
 
 pub(crate) const MAX_VOICES: usize = 65_536;
 

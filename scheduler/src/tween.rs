@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ControlError, Settings};
+use crate::error::ControlError;
+use crate::settings::Settings;
 
 /// The shape of a [`Tween`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -153,6 +154,12 @@ impl Smoothed {
             };
         }
         self.value
+    }
+
+    /// What [`advance`](Self::advance) would give.
+    pub fn next_value(&self) -> f32 {
+        let mut next = *self;
+        next.advance()
     }
 
     pub fn value(&self) -> f32 {

@@ -6,8 +6,9 @@ use std::io::{BufWriter, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread::JoinHandle;
+
+use crossbeam_channel::{Receiver, Sender};
 
 use tonegraph_graph::{FileStamp, WeakClip};
 use tonegraph_scheduler::capture::{Recorded, Sink};
@@ -15,14 +16,15 @@ use tonegraph_scheduler::capture::{Recorded, Sink};
 use super::RELEASE;
 use super::frames::{ClipFile, ClipSamples, Frame, Header, MAGIC, VERSION, hash, hash_file, write_frame};
 use crate::files::{Destination, set_aside, unwritable};
+use crate::threads::ThreadRole;
 use crate::{Clip, Error, Settings};
 
-/// About half a minute of a busy game.
+/// How far an offline engine may run ahead of the disk. This is about half a minute of a busy game.
 const QUEUE_FRAMES: usize = 8192;
 
 pub(crate) struct Capture {
     path: PathBuf,
-    frames: SyncSender<Item>,
+    frames: Sender<Item>,
     thread: JoinHandle<std::io::Result<()>>,
     /// The frames that an offline engine has put out.
     pub length: Option<u64>,
@@ -48,20 +50,23 @@ fn create(path: &Path) -> Result<File, Error> {
 }
 
 impl Capture {
-    pub fn start(path: &Path, settings: &Settings) -> Result<Self, Error> {
+    /// An offline engine waits for a slow disk, since it would fill the memory otherwise. A live one never does.
+    pub fn start(path: &Path, settings: &Settings, is_offline: bool) -> Result<Self, Error> {
         let file = BufWriter::new(create(path)?);
         let folder = path.canonicalize().ok().and_then(|path| Some(path.parent()?.into())).unwrap_or_default();
         let writer = Writer { file, folder, bundles: settings.bundle_clips, known: HashMap::new() };
         let hrtf_hash = settings.hrtf.as_ref().and_then(|path| std::fs::read(path).ok()).map(|bytes| hash(&bytes));
-        let settings = Settings {
+        let stored = Settings {
             hrtf: settings.hrtf.as_deref().map(|path| writer.portable(path)),
             preferences: None,
             ..settings.clone()
         };
-        let settings = serde_json::to_string(&settings).map_err(|error| Error::file(path, error))?;
-        let (frames, queue) = sync_channel(QUEUE_FRAMES);
-        let _ = frames.send(Item::Frame(Frame::Header(Header { release: RELEASE.into(), settings, hrtf_hash })));
-        let thread = std::thread::Builder::new().name("tonegraph capture".into()).spawn(move || writer.run(&queue));
+        let stored = serde_json::to_string(&stored).map_err(|error| Error::file(path, error))?;
+        let header = Header { release: RELEASE.into(), settings: stored, hrtf_hash };
+        let (frames, queue) =
+            if is_offline { crossbeam_channel::bounded(QUEUE_FRAMES) } else { crossbeam_channel::unbounded() };
+        let _ = frames.send(Item::Frame(Frame::Header(header)));
+        let thread = settings.threads.spawn(ThreadRole::Capture, move || writer.run(&queue));
         Ok(Self { path: path.into(), frames, thread: thread.map_err(|error| unwritable(path, &error))?, length: None })
     }
 

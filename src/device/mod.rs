@@ -5,7 +5,7 @@ mod cards;
 mod status;
 
 #[cfg(feature = "device")]
-pub(crate) use cards::Device;
+pub(crate) use cards::{Device, Orders, Wish};
 #[cfg(feature = "device")]
 pub use cards::{Microphone, list};
 pub use status::{ActiveDevice, DeviceInfo, DeviceStatus, EngineState};

@@ -2,9 +2,10 @@
 
 use tonegraph_director::VoiceView;
 
-use super::{BusView, Core, Engine, Inspection, SettingView};
+use super::{BusView, Engine, Inspection, Locked, SettingView};
 use crate::command::usages;
-use crate::{Error, EventKind, Name};
+use crate::device::DeviceStatus;
+use crate::{Error, EventKind};
 
 const QUESTIONS: [(&str, &str); 18] = [
     ("devices", "(those of the host that is playing)"),
@@ -60,18 +61,17 @@ fn describe_layers(bus: &BusView) -> String {
     format!("{}: {}", bus.name, layers.collect::<Vec<_>>().join(" > "))
 }
 
+fn describe_device(device: &DeviceStatus) -> String {
+    let state = format!("{:?}", device.state).to_lowercase();
+    match &device.fault {
+        Some(fault) => format!("{state}: {fault}"),
+        None => state,
+    }
+}
+
 fn describe_status(Inspection { status, profile, .. }: &Inspection) -> String {
     let head = [
-        format!(
-            "tonegraph {}, at {:.1} s, {}",
-            status.release,
-            status.time_s,
-            status
-                .device
-                .fault
-                .iter()
-                .fold(format!("{:?}", status.device.state).to_lowercase(), |state, fault| format!("{state}: {fault}"))
-        ),
+        format!("tonegraph {}, at {:.1} s, {}", status.release, status.time_s, describe_device(&status.device)),
         format!(
             "level: {}; profile: {}",
             status.level.as_deref().unwrap_or("none"),
@@ -152,7 +152,7 @@ fn answer(question: &str, now: &Inspection) -> String {
     }
 }
 
-impl Core {
+impl Locked<'_> {
     pub fn console(&mut self, line: &str) -> Result<String, Error> {
         let lower = line.trim().to_lowercase();
         let (verb, rest) =
@@ -172,7 +172,8 @@ impl Core {
                 let count = rest.map_or(Ok(20), |count| {
                     count.parse().map_err(|_| Error::Invalid(format!("`{count}` is not a whole number")))
                 })?;
-                let (history, rate) = (self.inspect().history, f64::from(self.settings.sample_rate));
+                let history = self.inspect().history;
+                let rate = f64::from(self.settings.sample_rate);
                 let events = history[history.len().saturating_sub(count)..].iter();
                 let json = |kind: &EventKind| serde_json::to_string(kind).unwrap_or_default();
                 Ok(lines(
@@ -181,7 +182,7 @@ impl Core {
                 ))
             }
             ("clips", None) => Ok(lines(
-                self.director.stage.clips.list().map(|(path, state)| format!("{}: {state}", path.display())),
+                self.director.library.clips.list().map(|(path, state)| format!("{}: {state}", path.display())),
                 "there are no clips",
             )),
             ("hdr" | "hrtf", None) => {
@@ -203,20 +204,20 @@ impl Core {
     }
 
     fn explain(&mut self, what: &str) -> Result<String, Error> {
-        let (handle, stage) = (self.handles.get(&Name::from(what)).copied().flatten(), &mut self.director.stage);
-        stage.catch_up();
+        let named = self.names.play(what).unwrap_or_default();
+        let explainer = self.director.explainer();
         let wanted = what.trim_start_matches('#').parse().ok();
-        let voice = handle
-            .or_else(|| stage.latest_play(|number, sound| Some(number) == wanted || sound.to_lowercase() == what));
+        let voice = named
+            .or_else(|| explainer.latest_play(|number, sound| Some(number) == wanted || sound.to_lowercase() == what));
         let unknown =
             || Error::Invalid(format!("nothing called `{what}` is playing, or has lately ended or been refused"));
-        Ok(voice.and_then(|voice| stage.explain(voice)).ok_or_else(unknown)?.to_string().trim_end().into())
+        Ok(voice.and_then(|voice| explainer.explain(voice)).ok_or_else(unknown)?.to_string().trim_end().into())
     }
 }
 
 impl Engine {
     /// Runs one line of a console, and returns its answer. That is any script command, or a question: try `help`.
     pub fn console(&mut self, line: &str) -> Result<String, Error> {
-        self.core().console(line)
+        self.lock().console(line)
     }
 }

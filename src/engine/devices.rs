@@ -1,26 +1,33 @@
 //! What a program can see and ask of the sound card.
 
-use super::{Core, Engine};
-use crate::device::{DeviceStatus, EngineState};
-use crate::{Error, EventKind};
+use super::{Engine, Locked};
+use crate::Error;
+use crate::device::DeviceStatus;
 
 #[derive(Default)]
-pub(crate) struct DeviceDesk {
+pub(crate) struct DeviceOrders {
     pub status: DeviceStatus,
     pub is_suspended: bool,
     pub restarts: u64,
 }
 
-impl Core {
-    #[cfg_attr(not(feature = "device"), expect(dead_code, reason = "only a sound card has a status to set"))]
-    pub fn set_device_status(&mut self, status: &DeviceStatus) {
+impl Locked<'_> {
+    /// Takes the sound card's status, and returns what the program wants of it.
+    #[cfg(feature = "device")]
+    pub(super) fn exchange_with_device(&mut self, status: &DeviceStatus) -> crate::device::Orders {
+        use crate::EventKind;
+        use crate::device::{EngineState, Orders, Wish};
         let is_new = status.state == EngineState::Ready && self.device.status.state != EngineState::Ready;
         if let Some(active) = status.active.as_ref().filter(|_| is_new) {
-            self.director.stage.announce(EventKind::device_changed(active.device.name.clone()));
+            self.director.announce(EventKind::device_changed(active.device.name.clone()));
         }
         if self.device.status != *status {
             self.device.status = status.clone();
         }
+        let state = self.mixer();
+        let host = state.preferences.host.clone().or_else(|| state.mixer.profile()?.host.clone());
+        let wish = Wish { host, device: state.preferences.device.clone() };
+        Orders { wish, is_suspended: self.device.is_suspended, restarts: self.device.restarts }
     }
 
     /// The console's `device`, `host` and `suspend`.
@@ -41,16 +48,16 @@ impl Core {
 impl Engine {
     /// Its state, and what it plays on. To choose a device, [change the preferences](Self::change_preferences).
     pub fn device_status(&self) -> DeviceStatus {
-        self.core().device.status.clone()
+        self.lock().device.status.clone()
     }
 
     /// Fades out, lets go of the sound card and stops the clock, as for a game that has lost focus; or goes on from there.
     pub fn set_suspended(&mut self, is_suspended: bool) {
-        self.core().device.is_suspended = is_suspended;
+        self.lock().device.is_suspended = is_suspended;
     }
 
     /// Closes the sound card and opens it again. A lost one needs no such call.
     pub fn restart_device(&mut self) {
-        self.core().device.restarts += 1;
+        self.lock().device.restarts += 1;
     }
 }

@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use serde::Serialize;
-use tonegraph_director::{Explanation, VoiceView, WorldView};
+use tonegraph_director::{Explainer, Explanation, MixerState, VoiceView, WorldView};
 use tonegraph_graph::units::amplitude_to_db;
 
-use super::{Core, Engine};
+use super::{Engine, Locked};
 use crate::custom::BLOCK_FRAMES;
-use crate::mixer::{LayerGain, Profile};
+use crate::mixer::{Bus, Duck, LayerGain, Profile};
 use crate::sounds::{MemoryReport, MusicState, PoolStats};
 use crate::{Decibels, Event, Name, Settings, VoiceId};
 
@@ -132,75 +132,70 @@ pub struct NodeView {
     pub cpu: Option<f32>,
 }
 
-impl Core {
+impl Locked<'_> {
+    /// Who holds how much, once all that is no longer needed has been freed.
+    pub(super) fn memory(&mut self) -> MemoryReport {
+        self.director.catch_up();
+        self.free_garbage();
+        self.director.library.clips.report(self.director.controller.node_clips())
+    }
+
     pub fn inspect(&mut self) -> Inspection {
-        self.director.stage.catch_up();
-        let (dialogue, status) = (self.director.lines(), self.status());
-        let stage = &mut self.director.stage;
-        let (of_voices, costs) = stage.controller.costs();
+        let memory = self.memory();
+        let (of_voices, costs) = self.controller().costs();
         let costs: HashMap<_, _> = costs.into_iter().collect();
-        let share =
-            |nanoseconds: u32| nanoseconds as f32 * 1e-9 * self.settings.sample_rate as f32 / BLOCK_FRAMES as f32;
-        let (desk, controller) = (&stage.desk, &mut stage.controller);
-        let mut ducking_db = |bus: &str| {
-            desk.lowered.ducker_of(bus).and_then(|node| controller.reading(node).ok()).unwrap_or_default().value
-        };
-        let mut paths: Vec<Vec<_>> = desk.mixer.buses().map(|bus| desk.mixer.lineage(bus.name()).collect()).collect();
-        paths.sort_by_cached_key(|path| path.iter().rev().map(|bus| bus.name().clone()).collect::<Vec<_>>());
-        let bus = |path: Vec<&crate::mixer::Bus>| {
-            let name = path[0].name();
-            let layers = desk.mixer.layers(name, &desk.preferences, ducking_db(name)).unwrap_or_default();
-            BusView {
-                name: name.clone(),
-                depth: path.len() - 1,
-                slider_db: desk.preferences.volume_db(name).into(),
-                is_muted: path[0].is_muted() || desk.preferences.is_muted(name),
-                is_paused: desk.mixer.is_paused(name),
-                layers,
-                peak_db: amplitude_to_db(costs.get(&*format!("bus/{name}/out")).map_or(0.0, |cost| cost.peak)).into(),
-            }
-        };
-        let buses = paths.into_iter().map(bus).collect();
-        let gains: Vec<_> = desk.mixer.ducks().into_iter().map(|duck| ducking_db(duck.buses().1)).collect();
-        let rules = stage.desk.mixer.ducks().into_iter().zip(gains).map(|(duck, gain_db)| RuleView {
-            name: duck.name().clone(),
-            trigger: duck.buses().0.clone(),
-            target: duck.buses().1.clone(),
-            is_active: stage.is_ducking(duck.name()),
-            gain_db: gain_db.into(),
-        });
-        let nodes = stage.controller.graph().nodes().take(MOST_NODES).map(|(_, name, node)| NodeView {
+        let sample_rate = self.settings.sample_rate as f32;
+        let share = |nanoseconds: u32| nanoseconds as f32 * 1e-9 * sample_rate / BLOCK_FRAMES as f32;
+        let nodes = self.director.controller.graph().nodes().take(MOST_NODES).map(|(_, name, node)| NodeView {
             name: name.to_string(),
             kind: node.kind().into(),
             cpu: costs.get(name).map(|cost| share(cost.nanoseconds)),
         });
-        let ((plays, voices), (music, playlist)) = (stage.voices(), stage.music_view());
+        let nodes = nodes.collect();
+
+        let state = self.mixer().clone();
+        let explainer = self.director.explainer();
+        let peak = |bus: &str| costs.get(&*format!("bus/{bus}/out")).map_or(0.0, |cost| cost.peak);
+        let buses = bus_views(&state, explainer, peak);
+        let rule = |duck: &Duck| RuleView {
+            name: duck.name().clone(),
+            trigger: duck.buses().0.clone(),
+            target: duck.buses().1.clone(),
+            is_active: explainer.is_ducking(duck.name()),
+            gain_db: explainer.ducking_db(duck.buses().1).into(),
+        };
+        let ducking = state.mixer.ducks().into_iter().map(rule).collect();
+        let (plays, voices) = explainer.voices();
+        let world = explainer.world();
+        let (music, playlist) = self.director.events.music();
         Inspection {
-            status,
+            status: self.status(),
             buses,
-            ducking: rules.collect(),
+            ducking,
             plays,
             voices,
             music,
             playlist,
-            dialogue,
-            pool: stage.controller.pool_stats(),
-            memory: stage.memory(),
-            profile: stage.desk.mixer.profile().cloned(),
-            history: stage.journal.history().cloned().collect(),
-            nodes: nodes.collect(),
+            dialogue: self.director.lines(),
+            pool: self.director.controller.pool_stats(),
+            memory,
+            profile: state.mixer.profile().cloned(),
+            history: self.director.events.history().cloned().collect(),
+            nodes,
             voices_cpu: share(of_voices.nanoseconds),
-            world: stage.world_view(),
+            world,
         }
     }
 
     fn status(&self) -> Status {
-        let (desk, controller, settings) = (self.desk(), &self.director.stage.controller, &self.settings);
-        let allows = |feature: fn(&Profile) -> bool| desk.mixer.profile().is_none_or(feature);
+        let state = self.mixer();
+        let controller = &self.director.controller;
+        let settings = &self.settings;
+        let allows = |feature: fn(&Profile) -> bool| state.mixer.profile().is_none_or(feature);
         let switch = |on: bool| String::from(if on { "on" } else { "off" });
-        let wants_hdr = desk.preferences.chain.unwrap_or(desk.mixer.usual_chain()) == crate::mixer::Chain::Hdr;
+        let wants_hdr = state.preferences.chain.unwrap_or(state.mixer.usual_chain()) == crate::mixer::Chain::Hdr;
         let mebibytes = |size: Option<f64>| size.map_or("no limit".into(), |size| format!("{size} MiB"));
-        let budget_mb = self.director.stage.clips.budget().map(|bytes| bytes as f64 / f64::from(1 << 20));
+        let budget_mb = self.director.library.clips.budget().map(|bytes| bytes as f64 / f64::from(1 << 20));
         let active = self.device.status.active.as_ref();
         let asked = |name: &Option<String>| name.clone().unwrap_or("default".into());
         let got = |describe: fn(&crate::device::ActiveDevice) -> String| active.map_or("none".into(), describe);
@@ -210,8 +205,8 @@ impl Core {
             device: self.device.status.clone(),
             requested: settings.clone(),
             settings: [
-                ("host", asked(&desk.preferences.host), got(|active| active.device.host.clone())),
-                ("device", asked(&desk.preferences.device), got(|active| active.device.id.clone())),
+                ("host", asked(&state.preferences.host), got(|active| active.device.host.clone())),
+                ("device", asked(&state.preferences.device), got(|active| active.device.id.clone())),
                 (
                     "stream",
                     String::new(),
@@ -231,39 +226,58 @@ impl Core {
                 (
                     "output",
                     settings.output.into(),
-                    if desk.preferences.mono { "mono".into() } else { settings.output.into() },
+                    if state.preferences.mono { "mono".into() } else { settings.output.into() },
                 ),
                 ("voices", settings.max_voices.to_string(), controller.pool_stats().capacity.to_string()),
                 ("clip memory", mebibytes(settings.clip_memory_mb), mebibytes(budget_mb)),
                 (
                     "hrtf",
-                    switch(desk.preferences.hrtf),
-                    switch(desk.preferences.hrtf && desk.fittings.bed && allows(|profile| profile.hrtf)),
+                    switch(state.preferences.hrtf),
+                    switch(state.preferences.hrtf && state.features.bed && allows(|profile| profile.hrtf)),
                 ),
                 ("hdr", switch(wants_hdr), switch(wants_hdr && allows(|profile| profile.hdr))),
             ]
             .map(|(name, requested, active)| SettingView { name, requested, active })
             .into(),
-            level: desk.mixer.level().map(|level| level.name().clone()),
-            is_muted: desk.preferences.mute,
+            level: state.mixer.level().map(|level| level.name().clone()),
+            is_muted: state.preferences.mute,
             backlog: controller.backlog(),
         }
     }
 }
 
+/// Every bus, each ahead of its children.
+fn bus_views(state: &MixerState, explainer: Explainer<'_>, peak: impl Fn(&str) -> f32) -> Vec<BusView> {
+    let mut paths: Vec<Vec<&Bus>> = state.mixer.buses().map(|bus| state.mixer.lineage(bus.name()).collect()).collect();
+    paths.sort_by_cached_key(|path| path.iter().rev().map(|bus| bus.name().clone()).collect::<Vec<_>>());
+    let view = |path: Vec<&Bus>| {
+        let name = path[0].name();
+        BusView {
+            name: name.clone(),
+            depth: path.len() - 1,
+            slider_db: state.preferences.volume_db(name).into(),
+            is_muted: path[0].is_muted() || state.preferences.is_muted(name),
+            is_paused: state.mixer.is_paused(name),
+            layers: state.mixer.layers(name, &state.preferences, explainer.ducking_db(name)).unwrap_or_default(),
+            peak_db: amplitude_to_db(peak(name)).into(),
+        }
+    };
+    paths.into_iter().map(view).collect()
+}
+
 impl Engine {
     /// The whole engine at this moment.
     pub fn inspect(&self) -> Inspection {
-        self.core().inspect()
+        self.lock().inspect()
     }
 
     /// Sets whether the renderer times and meters its nodes for [`inspect`](Self::inspect). It then reads the system's clock.
     pub fn set_profiling(&mut self, on: bool) {
-        self.core().controller().set_profiling(on);
+        self.lock().controller().set_profiling(on);
     }
 
     /// Why a play is as loud as it is, or what dropped it. The latest 256 that have ended are remembered.
     pub fn explain(&self, voice: VoiceId) -> Option<Explanation> {
-        self.core().director.stage.explain(voice)
+        self.lock().director.explainer().explain(voice)
     }
 }

@@ -3,7 +3,7 @@
 use ebur128::{Channel, EbuR128, Mode};
 use tonegraph_nodes::{Tap, TapReader};
 
-use super::Core;
+use super::Locked;
 use crate::{Error, Layout};
 
 const TAP: &str = "out/loudness";
@@ -45,7 +45,8 @@ impl LoudnessMeter {
 
     pub fn read(&mut self) -> Loudness {
         self.catch_up();
-        let (analysis, or_silence) = (&self.analysis, |lufs: Result<f64, _>| lufs.unwrap_or(f64::NEG_INFINITY));
+        let analysis = &self.analysis;
+        let or_silence = |lufs: Result<f64, _>| lufs.unwrap_or(f64::NEG_INFINITY);
         let peak = (0..analysis.channels()).filter_map(|channel| analysis.true_peak(channel).ok()).fold(0.0, f64::max);
         Loudness {
             momentary_lufs: or_silence(analysis.loudness_momentary()),
@@ -68,9 +69,10 @@ pub(crate) fn weighting(layout: Layout, channel: usize) -> Channel {
     }
 }
 
-impl Core {
+impl Locked<'_> {
     pub(super) fn measure_loudness(&mut self) -> Result<(), Error> {
-        let (layout, rate) = (self.controller().settings().layout, self.controller().settings().sample_rate);
+        let layout = self.settings.output.layout();
+        let rate = self.settings.sample_rate;
         let refused = |error: ebur128::Error| Error::Invalid(format!("loudness can't be measured: {error}"));
         // The histogram keeps the memory flat, however long it runs.
         let mode = Mode::I | Mode::LRA | Mode::TRUE_PEAK | Mode::HISTOGRAM;
@@ -88,12 +90,14 @@ impl Core {
 
     /// Moves the tap to the end of the output chain.
     pub(super) fn follow_output(&mut self) -> Result<(), Error> {
-        let graph = self.director.stage.controller.graph();
-        let Some((meter, (output, _))) = self.loudness.as_mut().zip(graph.get(graph.output())) else { return Ok(()) };
+        let core = &mut **self;
+        let graph = core.director.controller.graph();
+        let Some((meter, (output, _))) = core.loudness.as_mut().zip(graph.get(graph.output())) else { return Ok(()) };
         if *meter.source == **output || !graph.contains(TAP) {
             return Ok(());
         }
-        let (old, new) = (std::mem::replace(&mut meter.source, output.to_string()), output.to_string());
+        let new = output.to_string();
+        let old = std::mem::replace(&mut meter.source, new.clone());
         self.edit(|graph, _, _| {
             let _ = graph.disconnect(&old, TAP);
             Ok(graph.connect(&new, TAP)?)

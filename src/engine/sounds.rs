@@ -2,14 +2,15 @@
 
 use super::Engine;
 use crate::sounds::{
-    Definition, Emitter, EmitterId, LinePriority, MemoryReport, MusicCommand, MusicState, PoolStats, SoundId, Switch,
+    Definition, Emitter, EmitterId, LinePriority, MemoryReport, MusicCommand, MusicState, ParameterId, ParameterRef,
+    PoolStats, SoundId, Switch,
 };
 use crate::{Clip, Error, Play, VoiceId};
 
 impl Engine {
     /// Adds a sound, a playlist, a zone or any other definition. Live, a sound's clips load in the background.
     pub fn define(&mut self, definition: impl Into<Definition>) -> Result<(), Error> {
-        let mut core = self.core();
+        let mut core = self.lock();
         core.director.define(definition.into())?;
         core.fetch_clips(false);
         core.fit_rooms()
@@ -17,100 +18,113 @@ impl Engine {
 
     /// Supplies a clip for sounds that name `path`, so that no file is read for it.
     pub fn add_clip(&mut self, path: &str, clip: &Clip) {
-        let stage = &mut self.core().director.stage;
-        let mut outside = stage.clips_held_outside();
-        stage.clips.supply(path, clip.clone(), &mut outside);
+        let director = &mut self.lock().director;
+        director.library.clips.supply(path, clip.clone(), director.controller.node_clips());
     }
 
     /// Looks up a sound once, for plays that then need no look-up. `a.b.c` falls back to `a.b`, and then to `a`.
     pub fn sound(&self, name: &str) -> Result<SoundId, Error> {
-        Ok(self.core().director.stage.sound_id(name)?)
+        Ok(self.lock().director.library.sound_id(name)?)
     }
 
     /// Starts loading a group's clips. A `GroupReady` event says when that is done.
     pub fn load_group(&mut self, group: &str) -> Result<(), Error> {
-        let mut core = self.core();
-        core.director.stage.load_group(group)?;
+        let mut core = self.lock();
+        core.director.library.clips.load(group)?;
         core.fetch_clips(false);
         Ok(())
     }
 
     /// Lets go of a group's clips. One that is playing plays on, and is freed when it ends.
     pub fn unload_group(&mut self, group: &str) -> Result<(), Error> {
-        Ok(self.core().director.stage.unload_group(group)?)
+        Ok(self.lock().director.library.clips.unload(group)?)
     }
 
     /// The memory that clips and streams hold. A clip that the program plays directly is its own, and is left out.
     pub fn memory(&self) -> MemoryReport {
-        let stage = &mut self.core().director.stage;
-        stage.catch_up();
-        stage.memory()
+        self.lock().memory()
     }
 
     /// How the voice pool is doing.
     pub fn pool_stats(&self) -> PoolStats {
-        self.core().controller().pool_stats()
+        self.lock().controller().pool_stats()
     }
 
     /// Sets how many voices are rendered at once, within the profile's budget. The pool grows if it must.
     pub fn set_max_voices(&mut self, voices: usize) -> Result<(), Error> {
-        Ok(self.core().director.set_max_voices(voices)?)
+        Ok(self.lock().director.set_max_voices(voices)?)
     }
 
     /// Adds something that sounds can attach to.
     pub fn add_emitter(&mut self, emitter: Emitter) -> Result<EmitterId, Error> {
-        Ok(self.core().director.stage.add_emitter(emitter)?)
+        Ok(self.lock().director.world().add_emitter(emitter)?)
     }
 
     /// Removes an emitter. Its loops are stopped, and its one-shots play out.
     pub fn remove_emitter(&mut self, emitter: EmitterId) -> Result<(), Error> {
-        Ok(self.core().director.remove_emitter(emitter)?)
+        Ok(self.lock().director.remove_emitter(emitter)?)
     }
 
     /// Adds a context tag to an emitter, or removes one.
     pub fn tag_emitter(&mut self, emitter: EmitterId, tag: &str, on: bool) -> Result<(), Error> {
-        Ok(self.core().director.stage.tag_emitter(emitter, tag, on)?)
+        Ok(self.lock().director.world().tag_emitter(emitter, tag, on)?)
     }
 
     /// Sets a game parameter for one emitter or, with `None`, for all that have no value of their own.
-    pub fn set_parameter(
+    ///
+    /// The parameter is a name, or what [`parameter_id`](Self::parameter_id) gave.
+    pub fn set_parameter<'a>(
         &mut self,
-        name: &str,
+        parameter: impl Into<ParameterRef<'a>>,
         value: f32,
         emitter: impl Into<Option<EmitterId>>,
     ) -> Result<(), Error> {
-        Ok(self.core().director.stage.set_parameter(name, value, emitter.into())?)
+        Ok(self.lock().director.set_parameter(parameter.into(), value, emitter.into())?)
+    }
+
+    /// A game parameter's value for one emitter or, with `None`, its global one.
+    pub fn parameter<'a>(
+        &self,
+        parameter: impl Into<ParameterRef<'a>>,
+        emitter: impl Into<Option<EmitterId>>,
+    ) -> Result<f32, Error> {
+        Ok(self.lock().director.parameter(parameter.into(), emitter.into())?)
+    }
+
+    /// Looks up a game parameter once, for a game that sets it on every frame.
+    pub fn parameter_id(&self, name: &str) -> Result<ParameterId, Error> {
+        Ok(self.lock().director.library.parameters.id(name)?)
     }
 
     /// Sets the game's state, a dotted tag, which picks a playlist. A state that has none ends the music.
     pub fn set_state(&mut self, state: &str) {
-        self.core().director.set_state(state);
+        self.lock().director.set_state(state);
     }
 
     /// Steers the music by hand.
     pub fn music(&mut self, command: MusicCommand) -> Result<(), Error> {
-        Ok(self.core().director.music(&command)?)
+        Ok(self.lock().director.music(&command)?)
     }
 
-    /// What the music is doing.
+    /// What the music is doing, as far as it has been rendered.
     pub fn music_state(&self) -> MusicState {
-        let director = &mut self.core().director;
-        director.stage.catch_up();
-        director.music_state()
+        let director = &mut self.lock().director;
+        director.catch_up();
+        director.events.music().0
     }
 
     /// Plays a sound over the music, on its next beat or bar.
     pub fn stinger(&mut self, play: impl Into<Play>, on: Switch) -> Result<VoiceId, Error> {
-        Ok(self.core().director.stinger(play.into(), on)?)
+        Ok(self.lock().director.stinger(&play.into(), on)?)
     }
 
     /// Queues a line of dialogue. Stopping its handle skips it.
     pub fn say(&mut self, line: impl Into<Play>, priority: LinePriority) -> Result<VoiceId, Error> {
-        Ok(self.core().director.say(line.into(), priority)?)
+        Ok(self.lock().director.say(&line.into(), priority)?)
     }
 
     /// Chooses among sounds' localised clips and texts, such as `fr-CA`.
     pub fn set_locale(&mut self, locale: &str) {
-        self.core().director.stage.locale = locale.into();
+        self.lock().director.set_locale(locale.into());
     }
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use tonegraph_director::{Media, Stream};
-use tonegraph_scheduler::Feed;
+use tonegraph_director::Media;
+use tonegraph_scheduler::{Feed, Stream};
 
 use crate::files::Outline;
 

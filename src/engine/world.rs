@@ -1,13 +1,13 @@
 //! The engine's calls for the 3D world.
 
-use super::{Core, Engine};
+use super::{Engine, Locked};
 use crate::sounds::EmitterId;
 use crate::world::{Listener, Pose, RayCaster, WorldConfig};
 use crate::{Error, VoiceId};
 
-impl Core {
+impl Locked<'_> {
     pub fn configure_world(&mut self, config: WorldConfig) -> Result<(), Error> {
-        self.director.stage.configure_world(config)?;
+        self.director.world().configure(config)?;
         self.fit_rooms()
     }
 }
@@ -15,50 +15,50 @@ impl Core {
 impl Engine {
     /// Moves the main listener, given a position or a [`Pose`], or changes or adds any [`Listener`].
     pub fn set_listener(&mut self, listener: impl Into<Listener>) -> Result<(), Error> {
-        Ok(self.core().director.stage.set_listener(&listener.into())?)
+        Ok(self.lock().director.world().set_listener(&listener.into())?)
     }
 
     /// Removes a listener, unless it is the last.
     pub fn remove_listener(&mut self, name: &str) -> Result<(), Error> {
-        Ok(self.core().director.stage.remove_listener(name)?)
+        Ok(self.lock().director.world().remove_listener(name)?)
     }
 
     /// Moves an emitter, and all that plays on it.
     pub fn move_emitter(&mut self, emitter: EmitterId, pose: impl Into<Pose>) -> Result<(), Error> {
-        Ok(self.core().director.stage.move_emitter(emitter, &pose.into())?)
+        Ok(self.lock().director.world().move_emitter(emitter, &pose.into())?)
     }
 
     /// Moves a positional play, with its emitter if it has one.
     pub fn move_voice(&mut self, voice: VoiceId, pose: impl Into<Pose>) -> Result<(), Error> {
-        Ok(self.core().director.move_voice(voice, &pose.into())?)
+        Ok(self.lock().director.move_voice(voice, &pose.into())?)
     }
 
     /// Puts an emitter on a privacy channel, where only listeners on that channel hear it. 0 is public.
     pub fn set_privacy(&mut self, emitter: EmitterId, channel: u32) -> Result<(), Error> {
-        Ok(self.core().director.stage.set_privacy(emitter, channel)?)
+        Ok(self.lock().director.world().set_privacy(emitter, channel)?)
     }
 
     /// Sets how far the portals and walls of one name are open, from 0 to 1, until the level is left.
     pub fn set_openness(&mut self, name: &str, openness: f32) -> Result<(), Error> {
-        Ok(self.core().director.stage.set_openness(name, openness)?)
+        Ok(self.lock().director.world().set_openness(name, openness)?)
     }
 
     /// Casts one update's rays for occlusion, on this thread. Call it once a frame.
     pub fn cast_rays(&mut self, caster: &mut impl RayCaster) {
-        let mut survey = self.core().director.stage.plan_rays();
-        survey.carry_out(caster);
-        self.core().director.stage.take_rays(&survey);
+        let mut rays = self.lock().director.world().plan_rays();
+        rays.carry_out(caster);
+        self.lock().director.take_rays(&rays);
     }
 
     /// A copy of the world's global controls.
     pub fn world_config(&self) -> WorldConfig {
-        self.core().director.stage.world_config().clone()
+        self.lock().director.world().config().clone()
     }
 
     /// Changes the world's global controls.
     pub fn configure_world(&mut self, change: impl FnOnce(&mut WorldConfig)) -> Result<(), Error> {
         let mut config = self.world_config();
         change(&mut config);
-        self.core().configure_world(config)
+        self.lock().configure_world(config)
     }
 }

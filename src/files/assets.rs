@@ -19,9 +19,11 @@ const MAX_FILE_BYTES: u64 = 256 << 20;
 pub(crate) struct Assets {
     embedded: Arc<Embedded>,
     known: Arc<Mutex<BTreeMap<PathBuf, KnownFile>>>,
+    /// What an earlier reading of the same scene knew. A file moves to `known` when it is asked for.
+    earlier: Arc<BTreeMap<PathBuf, KnownFile>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct KnownFile {
     outline: Arc<Outline>,
     clip: Option<WeakClip>,
@@ -34,7 +36,12 @@ impl Assets {
 
     /// The same files, to be read anew.
     pub fn afresh(&self) -> Self {
-        Self { embedded: self.embedded.clone(), known: Arc::default() }
+        Self { embedded: self.embedded.clone(), known: Arc::default(), earlier: self.earlier.clone() }
+    }
+
+    /// Spares it reading again the files that `other` has read, unless they have changed.
+    pub fn learn_from(&mut self, other: &Self) {
+        self.earlier = Arc::new(other.known().clone());
     }
 
     /// Adds `other`'s embedded files, and takes over what it knows.
@@ -69,7 +76,8 @@ impl Assets {
         match self.embedded.get(path) {
             Some(bytes) => Ok(bytes.to_vec()),
             None => {
-                let (file, mut bytes) = (std::fs::File::open(path), Vec::new());
+                let file = std::fs::File::open(path);
+                let mut bytes = Vec::new();
                 let read = file.and_then(|file| match file.metadata()?.len() {
                     // A pipe has no length, so reading stops at the limit too.
                     ..=MAX_FILE_BYTES => Ok(file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64),
@@ -112,6 +120,10 @@ impl Assets {
         let known = self.known().get(path).map(|known| known.outline.clone());
         if let Some(outline) = known.filter(|outline| outline.is_current()) {
             return Ok(outline);
+        }
+        if let Some(earlier) = self.earlier.get(path).filter(|earlier| earlier.outline.is_current()) {
+            self.known().insert(path.into(), earlier.clone());
+            return Ok(earlier.outline.clone());
         }
         let outline = Arc::new(Outline::of(self.file(path)?)?);
         self.known().insert(path.into(), KnownFile { outline: outline.clone(), clip: None });

@@ -66,5 +66,5 @@ pub(crate) fn unopened(path: &Path, error: &std::io::Error) -> Error {
         None if path.to_string_lossy().contains(char::is_control) => BACKSLASH_HINT.into(),
         None => String::new(),
     };
-    Error::file(path, explain(error) + &hint)
+    Error::io(path, error, explain(error) + &hint)
 }

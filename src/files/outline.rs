@@ -15,8 +15,7 @@ use super::speakers::ChannelMap;
 use crate::error::ClipError;
 use crate::{Clip, Error};
 
-/// A playhead has 31 bits for whole frames.
-const MAX_FRAMES: u64 = i32::MAX as u64;
+const MAX_FRAMES: u64 = tonegraph_graph::Playhead::MAX_FRAMES as u64;
 const MAX_PARTS: usize = 4096;
 
 /// A part, with its place in time.

@@ -37,7 +37,7 @@ pub(crate) fn create_folder(path: &Path) -> Result<(), Error> {
 }
 
 pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Error {
-    Error::file(path, format!("it can't be written: {}", explain(error)))
+    Error::io(path, error, format!("it can't be written: {}", explain(error)))
 }
 
 fn folder_of(file: &Path) -> &Path {

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-use tonegraph_director::{Media, Stream};
-use tonegraph_scheduler::{Feed, FeedWriter};
+use tonegraph_director::Media;
+use tonegraph_scheduler::{Feed, FeedWriter, Stream};
 
 use super::{Decoder, Outline};
 use crate::Error;

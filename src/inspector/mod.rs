@@ -5,11 +5,12 @@
 
 use std::io::Read;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 
 use tiny_http::{Header, Method, Request, Response, Server};
 
-use crate::engine::Core;
+use crate::engine::{Locked, Shared};
+use crate::threads::ThreadRole;
 use crate::{Engine, Error};
 
 const LONGEST_COMMAND: u64 = 4096;
@@ -25,7 +26,7 @@ pub struct Inspector {
 struct Site {
     address: SocketAddr,
     token: String,
-    core: Weak<Mutex<Core>>,
+    engine: Weak<Shared>,
 }
 
 impl Inspector {
@@ -41,19 +42,22 @@ impl Inspector {
         let site = Arc::new(Site {
             address,
             token: format!("{:032x}", u128::from_le_bytes(secret)),
-            core: Arc::downgrade(&engine.core),
+            engine: Arc::downgrade(&engine.shared),
         });
-        let (listener, own) = (server.clone(), site.clone());
+        let listener = server.clone();
+        let own = site.clone();
+        let threads = engine.settings.threads.clone();
         // A thread for each request, so that a client that stalls holds up no other.
         let serve = move |request| {
             let site = own.clone();
-            let _ = std::thread::Builder::new().spawn(move || site.answer(request));
+            let _ = threads.spawn(ThreadRole::Inspector, move || site.answer(request));
         };
-        std::thread::Builder::new()
-            .name("tonegraph inspector".into())
-            .spawn(move || listener.incoming_requests().for_each(serve))
+        engine
+            .settings
+            .threads
+            .spawn(ThreadRole::Inspector, move || listener.incoming_requests().for_each(serve))
             .map_err(|error| fault(&error))?;
-        engine.core().controller().set_profiling(true);
+        engine.lock().controller().set_profiling(true);
         Ok(Self { server, site })
     }
 
@@ -77,9 +81,9 @@ impl Drop for Inspector {
 }
 
 impl Site {
-    fn with_core<T>(&self, work: impl FnOnce(&mut Core) -> T) -> Option<T> {
-        let core = self.core.upgrade()?;
-        Some(work(&mut Core::lock(&core)))
+    fn with_core<T>(&self, work: impl FnOnce(&mut Locked<'_>) -> T) -> Option<T> {
+        let shared = self.engine.upgrade()?;
+        Some(work(&mut shared.lock()))
     }
 
     fn answer(&self, mut request: Request) {
@@ -121,11 +125,13 @@ impl Site {
             (Method::Get, "") => (200, "text/html", include_str!("page.html").into()),
             (Method::Get, "page.js") => (200, "text/javascript", include_str!("page.js").into()),
             (Method::Get, "page.css") => (200, "text/css", include_str!("page.css").into()),
-            (Method::Get, "state") => {
-                (200, "application/json", serde_json::to_string(&self.with_core(Core::inspect)?).unwrap_or_default())
-            }
+            (Method::Get, "state") => (
+                200,
+                "application/json",
+                serde_json::to_string(&self.with_core(|core| core.inspect())?).unwrap_or_default(),
+            ),
             (Method::Get, "graph.svg") => {
-                (200, "image/svg+xml", self.with_core(|core| core.controller().graph().clone())?.diagram().to_svg())
+                (200, "image/svg+xml", self.with_core(|core| core.graph())?.diagram().to_svg())
             }
             (Method::Post, "console") => {
                 let mut line = String::new();
@@ -135,10 +141,8 @@ impl Site {
                     return Some((400, TEXT, format!("a command is UTF-8 text of up to {LONGEST_COMMAND} bytes")));
                 }
                 let answer = self.with_core(|core| {
-                    core.library.denies_files = true;
-                    let answer = core.console(&line);
-                    core.library.denies_files = false;
-                    answer
+                    core.denies_files = true;
+                    core.console(&line)
                 })?;
                 answer.map_or_else(|error| (400, TEXT, error.to_string()), |answer| (200, TEXT, answer))
             }

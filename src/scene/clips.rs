@@ -12,7 +12,7 @@ impl Scene {
     ///
     /// The engine finds them for as long as they are held. It is not locked while they are decoded, so it plays on.
     pub(crate) fn decode_ahead(&self, engine: &Engine, changed: &[&PathBuf]) -> Result<Vec<Clip>, Error> {
-        let core = engine.core();
+        let mut core = engine.lock();
         if !core.decodes_clips() {
             return Ok(Vec::new());
         }
@@ -23,15 +23,16 @@ impl Scene {
             let Definition::Sound(sound) = definition else { continue };
             let (jobs, is_resident) = sound.files();
             for job in jobs.into_iter().filter(|job| is_resident && !job.is_stream) {
-                let is_needed = !core.director.stage.clips.is_ready(&job) || changed.contains(&&job.path);
+                let is_needed = !core.director.library.clips.is_ready(&job) || changed.contains(&&job.path);
                 if is_needed && seen.insert(job.path.clone()) {
                     wanted.push((job.path, place));
                 }
             }
+            core.give_way();
         }
         drop(core);
 
-        let assets = &self.library.assets;
+        let assets = &self.resources.assets;
         let mut clips = Vec::new();
         let mut faults = Vec::new();
         for (path, place) in wanted {

@@ -6,7 +6,7 @@ use tonegraph_graph::{EdgeSpec, NodeSpec};
 
 use super::place::Place;
 use super::source::Entry;
-use crate::engine::{Library, is_node};
+use crate::engine::{Resources, is_node};
 use crate::error::{GraphError, Location};
 use crate::{Error, Graph};
 
@@ -38,10 +38,10 @@ impl GraphTables {
         Ok(())
     }
 
-    pub fn add_to(&self, graph: &mut Graph, library: &Library) -> Result<(), Error> {
+    pub fn add_to(&self, graph: &mut Graph, resources: &Resources) -> Result<(), Error> {
         for node in &self.nodes {
             let NodeSpec { name, kind, config, .. } = &node.spec;
-            library.add_to(graph, name, kind, config, &node.folder).map_err(|error| node.locate(error))?;
+            resources.add_to(graph, name, kind, config, &node.folder).map_err(|error| node.locate(error))?;
         }
         for (edge, location) in &self.edges {
             graph.connect(&edge.from, &edge.to).map_err(|error| Error::from(error).at(location))?;

@@ -59,7 +59,7 @@ impl Scene {
             let Definition::Sound(sound) = definition else { continue };
             let is_looping = sound.summary().1;
             for job in sound.files().0.into_iter().filter(|job| seen.insert((job.path.clone(), is_looping))) {
-                let outline = self.library.assets.outline(&job.path);
+                let outline = self.resources.assets.outline(&job.path);
                 // Decoding one that is over the budget would take the very memory that the budget is to save.
                 let is_large = |outline: &Arc<Outline>| {
                     outline.decoded_bytes() > self.clip_budget.map_or(MAX_DECODED_BYTES, |bytes| bytes as u64)
@@ -67,7 +67,7 @@ impl Scene {
                 if outline.as_ref().is_ok_and(is_large) && (job.is_stream || self.clip_budget.is_some()) {
                     continue;
                 }
-                let clip = match outline.and_then(|outline| self.library.assets.decode(&outline)) {
+                let clip = match outline.and_then(|outline| self.resources.assets.decode(&outline)) {
                     Ok(clip) => clip,
                     Err(error) => {
                         errors.push(error.at(place.key(|key| key == "clips")));

@@ -9,7 +9,7 @@ use tonegraph_nodes::BedDecoder;
 use super::Scene;
 use super::place::Place;
 use crate::custom::Node;
-use crate::engine::{Cue, Library};
+use crate::engine::{Cue, Resources};
 use crate::error::Location;
 use crate::files::is_toml;
 use crate::sounds::Sound;
@@ -18,7 +18,7 @@ use crate::{Error, Graph, GraphSpec, Settings};
 /// Loads scenes and graphs that use your own kinds of node, or files that are built into your program.
 #[derive(Clone, Debug, Default)]
 pub struct Loader {
-    library: Library,
+    resources: Resources,
     allows_missing_clips: bool,
 }
 
@@ -30,7 +30,7 @@ impl Loader {
 
     /// Adds a kind of node, whose keys are the fields that it deserialises.
     pub fn register<N: Node + DeserializeOwned>(mut self, kind: &str) -> Self {
-        self.library.registry.register::<N>(kind);
+        self.resources.registry.register::<N>(kind);
         self
     }
 
@@ -40,13 +40,13 @@ impl Loader {
         kind: &str,
         make: impl Fn(C) -> N + Send + Sync + 'static,
     ) -> Self {
-        self.library.registry.register_with(kind, make);
+        self.resources.registry.register_with(kind, make);
         self
     }
 
     /// Supplies a file's content, so that `path` is not looked for on the disk.
     pub fn embed(mut self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Self {
-        self.library.assets.embed(path.as_ref(), Arc::from(content.as_ref()));
+        self.resources.assets.embed(path.as_ref(), Arc::from(content.as_ref()));
         self
     }
 
@@ -60,20 +60,27 @@ impl Loader {
     pub fn build_graph(&self, spec: &GraphSpec) -> Result<Graph, Error> {
         // Only an engine has the head that those need, and it puts them back.
         let spec = spec.clone().without(BedDecoder::KIND);
-        let library = self.library.afresh();
-        Ok(spec.build(&library.registry, &|written: &str| Ok(library.clip(Path::new(""), written)?))?)
+        let resources = self.resources.afresh();
+        Ok(spec.build(&resources.registry, &|written: &str| Ok(resources.clip(Path::new(""), written)?))?)
     }
 
     /// Reads and checks a scene, or every `.toml` file below a folder as one. Any other file is taken as audio, to be
     /// played as it is.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Scene, Error> {
         let path = path.as_ref();
-        if is_toml(path) || self.library.assets.is_folder(path) {
-            return self.load_files(path, &self.library.assets.toml_files(path)?);
+        if is_toml(path) || self.resources.assets.is_folder(path) {
+            return self.load_files(path, &self.resources.assets.toml_files(path)?);
         }
         let mut scene = self.empty_scene(path);
         scene.wrap_audio_file()?;
         Ok(scene)
+    }
+
+    /// Reads a scene again. What is known of the audio files that have not changed is kept.
+    pub(super) fn reload(&self, scene: &Scene) -> Result<Scene, Error> {
+        let mut loader = self.clone();
+        loader.resources.assets.learn_from(&scene.resources.assets);
+        loader.load(&scene.path)
     }
 
     /// Loads each scene below a folder, and then as one the files that none of those includes. Returns each outcome,
@@ -85,12 +92,12 @@ impl Loader {
             let (warnings, undecodable) = scene.lint();
             Error::all(undecodable).map(|()| warnings)
         };
-        let files = match self.library.assets.toml_files(path) {
-            Ok(files) if self.library.assets.is_folder(path) && !files.is_empty() => files,
+        let files = match self.resources.assets.toml_files(path) {
+            Ok(files) if self.resources.assets.is_folder(path) && !files.is_empty() => files,
             _ => return vec![(path.into(), self.load(path).and_then(|scene| checked(&scene)))],
         };
         let is_scene = |file: &PathBuf| {
-            let table = self.library.assets.text(file).ok().and_then(|text| text.parse::<toml::Table>().ok());
+            let table = self.resources.assets.text(file).ok().and_then(|text| text.parse::<toml::Table>().ok());
             table.is_none_or(|table| table.contains_key("scene") || table.contains_key("include"))
         };
         let (scenes, mut parts): (Vec<_>, Vec<_>) = files.into_iter().partition(is_scene);
@@ -98,7 +105,7 @@ impl Loader {
         for file in scenes {
             let mut scene = self.empty_scene(&file);
             let outcome = scene.read_files(std::slice::from_ref(&file));
-            parts.retain(|part| !scene.files.contains(&self.library.assets.identity(part)));
+            parts.retain(|part| !scene.files.contains(&self.resources.assets.identity(part)));
             outcomes.push((file, outcome.and_then(|()| checked(&scene))));
         }
         outcomes.extend(
@@ -117,14 +124,14 @@ impl Loader {
     }
 
     fn empty_scene(&self, path: &Path) -> Scene {
-        let folder = if self.library.assets.is_folder(path) { path } else { path.parent().unwrap_or(path) };
-        let mut library = self.library.afresh();
-        library.folder = folder.into();
+        let folder = if self.resources.assets.is_folder(path) { path } else { path.parent().unwrap_or(path) };
+        let mut resources = self.resources.afresh();
+        resources.folder = folder.into();
         Scene {
             path: path.into(),
             settings: Settings::new(),
             duration_s: None,
-            library,
+            resources,
             graph: Default::default(),
             changes: Vec::new(),
             script: Vec::new(),
@@ -153,23 +160,21 @@ impl Scene {
 
     fn wrap_audio_file(&mut self) -> Result<(), Error> {
         let clip =
-            self.library.assets.clip(&tonegraph_director::resolve_path(&self.path, "")).map_err(|error| match self
-                .library
-                .assets
-                .text(&self.path)
-            {
-                Ok(text) if text.contains('=') => {
-                    Error::file(&self.path, "it is text, and a scene's name must end in `.toml`")
-                }
-                _ => error,
-            })?;
+            self.resources.assets.clip(&tonegraph_director::resolve_path(&self.path, "")).map_err(
+                |error| match self.resources.assets.text(&self.path) {
+                    Ok(text) if text.contains('=') => {
+                        Error::file(&self.path, "it is text, and a scene's name must end in `.toml`")
+                    }
+                    _ => error,
+                },
+            )?;
         self.settings =
             Settings::new().sample_rate(clip.sample_rate()).output(clip.layout()).limiter(false).max_voices(32);
         self.duration_s = Some(clip.duration_s());
         self.wrapped_clip = Some(clip);
         // A name that can't be written as a clip's path, such as one with a backslash, is reached from the file itself.
         let sound = match self.path.file_name().and_then(|name| name.to_str()).filter(|name| !name.contains('\\')) {
-            Some(name) => Sound::new("file").clips([name]).defined_in(&self.library.folder),
+            Some(name) => Sound::new("file").clips([name]).defined_in(&self.resources.folder),
             None => Sound::new("file").clips(["."]).defined_in(&self.path),
         };
         let location = Location::new(self.path.as_path().into(), 1, "");

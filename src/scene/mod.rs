@@ -1,6 +1,7 @@
 //! Scene files: an engine's settings, a graph, sounds and a script.
 
 mod clips;
+mod defining;
 mod graph_tables;
 mod lint;
 mod loader;
@@ -16,7 +17,7 @@ mod world;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::engine::{Core, Cue, Library, Loading};
+use crate::engine::{Cue, Loading, Resources};
 use crate::error::{Location, SoundError};
 use crate::mixer::Change;
 use crate::sounds::Definition;
@@ -44,7 +45,7 @@ pub struct Scene {
     path: PathBuf,
     settings: Settings,
     duration_s: Option<f64>,
-    library: Library,
+    resources: Resources,
     graph: GraphTables,
     changes: Vec<Change>,
     script: Vec<Cue>,
@@ -145,52 +146,15 @@ impl Scene {
         Ok(engine)
     }
 
-    pub(crate) fn apply(&self, core: &mut Core) -> Result<(), Error> {
-        self.define(core, None).map(|()| core.schedule(&self.script))
-    }
-
-    /// Adds its definitions, in the place of those of an `earlier` version of itself.
-    fn define(&self, core: &mut Core, earlier: Option<&Self>) -> Result<(), Error> {
-        let mut library = core.library.clone();
-        library.merge(self.library.clone());
-        let removals =
-            earlier.map(|earlier| earlier.places.removals(&self.places, &core.desk().mixer)).unwrap_or_default();
-        let mut steps = |graph: &mut crate::Edit| {
-            earlier.into_iter().for_each(|earlier| earlier.graph.remove_from(graph));
-            self.graph.add_to(graph, &library)
-        };
-        let outcome = core.mix(&[removals, self.changes.clone()].concat(), Some(&mut steps), Some(&library));
-        outcome.map_err(|error| self.places.locate(self.graph.locate(error)))?;
-        core.library = library;
-        let mut definitions: Vec<_> = self.definitions.iter().collect();
-        definitions.sort_by_key(|(definition, _)| definition.rank());
-        let mut faults = Vec::new();
-        if let Some(earlier) = earlier {
-            core.director.stage.forget_geometry();
-            if earlier.world.is_some() {
-                core.director.stage.configure_world(WorldConfig::default())?;
-            }
-        }
-        if let Some((config, place)) = &self.world {
-            faults.extend(place.blame(core.director.stage.configure_world(config.clone())).err());
-        }
-        for (definition, place) in definitions {
-            faults.extend(place.blame(core.director.define(definition.clone())).err());
-        }
-        core.fetch_clips(true);
-        faults.extend(core.fit_rooms().err());
-        Error::all(faults)
-    }
-
     /// Runs the whole script without rendering, which finds every name and value that would be refused.
     fn rehearse(&mut self) -> Result<(), Error> {
         let mut faults = if self.allows_missing_clips { Vec::new() } else { self.missing_clips.clone() };
         match self.dry_run() {
             Ok(mut engine) => {
-                self.clip_budget = engine.core().director.stage.clips.budget();
+                self.clip_budget = engine.lock().director.library.clips.budget();
                 faults.extend(self.tap_expected_stems(&mut engine).err());
                 let is_news = |fault: &Error| !matches!(fault, Error::At { cause, .. } if matches!(**cause, Error::Sound(SoundError::MissingClip { .. })));
-                faults.extend(engine.core().rehearse(if self.missing_clips.is_empty() { |_| true } else { is_news }));
+                faults.extend(engine.lock().rehearse(if self.missing_clips.is_empty() { |_| true } else { is_news }));
             }
             Err(Error::Several(more)) => faults.extend(more),
             Err(fault @ Error::At { .. }) => faults.push(fault),

@@ -67,15 +67,15 @@ impl Scene {
     pub(super) fn read_file(&mut self, path: &Path, depth: usize) -> Result<(), Error> {
         if depth > MAX_INCLUDE_DEPTH {
             return Err(Error::file(path, format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep")));
-        } else if !self.files.insert(self.library.assets.identity(path)) {
+        } else if !self.files.insert(self.resources.assets.identity(path)) {
             return Ok(());
         }
-        let source = Source::new(path, self.library.assets.text(path)?);
+        let source = Source::new(path, self.resources.assets.text(path)?);
         let file = Entry { source: &source, value: &source.parse()? };
         check_version(file)?;
         file.allow_only(KEYS)?;
         for written in file.read_key::<Vec<String>>("include")?.unwrap_or_default() {
-            let included = self.library.assets.toml_files(&resolve_path(source.folder(), &written));
+            let included = self.resources.assets.toml_files(&resolve_path(source.folder(), &written));
             let read = included.and_then(|paths| paths.iter().try_for_each(|path| self.read_file(path, depth + 1)));
             read.map_err(|error| error.at(&file.location_of("include")))?;
         }
@@ -110,10 +110,10 @@ impl Scene {
         }
         self.settings.check().map_err(|(key, error)| error.at(&table.location_of(key)))?;
         if let Some(mebibytes) = self.settings.clip_memory_mb {
-            self.library.set_clip_room((mebibytes * f64::from(1 << 20)) as usize);
+            self.resources.set_clip_room((mebibytes * f64::from(1 << 20)) as usize);
         }
         let head =
-            self.settings.load_head(&self.library.assets).map_err(|error| error.at(&table.location_of("hrtf")))?;
+            self.settings.load_head(&self.resources.assets).map_err(|error| error.at(&table.location_of("hrtf")))?;
         self.settings.head = self.settings.hrtf.clone().zip(head);
         Ok(())
     }
@@ -124,18 +124,18 @@ impl Scene {
         let name: String = table.read_key("name")?.ok_or_else(|| fault("missing key `name`".into()))?;
         let name = fold_name(&name).into_owned();
         self.places.define("subgraph", &name, table)?;
-        if self.library.registry.kinds().any(|kind| kind == name) {
+        if self.resources.registry.kinds().any(|kind| kind == name) {
             return Err(fault(format!("there is already a kind named `{name}`")));
         }
         let (mut tables, mut graph) = (GraphTables::default(), Graph::subgraph());
         tables.read(table)?;
-        tables.add_to(&mut graph, &self.library)?;
+        tables.add_to(&mut graph, &self.resources)?;
         graph.validate().map_err(|error| tables.locate(error.into()))?;
         self.subgraph_bytes += description_bytes(&graph);
         if self.subgraph_bytes > MAX_SUBGRAPH_BYTES {
             return Err(fault(format!("the sub-graphs expand to more than {} MiB", MAX_SUBGRAPH_BYTES >> 20)));
         }
-        self.library.subgraphs.insert(name, graph);
+        self.resources.subgraphs.insert(name, graph.into());
         Ok(())
     }
 
@@ -187,7 +187,7 @@ impl Scene {
     fn read_sound(&mut self, table: Entry<'_>, level: Option<&str>) -> Result<(), Error> {
         let sound = level.into_iter().fold(table.read::<Sound>()?.defined_in(table.source.folder()), Sound::level);
         self.places.define_in_level("sound", &table.read_key::<String>("name")?.unwrap_or_default(), level, table)?;
-        let ((jobs, is_resident), assets) = (sound.files(), &self.library.assets);
+        let ((jobs, is_resident), assets) = (sound.files(), &self.resources.assets);
         for job in jobs {
             let outcome = if is_resident && job.is_stream {
                 assets.outline(&job.path).map(drop)
@@ -207,7 +207,7 @@ impl Scene {
         self.places.define("table", "scene", table)?;
         table.read::<toml::Table>()?;
         table.allow_only(&["duration_s", "script"])?;
-        self.library.folder = table.source.folder().into();
+        self.resources.folder = table.source.folder().into();
         self.duration_s = table.read_key("duration_s")?;
         if let Some(seconds) = self.duration_s.filter(|seconds| *seconds < 0.0 || !seconds.is_finite()) {
             let cause = format!("`duration_s` must be 0 or more, not {seconds}");

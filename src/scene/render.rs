@@ -125,7 +125,7 @@ impl Scene {
     #[doc(hidden)]
     pub fn check_outputs<'a>(&self, outputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Error> {
         let mut taken: Vec<_> = self
-            .library
+            .resources
             .assets
             .clip_paths()
             .iter()

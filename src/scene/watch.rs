@@ -34,14 +34,18 @@ impl Watcher {
     /// them on this thread, and gives the outcome. After an error the old version plays on.
     pub fn poll(&mut self, engine: &mut Engine) -> Option<Result<(), Error>> {
         let now = stamps(&self.scene, &self.fault);
-        if std::mem::replace(&mut self.seen, now.clone()) != now || now == self.tried {
+        let has_kept_still = self.seen == now;
+        self.seen = now.clone();
+        if !has_kept_still || now == self.tried {
             return None;
         }
         let outcome = self.reload(engine, &now);
         self.fault = outcome.as_ref().err().map(Error::to_string).unwrap_or_default();
         // What was edited again while it was being read must still count as changed.
         self.tried = stamps(&self.scene, &self.fault);
-        self.tried.iter_mut().for_each(|(path, stamp)| *stamp = now.get(path).copied().unwrap_or(*stamp));
+        for (path, stamp) in &mut self.tried {
+            *stamp = now.get(path).copied().unwrap_or(*stamp);
+        }
         if outcome.is_ok() {
             self.loaded = self.tried.clone();
         }
@@ -49,26 +53,30 @@ impl Watcher {
     }
 
     fn reload(&mut self, engine: &mut Engine, now: &Stamps) -> Result<(), Error> {
-        let scene = self.loader.load(&self.scene.path)?;
+        let scene = self.loader.reload(&self.scene)?;
         let changed: Vec<&PathBuf> =
             now.iter().filter(|&(path, stamp)| self.loaded.get(path) != Some(stamp)).map(|(path, _)| path).collect();
         let _decoded = scene.decode_ahead(engine, &changed)?;
-        let mut core = engine.core();
-        core.controller().begin_group();
-        let outcome = scene.define(&mut core, Some(&self.scene)).and_then(|()| {
-            changed.iter().for_each(|path| core.director.stage.clips.renew(path));
-            core.fetch_clips(true);
-            Ok(core.director.stage.follow_definitions()?)
-        });
-        core.controller().end_group();
-        outcome.map(|()| self.scene = scene)
+        let mut core = engine.lock();
+        scene.define(&mut core, Some(&self.scene))?;
+        for path in changed {
+            core.director.library.clips.renew(path);
+        }
+        core.fetch_clips(true);
+        for play in core.director.plays_to_reload() {
+            core.director.reload(play)?;
+            core.give_way();
+        }
+        drop(core);
+        self.scene = scene;
+        Ok(())
     }
 }
 
 /// Its files, and any `.toml` file that appears beside them. A broken edit may be waiting for a file that its fault names.
 fn stamps(scene: &Scene, fault: &str) -> Stamps {
     let mut paths: Vec<_> =
-        scene.files.iter().chain(&scene.clip_files).cloned().chain(scene.library.assets.clip_paths()).collect();
+        scene.files.iter().chain(&scene.clip_files).cloned().chain(scene.resources.assets.clip_paths()).collect();
     let mut folders: Vec<PathBuf> =
         paths.iter().filter_map(|path| std::path::absolute(path).ok()?.parent().map(Path::to_owned)).collect();
     folders.sort();

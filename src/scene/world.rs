@@ -62,9 +62,9 @@ impl Scene {
         self.definitions.extend(read_geometry(table, Some(level), &mut self.places)?);
         let Some(written) = table.read_key::<String>("zones")? else { return Ok(()) };
         let (path, location) = (resolve_path(table.source.folder(), &written), table.location_of("zones"));
-        self.files.insert(self.library.assets.identity(&path));
+        self.files.insert(self.resources.assets.identity(&path));
         let read = || {
-            let source = Source::new(&path, self.library.assets.text(&path)?);
+            let source = Source::new(&path, self.resources.assets.text(&path)?);
             let file = Entry { source: &source, value: &source.parse()? };
             check_version(file).and_then(|()| file.allow_only(&["version", "zone", "outside", "wall"]))?;
             read_geometry(file, Some(level), &mut Places::default())
@@ -83,7 +83,7 @@ impl Scene {
         for ZoneFile { definitions, location } in files {
             match definitions
                 .iter()
-                .try_for_each(|(definition, place)| place.blame(engine.core().director.define(definition.clone())))
+                .try_for_each(|(definition, place)| place.blame(engine.lock().director.define(definition.clone())))
             {
                 Ok(()) => self.definitions.extend(definitions),
                 Err(error) => warn_without_zones(&location, &error),

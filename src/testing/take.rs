@@ -49,7 +49,7 @@ impl Offline {
         let (source, path) =
             (if is_bus { format!("bus/{name}/out") } else { name.clone() }, format!("stem/{}", self.stems.len()));
         self.edit(|graph| graph.add(&path, node).and_then(|tap| graph.connect(&source, tap)))?;
-        let frame = self.core().controller().landing_frame();
+        let frame = self.lock().controller().landing_frame();
         self.stems.push(Stem { name, tap, ahead: VecDeque::new(), frame });
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use tonegraph::mixer::{Chain, Change, Mixer};
 use tonegraph::testing::{Suite, Take};
-use tonegraph::{Command, Engine, GraphSpec, Loader, Offline, Replay, Settings};
+use tonegraph::{Clip, Command, Engine, GraphSpec, Loader, Offline, Replay, Settings};
 
 use crate::{Outcome, peak, stored};
 
@@ -22,7 +22,26 @@ fn the_scene_meets_its_expectations_and_sounds_like_its_reference() -> Outcome {
     assert_eq!(Suite::new().accept(true).run(&folder)?[0].failures, [""; 0]);
     let reference = Take::load(stored("scene.reference"))?;
     assert!(peak(reference.stem("dialogue").unwrap()) > 0.1);
-    Ok(Take::load(folder.path().join("scene.reference"))?.compare(&reference, Some(TOLERANCE_DB))?)
+    let take = Take::load(folder.path().join("scene.reference"))?;
+
+    // The first release put the motor's delayed, pitched layer in the wrong place when it was sought, at 0.3 s.
+    let seek_frame = 2400;
+    assert!(difference_db(take.mix(), reference.mix(), seek_frame) < TOLERANCE_DB);
+    for stem in ["ambient", "dialogue", "guns", "hall", "master", "music", "sfx", "ui"] {
+        let (new, old) = (take.stem(stem).unwrap(), reference.stem(stem).unwrap());
+        let has_the_motor = ["ambient", "master"].contains(&stem);
+        let frames = if has_the_motor { seek_frame } else { old.frames() };
+        assert!(difference_db(new, old, frames) < TOLERANCE_DB, "{stem}");
+    }
+    Ok(())
+}
+
+/// The largest difference in the first `frames`.
+fn difference_db(a: &Clip, b: &Clip, frames: usize) -> f32 {
+    assert_eq!((a.layout(), a.frames()), (b.layout(), b.frames()));
+    let pairs =
+        (0..a.layout().channels()).flat_map(|channel| a.channel(channel)[..frames].iter().zip(b.channel(channel)));
+    20.0 * pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f32::max).log10()
 }
 
 #[test]

@@ -4,6 +4,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use tonegraph_mixer_model::Name;
+use tonegraph_scheduler::Boundary;
 
 use crate::error::{Fault, MILLISECONDS, in_range, is_named};
 
@@ -24,6 +25,17 @@ pub enum Switch {
 }
 
 tonegraph_graph::deserialize_in_any_case!(Switch: Now, Beat, Bar, End);
+
+impl From<Switch> for Boundary {
+    fn from(switch: Switch) -> Self {
+        match switch {
+            Switch::Now => Self::Now,
+            Switch::Beat => Self::Beat,
+            Switch::Bar => Self::Bar,
+            Switch::End => Self::End,
+        }
+    }
+}
 
 /// How a playlist treats the one that is playing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

@@ -9,8 +9,8 @@ use glam::{IVec3, Vec3};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Slices;
-use crate::play::InstanceKey;
+use super::slices::Slices;
+use crate::ids::PlayKey;
 
 const CELLS_IN_RANGE: f32 = 8.0;
 
@@ -20,7 +20,7 @@ pub(crate) struct Cell(i8, IVec3);
 
 #[derive(Default)]
 struct Octave {
-    cells: FxHashMap<IVec3, SmallVec<[InstanceKey; 2]>>,
+    cells: FxHashMap<IVec3, SmallVec<[PlayKey; 2]>>,
     /// The corners of all that it has ever held, which spare a flat world the search in height.
     bounds: Option<[IVec3; 2]>,
     range_m: f32,
@@ -52,7 +52,7 @@ impl Grid {
     }
 
     /// Returns its index in the cell.
-    pub fn insert(&mut self, Cell(octave, cell): Cell, range_m: f32, key: InstanceKey) -> u32 {
+    pub fn insert(&mut self, Cell(octave, cell): Cell, range_m: f32, key: PlayKey) -> u32 {
         let octave = self.octaves.entry(octave).or_default();
         octave.bounds = Some(octave.bounds.map_or([cell; 2], |[low, high]| [low.min(cell), high.max(cell)]));
         octave.range_m = octave.range_m.max(range_m);
@@ -62,7 +62,7 @@ impl Grid {
     }
 
     /// Returns the loop that now has its index.
-    pub fn remove(&mut self, Cell(octave, cell): Cell, index: u32) -> Option<InstanceKey> {
+    pub fn remove(&mut self, Cell(octave, cell): Cell, index: u32) -> Option<PlayKey> {
         let cells = &mut self.octaves.get_mut(&octave)?.cells;
         let keys = cells.get_mut(&cell)?;
         keys.swap_remove(index as usize);
@@ -108,7 +108,7 @@ impl Grid {
     }
 
     /// Lists the loops whose turn it is, and returns within how many ticks all have had one.
-    pub fn due(&self, budget: usize, tick: usize, due: &mut Vec<InstanceKey>) -> usize {
+    pub fn due(&self, budget: usize, tick: usize, due: &mut Vec<PlayKey>) -> usize {
         let (slices, mut rank) = (Slices::new(self.near_loops, budget), 0);
         for keys in self.near.iter().filter_map(|(_, Cell(octave, cell))| self.octaves.get(octave)?.cells.get(cell)) {
             due.extend(slices.due(rank..rank + keys.len(), tick).map(|turn| keys[turn - rank]));

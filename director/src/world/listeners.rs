@@ -9,11 +9,11 @@ use super::glide::{Roll, Span};
 use super::pose::invalid;
 use super::vantage::Vantage;
 use super::{Glide, Listener, Motion, WorldConfig, check_vector};
-use crate::SoundError;
+use crate::error::SoundError;
 
 const MAX_LISTENERS: usize = 16;
 
-pub(crate) struct Head {
+pub(crate) struct ListenerState {
     pub name: Name,
     pub motion: Motion,
     pub privacy: u32,
@@ -26,7 +26,7 @@ pub(crate) struct Head {
     axes: [Vec3; 3],
 }
 
-impl Head {
+impl ListenerState {
     fn new(name: Name) -> Self {
         let axes = [Vec3::X, Vec3::Y, Vec3::Z];
         Self {
@@ -126,13 +126,13 @@ impl Head {
 
 /// There is always at least one.
 pub(crate) struct Listeners {
-    pub heads: Vec<Head>,
+    pub all: Vec<ListenerState>,
     is_untouched: bool,
 }
 
 impl Default for Listeners {
     fn default() -> Self {
-        Self { heads: vec![Head::new("main".into())], is_untouched: true }
+        Self { all: vec![ListenerState::new("main".into())], is_untouched: true }
     }
 }
 
@@ -147,43 +147,43 @@ impl Listeners {
         config: &WorldConfig,
     ) -> Result<bool, SoundError> {
         change.pose.check().and(check_vector("attenuate_at", change.attenuate_at).map_err(invalid))?;
-        let count = self.heads.len();
+        let count = self.all.len();
         let index = match &change.name {
             Some(name) if self.is_untouched => {
-                self.heads[0].name = name.clone();
+                self.all[0].name = name.clone();
                 0
             }
-            Some(name) => self.heads.iter().position(|head| head.name == *name).unwrap_or(count),
+            Some(name) => self.all.iter().position(|listener| listener.name == *name).unwrap_or(count),
             None => 0,
         };
         if index == MAX_LISTENERS {
             return Err(SoundError::Invalid(format!("there can be {MAX_LISTENERS} listeners at most")));
         }
-        self.heads.extend(change.name.clone().filter(|_| index == count).map(Head::new));
+        self.all.extend(change.name.clone().filter(|_| index == count).map(ListenerState::new));
         self.is_untouched = false;
 
-        let head = &mut self.heads[index];
-        let is_new = index == count || change.privacy.is_some_and(|privacy| privacy != head.privacy);
-        head.privacy = change.privacy.unwrap_or(head.privacy);
-        let last = if change.attenuate_at.is_some() { head.vantage_motion() } else { &head.motion }.moved;
-        Ok(head.change(change, moment(last), rate, config) || is_new)
+        let listener = &mut self.all[index];
+        let is_new = index == count || change.privacy.is_some_and(|privacy| privacy != listener.privacy);
+        listener.privacy = change.privacy.unwrap_or(listener.privacy);
+        let last = if change.attenuate_at.is_some() { listener.vantage_motion() } else { &listener.motion }.moved;
+        Ok(listener.change(change, moment(last), rate, config) || is_new)
     }
 
     pub fn remove(&mut self, name: &Name) -> Result<(), SoundError> {
-        let unknown = || SoundError::unknown("listener", name, self.heads.iter().map(|head| &head.name));
-        let index = self.heads.iter().position(|head| head.name == *name).ok_or_else(unknown)?;
-        if self.heads.len() == 1 {
+        let unknown = || SoundError::unknown("listener", name, self.all.iter().map(|listener| &listener.name));
+        let index = self.all.iter().position(|listener| listener.name == *name).ok_or_else(unknown)?;
+        if self.all.len() == 1 {
             return Err(SoundError::Invalid("the last listener can't be removed".into()));
         }
-        self.heads.remove(index);
+        self.all.remove(index);
         Ok(())
     }
 
     /// Returns whether any was gliding.
     pub fn glide(&mut self, frame: u64, ahead: u64, sample_rate: f32) -> bool {
         let mut has_moved = false;
-        for head in &mut self.heads {
-            has_moved |= head.glide(frame, ahead, sample_rate);
+        for listener in &mut self.all {
+            has_moved |= listener.glide(frame, ahead, sample_rate);
         }
         has_moved
     }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use tonegraph_mixer_model::Name;
 
 use super::{Vector, array, check_vector};
-use crate::SoundError;
 use crate::error::Fault;
+use crate::error::SoundError;
 
 /// A position, a heading and a velocity, of which what is left out stays as it was. An array converts to a position.
 ///

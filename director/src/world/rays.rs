@@ -84,7 +84,7 @@ pub(crate) struct Probe {
 
 /// One update's ray casts. It is carried out apart from the engine, so that a slow cast holds nothing up.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Survey {
+pub struct RayBatch {
     pub(crate) probes: Vec<Probe>,
     pub(crate) room: Option<RoomEstimate>,
     #[serde(skip)]
@@ -95,7 +95,7 @@ pub struct Survey {
     pub(crate) liquid_floor: f32,
 }
 
-impl Survey {
+impl RayBatch {
     /// Casts its rays.
     pub fn carry_out(&mut self, caster: &mut dyn RayCaster) {
         for probe in &mut self.probes {

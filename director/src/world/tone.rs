@@ -6,31 +6,12 @@ use tonegraph_graph::voice::Placement;
 
 use super::hearing::pole;
 use crate::error::{Fault, in_range};
+use crate::library::SourceClass;
 
 /// Two one-poles in series are 3 dB down at this share of their own cutoff, squared.
 const SHARED_CUTOFF: f32 = std::f32::consts::SQRT_2 - 1.0;
 
 const CLASSES: [SourceClass; 4] = [SourceClass::World, SourceClass::Player, SourceClass::Ui, SourceClass::Soundtrack];
-
-/// Whose sound it is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum SourceClass {
-    /// Anything out there.
-    #[default]
-    World,
-    /// The player's own steps, voice and weapons.
-    Player,
-    /// The interface. It is the default on the bus `ui`.
-    Ui,
-    /// Music and narration, which are in no place. It is the default for direct sounds on `music` and `dialogue`.
-    ///
-    /// Where it has no tone of its own it takes the world's, except under water.
-    Soundtrack,
-}
-
-tonegraph_graph::deserialize_in_any_case!(SourceClass: World, Player, Ui, Soundtrack);
 
 /// What the listener is in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -76,24 +57,24 @@ impl Tone {
         gain_db: f32,
     }
 
-    fn colour(&self, strength: f32, sample_rate: f32) -> Colour {
+    fn filter(&self, strength: f32, sample_rate: f32) -> ToneFilter {
         let lowpass =
             self.lowpass_hz.map_or(0.0, |hz| pole(SHARED_CUTOFF * (strength / hz) * (strength / hz), sample_rate));
         let highpass = self.highpass_hz.map(|hz| hz * strength).filter(|&hz| hz >= 1.0);
         let [gap, depth] =
             highpass.map_or([0.0; 2], |hz| [1.0 - pole(1.0 / (SHARED_CUTOFF * hz * hz), sample_rate), 1.0]);
-        Colour { poles: [lowpass, gap, depth], gain: db_to_amplitude(self.gain_db * strength) }
+        ToneFilter { poles: [lowpass, gap, depth], gain: db_to_amplitude(self.gain_db * strength) }
     }
 }
 
 /// A tone, as a placement holds it.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Colour {
+pub(crate) struct ToneFilter {
     pub poles: [f32; 3],
     pub gain: f32,
 }
 
-impl Colour {
+impl ToneFilter {
     const NEUTRAL: Self = Self { poles: [0.0; 3], gain: 1.0 };
 
     /// For a sound that has no position.
@@ -102,12 +83,12 @@ impl Colour {
     }
 }
 
-/// Every tone, and each class's colour on its way from one environment to the next.
+/// Every tone, and each class's filter on its way from one environment to the next.
 pub(crate) struct Tones {
     /// By environment, and then by class.
     table: [[Option<Tone>; CLASSES.len()]; 3],
-    from: [Colour; CLASSES.len()],
-    goals: [Colour; CLASSES.len()],
+    from: [ToneFilter; CLASSES.len()],
+    goals: [ToneFilter; CLASSES.len()],
     /// The frames on which the change starts and ends.
     span: (u64, u64),
 }
@@ -117,7 +98,7 @@ impl Default for Tones {
         let mut table = [[None; CLASSES.len()]; 3];
         table[Environment::Underwater as usize] =
             [Some(500.0), Some(1200.0), None, None].map(|lowpass_hz| Some(Tone { lowpass_hz, ..Tone::default() }));
-        Self { table, from: [Colour::NEUTRAL; _], goals: [Colour::NEUTRAL; _], span: (0, 0) }
+        Self { table, from: [ToneFilter::NEUTRAL; _], goals: [ToneFilter::NEUTRAL; _], span: (0, 0) }
     }
 }
 
@@ -135,7 +116,7 @@ impl Tones {
         let mut tones = self.table[environment as usize];
         let soundtrack = SourceClass::Soundtrack as usize;
         tones[soundtrack] = tones[soundtrack].or(tones[SourceClass::World as usize]);
-        let goals = tones.map(|tone| tone.unwrap_or_default().colour(strength, sample_rate));
+        let goals = tones.map(|tone| tone.unwrap_or_default().filter(strength, sample_rate));
         if goals == self.goals {
             return false;
         }
@@ -144,11 +125,11 @@ impl Tones {
         true
     }
 
-    pub fn goal(&self, class: SourceClass) -> Colour {
+    pub fn goal(&self, class: SourceClass) -> ToneFilter {
         self.goals[class as usize]
     }
 
-    pub fn at(&self, class: SourceClass, frame: u64) -> Colour {
+    pub fn at(&self, class: SourceClass, frame: u64) -> ToneFilter {
         let (from, goal) = (self.from[class as usize], self.goal(class));
         if frame >= self.span.1 {
             return goal;
@@ -156,6 +137,6 @@ impl Tones {
         let share = frame.saturating_sub(self.span.0) as f32 / (self.span.1 - self.span.0) as f32;
         let between = |from: f32, to: f32| from + (to - from) * share;
         let poles = std::array::from_fn(|index| between(from.poles[index], goal.poles[index]));
-        Colour { poles, gain: between(from.gain, goal.gain) }
+        ToneFilter { poles, gain: between(from.gain, goal.gain) }
     }
 }

@@ -1,6 +1,7 @@
 //! Boxes that occlude: the built-in geometry.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use glam::Vec3;
 use rstar::primitives::{GeomWithData, Rectangle};
@@ -45,18 +46,22 @@ type Solid = GeomWithData<Rectangle<[f32; 3]>, (Name, f32)>;
 
 #[derive(Default)]
 pub(crate) struct Walls {
-    defined: BTreeMap<Identity, Wall>,
-    /// Those in force, unless that has changed.
-    tree: Option<RTree<Solid>>,
+    defined: Arc<BTreeMap<Identity, Wall>>,
+    /// Those in force, as of the last [`index`](Self::index).
+    tree: RTree<Solid>,
 }
 
 impl Walls {
+    /// The same definitions, which the two share until either changes, with no index.
+    pub fn unindexed(&self) -> Self {
+        Self { defined: self.defined.clone(), tree: RTree::new() }
+    }
+
     pub fn define(&mut self, wall: Wall) -> Result<(), Fault> {
         check_box(wall.min, wall.max).and(in_range("strength", wall.strength, 0.0..=1.0))?;
         let corners = if wall.name.is_empty() { [wall.min, wall.max] } else { Default::default() };
-        self.defined
+        Arc::make_mut(&mut self.defined)
             .insert((wall.level.clone(), wall.name.clone(), corners.map(|corner| corner.map(f32::to_bits))), wall);
-        self.tree = None;
         Ok(())
     }
 
@@ -68,28 +73,16 @@ impl Walls {
         self.defined.values().map(|wall| &wall.name).filter(|name| !name.is_empty())
     }
 
-    pub fn leave_level(&mut self) {
-        self.tree = None;
-    }
-
     pub fn index(&mut self, level: Option<&Name>) {
-        self.tree.get_or_insert_with(|| {
-            let walls = self.defined.values().filter(|wall| wall.level.is_none() || wall.level.as_ref() == level);
-            let solid = |wall: &Wall| {
-                Solid::new(
-                    Rectangle::from_corners(wall.min, wall.max),
-                    (wall.name.clone(), wall.strength.unwrap_or(1.0)),
-                )
-            };
-            RTree::bulk_load(walls.map(solid).collect())
-        });
+        let walls = self.defined.values().filter(|wall| wall.level.is_none() || wall.level.as_ref() == level);
+        let solid = |wall: &Wall| {
+            Solid::new(Rectangle::from_corners(wall.min, wall.max), (wall.name.clone(), wall.strength.unwrap_or(1.0)))
+        };
+        self.tree = RTree::bulk_load(walls.map(solid).collect());
     }
 
     pub fn nearest(&self, point: [f32; 3]) -> impl Iterator<Item = [[f32; 3]; 2]> {
-        self.tree
-            .iter()
-            .flat_map(move |tree| tree.nearest_neighbor_iter(point))
-            .map(|solid| [solid.geom().lower(), solid.geom().upper()])
+        self.tree.nearest_neighbor_iter(point).map(|solid| [solid.geom().lower(), solid.geom().upper()])
     }
 
     /// The strongest wall on the way, and of those the nearest. A ray that starts inside a wall leaves it freely.
@@ -100,7 +93,7 @@ impl Walls {
             let strength = solid.data.1 * (1.0 - openings.get(&solid.data.0).unwrap_or(&0.0));
             (strength > 0.0).then_some((strength, -share, axis))
         };
-        let hits = self.tree.as_ref()?.locate_with_selection_function(segment).filter_map(hit);
+        let hits = self.tree.locate_with_selection_function(segment).filter_map(hit);
         let (strength, share, axis) = hits.reduce(|best, hit| if hit > best { hit } else { best })?;
         Some(Hit::new((from - (to - from) * share).to_array(), Vec3::AXES[axis].to_array()).strength(strength))
     }

@@ -150,9 +150,9 @@ impl Destinations {
         self.slots[slot as usize].rules = rules;
     }
 
-    /// The slots that have a limit.
-    pub fn limited(&self) -> impl Iterator<Item = u32> {
-        (0..self.slots.len() as u32).filter(|&slot| self.rules(slot).limit.is_some())
+    /// The first slot after `last` that has a limit.
+    pub fn next_limited(&self, last: Option<u32>) -> Option<u32> {
+        (last.map_or(0, |last| last + 1)..self.slots.len() as u32).find(|&slot| self.rules(slot).limit.is_some())
     }
 
     /// A slot, then its parent, and so on.

@@ -61,8 +61,7 @@ pub struct Lane {
     pub clip: Option<Clip>,
     /// For a streamed voice, the samples around the playhead, as [`Playhead::in_excerpt`] places them. Else empty.
     pub excerpt: Vec<f32>,
-    /// The output frames that it has played. The source stage counts them.
-    pub elapsed: u64,
+
     /// Where it plays. The source stage advances it.
     pub playhead: Playhead,
     /// Which of the clip's channels this lane carries.

@@ -15,6 +15,7 @@ use crate::Name;
 use crate::gains::Gains;
 use crate::layer::Transfer;
 use crate::{Bus, BusSend, Layer};
+use crate::{Mixer, Preferences};
 
 pub(super) fn layer_of(bus: &str, layer: Layer) -> String {
     format!("bus/{bus}/layer/{}", layer.name())
@@ -26,6 +27,10 @@ pub(super) fn output_of(bus: &str) -> String {
 
 pub(super) fn send_of(bus: &str, target: &str) -> String {
     format!("bus/{bus}/send/{target}")
+}
+
+fn layer_values(transfer: Transfer) -> [(&'static str, f32); 2] {
+    [("scale_db", transfer.scale_db), ("override_db", transfer.override_db)]
 }
 
 impl Lowered {
@@ -61,9 +66,25 @@ impl Lowered {
         pre_fader
     }
 
+    /// Follows [`Mixer::drive`], and returns the node of the bus's level layer with those of its values that have changed.
+    pub fn follow_drive(
+        &mut self,
+        bus: &str,
+        mixer: &Mixer,
+        preferences: &Preferences,
+    ) -> (String, Vec<(&'static str, f32)>) {
+        let node = layer_of(bus, Layer::Level);
+        let Some((part, strip)) = self.parts.get_mut(&node).zip(mixer.buses.get(bus)) else {
+            return (node, Vec::new());
+        };
+        let values = layer_values(Gains::without_solo(mixer, preferences).transfer(&strip.bus, Layer::Level));
+        let changed = values.into_iter().filter(|value| !part.values.contains(value)).collect();
+        part.values = values.into();
+        (node, changed)
+    }
+
     pub(super) fn add_layer(&mut self, node: String, layer: Layer, transfer: Transfer) {
-        let values = [("scale_db", transfer.scale_db), ("override_db", transfer.override_db)];
-        self.add(node, Recipe::BuiltIn("layer"), &values).layer = Some(layer);
+        self.add(node, Recipe::BuiltIn("layer"), &layer_values(transfer)).layer = Some(layer);
     }
 
     /// `gain_of` gives the node of a bus's whole gain.

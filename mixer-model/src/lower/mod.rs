@@ -43,7 +43,7 @@ struct Part {
 
 /// What an engine adds to any mixer.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Fittings {
+pub struct MixerFeatures {
     /// A limiter at the end of the output chain.
     pub limiter: bool,
     /// An ambisonic bed on each bus.
@@ -82,12 +82,12 @@ pub struct Lowered {
 
 impl Lowered {
     /// Lowers a valid mixer.
-    pub fn new(mixer: &Mixer, preferences: &Preferences, fittings: Fittings) -> Self {
+    pub fn new(mixer: &Mixer, preferences: &Preferences, features: MixerFeatures) -> Self {
         let (mut lowered, gains) = (Self::default(), Gains::new(mixer, preferences));
         let pre_faders = mixer.buses().map(|bus| (&*bus.name, lowered.add_bus(bus, &gains))).collect();
         lowered.align_sends(mixer);
         lowered.add_ducks(&gains, &pre_faders);
-        lowered.add_output(&gains, fittings.limiter);
+        lowered.add_output(&gains, features.limiter);
         for (node, key, value) in mixer.snapshots_in_force().into_iter().flat_map(|snapshot| snapshot.parameters()) {
             lowered.borrowed.insert((node.into(), key.into()), value);
         }
@@ -96,8 +96,8 @@ impl Lowered {
             let budget = profile.and_then(|profile| profile.bus_voices.get(&bus.name).copied());
             let stealing = bus.stealing.or(profile.map(|profile| profile.stealing)).unwrap_or_default();
             let limit = bus.max_voices.into_iter().chain(budget).min().map(|voices| VoiceLimit { voices, stealing });
-            let reverb = fittings.reverb.then(|| lowered.add_reverb_feed(bus, &gains));
-            let bed = fittings.bed.then(|| lowered.add_bed(bus, &gains));
+            let reverb = features.reverb.then(|| lowered.add_reverb_feed(bus, &gains));
+            let bed = features.bed.then(|| lowered.add_bed(bus, &gains));
             let is_paused = mixer.is_paused(&bus.name);
             lowered.rules.insert(bus.name.clone(), InputRules { is_paused, limit, parent, reverb, bed });
         }
@@ -107,6 +107,11 @@ impl Lowered {
     /// The node that a bus's voices play into.
     pub fn input_of(bus: &str) -> String {
         format!("bus/{bus}/in")
+    }
+
+    /// The bus that a node belongs to, going by its name.
+    pub fn bus_of(node: &str) -> Option<&str> {
+        Some(node.strip_prefix("bus/")?.split_once('/')?.0)
     }
 
     /// What holds for each bus's voices.

@@ -71,25 +71,26 @@ impl Reader {
             output[..silent_frames].fill(0.0);
         }
         let end = playhead.ends_within(frames).map(|left| silent_frames + left);
-        if let Some(end) = end {
+        if let Some(end) = end.filter(|_| !playhead.rings_out()) {
             output[end..].fill(0.0);
         }
         playhead.advance(frames);
-        let ahead = samples.get((playhead.position() >> 32) as usize..).unwrap_or_default();
+        let ahead = samples.get(playhead.frame() as usize..).unwrap_or_default();
         prefetch(&ahead[..ahead.len().min(((playhead.step() * BLOCK_FRAMES as u64) >> 32) as usize + 16)]);
         end
     }
 
     #[inline(always)]
     fn read<S: Simd>(&mut self, simd: S, samples: &[f32], playhead: &Playhead, output: &mut Block) {
-        let (fraction, step) = (playhead.position() % Playhead::ONE, playhead.step());
-        if (fraction, step) == (0, Playhead::ONE) {
+        if playhead.is_copying() {
             let window = playhead.window(samples, 0, BLOCK_FRAMES, &mut self.scratch);
             for (output, samples) in output.as_chunks_mut::<16>().0.iter_mut().zip(window.as_chunks::<16>().0) {
                 f32x16::from_slice(simd, samples).store_slice(output);
             }
             return;
         }
+        let fraction = playhead.fraction();
+        let step = playhead.step();
         let span = ((fraction + step * (BLOCK_FRAMES as u64 - 1)) >> 32) as usize;
         if let Some(tables) = self.tables {
             let table = tables.for_step(step);

@@ -115,7 +115,7 @@ impl Node for ClipPlayer {
                 );
             }
             let mut start = Playhead::new(clip.frames(), self.looping.then(|| clip.loop_frames()));
-            start.seek(seconds_to_frames(self.start_s, clip.sample_rate()));
+            start.move_to(i128::from(seconds_to_frames(self.start_s, clip.sample_rate())) << 32);
             clips.push((clip.clone(), start));
         }
         let mut processor = ClipProcessor {

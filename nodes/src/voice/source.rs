@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, Simd, dispatch};
 use tonegraph_graph::voice::{Packet, PacketProcessor, VoiceStage};
-use tonegraph_graph::{BLOCK_FRAMES, Block, NodeError, Ramp, Setup};
+use tonegraph_graph::{Block, NodeError, Ramp, Setup};
 
 use crate::prefetch::prefetch_now;
 use crate::resample::{Reader, Resampler};
@@ -43,7 +43,9 @@ impl PacketProcessor for SourceProcessor {
 fn read_lanes<S: Simd>(simd: S, reader: &mut Reader, packet: &mut Packet<'_>) {
     for lane in packet.active.map(|index| &packet.lanes[index]) {
         let samples = lane.clip.as_ref().map_or(&[][..], |clip| clip.channel(lane.channel.into()));
-        samples.get((lane.playhead.position() >> 32) as usize).into_iter().for_each(prefetch_now);
+        if let Some(sample) = samples.get(lane.playhead.frame() as usize) {
+            prefetch_now(sample);
+        }
     }
     for index in packet.active {
         let (lane, output) = (&mut packet.lanes[index], &mut packet.wire[index]);
@@ -59,7 +61,7 @@ fn read_lanes<S: Simd>(simd: S, reader: &mut Reader, packet: &mut Packet<'_>) {
             view = lane.playhead.in_excerpt(lane.excerpt.len());
             (&lane.excerpt[..], Some(&view))
         };
-        lane.elapsed += (BLOCK_FRAMES - silent_frames) as u64;
+
         if let Some(end) = reader.play(simd, source, &mut lane.playhead, silent_frames, output) {
             packet.ended.insert(index);
             packet.end_offsets[index] = end as u8;

@@ -1,36 +1,52 @@
 //! Converts the small values that hold no names, between the renderer's types and the stored ones.
 
-use tonegraph_graph::Playhead;
 use tonegraph_graph::voice::{Ambisonic, Placement, Stealing, VoiceLimit};
 
 use super::{DAMAGED, format};
+use crate::event::StopReason;
+use crate::rules::{Boundary, Level, LineRules, Metre, MusicChange, SwitchRules, Track, Urgency, VoiceRole};
 use crate::settings::MAX_VOICES;
-use crate::tween::Glide;
-use crate::{Easing, StopReason};
+use crate::tween::{Easing, Glide};
+
+/// Far beyond any run, and far from overflowing when two are added.
+pub(super) const MAX_FRAME: u64 = 1 << 60;
+
+/// Converts both ways between enums whose variants have the same names and no fields.
+macro_rules! same_variants {
+    ($live:ident, $stored:ident: $($variant:ident),*) => {
+        impl From<$live> for format::$stored {
+            fn from(live: $live) -> Self {
+                match live {
+                    $($live::$variant => Self::$variant,)*
+                }
+            }
+        }
+
+        impl From<format::$stored> for $live {
+            fn from(stored: format::$stored) -> Self {
+                match stored {
+                    $(format::$stored::$variant => Self::$variant,)*
+                }
+            }
+        }
+    };
+}
+
+same_variants!(Easing, Easing: Linear, In, Out, InOut, EqualPower);
+same_variants!(VoiceRole, Role: LeadIn, Body, Ending);
+same_variants!(Level, Level: Gain, Pitch, Pan, SoundPitch);
+same_variants!(Boundary, Boundary: Now, Beat, Bar, End);
+same_variants!(Urgency, Urgency: Wait, Now, OnlyInSilence);
 
 impl From<Glide> for format::Fade {
     fn from(glide: Glide) -> Self {
-        let easing = match glide.easing {
-            Easing::Linear => format::Easing::Linear,
-            Easing::In => format::Easing::In,
-            Easing::Out => format::Easing::Out,
-            Easing::InOut => format::Easing::InOut,
-            Easing::EqualPower => format::Easing::EqualPower,
-        };
-        Self { blocks: glide.blocks, easing, is_declick: glide.is_declick }
+        Self { blocks: glide.blocks, easing: glide.easing.into(), is_declick: glide.is_declick }
     }
 }
 
 impl From<format::Fade> for Glide {
     fn from(fade: format::Fade) -> Self {
-        let easing = match fade.easing {
-            format::Easing::Linear => Easing::Linear,
-            format::Easing::In => Easing::In,
-            format::Easing::Out => Easing::Out,
-            format::Easing::InOut => Easing::InOut,
-            format::Easing::EqualPower => Easing::EqualPower,
-        };
-        Self { blocks: fade.blocks, easing, is_declick: fade.is_declick }
+        Self { blocks: fade.blocks, easing: fade.easing.into(), is_declick: fade.is_declick }
     }
 }
 
@@ -86,8 +102,8 @@ impl From<StopReason> for format::StopReason {
     fn from(reason: StopReason) -> Self {
         match reason {
             StopReason::InputRemoved => Self::InputRemoved,
-            StopReason::LevelChange => Self::LevelChange,
-            _ => Self::Explicit,
+            StopReason::Explicit => Self::Explicit,
+            _ => Self::Other,
         }
     }
 }
@@ -96,7 +112,7 @@ impl From<format::StopReason> for StopReason {
     fn from(reason: format::StopReason) -> Self {
         match reason {
             format::StopReason::InputRemoved => Self::InputRemoved,
-            format::StopReason::LevelChange => Self::LevelChange,
+            format::StopReason::Other => Self::Faded,
             format::StopReason::Explicit => Self::Explicit,
         }
     }
@@ -123,25 +139,86 @@ impl TryFrom<format::Placement> for Placement {
     }
 }
 
-impl From<Playhead> for format::Playhead {
-    fn from(playhead: Playhead) -> Self {
+impl From<LineRules> for format::Line {
+    fn from(LineRules { frame, priority, interrupts_equals, is_repeat, patience_frames }: LineRules) -> Self {
+        Self { frame, priority, interrupts_equals, is_repeat, patience_frames }
+    }
+}
+
+impl From<format::Line> for LineRules {
+    fn from(format::Line { frame, priority, interrupts_equals, is_repeat, patience_frames }: format::Line) -> Self {
+        Self { frame: frame.min(MAX_FRAME), priority, interrupts_equals, is_repeat, patience_frames }
+    }
+}
+
+impl From<Track> for format::Track {
+    fn from(track: Track) -> Self {
         Self {
-            position: playhead.position(),
-            end_frame: playhead.end() as u32,
-            loop_frames: playhead.repeat().map_or(0, |repeat| repeat.len() as u32),
-            has_looped: playhead.has_wrapped(),
+            number: track.number,
+            playlist: track.playlist,
+            beat_frames: track.metre.map(|metre| metre.beat_frames),
+            beats_per_bar: track.metre.map_or(1, |metre| metre.beats_per_bar),
+            boundary: track.boundary.into(),
+            min_play_frames: track.min_play_frames,
+            crossfade_frames: track.crossfade_frames,
+            next_crossfade_frames: track.next_crossfade_frames,
         }
     }
 }
 
-impl format::Playhead {
-    /// Fails unless it lies within `frames`.
-    pub(super) fn within(self, frames: usize) -> Result<Playhead, &'static str> {
-        let end = self.end_frame as usize;
-        let loop_start = end.checked_sub(self.loop_frames as usize).ok_or(DAMAGED)?;
-        if end > frames.min(i32::MAX as usize) {
+impl TryFrom<format::Track> for Track {
+    type Error = &'static str;
+
+    fn try_from(stored: format::Track) -> Result<Self, &'static str> {
+        if stored.beats_per_bar == 0 || stored.beat_frames.is_some_and(|frames| !(1.0..1e12).contains(&frames)) {
             return Err(DAMAGED);
         }
-        Playhead::new(end, Some(loop_start..end)).at(self.position, self.has_looped).ok_or(DAMAGED)
+        Ok(Self {
+            number: stored.number,
+            playlist: stored.playlist,
+            metre: stored.beat_frames.map(|beat_frames| Metre { beat_frames, beats_per_bar: stored.beats_per_bar }),
+            boundary: stored.boundary.into(),
+            min_play_frames: stored.min_play_frames,
+            crossfade_frames: stored.crossfade_frames,
+            next_crossfade_frames: stored.next_crossfade_frames.map(|frames| frames.min(MAX_FRAME)),
+        })
+    }
+}
+
+impl From<SwitchRules> for format::Switch {
+    fn from(rules: SwitchRules) -> Self {
+        Self { frame: rules.frame, urgency: rules.urgency.into(), fade_frames: rules.fade_frames }
+    }
+}
+
+impl From<format::Switch> for SwitchRules {
+    fn from(stored: format::Switch) -> Self {
+        Self { frame: stored.frame, urgency: stored.urgency.into(), fade_frames: stored.fade_frames }
+    }
+}
+
+impl From<MusicChange> for format::MusicChange {
+    fn from(change: MusicChange) -> Self {
+        match change {
+            MusicChange::FadeOut(rules) => Self::FadeOut(rules.into()),
+            MusicChange::Stop(rules) => Self::Stop(rules.into()),
+            MusicChange::CancelSwitch => Self::CancelSwitch,
+            MusicChange::NoNextTrack(track) => Self::NoNextTrack(track),
+            MusicChange::Skip(frame) => Self::Skip(frame),
+            MusicChange::SetPaused(is_paused) => Self::SetPaused(is_paused),
+        }
+    }
+}
+
+impl From<format::MusicChange> for MusicChange {
+    fn from(stored: format::MusicChange) -> Self {
+        match stored {
+            format::MusicChange::FadeOut(rules) => Self::FadeOut(rules.into()),
+            format::MusicChange::Stop(rules) => Self::Stop(rules.into()),
+            format::MusicChange::CancelSwitch => Self::CancelSwitch,
+            format::MusicChange::NoNextTrack(track) => Self::NoNextTrack(track),
+            format::MusicChange::Skip(frame) => Self::Skip(frame),
+            format::MusicChange::SetPaused(is_paused) => Self::SetPaused(is_paused),
+        }
     }
 }

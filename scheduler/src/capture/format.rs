@@ -1,6 +1,6 @@
 //! What a capture stores. These types exist for nothing else, and a change to them needs a new version of the format.
 //!
-//! Nodes, parameters and templates go by name, and plays by their number in order of sending, so nothing here depends on
+//! Nodes, parameters and templates go by name, and plays by a number, so nothing here depends on
 //! how a renderer lays out its tables. A gain is an amplitude, as a processor sees it, unless its field says otherwise.
 
 #![expect(missing_docs, reason = "most fields are copies of those that the renderer's own types describe")]
@@ -29,8 +29,9 @@ pub enum Command {
     },
     Seek {
         play: u64,
-        clip_frame: u64,
-        feed: Option<Feed>,
+        position: f64,
+        /// One for each voice, or none at all.
+        feeds: Vec<Option<Feed>>,
     },
     Place(Vec<Placing>),
     AddTemplate {
@@ -55,16 +56,28 @@ pub enum Action {
         input: String,
         value: f32,
     },
-    SetPlay {
+    SetLevel {
         play: u64,
+        level: Level,
+        value: f32,
+        fade: Fade,
+    },
+    SetVoice {
+        play: u64,
+        voice: usize,
         param: String,
         value: f32,
         fade: Fade,
     },
     Stop {
         play: u64,
+        reason: StopReason,
         fade: Fade,
     },
+    Cancel {
+        play: u64,
+    },
+    Music(MusicChange),
     Pause {
         play: u64,
         fade: Fade,
@@ -150,40 +163,122 @@ pub struct Landing {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Play {
-    pub template: String,
+    pub number: u64,
     pub input: String,
-    pub frame: u64,
-    pub anchor: Option<Anchor>,
-    pub playhead: Playhead,
-    pub feed: Option<Feed>,
-    /// Those that it leaves out are at their defaults.
-    pub params: Vec<(String, f32)>,
+    pub start: Start,
+    /// On its timeline, in the engine's frames at a pitch of 1.
+    pub position: f64,
+    pub voices: Vec<Voice>,
+    pub gain: f32,
+    pub pitch: f32,
+    pub pan: f32,
+    pub sound_pitch: f32,
     pub fade_in: Option<Fade>,
     pub priority: i32,
     pub keeps_time: bool,
     pub groups: Vec<Group>,
     pub placement: Option<Placement>,
-    pub ambisonic: Option<Ambisonic>,
     pub is_culled: bool,
-    /// For a loop that had begun already, the frames that it had played.
-    pub elapsed: Option<u64>,
+    /// It had begun already.
+    pub is_return: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Playhead {
-    /// In the clip's frames, as 32.32 fixed point.
-    pub position: u64,
+pub struct Voice {
+    pub role: Role,
+    pub template: String,
+    /// The position of its clip's first frame.
+    pub offset: f64,
+    /// The clip's frames for each of the timeline's.
+    pub speed: f64,
     /// The loop's end, or the clip's.
     pub end_frame: u32,
     /// 0 if nothing repeats.
     pub loop_frames: u32,
-    pub has_looped: bool,
+    pub feed: Option<Feed>,
+    /// Those that it leaves out are at their defaults.
+    pub params: Vec<(String, f32)>,
+    pub ambisonic: Option<Ambisonic>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Anchor {
-    Elapsed { play: u64, frames: u64 },
-    AfterEnd { play: u64, frames: u64 },
+pub enum Role {
+    LeadIn,
+    Body,
+    Ending,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Level {
+    Gain,
+    Pitch,
+    Pan,
+    SoundPitch,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Start {
+    AtFrame(u64),
+    AtPosition { leader: u64, position: f64, frame: u64 },
+    AfterEnd { leader: u64, delay: i64, frame: u64 },
+    OnBoundary { boundary: Boundary, frame: u64 },
+    Line(Line),
+    Switch(Track, Switch),
+    NextTrack { track: Track, leader_track: u64 },
+    Replacing(u64),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Boundary {
+    Now,
+    Beat,
+    Bar,
+    End,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Line {
+    pub frame: u64,
+    pub priority: u8,
+    pub interrupts_equals: bool,
+    pub is_repeat: bool,
+    pub patience_frames: Option<u64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Track {
+    pub number: u64,
+    pub playlist: u32,
+    pub beat_frames: Option<f64>,
+    pub beats_per_bar: u32,
+    pub boundary: Boundary,
+    pub min_play_frames: u64,
+    pub crossfade_frames: u64,
+    pub next_crossfade_frames: Option<u64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Switch {
+    pub frame: u64,
+    pub urgency: Urgency,
+    pub fade_frames: Option<u64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Urgency {
+    Wait,
+    Now,
+    OnlyInSilence,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum MusicChange {
+    FadeOut(Switch),
+    Stop(Switch),
+    CancelSwitch,
+    NoNextTrack(u64),
+    Skip(u64),
+    SetPaused(bool),
 }
 
 /// A ring of samples from a stream or a push source.
@@ -192,6 +287,8 @@ pub struct Feed {
     pub number: u64,
     pub channels: usize,
     pub capacity_frames: usize,
+    /// The frame of the clip that it starts from, counted with any loop unrolled.
+    pub first_frame: i64,
     /// Only a push source has one.
     pub jitter_buffer: Option<JitterBuffer>,
 }
@@ -279,6 +376,7 @@ pub enum Ambisonic {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum StopReason {
     InputRemoved,
-    LevelChange,
     Explicit,
+    /// Any that plays no ending.
+    Other,
 }

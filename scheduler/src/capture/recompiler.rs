@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use tonegraph_graph::{Clip, Description, Graph, NodeError, Registry};
 
-use super::replayer::MAX_BLOCK;
-use super::{DAMAGED, format};
-use crate::Settings;
+use super::{DAMAGED, MAX_BLOCK, format};
 use crate::compile::{Commit, Compiler, Topology};
+use crate::settings::Settings;
 
 const MISSING_CLIP: &str = "a clip is missing";
 
@@ -25,7 +24,7 @@ pub struct NumberedNode {
 
 impl NumberedNode {
     /// The nodes from `next_serial` on, which it moves past them.
-    pub(super) fn born_since(next_serial: &mut u64, topology: &Topology) -> Vec<Self> {
+    fn born_since(next_serial: &mut u64, topology: &Topology) -> Vec<Self> {
         let born = topology.instances.iter().filter(|instance| instance.key.serial >= *next_serial);
         let born: Vec<Self> = born
             .map(|instance| Self {

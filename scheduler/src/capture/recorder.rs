@@ -1,59 +1,55 @@
-//! The control side of a recording: turns the commands that come back from the renderer into records.
+//! The control side of a recording. It stores each batch as it is sent, and hands that on once its block is known.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use tonegraph_graph::{Clip, Description, Graph, Param};
+use tonegraph_graph::{Clip, Param};
 
-use super::format::{self, Landing, Record};
-use super::witness::Testimony;
-use super::{NumberedNode, Recorded, Witness};
-use crate::compile::Topology;
-use crate::message::{Action, Command, VoiceChange};
-use crate::voices::VoiceStart;
-use crate::{Anchor, Feed, Placing, VoiceId};
+use super::Recorded;
+use super::commits::CommitRecord;
+use super::format::{self, Record};
+use crate::action::{Action, Placing, PlayChange};
+use crate::feed::{Feed, FeedTap, FeedTapReader, Jitter};
+use crate::ids::PlayId;
+use crate::message::{Batch, Command};
+use crate::rules::{Point, Start};
+use crate::running_graph::RunningGraph;
+use crate::voices::{PlaySpec, VoiceSpec};
 
 /// Takes each record, on the control side.
 pub type Sink = Box<dyn FnMut(Recorded) + Send>;
 
-/// What a commit was given, and what it came to.
-pub(crate) struct Compilation<'a> {
-    pub graph: &'a Graph,
-    pub ring_outs: &'a BTreeMap<Arc<str>, u32>,
-    pub earliest_block: u64,
-    pub topology: &'a Topology,
-}
-
-/// What is kept of a command that the renderer takes apart, until its batch comes back.
+/// What can't be read from a command itself, until its batch is sent.
 enum Note {
-    Commit {
-        commit: format::Commit,
-        clips: Vec<Clip>,
-        born: Vec<NumberedNode>,
-    },
+    Commit(CommitRecord, Arc<RunningGraph>),
     Play(Box<PlayNote>),
-    Seek {
-        feed: Option<format::Feed>,
-    },
+    Seek(Vec<Option<format::Feed>>),
     /// A bank of lanes. Where one command adds several, only the first has it.
     Bank(Option<format::Command>),
 }
 
 struct PlayNote {
-    id: VoiceId,
-    start: VoiceStart,
-    clip: Clip,
-    feed: Option<format::Feed>,
-    template: String,
-    params: Arc<[Param]>,
+    id: PlayId,
+    spec: PlaySpec,
+    voices: Vec<format::Voice>,
+    clips: Vec<Clip>,
+    params: Vec<Arc<[Param]>>,
 }
 
 /// The latest play in one of the renderer's slots.
 struct KnownPlay {
-    id: VoiceId,
+    id: PlayId,
     number: u64,
-    params: Arc<[Param]>,
+    /// Those of each voice's template.
+    params: Vec<Arc<[Param]>>,
+}
+
+/// A batch that has yet to land.
+#[derive(Default)]
+struct Stored {
+    commands: Vec<format::Command>,
+    clips: Vec<Clip>,
 }
 
 pub(crate) struct Recorder {
@@ -61,109 +57,71 @@ pub(crate) struct Recorder {
     clock: Arc<AtomicU64>,
     /// In the order of their commands.
     notes: VecDeque<Note>,
-    /// The graph of the last commit that was sent, and the serial number that the next new node will have.
-    last_graph: Option<Graph>,
-    next_serial: u64,
-    landings: Vec<Landing>,
-    /// What each slot held as of the last command that came back.
-    nodes: HashMap<u32, NumberedNode>,
+    /// As of the last command that was sent.
+    graph: Arc<RunningGraph>,
     plays: HashMap<usize, KnownPlay>,
     plays_recorded: u64,
-    testimonies: Vec<Testimony>,
+    /// By the batch's number.
+    in_flight: HashMap<u64, Stored>,
+    /// Each with its feed's number.
+    taps: Vec<(u64, FeedTapReader)>,
     feeds: u64,
     until: u64,
 }
 
 impl Recorder {
     /// `first` is what the renderer is made with.
-    pub fn new(sink: Sink, clock: Arc<AtomicU64>, first: &Compilation<'_>) -> Self {
-        let mut recorder = Self {
+    pub fn new(mut sink: Sink, clock: Arc<AtomicU64>, first: CommitRecord, graph: Arc<RunningGraph>) -> Self {
+        let commands = vec![format::Command::Commit(Box::new(first.commit))];
+        sink(Recorded { record: Record::Batch { block: 0, commands }, clips: first.clips });
+        Self {
             sink,
             clock,
             notes: VecDeque::new(),
-            last_graph: None,
-            next_serial: 0,
-            landings: Vec::new(),
-            nodes: HashMap::new(),
+            graph,
             plays: HashMap::new(),
             plays_recorded: 0,
-            testimonies: Vec::new(),
+            in_flight: HashMap::new(),
+            taps: Vec::new(),
             feeds: 0,
             until: 0,
-        };
-        recorder.note_commit(first);
-        let mut clips = Vec::new();
-        let commands = recorder.take_note(None, &mut clips).into_iter().collect();
-        (recorder.sink)(Recorded { record: Record::Batch { block: 0, commands }, clips });
-        recorder
+        }
     }
 
-    pub fn note_landing(&mut self, landing: Landing) {
-        self.landings.push(landing);
+    pub fn note_commit(&mut self, record: CommitRecord, graph: Arc<RunningGraph>) {
+        self.notes.push_back(Note::Commit(record, graph));
     }
 
-    pub fn note_commit(&mut self, compilation: &Compilation<'_>) {
-        let graph = compilation.graph;
-        let mut clips = Vec::new();
-        let nodes = graph.nodes().map(|(_, name, node)| self.describe(name, node, &mut clips)).collect();
-        let edges = graph.edges().map(|edge| graph.edge_names(edge)).map(|(from, to)| format::Edge { from, to });
-        let ring_outs = compilation.ring_outs.iter();
-        let commit = format::Commit {
-            nodes,
-            edges: edges.collect(),
-            output: graph.get(graph.output()).map(|(name, _)| name.to_string()).unwrap_or_default(),
-            ring_outs: ring_outs.map(|(node, &blocks)| format::RingOut { node: node.to_string(), blocks }).collect(),
-            earliest_block: compilation.earliest_block,
-            landings: std::mem::take(&mut self.landings),
-        };
-        let born = NumberedNode::born_since(&mut self.next_serial, compilation.topology);
-        self.last_graph = Some(graph.clone());
-        self.notes.push_back(Note::Commit { commit, clips, born });
-    }
-
-    fn describe(&self, name: &str, node: &Description, clips: &mut Vec<Clip>) -> format::Node {
-        let earlier = self.last_graph.as_ref().and_then(|graph| Some(graph.get(graph.id(name).ok()?)?.1));
-        let kept = earlier.filter(|earlier| earlier.same_structure(node));
-        let definition = kept.is_none().then(|| {
-            let own_clips = node.loaded_clips();
-            let clip_names = own_clips.iter().map(|clip| clip.name().to_string()).collect();
-            clips.extend(own_clips);
-            format::Definition {
-                kind: node.kind().into(),
-                keys: serde_json::to_string(&node.config()).unwrap_or_default(),
-                clip_names,
-                is_successor: earlier.is_some_and(|earlier| earlier.same_keys(node)),
-            }
-        });
-        let params = node.params().iter().zip(node.values()).enumerate();
-        let changed = params.filter(|&(index, (_, &value))| kept.is_none_or(|kept| kept.values()[index] != value));
-        let params = changed.map(|(_, (param, &value))| (param.name().into(), value)).collect();
-        format::Node { name: name.into(), definition, params }
-    }
-
-    /// `params` are those of the play's template.
-    pub fn note_play(
-        &mut self,
-        id: VoiceId,
-        start: &VoiceStart,
-        clip: &Clip,
-        feed: Option<format::Feed>,
-        template: &str,
-        params: &Arc<[Param]>,
-    ) {
-        let note = PlayNote {
-            id,
-            start: start.clone(),
-            clip: clip.clone(),
-            feed,
-            template: template.into(),
-            params: params.clone(),
-        };
+    /// Notes a play, whose voices come next.
+    pub fn note_play(&mut self, id: PlayId, spec: &PlaySpec) {
+        let note = PlayNote { id, spec: spec.clone(), voices: Vec::new(), clips: Vec::new(), params: Vec::new() };
         self.notes.push_back(Note::Play(Box::new(note)));
     }
 
-    pub fn note_seek(&mut self, feed: Option<format::Feed>) {
-        self.notes.push_back(Note::Seek { feed });
+    /// Notes a voice of the last play. `params` are those of its template.
+    pub fn note_voice(&mut self, spec: &VoiceSpec, feed: Option<&mut Feed>, template: &str, params: &Arc<[Param]>) {
+        let playhead = spec.span.playhead;
+        let voice = format::Voice {
+            role: spec.role.into(),
+            template: template.into(),
+            offset: spec.span.offset,
+            speed: spec.span.speed,
+            end_frame: playhead.end() as u32,
+            loop_frames: playhead.repeat().map_or(0, |repeat| repeat.len() as u32),
+            feed: feed.map(|feed| self.tap(feed)),
+            params: params.iter().zip(spec.params).map(|(param, value)| (param.name().into(), value)).collect(),
+            ambisonic: spec.ambisonic.map(Into::into),
+        };
+        if let Some(Note::Play(play)) = self.notes.back_mut() {
+            play.voices.push(voice);
+            play.clips.push(spec.clip.clone());
+            play.params.push(params.clone());
+        }
+    }
+
+    pub fn note_seek(&mut self, feeds: &mut [Option<Feed>]) {
+        let feeds = feeds.iter_mut().map(|feed| Some(self.tap(feed.as_mut()?))).collect();
+        self.notes.push_back(Note::Seek(feeds));
     }
 
     /// Notes the command that leads to the next `banks` banks of lanes.
@@ -173,102 +131,139 @@ impl Recorder {
     }
 
     /// Has a feed's samples recorded as its voice sees them.
-    pub fn watch(&mut self, feed: &mut Feed) -> format::Feed {
+    fn tap(&mut self, feed: &mut Feed) -> format::Feed {
         self.feeds += 1;
-        let stored = feed.stored_as(self.feeds);
-        let (witness, testimony) = Witness::new(stored, self.clock.clone());
-        self.testimonies.push(testimony);
-        feed.set_witness(witness);
-        stored
+        let (tap, reader) = FeedTap::new(feed, self.clock.clone());
+        self.taps.push((self.feeds, reader));
+        feed.set_tap(tap);
+        let buffer = |jitter: &Jitter| format::JitterBuffer { target_frames: jitter.target, most_frames: jitter.most };
+        format::Feed {
+            number: self.feeds,
+            channels: feed.channels(),
+            capacity_frames: feed.capacity_frames(),
+            first_frame: feed.first_frame,
+            jitter_buffer: feed.jitter().map(buffer),
+        }
+    }
+
+    /// Stores a batch that is being sent.
+    pub fn note_batch(&mut self, batch: &Batch) {
+        let mut stored = Stored::default();
+        for command in &batch.commands {
+            let command = self.command(command, &mut stored.clips);
+            stored.commands.extend(command);
+        }
+        self.in_flight.insert(batch.number, stored);
     }
 
     /// Records a batch that has come back.
-    pub fn landed(&mut self, commands: &[Command], block: u64) {
-        let mut clips = Vec::new();
-        let store = |command: &Command| match command {
-            Command::Do { action, frame } => Some(format::Command::Do { action: self.action(action)?, frame: *frame }),
-            Command::Place(placings) => {
-                Some(format::Command::Place(placings.iter().filter_map(|placing| self.placing(placing)).collect()))
-            }
-            Command::GrowVoices(_) | Command::GrowAgenda(_) => None,
-            noted => self.take_note(Some(noted), &mut clips),
-        };
-        let commands = commands.iter().filter_map(store).collect();
-        (self.sink)(Recorded { record: Record::Batch { block, commands }, clips });
+    pub fn note_landing(&mut self, batch: &Batch) {
+        let Stored { commands, clips } = self.in_flight.remove(&batch.number).unwrap_or_default();
+        (self.sink)(Recorded { record: Record::Batch { block: batch.landed_block, commands }, clips });
     }
 
     /// `block` is where the clock stood before the returned batches were taken.
     pub fn complete_until(&mut self, block: u64) {
         let mut record = |record| (self.sink)(Recorded { record, clips: Vec::new() });
-        self.testimonies.retain_mut(|testimony| testimony.take(&mut record));
+        self.taps.retain_mut(|(feed, reader)| {
+            reader.take(|block, samples, are_last| record(Record::Samples { block, feed: *feed, samples, are_last }))
+        });
         if self.until != block {
             self.until = block;
             record(Record::Until(block));
         }
     }
 
-    fn take_note(&mut self, command: Option<&Command>, all_clips: &mut Vec<Clip>) -> Option<format::Command> {
-        match self.notes.pop_front()? {
-            Note::Commit { commit, clips, born } => {
-                all_clips.extend(clips);
-                self.nodes.extend(born.into_iter().map(|node| (node.slot, node)));
-                Some(format::Command::Commit(Box::new(commit)))
+    /// Gives `None` for one that has no effect on the sound.
+    fn command(&mut self, command: &Command, clips: &mut Vec<Clip>) -> Option<format::Command> {
+        match command {
+            Command::Do { action, frame } => {
+                return Some(format::Command::Do { action: self.action(action)?, frame: *frame });
             }
-            Note::Play(note) => {
-                let play = self.play(&note)?;
-                let known = KnownPlay { id: note.id, number: self.plays_recorded, params: note.params };
-                self.plays.insert(note.id.slot(), known);
+            Command::Place(placings) => {
+                return Some(format::Command::Place(
+                    placings.iter().filter_map(|placing| self.placing(placing)).collect(),
+                ));
+            }
+            Command::GrowPlays(_) | Command::GrowAgenda(_) => return None,
+            Command::Swap(_) | Command::Play(..) | Command::Seek { .. } | Command::AddBank(_) => {}
+        }
+        match (self.notes.pop_front()?, command) {
+            (Note::Commit(record, graph), _) => {
+                clips.extend(record.clips);
+                self.graph = graph;
+                Some(format::Command::Commit(Box::new(record.commit)))
+            }
+            (Note::Play(note), _) => {
+                let play = self.play(&note.spec, note.voices)?;
+                self.plays.insert(note.id.slot(), KnownPlay { id: note.id, number: play.number, params: note.params });
                 self.plays_recorded += 1;
-                all_clips.push(note.clip);
+                clips.extend(note.clips);
                 Some(format::Command::Play(Box::new(play)))
             }
-            Note::Seek { feed } => {
-                let Some(&Command::Seek { voice, clip_frame, .. }) = command else { return None };
-                Some(format::Command::Seek { play: self.known(voice)?.number, clip_frame, feed })
+            (Note::Seek(feeds), &Command::Seek { play, position, .. }) => {
+                Some(format::Command::Seek { play: self.known(play)?.number, position, feeds })
             }
-            Note::Bank(command) => command,
+            (Note::Seek(_), _) => None,
+            (Note::Bank(command), _) => command,
         }
     }
 
-    /// Gives `None` for a voice that has ended and lost its slot, on which a command does nothing.
-    fn known(&self, voice: VoiceId) -> Option<&KnownPlay> {
-        self.plays.get(&voice.slot()).filter(|known| known.id == voice)
+    /// Gives `None` for a play that has ended and lost its slot, on which a command does nothing.
+    fn known(&self, play: PlayId) -> Option<&KnownPlay> {
+        self.plays.get(&play.slot()).filter(|known| known.id == play)
     }
 
     fn name(&self, slot: u32) -> Option<String> {
-        Some(self.nodes.get(&slot)?.name.to_string())
+        Some(self.graph.in_slot(slot)?.path.to_string())
     }
 
-    fn play(&self, note: &PlayNote) -> Option<format::Play> {
-        let start = &note.start;
-        let anchor = |anchor| match anchor {
-            Anchor::Elapsed(voice, frames) => Some(format::Anchor::Elapsed { play: self.known(voice)?.number, frames }),
-            Anchor::End(voice, frames) => Some(format::Anchor::AfterEnd { play: self.known(voice)?.number, frames }),
-        };
-        let params = note.params.iter().zip(start.params);
-        let groups = start.groups.iter().flatten();
+    fn play(&self, spec: &PlaySpec, voices: Vec<format::Voice>) -> Option<format::Play> {
+        let [gain, pitch, pan, sound_pitch] = spec.levels;
+        let groups = spec.groups.iter().flatten();
         Some(format::Play {
-            template: note.template.clone(),
-            input: self.name(start.destination)?,
-            frame: start.frame,
-            anchor: start.anchor.and_then(anchor),
-            playhead: start.playhead.into(),
-            feed: note.feed,
-            params: params.map(|(param, value)| (param.name().into(), value)).collect(),
-            fade_in: start.fade_in.map(Into::into),
-            priority: start.priority,
-            keeps_time: start.keeps_time,
+            number: self.plays_recorded,
+            input: self.name(spec.destination)?,
+            start: self.start(spec.start)?,
+            position: spec.position,
+            voices,
+            gain,
+            pitch,
+            pan,
+            sound_pitch,
+            fade_in: spec.fade_in.map(Into::into),
+            priority: spec.priority,
+            keeps_time: spec.keeps_time,
             groups: groups.map(|group| format::Group { id: group.group, limit: group.limit.into() }).collect(),
-            placement: start.placement.map(Into::into),
-            ambisonic: start.ambisonic.map(Into::into),
-            is_culled: start.is_culled,
-            elapsed: start.elapsed,
+            placement: spec.placement.map(Into::into),
+            is_culled: spec.is_culled,
+            is_return: spec.is_return,
+        })
+    }
+
+    fn start(&self, start: Start) -> Option<format::Start> {
+        Some(match start {
+            Start::AtFrame(frame) => format::Start::AtFrame(frame),
+            Start::After(anchor) => match (self.known(anchor.leader), anchor.point) {
+                (None, _) => format::Start::AtFrame(anchor.frame),
+                (Some(leader), Point::Position(position)) => {
+                    format::Start::AtPosition { leader: leader.number, position, frame: anchor.frame }
+                }
+                (Some(leader), Point::End(delay)) => {
+                    format::Start::AfterEnd { leader: leader.number, delay, frame: anchor.frame }
+                }
+            },
+            Start::OnBoundary { boundary, frame } => format::Start::OnBoundary { boundary: boundary.into(), frame },
+            Start::Line(rules) => format::Start::Line(rules.into()),
+            Start::Switch(track, rules) => format::Start::Switch(track.into(), rules.into()),
+            Start::NextTrack(track, leader_track) => format::Start::NextTrack { track: track.into(), leader_track },
+            Start::Replacing(old) => format::Start::Replacing(self.known(old)?.number),
         })
     }
 
     fn placing(&self, placing: &Placing) -> Option<format::Placing> {
         Some(format::Placing {
-            play: self.known(placing.voice)?.number,
+            play: self.known(placing.play)?.number,
             placement: placing.placement.into(),
             blocks: placing.blocks,
             is_culled: placing.is_culled,
@@ -278,16 +273,17 @@ impl Recorder {
     fn action(&self, action: &Action) -> Option<format::Action> {
         Some(match *action {
             Action::SetParam { node, index, goal, glide } => {
-                let node = self.nodes.get(&node.slot)?;
-                let param = node.description.params().get(index)?.name().into();
-                format::Action::SetNode { node: node.name.to_string(), param, value: goal, fade: glide.into() }
+                let node = self.name(node.slot)?;
+                let param = self.graph.find(&node).ok()?.1.params().get(index)?.name().into();
+                format::Action::SetNode { node, param, value: goal, fade: glide.into() }
             }
             Action::Trigger { node, port, value } => {
-                let node = self.nodes.get(&node.slot)?;
-                let input = node.description.input(port)?.0.into();
-                format::Action::Trigger { node: node.name.to_string(), input, value }
+                let node = self.name(node.slot)?;
+                let input = self.graph.find(&node).ok()?.1.input(port)?.0.into();
+                format::Action::Trigger { node, input, value }
             }
-            Action::Voice { voice, change } => self.change(self.known(voice)?, change)?,
+            Action::Play { play, change } => self.change(self.known(play)?, change)?,
+            Action::Music(change) => format::Action::Music(change.into()),
             Action::StopInput { slot, reason, glide } => {
                 format::Action::StopInput { input: self.name(slot)?, reason: reason.into(), fade: glide.into() }
             }
@@ -307,17 +303,23 @@ impl Recorder {
         })
     }
 
-    fn change(&self, known: &KnownPlay, change: VoiceChange) -> Option<format::Action> {
+    fn change(&self, known: &KnownPlay, change: PlayChange) -> Option<format::Action> {
         let play = known.number;
         Some(match change {
-            VoiceChange::Set { index, goal, glide } => {
-                let param = known.params.get(index)?.name().into();
-                format::Action::SetPlay { play, param, value: goal, fade: glide.into() }
+            PlayChange::SetLevel { level, goal, glide } => {
+                format::Action::SetLevel { play, level: level.into(), value: goal, fade: glide.into() }
             }
-            VoiceChange::Stop(glide) => format::Action::Stop { play, fade: glide.into() },
-            VoiceChange::Pause(glide) => format::Action::Pause { play, fade: glide.into() },
-            VoiceChange::Resume(glide) => format::Action::Resume { play, fade: glide.into() },
-            VoiceChange::Route(slot) => format::Action::Route { play, input: self.name(slot)? },
+            PlayChange::SetVoice { voice, index, goal, glide } => {
+                let param = known.params.get(voice)?.get(index)?.name().into();
+                format::Action::SetVoice { play, voice, param, value: goal, fade: glide.into() }
+            }
+            PlayChange::Stop { reason, glide } => {
+                format::Action::Stop { play, reason: reason.into(), fade: glide.into() }
+            }
+            PlayChange::Cancel => format::Action::Cancel { play },
+            PlayChange::Pause(glide) => format::Action::Pause { play, fade: glide.into() },
+            PlayChange::Resume(glide) => format::Action::Resume { play, fade: glide.into() },
+            PlayChange::Route(slot) => format::Action::Route { play, input: self.name(slot)? },
         })
     }
 }

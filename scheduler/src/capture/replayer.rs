@@ -8,14 +8,14 @@ use tonegraph_graph::{BLOCK_FRAMES, Clip, NodeError};
 
 use super::format::{self, Record};
 use super::restorer::Restorer;
-use super::{DAMAGED, Recorded, Supplies};
-use crate::control::Garbage;
-use crate::message::{Batch, Command, News, Report, Swap};
-use crate::render::RenderEnds;
-use crate::{Renderer, Settings};
+use super::{DAMAGED, MAX_BLOCK, Recorded, Supplies};
+use crate::collector::Collector;
+use crate::message::{Batch, Command};
+use crate::render::Swap;
+use crate::renderer::{RenderEnds, Renderer};
+use crate::report::{News, Report};
+use crate::settings::Settings;
 
-/// Far beyond any run, and far from overflowing as frames.
-pub(super) const MAX_BLOCK: u64 = 1 << 40;
 const QUEUE_REPORTS: usize = 1 << 17;
 
 struct Running {
@@ -43,22 +43,22 @@ pub struct Replayer {
     block: u64,
     until: u64,
     /// Last, so that it collects what the fields above let go of.
-    garbage: Garbage,
+    collector: Collector,
 }
 
 impl Replayer {
     /// `settings` are those that the recorded controller was made with.
     pub fn new(settings: Settings, supplies: Supplies) -> Self {
-        let garbage = Garbage::new();
+        let collector = Collector::new();
         Self {
             settings,
-            restorer: Restorer::new(settings, supplies, garbage.handle().clone()),
+            restorer: Restorer::new(settings, supplies, collector.handle().clone()),
             running: None,
             commands: BTreeMap::new(),
             deliveries: BTreeMap::new(),
             block: 0,
             until: 0,
-            garbage,
+            collector,
         }
     }
 
@@ -113,11 +113,11 @@ impl Replayer {
         running.renderer.render(&mut output);
         drop(running.returns.pop());
         while let Ok(Report { news, .. }) = running.reports.pop() {
-            if let News::Stopped(voice, _) | News::Refused(voice, _) = news {
-                self.restorer.forget(voice);
+            if let News::Released(play) = news {
+                self.restorer.forget(play);
             }
         }
-        self.garbage.collect();
+        self.collector.collect();
         self.block += 1;
         Ok(Some(output))
     }
@@ -128,7 +128,7 @@ impl Replayer {
         let (reporter, reports) = RingBuffer::new(QUEUE_REPORTS);
         let ends =
             RenderEnds { batches, returns: returner, reports: reporter, clock: Arc::default(), gauges: Arc::default() };
-        let renderer = Renderer::new(self.settings, first, ends, self.garbage.handle());
+        let renderer = Renderer::new(self.settings, first, ends, self.collector.handle());
         self.running = Some(Running { renderer, queue, returns, reports });
     }
 }

@@ -6,15 +6,21 @@ use std::collections::{BTreeMap, HashMap};
 
 use basedrop::{Handle, Owned};
 use slotmap::SlotMap;
+use smallvec::SmallVec;
 use tonegraph_graph::voice::{InputRules, MAX_VOICE_PARAMS, VoiceTemplate};
-use tonegraph_graph::{Clip, MAX_CHANNELS, NodeError, Role};
+use tonegraph_graph::{Clip, MAX_CHANNELS, NodeError, Playhead, Role};
 
+use super::conversions::MAX_FRAME;
 use super::{DAMAGED, Recompiler, Supplies, format};
+use crate::action::{Action, Placing, PlayChange};
 use crate::compile::Instance;
-use crate::control::{Templates, VoiceKey};
-use crate::message::{Action, Command, VoiceChange};
-use crate::voices::{BUILT_IN_PARAMS, PITCH, Voice, VoiceStart};
-use crate::{Anchor, Feed, FeedWriter, GroupLimit, Placing, Settings, VoiceId};
+use crate::feed::{Feed, FeedWriter};
+use crate::ids::PlayId;
+use crate::message::Command;
+use crate::rules::{Anchor, GROUPS_PER_PLAY, GroupLimit, Level, Point, Start};
+use crate::settings::Settings;
+use crate::templates::Templates;
+use crate::voices::{BUILT_IN_PARAMS, LivePlay, PlaySpec, Span, Voice, VoiceSpec};
 
 /// A push source with every channel, at the highest rate and latency, has just under this.
 const MAX_FEED_SAMPLES: usize = 1 << 30;
@@ -22,7 +28,8 @@ const MAX_FEED_SAMPLES: usize = 1 << 30;
 /// A play whose end has yet to be rendered.
 struct Playing {
     number: u64,
-    template: usize,
+    /// One for each voice.
+    templates: Vec<usize>,
 }
 
 pub(super) struct Restorer {
@@ -32,10 +39,9 @@ pub(super) struct Restorer {
     removed_inputs: HashMap<String, u32>,
     supplied_templates: BTreeMap<String, VoiceTemplate>,
     templates: Templates,
-    voices: SlotMap<VoiceKey, Playing>,
-    voices_by_number: HashMap<u64, VoiceId>,
-    voice_capacity: usize,
-    plays: u64,
+    plays: SlotMap<PlayId, Playing>,
+    plays_by_number: HashMap<u64, PlayId>,
+    capacity: usize,
     /// The writing end of each feed, by its number.
     pub writers: HashMap<u64, FeedWriter>,
     collector: Handle,
@@ -49,19 +55,18 @@ impl Restorer {
             removed_inputs: HashMap::new(),
             supplied_templates: supplies.templates,
             templates: Templates::default(),
-            voices: SlotMap::with_key(),
-            voices_by_number: HashMap::new(),
-            voice_capacity: 0,
-            plays: 0,
+            plays: SlotMap::with_key(),
+            plays_by_number: HashMap::new(),
+            capacity: 0,
             writers: HashMap::new(),
             collector,
         }
     }
 
-    /// Frees the slot of a voice that has ended. Later commands for its play are left out.
-    pub fn forget(&mut self, voice: VoiceId) {
-        if let Some(playing) = self.voices.remove(voice.key) {
-            self.voices_by_number.remove(&playing.number);
+    /// Frees the slot of a play that has ended. Later commands for it are left out.
+    pub fn forget(&mut self, play: PlayId) {
+        if let Some(playing) = self.plays.remove(play) {
+            self.plays_by_number.remove(&playing.number);
         }
     }
 
@@ -80,13 +85,14 @@ impl Restorer {
                 self.removed_inputs = removed.map(|(name, slot)| (name.to_string(), slot)).collect();
                 commands.push(Command::Swap(Box::new(compiled.swap)));
             }
-            format::Command::Play(play) => self.play(*play, clips.next().ok_or(DAMAGED)?, commands)?,
+            format::Command::Play(play) => self.play(*play, clips, commands)?,
             format::Command::Do { action, frame } => {
                 commands.extend(self.action(action)?.map(|action| Command::Do { action, frame }));
             }
-            format::Command::Seek { play, clip_frame, feed } => {
-                if let Some(voice) = self.voice(play) {
-                    commands.push(Command::Seek { voice, clip_frame, feed: self.feed(feed)? });
+            format::Command::Seek { play, position, feeds } => {
+                if let Some(play) = self.find(play) {
+                    let feeds = feeds.into_iter().map(|feed| self.feed(feed)).collect::<Result<_, _>>()?;
+                    commands.push(Command::Seek { play, position: checked_position(position)?, feeds });
                 }
             }
             format::Command::Place(stored) => commands.push(Command::Place(self.placings(stored)?)),
@@ -110,8 +116,8 @@ impl Restorer {
         Ok(())
     }
 
-    fn voice(&self, play: u64) -> Option<VoiceId> {
-        self.voices_by_number.get(&play).copied()
+    fn find(&self, play: u64) -> Option<PlayId> {
+        self.plays_by_number.get(&play).copied()
     }
 
     fn node(&self, name: &str) -> Result<&Instance, &'static str> {
@@ -134,61 +140,96 @@ impl Restorer {
         })
     }
 
-    fn play(&mut self, play: format::Play, clip: Clip, commands: &mut Vec<Command>) -> Result<(), NodeError> {
-        let template = self.templates.find(&play.template)?;
-        let feed = self.feed(play.feed)?;
-        let start = self.start(play, template, &clip)?;
-
-        let id = VoiceId { key: self.voices.insert(Playing { number: self.plays, template }) };
-        self.voices_by_number.insert(self.plays, id);
-        self.plays += 1;
-        if id.slot() >= self.voice_capacity {
-            self.voice_capacity = 2 * id.slot();
-            commands.push(Command::grow_voices(self.voice_capacity));
+    fn play(
+        &mut self,
+        play: format::Play,
+        clips: &mut impl Iterator<Item = Clip>,
+        commands: &mut Vec<Command>,
+    ) -> Result<(), NodeError> {
+        let mut voices = SmallVec::new();
+        let mut templates = Vec::new();
+        for stored in play.voices {
+            let template = self.templates.find(&stored.template)?;
+            let clip = clips.next().ok_or(DAMAGED)?;
+            let feed = self.feed(stored.feed)?;
+            voices.push(Voice::new(self.voice(stored, template, clip)?, feed));
+            templates.push(template);
         }
-        commands.push(Command::Play(Some(Owned::new(&self.collector, Voice::new(id, start, clip, feed)))));
-        Ok(())
-    }
-
-    fn start(&self, play: format::Play, template: usize, clip: &Clip) -> Result<VoiceStart, NodeError> {
-        let mut params = [0.0; BUILT_IN_PARAMS + MAX_VOICE_PARAMS];
-        for (value, param) in params.iter_mut().zip(self.templates.params(template).iter()) {
-            *value = param.to_rendered(param.value());
-        }
-        for (name, value) in &play.params {
-            params[self.voice_param(template, name)?] = finite(*value)?;
-        }
-
-        let mut playhead = play.playhead.within(if play.feed.is_some() { usize::MAX } else { clip.frames() })?;
-        playhead.set_pitch(params[PITCH], clip.sample_rate(), self.settings.sample_rate);
-
-        let mut groups = [None; 3];
-        if play.groups.len() > groups.len() || play.elapsed.is_some_and(|frames| frames > u64::MAX / 2) {
+        let mut groups = [None; GROUPS_PER_PLAY];
+        if play.groups.len() > groups.len() {
             return Err(DAMAGED.into());
         }
         for (group, stored) in groups.iter_mut().zip(play.groups) {
             *group = Some(GroupLimit { group: stored.id, limit: stored.limit.into() });
         }
-
-        let anchor = |anchor| match anchor {
-            format::Anchor::Elapsed { play, frames } => Some(Anchor::Elapsed(self.voice(play)?, frames)),
-            format::Anchor::AfterEnd { play, frames } => Some(Anchor::End(self.voice(play)?, frames)),
-        };
-        Ok(VoiceStart {
-            playhead,
-            frame: play.frame,
-            anchor: play.anchor.and_then(anchor),
-            groups,
-            bank: self.templates.bank(template),
+        let Some(start) = self.start(play.start)? else { return Ok(()) };
+        let spec = PlaySpec {
+            start,
+            position: checked_position(play.position)?,
             destination: self.input(&play.input)?,
+            levels: [finite(play.gain)?, pitch(play.pitch)?, finite(play.pan)?, pitch(play.sound_pitch)?],
+            fade_in: play.fade_in.map(Into::into),
             priority: play.priority,
             keeps_time: play.keeps_time,
-            params,
-            fade_in: play.fade_in.map(Into::into),
+            groups,
             placement: play.placement.map(TryInto::try_into).transpose()?,
-            ambisonic: play.ambisonic.map(Into::into),
-            elapsed: play.elapsed,
             is_culled: play.is_culled,
+            is_return: play.is_return,
+        };
+
+        let id = self.plays.insert(Playing { number: play.number, templates });
+        self.plays_by_number.insert(play.number, id);
+        if id.slot() >= self.capacity {
+            self.capacity = (2 * self.capacity).max(2 * self.settings.max_voices).max(64);
+            commands.push(Command::grow_plays(self.capacity));
+        }
+        let live = LivePlay::new(id, &spec, voices, Default::default());
+        commands.push(Command::Play(id, Some(Owned::new(&self.collector, live))));
+        Ok(())
+    }
+
+    /// Gives `None` for a play that replaces one that has ended, and so does nothing.
+    fn start(&self, stored: format::Start) -> Result<Option<Start>, &'static str> {
+        let after = |leader: u64, point: Point, frame: u64| {
+            let frame = frame.min(MAX_FRAME);
+            self.find(leader).map_or(Start::AtFrame(frame), |leader| Start::After(Anchor { leader, point, frame }))
+        };
+        Ok(Some(match stored {
+            format::Start::AtFrame(frame) => Start::AtFrame(frame),
+            format::Start::AtPosition { leader, position, frame } => {
+                after(leader, Point::Position(checked_position(position)?), frame)
+            }
+            format::Start::AfterEnd { leader, delay, frame } => after(leader, Point::End(delay), frame),
+            format::Start::OnBoundary { boundary, frame } => Start::OnBoundary { boundary: boundary.into(), frame },
+            format::Start::Line(line) => Start::Line(line.into()),
+            format::Start::Switch(track, rules) => Start::Switch(track.try_into()?, rules.into()),
+            format::Start::NextTrack { track, leader_track } => Start::NextTrack(track.try_into()?, leader_track),
+            format::Start::Replacing(old) => return Ok(self.find(old).map(Start::Replacing)),
+        }))
+    }
+
+    fn voice(&self, stored: format::Voice, template: usize, clip: Clip) -> Result<VoiceSpec, NodeError> {
+        let mut params = [0.0; BUILT_IN_PARAMS + MAX_VOICE_PARAMS];
+        for (value, param) in params.iter_mut().zip(self.templates.params(template).iter()) {
+            *value = param.to_rendered(param.value());
+        }
+        for (name, value) in &stored.params {
+            params[self.voice_param(template, name)?] = finite(*value)?;
+        }
+
+        let end = stored.end_frame as usize;
+        let loop_start = end.checked_sub(stored.loop_frames as usize).ok_or(DAMAGED)?;
+        if (stored.feed.is_none() && end > clip.frames()) || !(1e-20..1e20).contains(&stored.speed) {
+            return Err(DAMAGED.into());
+        }
+        let playhead = Playhead::new(end, Some(loop_start..end));
+        Ok(VoiceSpec {
+            role: stored.role.into(),
+            span: Span { offset: checked_position(stored.offset)?, speed: stored.speed, playhead },
+            clip,
+            bank: self.templates.bank(template),
+            params,
+            ambisonic: stored.ambisonic.map(Into::into),
         })
     }
 
@@ -199,7 +240,11 @@ impl Restorer {
         {
             return Err(DAMAGED);
         }
-        let (writer, feed) = Feed::restored(stored);
+        let (writer, mut feed) = Feed::of_file(stored.channels, stored.capacity_frames);
+        feed.first_frame = stored.first_frame;
+        if let Some(buffer) = stored.jitter_buffer {
+            feed.set_jitter(buffer.target_frames, buffer.most_frames);
+        }
         self.writers.insert(stored.number, writer);
         Ok(Some(Owned::new(&self.collector, feed)))
     }
@@ -208,14 +253,14 @@ impl Restorer {
         let mut placings = Vec::with_capacity(stored.len());
         for format::Placing { play, placement, blocks, is_culled } in stored {
             let placement = placement.try_into()?;
-            placings.extend(self.voice(play).map(|voice| Placing { voice, placement, blocks, is_culled }));
+            placings.extend(self.find(play).map(|play| Placing { play, placement, blocks, is_culled }));
         }
         Ok(placings)
     }
 
     /// Gives `None` for one on a play that has ended.
     fn action(&self, stored: format::Action) -> Result<Option<Action>, NodeError> {
-        let on_play = |play: u64, change: VoiceChange| self.voice(play).map(|voice| Action::Voice { voice, change });
+        let on_play = |play: u64, change: PlayChange| self.find(play).map(|play| Action::Play { play, change });
         Ok(match stored {
             format::Action::SetNode { node, param, value, fade } => {
                 let instance = self.node(&node)?;
@@ -229,15 +274,25 @@ impl Restorer {
                 let port = port.ok_or_else(|| format!("it triggers `{input}`, which node `{node}` lacks"))?;
                 Some(Action::Trigger { node: instance.key, port, value: finite(value)? })
             }
-            format::Action::SetPlay { play, param, value, fade } => {
-                let Some(voice) = self.voice(play) else { return Ok(None) };
-                let index = self.voice_param(self.voices[voice.key].template, &param)?;
-                on_play(play, VoiceChange::Set { index, goal: finite(value)?, glide: fade.into() })
+            format::Action::SetLevel { play, level, value, fade } => {
+                let level = Level::from(level);
+                let goal =
+                    if matches!(level, Level::Pitch | Level::SoundPitch) { pitch(value)? } else { finite(value)? };
+                on_play(play, PlayChange::SetLevel { level, goal, glide: fade.into() })
             }
-            format::Action::Stop { play, fade } => on_play(play, VoiceChange::Stop(fade.into())),
-            format::Action::Pause { play, fade } => on_play(play, VoiceChange::Pause(fade.into())),
-            format::Action::Resume { play, fade } => on_play(play, VoiceChange::Resume(fade.into())),
-            format::Action::Route { play, input } => on_play(play, VoiceChange::Route(self.input(&input)?)),
+            format::Action::SetVoice { play, voice, param, value, fade } => {
+                let Some(id) = self.find(play) else { return Ok(None) };
+                let index = self.voice_param(*self.plays[id].templates.get(voice).ok_or(DAMAGED)?, &param)?;
+                on_play(play, PlayChange::SetVoice { voice, index, goal: finite(value)?, glide: fade.into() })
+            }
+            format::Action::Stop { play, reason, fade } => {
+                on_play(play, PlayChange::Stop { reason: reason.into(), glide: fade.into() })
+            }
+            format::Action::Cancel { play } => on_play(play, PlayChange::Cancel),
+            format::Action::Music(change) => Some(Action::Music(change.into())),
+            format::Action::Pause { play, fade } => on_play(play, PlayChange::Pause(fade.into())),
+            format::Action::Resume { play, fade } => on_play(play, PlayChange::Resume(fade.into())),
+            format::Action::Route { play, input } => on_play(play, PlayChange::Route(self.input(&input)?)),
             format::Action::StopInput { input, reason, fade } => {
                 let slot = match reason {
                     format::StopReason::InputRemoved => self.removed_input(&input)?,
@@ -259,6 +314,14 @@ impl Restorer {
             format::Action::LimitVoices(limit) => Some(Action::LimitVoices(limit.for_engine()?)),
         })
     }
+}
+
+fn checked_position(position: f64) -> Result<f64, &'static str> {
+    if (0.0..=MAX_FRAME as f64).contains(&position) { Ok(position) } else { Err(DAMAGED) }
+}
+
+fn pitch(ratio: f32) -> Result<f32, &'static str> {
+    if (1e-6..=1e6).contains(&ratio) { Ok(ratio) } else { Err(DAMAGED) }
 }
 
 fn finite(value: f32) -> Result<f32, &'static str> {

@@ -4,8 +4,9 @@ use serde::Serialize;
 use tonegraph_graph::{Description, GraphError, Io, Node, NodeError, Ports, Processor, Role, Setup, Tail};
 
 use super::target::Target;
-use super::topology::{Placed, Wire};
-use crate::Settings;
+use super::topology::Wire;
+use crate::settings::Settings;
+use crate::settled::SettledNode;
 
 const MAX_SECONDS: u32 = 10;
 
@@ -23,7 +24,7 @@ impl Target {
             let description = Description::new(&path, Align { frames: sum.latency_frames - sender.latency_frames })?;
             let layout = sender.output_layout(wire.from_port, settings.layout);
             let delay = self.nodes.len();
-            self.nodes.push(Placed {
+            self.nodes.push(SettledNode {
                 path: path.into(),
                 description,
                 layout,
@@ -37,7 +38,7 @@ impl Target {
     }
 
     fn sort_again(&mut self) -> Result<(), GraphError> {
-        let mut nodes: Vec<(usize, Placed)> = self.nodes.drain(..).enumerate().collect();
+        let mut nodes: Vec<(usize, SettledNode)> = self.nodes.drain(..).enumerate().collect();
         nodes.sort_by(|a, b| a.1.path.cmp(&b.1.path));
         if let Some(pair) = nodes.windows(2).find(|pair| pair[0].1.path == pair[1].1.path) {
             return Err(GraphError::DuplicateName { node: pair[0].1.path.to_string() });

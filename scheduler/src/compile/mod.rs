@@ -26,11 +26,14 @@ use tonegraph_graph::{Block, Graph, GraphError, Role, Tail};
 use self::reconcile::{Draft, Request};
 use self::slots::Slots;
 use self::target::Target;
-pub(crate) use self::topology::{Instance, Placed, Topology};
-use crate::message::{Action, NodeKey, Swap};
-use crate::render::{LinkState, NodeState};
+pub(crate) use self::topology::{Instance, Topology};
+use crate::action::Action;
+use crate::event::StopReason;
+use crate::ids::NodeKey;
+use crate::render::{LinkState, NodeState, Swap};
+use crate::settings::Settings;
+use crate::settled::SettledNode;
 use crate::tween::Glide;
-use crate::{Settings, StopReason};
 
 /// Sub-graphs can multiply a delay or a reverb far beyond any use.
 const MAX_PROCESSOR_BYTES: u64 = 2 << 30;
@@ -132,7 +135,7 @@ impl Compiler {
 
     /// Refuses a graph that would exhaust the memory, before any of that is taken.
     fn check_memory(&self, target: &Target, draft: &Draft) -> Result<(), GraphError> {
-        let bytes = |node: &Placed| node.description.memory_bytes(&self.settings.setup("", node.layout)) as u64;
+        let bytes = |node: &SettledNode| node.description.memory_bytes(&self.settings.setup("", node.layout)) as u64;
         if draft.born.iter().all(|&index| bytes(&draft.topology.instances[index].placed) == 0) {
             return Ok(());
         }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use tonegraph_graph::Role;
 
 use super::target::Target;
-use super::topology::{Expiry, Instance, Placed, Topology};
-use crate::Settings;
-use crate::message::NodeKey;
+use super::topology::{Expiry, Instance, Topology};
+use crate::ids::NodeKey;
+use crate::settings::Settings;
+use crate::settled::SettledNode;
 
 /// For how long a superseded processor may play out its tail. It is skipped once the tail has ended.
 const SUPERSEDED_SECONDS: f64 = 20.0;
@@ -94,7 +95,7 @@ impl Draft {
         draft
     }
 
-    fn keep(&mut self, instance: &Instance, node: &Placed) {
+    fn keep(&mut self, instance: &Instance, node: &SettledNode) {
         let (new, old) = (node.description.values(), instance.placed.description.values());
         let values = new.iter().zip(if std::ptr::eq(new, old) { &[] } else { old });
         for (index, (&value, _)) in values.enumerate().filter(|(_, (new, old))| new != old) {
@@ -107,7 +108,7 @@ impl Draft {
         self.instance_of.push(number);
     }
 
-    fn create(&mut self, node: &Placed, fate: Fate) {
+    fn create(&mut self, node: &SettledNode, fate: Fate) {
         let key = NodeKey { slot: u32::MAX, serial: u64::MAX };
         let number = self
             .push(Instance { key, placed: node.clone(), is_endless: false, expiry: None, is_superseded: false }, fate);

@@ -4,13 +4,14 @@ use slotmap::SecondaryMap;
 use tonegraph_graph::order::{Lists, depth_first};
 use tonegraph_graph::{Description, Graph, GraphError, Layout, Role, Signal, Sum, Width};
 
-use super::topology::{Placed, Topology, Wire};
-use crate::Settings;
+use super::topology::{Topology, Wire};
+use crate::settings::Settings;
+use crate::settled::SettledNode;
 
 /// The graph that should be running once every fade is over.
 pub(super) struct Target {
     /// Sorted by path. The first is a nameless sink behind the graph's output, so that a change of output fades too.
-    pub nodes: Vec<Placed>,
+    pub nodes: Vec<SettledNode>,
     /// Sorted.
     pub wires: Vec<Wire>,
 }
@@ -41,7 +42,7 @@ impl Target {
     }
 
     fn number(graph: &Graph) -> Result<Self, GraphError> {
-        let place = |path, description| Placed {
+        let place = |path, description| SettledNode {
             path,
             description,
             layout: Layout::Mono,

@@ -2,48 +2,9 @@
 
 use std::sync::Arc;
 
-use tonegraph_graph::{Description, Layout, Signal};
-
-use crate::message::{LinkChange, NodeKey};
-
-/// A node with its layout and latency settled.
-#[derive(Clone)]
-pub(crate) struct Placed {
-    pub path: Arc<str>,
-    pub description: Description,
-    /// The layout of its `Width::Input` ports.
-    pub layout: Layout,
-    /// At its outputs, counted from the furthest source.
-    pub latency_frames: u32,
-    /// What it adds to that, once known.
-    pub own_latency: Option<u32>,
-}
-
-impl Placed {
-    /// Whether its processor will do for `next`.
-    pub fn can_carry_on_as(&self, next: &Self) -> bool {
-        self.layout == next.layout && self.description.same_structure(&next.description)
-    }
-
-    pub fn output_layout(&self, port: usize, engine: Layout) -> Layout {
-        self.description.outputs()[port].width().resolve(self.layout, engine)
-    }
-
-    /// The channels of the audio outputs ahead of `port`.
-    pub fn output_channels_before(&self, port: usize, engine: Layout) -> usize {
-        let audio = (0..port).filter(|&port| self.signal(port) == Signal::Audio);
-        audio.map(|port| self.output_layout(port, engine).channels()).sum()
-    }
-
-    pub fn input_channels(&self, engine: Layout) -> usize {
-        let audio = self.description.inputs().iter().filter(|port| port.signal() == Signal::Audio);
-        audio.map(|port| port.width().resolve(self.layout, engine).channels()).sum()
-    }
-
-    pub fn signal(&self, output: usize) -> Signal {
-        self.description.outputs()[output].signal()
-    }
-}
+use crate::ids::NodeKey;
+use crate::render::LinkChange;
+use crate::settled::SettledNode;
 
 /// An edge between numbered nodes. Nodes are numbered in order of name, so wires sort into the order of summation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,7 +19,7 @@ pub(crate) struct Wire {
 #[derive(Clone)]
 pub(crate) struct Instance {
     pub key: NodeKey,
-    pub placed: Placed,
+    pub placed: SettledNode,
     pub is_endless: bool,
     /// Set once it is no longer in the graph.
     pub expiry: Option<Expiry>,
@@ -123,10 +84,10 @@ impl Topology {
     }
 
     /// For each of `nodes`, which are sorted by path, the current instance of the same path and keys.
-    pub fn matches(&self, nodes: &[Placed]) -> Vec<Option<usize>> {
+    pub fn matches(&self, nodes: &[SettledNode]) -> Vec<Option<usize>> {
         let mut current =
             self.instances.iter().enumerate().filter(|(_, instance)| instance.expiry.is_none()).peekable();
-        let find = |node: &Placed| {
+        let find = |node: &SettledNode| {
             let is_same = |path: &Arc<str>| Arc::ptr_eq(path, &node.path) || *path == node.path;
             while current.next_if(|(_, old)| !is_same(&old.placed.path) && old.placed.path < node.path).is_some() {}
             let (index, old) = current.next_if(|(_, old)| is_same(&old.placed.path))?;

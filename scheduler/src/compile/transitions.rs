@@ -9,7 +9,7 @@ use tonegraph_graph::Signal;
 
 use super::reconcile::{Draft, Fate, Request};
 use super::topology::{Link, Topology, Wire};
-use crate::message::LinkChange;
+use crate::render::LinkChange;
 
 impl Draft {
     pub(super) fn add_transitions(&mut self, running: &Topology, request: &Request<'_>) {

@@ -1,59 +1,80 @@
 //! The program's half of an engine.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use rtrb::{Consumer, RingBuffer};
-use slotmap::SlotMap;
-use tonegraph_graph::voice::VoiceTemplate;
-use tonegraph_graph::{BLOCK_FRAMES, Diagram, Endpoint, Graph, GraphError, Reading, Role, Signal};
+use rtrb::RingBuffer;
+use tonegraph_graph::units::db_to_amplitude;
+use tonegraph_graph::voice::{InputRules, VoiceLimit, VoiceTemplate};
+use tonegraph_graph::{
+    BLOCK_FRAMES, Clip, Diagram, Endpoint, Graph, GraphError, NodeId, Reading, Role, Signal, fold_name,
+};
 
-use super::collector::Garbage;
-use super::outbox::{MAX_BACKLOG, Outbox, QUEUE_BATCHES};
-use super::play::VoiceKey;
-use super::playback::Playing;
-use super::templates::Templates;
-use super::tweens::WaitingTweens;
-use crate::capture::format::Landing;
-use crate::capture::{Compilation, Recorder, Sink};
-use crate::compile::Compiler;
-use crate::message::{Action, Command, News, NodeKey, Report};
-use crate::render::RenderEnds;
-use crate::tween::Glide;
-use crate::voices::Gauges;
-use crate::{ControlError, Cost, Edit, Event, EventKind, Renderer, Settings, Tween};
+use super::inbox::Inbox;
+use super::outbox::{Outbox, QUEUE_BATCHES};
+use super::params::{CommitView, ParamTween, Params};
+use super::plays::{SentPlays, VoiceSetting};
+use super::recipe::PlayRecipe;
+use crate::action::{Action, Placing, PlayChange};
+use crate::capture::format::{self, Landing};
+use crate::capture::{Recorder, Sink};
+use crate::collector::Collector;
+use crate::editor::{Basis, Compiled, Editor};
+use crate::error::{ControlError, MAX_BACKLOG};
+use crate::event::{Cost, Event, StopReason};
+use crate::ids::PlayId;
+use crate::message::{Batch, Command};
+use crate::renderer::{RenderEnds, Renderer};
+use crate::rules::{Level, MusicChange};
+use crate::running_graph::{GraphSnapshot, ParamHandle, RunningGraph};
+use crate::settings::Settings;
+use crate::templates::Templates;
+use crate::tween::{Glide, Tween};
+use crate::voices::{Bank, Gauges, PoolStats};
 
 const QUEUE_REPORTS: usize = 4096;
+/// A node's cost that is older than this belongs to one that has gone idle.
+const FRESH_COST_S: f64 = 0.15;
 
-/// Owns the graph's description, compiles its edits, and sends them to a [`Renderer`] in order with all other commands.
+/// Checks commands, and sends them to a [`Renderer`]. No call takes time that grows with the graph.
+///
+/// Commands are sent by [`flush`](Self::flush), and those between two flushes land in one block.
 pub struct Controller {
-    pub(super) settings: Settings,
-    pub(super) graph: Graph,
-    pub(super) compiler: Compiler,
-    pub(super) templates: Templates,
-    pub(super) voices: SlotMap<VoiceKey, Playing>,
-    pub(super) voice_capacity: usize,
-    pub(super) gauges: Arc<Gauges>,
+    settings: Settings,
+    running: Arc<RunningGraph>,
+    params: Params,
+    templates: Templates,
+    plays: SentPlays,
+    outbox: Outbox,
+    inbox: Inbox,
+    gauges: Arc<Gauges>,
     /// The voices that may be rendered now, and how often the pool has grown.
-    pub(super) voice_limit: usize,
-    pub(super) growths: usize,
-    pub(super) outbox: Outbox,
-    pub(super) waiting_tweens: WaitingTweens,
-    reports: Consumer<Report>,
-    events: VecDeque<Event>,
-    readings: HashMap<u32, (NodeKey, Reading)>,
-    /// The latest of each node, or with no key of the voices, and when that was.
-    pub(super) costs: HashMap<Option<NodeKey>, (u64, Cost)>,
-    clock: Arc<AtomicU64>,
+    voice_limit: usize,
+    growths: usize,
+    /// Those that the editor has yet to learn of.
+    landings: Vec<Landing>,
     first_unlanded_commit: u64,
     /// Last, so that it collects what the fields above let go of.
-    pub(super) garbage: Garbage,
+    garbage: Garbage,
+}
+
+/// What is no longer needed, and may take time to free. Drop it where no lock is held.
+pub struct Garbage {
+    batches: Vec<Batch>,
+    graphs: Vec<Arc<RunningGraph>>,
+    collector: Arc<Collector>,
+}
+
+impl Drop for Garbage {
+    fn drop(&mut self) {
+        self.batches.clear();
+        self.collector.collect();
+    }
 }
 
 impl Controller {
-    /// A controller and its renderer, running `graph`, with `voice` as the voice template named `default`.
+    /// A controller with its editor and its renderer, running `graph`, with `voice` as the voice template named `default`.
     ///
     /// A `sink` is given a record of all that reaches the renderer.
     pub fn new(
@@ -61,50 +82,39 @@ impl Controller {
         graph: Graph,
         voice: VoiceTemplate,
         sink: Option<Sink>,
-    ) -> Result<(Self, Renderer), ControlError> {
+    ) -> Result<(Self, Editor, Renderer), ControlError> {
         settings.check()?;
-        let mut compiler = Compiler::new(settings);
-        let first = compiler.commit(&graph, &BTreeMap::new(), 0)?;
+        let (editor, first) = Editor::new(settings, graph, sink.is_some())?;
         let (queue, batches) = RingBuffer::new(QUEUE_BATCHES);
         let (returns, returned) = RingBuffer::new(QUEUE_BATCHES);
         let (reporter, reports) = RingBuffer::new(QUEUE_REPORTS);
+        let clock = Arc::<AtomicU64>::default();
+        let collector = Arc::new(Collector::new());
+        let gauges = Arc::<Gauges>::default();
+
+        let mut outbox = Outbox::new(queue, returned, clock.clone());
+        if let Some((sink, record)) = sink.zip(first.record) {
+            outbox.recorder = Some(Recorder::new(sink, clock.clone(), record, first.running.clone()));
+        }
+        let ends = RenderEnds { batches, returns, reports: reporter, clock, gauges: gauges.clone() };
+        let renderer = Renderer::new(settings, first.commit.swap, ends, collector.handle());
         let mut controller = Self {
             settings,
-            graph,
-            compiler,
+            running: first.running,
+            params: Params::default(),
             templates: Templates::default(),
-            voices: SlotMap::with_key(),
-            voice_capacity: 0,
-            gauges: Arc::default(),
+            plays: SentPlays::new(collector.handle().clone()),
+            outbox,
+            inbox: Inbox::new(reports),
+            gauges,
             voice_limit: settings.max_voices,
             growths: 0,
-            outbox: Outbox::new(queue, returned),
-            waiting_tweens: WaitingTweens::default(),
-            reports,
-            events: VecDeque::new(),
-            readings: HashMap::new(),
-            costs: HashMap::new(),
-            clock: Arc::default(),
-            first_unlanded_commit: first.number + 1,
-            garbage: Garbage::new(),
+            landings: Vec::new(),
+            first_unlanded_commit: first.commit.number + 1,
+            garbage: Garbage { batches: Vec::new(), graphs: Vec::new(), collector },
         };
-        let compilation = Compilation {
-            graph: &controller.graph,
-            ring_outs: &BTreeMap::new(),
-            earliest_block: 0,
-            topology: &controller.compiler.topology,
-        };
-        controller.outbox.recorder = sink.map(|sink| Recorder::new(sink, controller.clock.clone(), &compilation));
         controller.add_template("default", voice)?;
-        let ends = RenderEnds {
-            batches,
-            returns,
-            reports: reporter,
-            clock: controller.clock.clone(),
-            gauges: controller.gauges.clone(),
-        };
-        let renderer = Renderer::new(settings, first.swap, ends, controller.garbage.handle());
-        Ok((controller, renderer))
+        Ok((controller, editor, renderer))
     }
 
     /// Its fixed settings.
@@ -114,76 +124,161 @@ impl Controller {
 
     /// The engine's clock: the first frame that has yet to be rendered.
     pub fn now(&self) -> u64 {
-        self.clock.load(Ordering::Acquire) * BLOCK_FRAMES as u64
+        self.outbox.block() * BLOCK_FRAMES as u64
     }
 
-    /// The graph as last edited.
-    pub fn graph(&self) -> &Graph {
-        &self.graph
+    /// Has commands wait in the renderer for the block that holds `frame`, or with `None` no longer.
+    ///
+    /// A script can so be sent ahead of time, and sound the same live as offline. Other commands pass those that wait.
+    pub fn hold(&mut self, frame: Option<u64>) {
+        self.outbox.held_frame = frame;
     }
 
-    /// Changes the graph. The steps are compiled as one and heard as one; if any fails, nothing changes.
-    pub fn edit<T, E: From<GraphError>>(&mut self, steps: impl FnOnce(&mut Edit) -> Result<T, E>) -> Result<T, E> {
-        self.show_started_tweens();
-        let mut edit = Edit { graph: self.graph.clone(), ring_outs: BTreeMap::new(), handovers: Vec::new() };
-        let result = steps(&mut edit)?;
-        let ring_outs = edit.ring_outs.into_iter().map(|(name, cap_s)| (name, self.settings.blocks(cap_s))).collect();
-        self.receive();
-        self.commit(Some(&edit.graph), &ring_outs, &edit.handovers)?;
-        self.graph = edit.graph;
-        self.resend_waiting_tweens();
-        Ok(result)
+    /// The frame that commands are being held for.
+    pub fn held_frame(&self) -> Option<u64> {
+        self.outbox.held_frame
     }
 
-    fn commit(
-        &mut self,
-        graph: Option<&Graph>,
-        ring_outs: &BTreeMap<Arc<str>, u32>,
-        handovers: &[(String, String)],
-    ) -> Result<(), GraphError> {
-        let givers: Vec<_> = handovers.iter().map(|(from, _)| self.input_slot(from)).collect();
-        let (held_until, now) = (self.outbox.earliest_block, self.now());
-        let block = self.earliest_landing();
-        let graph = graph.unwrap_or(&self.graph);
-        let commit = self.compiler.commit(graph, ring_outs, block)?;
-        if let Some(recorder) = &mut self.outbox.recorder {
-            recorder.note_commit(&Compilation {
-                graph,
-                ring_outs,
-                earliest_block: block,
-                topology: &self.compiler.topology,
-            });
-        }
-        // A held commit is taken to land on time, so that later ones compile the same however far ahead they are sent.
-        if held_until * BLOCK_FRAMES as u64 >= now && held_until > 0 {
-            self.land(Landing { first_commit: commit.number, last_commit: commit.number, block: held_until });
-        }
-        self.outbox.push_commit(commit.number, Command::Swap(Box::new(commit.swap)));
-        for (from, (_, to)) in givers.into_iter().zip(handovers) {
-            if let Some((from, to)) = from.zip(self.input_slot(to)) {
-                self.outbox.push_action(Action::MoveVoices { from, to }, None, now);
-            }
-        }
-        commit.actions.into_iter().for_each(|action| self.outbox.push_action(action, None, now));
-        self.outbox.flush();
-        Ok(())
+    /// The frame on which a command takes effect, at the earliest.
+    pub fn time(&self) -> u64 {
+        self.held_frame().unwrap_or_else(|| self.now())
     }
 
     /// The first frame of the block in which a command would land, at the earliest.
     pub fn landing_frame(&self) -> u64 {
-        self.earliest_landing() * BLOCK_FRAMES as u64
+        self.outbox.landing_frame()
     }
 
-    fn earliest_landing(&self) -> u64 {
-        self.outbox.earliest_block.max(self.clock.load(Ordering::Acquire))
+    /// Sends the commands so far, as far as the queue has room.
+    pub fn flush(&mut self) {
+        self.outbox.flush();
+    }
+
+    /// The number of commands that have yet to be sent.
+    pub fn backlog(&self) -> usize {
+        self.outbox.backlog()
+    }
+
+    /// Fails while the backlog is at its limit. What takes effect at once and can be merged is still taken then.
+    pub fn check_backlog(&self) -> Result<(), ControlError> {
+        if self.backlog() < MAX_BACKLOG { Ok(()) } else { Err(ControlError::Backlog) }
+    }
+
+    /// Frees what has yet to be sent. It is for a dry run, since the renderer can't follow after that.
+    pub fn discard_backlog(&mut self) {
+        self.outbox.discard_backlog();
+    }
+
+    /// The next thing that the renderer has reported.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        self.inbox.next_event(&self.running, &self.templates, &mut self.plays)
+    }
+
+    /// Takes back what the renderer is done with.
+    pub fn take_garbage(&mut self) -> Garbage {
+        self.take_returns();
+        let empty = Garbage { batches: Vec::new(), graphs: Vec::new(), collector: self.garbage.collector.clone() };
+        std::mem::replace(&mut self.garbage, empty)
+    }
+
+    fn take_returns(&mut self) {
+        self.outbox.take_returns(&mut self.garbage.batches, |last_commit, block| {
+            self.landings.push(Landing { first_commit: self.first_unlanded_commit, last_commit, block });
+            self.first_unlanded_commit = last_commit + 1;
+        });
+    }
+
+    /// Gives the sink all that has been rendered, and drops it.
+    pub fn stop_recording(&mut self) {
+        self.take_returns();
+        self.outbox.recorder = None;
     }
 
     /// Checks a tween. One for a later frame can't be merged with another, so a full backlog refuses it.
-    pub(super) fn glide_of(&self, tween: Tween) -> Result<Glide, ControlError> {
+    fn glide_of(&self, tween: Tween) -> Result<Glide, ControlError> {
         if tween.frame().is_some() {
             self.check_backlog()?;
         }
         tween.glide(&self.settings)
+    }
+}
+
+/// The graph.
+impl Controller {
+    /// The graph as last compiled. For a parameter's present value, see [`value`](Self::value).
+    pub fn graph(&self) -> &Graph {
+        &self.running.graph
+    }
+
+    /// The same with the goal of each tween that has started.
+    pub fn snapshot(&mut self) -> GraphSnapshot {
+        self.params.show_started(self.landing_frame());
+        GraphSnapshot { graph: self.running.graph.clone(), values: self.params.values.clone() }
+    }
+
+    /// The clips that its nodes have loaded.
+    pub fn node_clips(&self) -> &[Clip] {
+        &self.running.clips
+    }
+
+    /// What an [`Editor`] must catch up with before it compiles.
+    pub fn basis(&mut self) -> Basis {
+        self.take_returns();
+        self.params.show_started(self.landing_frame());
+        Basis {
+            values: self.params.values.clone(),
+            version: self.params.version,
+            landings: std::mem::take(&mut self.landings),
+            earliest_block: self.outbox.commit_block(),
+        }
+    }
+
+    /// Whether an editor whose [first expiry](Editor::first_expiry) is this may have something to prune.
+    pub fn may_prune(&self, first_expiry: Option<u64>) -> bool {
+        !self.landings.is_empty() || first_expiry.is_some_and(|expiry| expiry <= self.outbox.block())
+    }
+
+    /// Sends an edit.
+    pub fn commit(&mut self, Compiled { commit, running, version, record }: Compiled) {
+        // A held commit is taken to land on time, so that later ones compile the same however far ahead they are sent.
+        if let Some(block) = self.outbox.held_block().filter(|&block| block >= self.outbox.block() && block > 0) {
+            self.landings.push(Landing { first_commit: commit.number, last_commit: commit.number, block });
+        }
+        if let Some((recorder, record)) = self.outbox.recorder.as_mut().zip(record) {
+            recorder.note_commit(record, running.clone());
+        }
+        self.outbox.push_commit(commit.number, Command::Swap(Box::new(commit.swap)));
+        for &action in &commit.actions {
+            self.outbox.push_action(action, None);
+        }
+        let old = std::mem::replace(&mut self.running, running);
+        let declick = Glide::declick(self.settings.ramp_blocks());
+        let view = CommitView { old: &old, new: &self.running, version, actions: &commit.actions, declick };
+        self.params.follow_commit(view, &mut self.outbox);
+        self.garbage.graphs.push(old);
+    }
+
+    /// Looks up a node's parameter.
+    pub fn param<'a>(&self, node: impl Into<Endpoint<'a>>, param: &str) -> Result<ParamHandle, GraphError> {
+        let id = self.graph().id(node)?;
+        let (node, description) = self.running.get(id)?;
+        let index = description.find_param(&node.path, param)?;
+        Ok(ParamHandle { node: id, name: description.params()[index].name() })
+    }
+
+    /// A parameter's value, or the goal of its last tween that has started.
+    pub fn value(&mut self, param: ParamHandle) -> Result<f32, GraphError> {
+        self.params.show_started(self.landing_frame());
+        let (node, description) = self.running.get(param.node)?;
+        let index = description.find_param(&node.path, param.name)?;
+        Ok(self.params.values.get(&(param.node, index)).map_or(description.values()[index], |set| set.value))
+    }
+
+    /// Tweens a node's parameter, without a recompile.
+    pub fn set(&mut self, node: NodeId, param: &str, value: f32, tween: Tween) -> Result<(), ControlError> {
+        let change = ParamTween::new(&self.running, node, param, value, self.glide_of(tween)?)?;
+        self.params.send(change, tween.frame(), &mut self.outbox);
+        Ok(())
     }
 
     /// Sends a trigger to an event input, exactly on `frame` of the engine's clock, or at once.
@@ -195,163 +290,187 @@ impl Controller {
     ) -> Result<(), ControlError> {
         self.check_backlog()?;
         ControlError::check_range("value", value.into(), -1e9..=1e9)?;
-        let (id, port) = self.graph.find_input(input)?;
-        let (path, description) = self.graph.get(id).ok_or(GraphError::StaleHandle)?;
+        let (id, port) = self.graph().find_input(input)?;
+        let (node, description) = self.running.get(id)?;
         if description.input(port).is_none_or(|(_, signal)| signal != Signal::Event) {
-            return Err(ControlError::NotAnEventInput { input: description.input_label(path, port) });
+            return Err(ControlError::NotAnEventInput { input: description.input_label(&node.path, port) });
         }
-        let node = self.compiler.topology.current(path).ok_or(GraphError::StaleHandle)?.key;
-        self.act(Action::Trigger { node, port, value }, frame);
+        self.outbox.push_action(Action::Trigger { node: node.key, port, value }, frame);
         Ok(())
     }
 
-    pub(super) fn act(&mut self, action: Action, frame: Option<u64>) {
-        self.outbox.push_action(action, frame, self.now());
-        self.outbox.flush();
-    }
-
-    /// Holds back commands until the matching [`end_group`](Self::end_group), so that they land in one block.
-    pub fn begin_group(&mut self) {
-        self.outbox.groups += 1;
-    }
-
-    /// Sends the commands since [`begin_group`](Self::begin_group).
-    pub fn end_group(&mut self) {
-        self.outbox.groups = self.outbox.groups.saturating_sub(1);
-        self.outbox.flush();
-    }
-
-    /// Ends all but `depth` of the groups that have begun, after a panic has skipped their ends.
-    pub fn end_groups_beyond(&mut self, depth: usize) {
-        self.outbox.groups = self.outbox.groups.min(depth);
-        self.outbox.flush();
-    }
-
-    /// Makes every later command, edits included, wait for the block that holds `frame`.
-    ///
-    /// A script can so be sent ahead of time, and sound the same live as offline. The hold only ever moves forward.
-    pub fn hold_until(&mut self, frame: u64) {
-        self.outbox.earliest_block = self.outbox.earliest_block.max(frame / BLOCK_FRAMES as u64);
-    }
-
-    /// Frees garbage, reads the renderer's reports, sends what a full queue held back, and drops what has faded out.
-    pub fn update(&mut self) {
-        self.show_started_tweens();
-        self.receive();
-        if self.compiler.topology.first_expiry.is_some_and(|expiry| expiry <= self.earliest_landing()) {
-            // This graph has compiled before and needs no new processor, so it can't fail.
-            let _ = self.commit(None, &BTreeMap::new(), &[]);
-        }
-    }
-
-    /// The next event that an [`update`](Self::update), or any other call, has fetched.
-    pub fn poll_event(&mut self) -> Option<Event> {
-        let event = self.events.pop_front()?;
-        if let EventKind::Stopped(voice, _) | EventKind::Refused(voice, _) = event.kind {
-            self.voices.remove(voice.key);
-        }
-        Some(event)
-    }
-
-    pub(super) fn receive(&mut self) {
-        let (rendered, mut landings) = (self.clock.load(Ordering::Acquire), Vec::new());
-        self.outbox.take_returns(|last_commit, block| {
-            landings.push(Landing { first_commit: self.first_unlanded_commit, last_commit, block });
-            self.first_unlanded_commit = last_commit + 1;
-        });
-        landings.into_iter().for_each(|landing| self.land(landing));
-        self.outbox.recorder.iter_mut().for_each(|recorder| recorder.complete_until(rendered));
-        while let Ok(Report { frame, news }) = self.reports.pop() {
-            let event = self.interpret(frame, news).map(|kind| Event { frame, kind });
-            self.events.extend(event);
-        }
-        self.garbage.collect();
-        self.outbox.flush();
-    }
-
-    fn land(&mut self, landing: Landing) {
-        self.compiler.topology.land(landing.first_commit..=landing.last_commit, landing.block);
-        if let Some(recorder) = &mut self.outbox.recorder {
-            recorder.note_landing(landing);
-        }
-    }
-
-    /// Gives the sink all that has been rendered, and drops it.
-    pub fn stop_recording(&mut self) {
-        self.receive();
-        self.outbox.recorder = None;
-    }
-
-    fn interpret(&mut self, frame: u64, news: News) -> Option<EventKind> {
-        let path = |key: NodeKey| {
-            let instance = self.compiler.topology.instances.iter().find(|instance| instance.key == key);
-            instance.map_or("(a removed node)".into(), |instance| instance.placed.path.clone())
-        };
-        Some(match news {
-            News::Started(voice) => EventKind::Started(voice),
-            News::Stopped(voice, reason) => EventKind::Stopped(voice, reason),
-            News::Refused(voice, reason) => EventKind::Refused(voice, reason),
-            News::Virtualised(voice) => EventKind::Virtualised(voice),
-            News::Resumed(voice) => EventKind::Resumed(voice),
-            News::Starved(voice) => EventKind::Starved(voice),
-            News::NodeFault(key, fault) => EventKind::NodeFault(path(key), fault),
-            News::StageFault { bank, stage, fault } => {
-                EventKind::NodeFault(self.templates.stage_path(bank, stage).clone(), fault)
-            }
-            News::Cost(key, cost) => {
-                self.costs.insert(key, (frame, cost));
-                return None;
-            }
-            News::Overflow(count) => EventKind::Overflow(count),
-            News::Reading(key, reading) => {
-                let earlier = self.readings.insert(key.slot, (key, reading));
-                let was_active = earlier.is_some_and(|(reporter, earlier)| reporter == key && earlier.is_active);
-                return (reading.is_active != was_active).then(|| EventKind::Switched(path(key), reading.is_active));
-            }
-        })
-    }
-
-    /// The levels that a node, such as a meter, last reported. They are zero until it has.
-    pub fn reading<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<Reading, GraphError> {
-        self.receive();
-        let (path, _) = self.graph.get(self.graph.id(node)?).ok_or(GraphError::StaleHandle)?;
-        let key = self.compiler.topology.current(path).ok_or(GraphError::StaleHandle)?.key;
-        Ok(self
-            .readings
-            .get(&key.slot)
-            .filter(|(reporter, _)| *reporter == key)
-            .map(|&(_, reading)| reading)
-            .unwrap_or_default())
+    /// The levels that a node, such as a meter, had reported by the last event that was polled. They are zero until it has.
+    pub fn reading<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<Reading, GraphError> {
+        Ok(self.inbox.reading(self.running.find(node)?.0.key))
     }
 
     /// The latency at a node's output, along the slowest path that leads to it.
     pub fn latency_frames<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<u32, GraphError> {
-        let (path, _) = self.graph.get(self.graph.id(node)?).ok_or(GraphError::StaleHandle)?;
-        Ok(self.compiler.topology.current(path).ok_or(GraphError::StaleHandle)?.placed.latency_frames)
+        Ok(self.running.find(node)?.0.latency_frames)
     }
 
-    /// The number of commands that a full queue is holding back.
-    pub fn backlog(&self) -> usize {
-        self.outbox.backlog()
+    /// Sets whether the renderer times its nodes. It then reads the system's clock.
+    pub fn set_profiling(&mut self, on: bool) {
+        self.gauges.is_profiling.store(on, Ordering::Relaxed);
     }
 
-    /// Fails while the backlog is at its limit. What takes effect at once and can be merged is still taken then.
-    pub fn check_backlog(&self) -> Result<(), ControlError> {
-        if self.backlog() < MAX_BACKLOG { Ok(()) } else { Err(ControlError::Backlog) }
+    /// The voices' cost together, and each node's by name.
+    pub fn costs(&mut self) -> (Cost, Vec<(Arc<str>, Cost)>) {
+        let fresh_frames = (FRESH_COST_S * f64::from(self.settings.sample_rate)) as u64;
+        self.inbox.forget_costs_before(self.now().saturating_sub(fresh_frames));
+        let nodes = self.running.nodes().filter_map(|node| Some((node.path.clone(), self.inbox.cost(Some(node.key))?)));
+        (self.inbox.cost(None).unwrap_or_default(), nodes.collect())
     }
 
-    /// Frees what a full queue is holding back. It is for a dry run, since the renderer can't follow after that.
-    pub fn discard_backlog(&mut self) {
-        self.outbox.discard_backlog();
-        self.garbage.collect();
+    /// Adds the voice templates to a diagram.
+    pub fn draw_templates(&self, diagram: &mut Diagram) {
+        let inputs = self.graph().nodes().filter(|(_, _, description)| description.role() == Role::VoiceInput);
+        self.templates.draw(diagram, &inputs.map(|(_, path, _)| &**path).collect::<Vec<_>>());
+    }
+}
+
+/// Plays.
+impl Controller {
+    /// Plays a recipe. It never recompiles.
+    pub fn play(&mut self, recipe: PlayRecipe<'_>) -> Result<PlayId, ControlError> {
+        let destination = self.running.input_slot(recipe.input)?;
+        self.plays.send(recipe, destination, &self.settings, &self.templates, &mut self.outbox)
     }
 
-    /// Adds the plan that runs to a diagram: the voice templates, then the nodes in running order, with whatever is still fading out.
-    pub fn plan(&self, mut diagram: Diagram) -> Diagram {
-        let inputs = self.graph.nodes().filter(|(_, _, description)| description.role() == Role::VoiceInput);
-        self.templates.draw(&mut diagram, &inputs.map(|(_, path, _)| &**path).collect::<Vec<_>>());
-        self.compiler.draw(&mut diagram);
-        diagram
+    /// Where a play is on its timeline, once it has started.
+    pub fn position(&self, play: PlayId) -> Option<f64> {
+        self.plays.position(play, self.now())
+    }
+
+    /// Fades a play out and ends it.
+    pub fn stop(&mut self, play: PlayId, reason: StopReason, tween: Tween) -> Result<(), ControlError> {
+        let change = PlayChange::Stop { reason, glide: self.glide_of(tween)? };
+        // An ending starts on the very frame of a script's stop.
+        self.change(play, change, tween.frame().or(self.held_frame()));
+        Ok(())
+    }
+
+    /// Refuses a play, if it is still waiting for its turn.
+    pub fn cancel(&mut self, play: PlayId) {
+        self.change(play, PlayChange::Cancel, None);
+    }
+
+    /// Fades a play out and stops its clock, or undoes that. One that has yet to start waits that much longer.
+    pub fn set_paused(&mut self, play: PlayId, is_paused: bool, tween: Tween) -> Result<(), ControlError> {
+        let glide = self.glide_of(tween)?;
+        self.change(play, if is_paused { PlayChange::Pause(glide) } else { PlayChange::Resume(glide) }, tween.frame());
+        Ok(())
+    }
+
+    /// Fades a play out, moves it to a position, and fades it in.
+    pub fn seek(&mut self, play: PlayId, position: f64) {
+        self.plays.seek(play, position, &mut self.outbox);
+    }
+
+    /// Tweens what acts on all of a play's voices. A gain is in decibels.
+    pub fn set_level(&mut self, play: PlayId, level: Level, value: f32, tween: Tween) -> Result<(), ControlError> {
+        let goal = if level == Level::Gain { db_to_amplitude(value) } else { value };
+        self.change(play, PlayChange::SetLevel { level, goal, glide: self.glide_of(tween)? }, tween.frame());
+        Ok(())
+    }
+
+    /// Tweens one voice's `gain_db`, `pitch` or `pan`, or a parameter of its template's effects. Errors call the play `label`.
+    pub fn set_voice(
+        &mut self,
+        play: PlayId,
+        voice: usize,
+        label: &str,
+        param: &str,
+        value: f32,
+        tween: Tween,
+    ) -> Result<(), ControlError> {
+        let setting = VoiceSetting { label, param, value, glide: self.glide_of(tween)? };
+        if let Some(action) = self.plays.setting(play, voice, setting, &self.templates)? {
+            self.outbox.push_action(action, tween.frame());
+        }
+        Ok(())
+    }
+
+    /// Crossfades a play to another voice input.
+    pub fn route(&mut self, play: PlayId, input: NodeId) -> Result<(), ControlError> {
+        self.change(play, PlayChange::Route(self.running.input_slot(input)?), None);
+        Ok(())
+    }
+
+    fn change(&mut self, play: PlayId, change: PlayChange, frame: Option<u64>) {
+        if self.plays.contains(play) {
+            self.outbox.push_action(Action::Play { play, change }, frame);
+        }
+    }
+
+    /// Moves plays.
+    pub fn place(&mut self, placings: Vec<Placing>) {
+        if !placings.is_empty() {
+            self.outbox.push(Command::Place(placings));
+        }
+    }
+
+    /// Steers the music.
+    pub fn change_music(&mut self, change: MusicChange) {
+        self.outbox.push_action(Action::Music(change), None);
+    }
+}
+
+/// Voice inputs, templates and limits.
+impl Controller {
+    /// Fades out and ends every play of an input, even those that have yet to start.
+    pub fn stop_input(&mut self, input: NodeId, reason: StopReason, tween: Tween) -> Result<(), ControlError> {
+        let action = Action::StopInput { slot: self.running.input_slot(input)?, reason, glide: self.glide_of(tween)? };
+        self.outbox.push_action(action, tween.frame());
+        Ok(())
+    }
+
+    /// Pauses, resumes or limits an input's voices.
+    pub fn set_input_rules(&mut self, input: NodeId, rules: InputRules<NodeId>) -> Result<(), ControlError> {
+        let rules = rules.renamed(|&other| self.running.input_slot(other))?;
+        self.outbox.push_action(Action::SetInputRules { slot: self.running.input_slot(input)?, rules }, None);
+        Ok(())
+    }
+
+    /// Adds a voice template, which plays then choose by name. The first is the default.
+    pub fn add_template(&mut self, name: &str, template: VoiceTemplate) -> Result<(), ControlError> {
+        let bank = self.templates.add(name, template, &self.settings)?;
+        self.send_banks(vec![bank], format::Command::AddTemplate { name: fold_name(name).into() });
+        Ok(())
+    }
+
+    /// Whether there is a voice template of this name.
+    pub fn has_template(&self, name: &str) -> bool {
+        self.templates.find(name).is_ok()
+    }
+
+    /// Sets how many voices are rendered at once. Beyond `max_voices`, the pool grows.
+    pub fn limit_voices(&mut self, limit: VoiceLimit) -> Result<(), ControlError> {
+        Settings { max_voices: limit.voices, ..self.settings }.check()?;
+        if limit.voices > self.settings.max_voices {
+            let larger = self.settings.grown_for(limit.voices);
+            let banks = self.templates.rebuild(&larger)?;
+            self.send_banks(banks, format::Command::GrowPool { max_voices: larger.max_voices });
+            self.settings = larger;
+            self.growths += 1;
+        }
+        self.voice_limit = limit.voices;
+        self.outbox.push_action(Action::LimitVoices(limit), None);
+        Ok(())
+    }
+
+    fn send_banks(&mut self, banks: Vec<Bank>, stored: format::Command) {
+        if let Some(recorder) = &mut self.outbox.recorder {
+            recorder.note_banks(stored, banks.len());
+        }
+        for bank in banks {
+            self.outbox.push(Command::AddBank(Some(Box::new(bank))));
+        }
+    }
+
+    /// How the voice pool is doing.
+    pub fn pool_stats(&self) -> PoolStats {
+        self.gauges.read(self.voice_limit, self.growths)
     }
 }
 

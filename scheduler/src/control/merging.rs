@@ -4,17 +4,20 @@
 
 use std::collections::HashMap;
 
-use crate::VoiceId;
-use crate::message::{Action, NodeKey, VoiceChange};
+use crate::action::{Action, PlayChange};
+use crate::ids::{NodeKey, PlayId};
+use crate::rules::{Level, MusicChange};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Setting {
     NodeParam(NodeKey, usize),
-    VoiceParam(VoiceId, usize),
-    Paused(VoiceId),
-    Stopped(VoiceId),
+    VoiceParam { play: PlayId, voice: usize, index: usize },
+    Level(PlayId, Level),
+    Paused(PlayId),
+    Stopped(PlayId),
+    MusicPaused,
     VoiceLimit,
-    Route(VoiceId),
+    Route(PlayId),
     Rules(u32),
 }
 
@@ -22,15 +25,20 @@ impl Setting {
     fn of(action: &Action) -> Option<Self> {
         Some(match *action {
             Action::SetParam { node, index, .. } => Self::NodeParam(node, index),
-            Action::Voice { voice, change } => match change {
-                VoiceChange::Set { index, .. } => Self::VoiceParam(voice, index),
-                VoiceChange::Pause(_) | VoiceChange::Resume(_) => Self::Paused(voice),
-                VoiceChange::Stop(_) => Self::Stopped(voice),
-                VoiceChange::Route(_) => Self::Route(voice),
+            Action::Play { play, change } => match change {
+                PlayChange::SetVoice { voice, index, .. } => Self::VoiceParam { play, voice, index },
+                PlayChange::SetLevel { level, .. } => Self::Level(play, level),
+                PlayChange::Pause(_) | PlayChange::Resume(_) => Self::Paused(play),
+                PlayChange::Stop { .. } => Self::Stopped(play),
+                PlayChange::Route(_) => Self::Route(play),
+                PlayChange::Cancel => return None,
             },
+            Action::Music(MusicChange::SetPaused(_)) => Self::MusicPaused,
             Action::SetInputRules { slot, .. } => Self::Rules(slot),
             Action::LimitVoices(_) => Self::VoiceLimit,
-            Action::Trigger { .. } | Action::StopInput { .. } | Action::MoveVoices { .. } => return None,
+            Action::Trigger { .. } | Action::Music(_) | Action::StopInput { .. } | Action::MoveVoices { .. } => {
+                return None;
+            }
         })
     }
 }
@@ -64,7 +72,8 @@ impl Merging {
         match *action {
             Action::StopInput { .. } | Action::MoveVoices { .. } => self.routing.clear(),
             // A stop's fade depends on whether its voice is paused by then.
-            Action::Voice { voice, change: VoiceChange::Stop(_) } => _ = self.values.remove(&Setting::Paused(voice)),
+            Action::Play { play, change: PlayChange::Stop { .. } } => _ = self.values.remove(&Setting::Paused(play)),
+            Action::Music(MusicChange::Stop(_)) => _ = self.values.remove(&Setting::MusicPaused),
             _ => {}
         }
         if let Some(setting) = Setting::of(action).filter(|_| !can_be_replaced) {
@@ -80,7 +89,7 @@ impl Merging {
 /// What two actions on one thing come to. A second stop can only bring the end nearer.
 pub(super) fn merged(earlier: Action, later: Action) -> Action {
     let stop_blocks = |action| match action {
-        Action::Voice { change: VoiceChange::Stop(glide), .. } => Some(glide.blocks),
+        Action::Play { change: PlayChange::Stop { glide, .. }, .. } => Some(glide.blocks),
         _ => None,
     };
     if stop_blocks(earlier) < stop_blocks(later) { earlier } else { later }

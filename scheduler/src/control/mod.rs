@@ -1,22 +1,15 @@
-//! The control side: everything that may allocate, fail or take time.
+//! The control side: short calls that check a command and send it.
+//!
+//! The [`Controller`] owns the parts below. `plays` and `params` make commands, `outbox` sends them, and `inbox` reads what comes back.
 
-mod collector;
 mod controller;
-mod edit;
-mod inputs;
+mod inbox;
 mod merging;
+mod ordering;
 mod outbox;
-mod play;
-mod playback;
-mod profile;
-mod templates;
-mod tweens;
+mod params;
+mod plays;
+mod recipe;
 
-pub(crate) use collector::Garbage;
-pub use controller::Controller;
-pub use edit::Edit;
-pub(crate) use outbox::MAX_BACKLOG;
-pub(crate) use play::VoiceKey;
-pub use play::{Anchor, GroupLimit, Placing, Play, VoiceId};
-pub use profile::Cost;
-pub(crate) use templates::Templates;
+pub use controller::{Controller, Garbage};
+pub use recipe::{PlayRecipe, VoiceRecipe, VoiceSource};

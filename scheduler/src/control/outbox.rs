@@ -2,57 +2,91 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
+use std::sync::Arc;
+use std::sync::atomic::{self, AtomicU64};
 
 use rtrb::{Consumer, Producer};
+use tonegraph_graph::BLOCK_FRAMES;
 
 use super::merging::{Merging, merged};
+use super::ordering::Ordering;
+use crate::action::Action;
+use crate::agenda::Agenda;
 use crate::capture::Recorder;
-use crate::message::{Action, Batch, Command};
-use crate::render::Agenda;
+use crate::message::{Batch, Command};
 
 pub(super) const QUEUE_BATCHES: usize = 2048;
-/// Past this many waiting commands, those that cost real memory are refused.
-pub(crate) const MAX_BACKLOG: usize = 1 << 18;
 /// Returned batches up to this size are kept for reuse.
 const REUSED_COMMANDS: usize = 64;
 
 pub(super) struct Outbox {
     queue: Producer<Batch>,
     returns: Consumer<Batch>,
+    /// The number of blocks rendered.
+    clock: Arc<AtomicU64>,
+    /// The exact frame of the script's commands, while those are being made.
+    pub held_frame: Option<u64>,
+    /// Larger tables for the renderer, which go ahead of all else and wait for no block.
+    growth: Vec<Command>,
     backlog: VecDeque<Batch>,
     /// The commands in it.
     waiting: usize,
+    sent: u64,
     spare: Vec<Batch>,
     merging: Merging,
+    ordering: Ordering,
     /// The frames of the actions that may be on the renderer's agenda, and its capacity.
     scheduled: BinaryHeap<Reverse<u64>>,
     agenda_capacity: usize,
-    pub earliest_block: u64,
-    /// While above zero, the last batch is kept open.
-    pub groups: usize,
     pub recorder: Option<Recorder>,
 }
 
 impl Outbox {
-    pub fn new(queue: Producer<Batch>, returns: Consumer<Batch>) -> Self {
+    pub fn new(queue: Producer<Batch>, returns: Consumer<Batch>, clock: Arc<AtomicU64>) -> Self {
         Self {
             queue,
             returns,
+            clock,
+            held_frame: None,
+            growth: Vec::new(),
             backlog: VecDeque::new(),
             waiting: 0,
+            sent: 0,
             spare: Vec::new(),
             merging: Merging::default(),
+            ordering: Ordering::default(),
             scheduled: BinaryHeap::new(),
             agenda_capacity: 0,
-            earliest_block: 0,
-            groups: 0,
             recorder: None,
         }
+    }
+
+    /// The next block to be rendered.
+    pub fn block(&self) -> u64 {
+        self.clock.load(atomic::Ordering::Acquire)
+    }
+
+    pub fn held_block(&self) -> Option<u64> {
+        self.held_frame.map(|frame| frame / BLOCK_FRAMES as u64)
+    }
+
+    /// The first frame of the block in which a command would land, at the earliest.
+    pub fn landing_frame(&self) -> u64 {
+        self.held_block().unwrap_or(0).max(self.block()) * BLOCK_FRAMES as u64
+    }
+
+    /// The same for a commit, as a block. That never passes a held command.
+    pub fn commit_block(&self) -> u64 {
+        (self.landing_frame() / BLOCK_FRAMES as u64).max(self.ordering.last_block)
     }
 
     pub fn push(&mut self, command: Command) {
         self.open_batch().commands.push(command);
         self.waiting += 1;
+    }
+
+    pub fn push_growth(&mut self, command: Command) {
+        self.growth.push(command);
     }
 
     pub fn push_commit(&mut self, number: u64, swap: Command) {
@@ -61,12 +95,11 @@ impl Outbox {
         self.merging.note_commit();
     }
 
-    /// `now` is the renderer's clock, in frames.
-    pub fn push_action(&mut self, action: Action, frame: Option<u64>, now: u64) {
+    pub fn push_action(&mut self, action: Action, frame: Option<u64>) {
         if let Some(frame) = frame {
-            self.make_room_on_agenda(frame, now);
+            self.make_room_on_agenda(frame);
         }
-        let can_merge = frame.is_none() && !self.backlog.is_empty() && self.queue.is_full();
+        let can_merge = frame.is_none() && !self.backlog.is_empty() && !self.has_room();
         let end = self.open_batch().commands.len();
         let place = if can_merge { self.merging.place_of(&action, end) } else { None };
         match place.map(|place| &mut self.open_batch().commands[place]) {
@@ -78,49 +111,86 @@ impl Outbox {
         }
     }
 
-    fn make_room_on_agenda(&mut self, frame: u64, now: u64) {
+    fn make_room_on_agenda(&mut self, frame: u64) {
+        let now = self.block() * BLOCK_FRAMES as u64;
         while self.scheduled.peek().is_some_and(|&Reverse(frame)| frame < now) {
             self.scheduled.pop();
         }
         self.scheduled.push(Reverse(frame));
         if self.scheduled.len() > self.agenda_capacity {
             self.agenda_capacity = (2 * self.agenda_capacity).max(64);
-            self.push(Command::GrowAgenda(Agenda::with_capacity(self.agenda_capacity)));
+            self.push_growth(Command::GrowAgenda(Agenda::with_capacity(self.agenda_capacity)));
         }
     }
 
     fn open_batch(&mut self) -> &mut Batch {
-        if self.backlog.back().is_none_or(|batch| batch.earliest_block != self.earliest_block) {
+        let earliest_block = self.held_block().unwrap_or(0);
+        if self.backlog.back().is_none_or(|batch| batch.earliest_block != earliest_block) {
             self.merging.start_batch();
             let batch = self.spare.pop().unwrap_or_default();
-            self.backlog.push_back(Batch { earliest_block: self.earliest_block, commit: None, ..batch });
+            self.backlog.push_back(Batch { earliest_block, commit: None, ..batch });
         }
         self.backlog.back_mut().expect("a batch was just opened")
     }
 
+    /// A batch may be split in two, and growth may go ahead of it.
+    fn has_room(&self) -> bool {
+        self.queue.slots() >= 3
+    }
+
     /// Sends what fits.
     pub fn flush(&mut self) {
-        while self.backlog.len() > usize::from(self.groups > 0) && !self.queue.is_full() {
-            let Some(batch) = self.backlog.pop_front() else { break };
-            let commands = batch.commands.len();
-            match self.queue.push(batch) {
-                Ok(()) => self.waiting -= commands,
-                Err(rtrb::PushError::Full(batch)) => self.backlog.push_front(batch),
+        while self.has_room()
+            && let Some(mut batch) = self.backlog.pop_front()
+        {
+            self.waiting -= batch.commands.len();
+            if !self.growth.is_empty() {
+                let commands = std::mem::take(&mut self.growth);
+                self.send(Batch { commands, ..Batch::default() });
+            }
+            let late = self.ordering.hold(&mut batch, self.block());
+            self.send(batch);
+            if let Some((placings, earliest_block)) = late {
+                let mut batch = Batch { commands: vec![Command::Place(placings)], earliest_block, ..Batch::default() };
+                self.ordering.hold(&mut batch, self.block());
+                self.send(batch);
             }
         }
     }
 
-    /// Frees the garbage in returned batches, and tells `landed` each commit's number and block.
-    pub fn take_returns(&mut self, mut landed: impl FnMut(u64, u64)) {
+    fn send(&mut self, mut batch: Batch) {
+        self.sent += 1;
+        batch.number = self.sent;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.note_batch(&batch);
+        }
+        // The caller has made sure of room.
+        let _ = self.queue.push(batch);
+    }
+
+    /// Takes back the batches that have been applied. `landed` is told each commit's number and block.
+    ///
+    /// Those that hold what takes time to free go to `garbage`.
+    pub fn take_returns(&mut self, garbage: &mut Vec<Batch>, mut landed: impl FnMut(u64, u64)) {
+        let rendered = self.block();
         while let Ok(mut batch) = self.returns.pop() {
-            batch.commit.into_iter().for_each(|commit| landed(commit, batch.landed_block));
             if let Some(recorder) = &mut self.recorder {
-                recorder.landed(&batch.commands, batch.landed_block);
+                recorder.note_landing(&batch);
             }
-            batch.commands.clear();
-            if batch.commands.capacity() <= REUSED_COMMANDS {
+            if let Some(commit) = batch.commit {
+                landed(commit, batch.landed_block);
+            }
+            let is_light =
+                |command: &Command| matches!(command, Command::Play(..) | Command::Do { .. } | Command::Place(_));
+            if batch.commands.capacity() <= REUSED_COMMANDS && batch.commands.iter().all(is_light) {
+                batch.commands.clear();
                 self.spare.push(batch);
+            } else {
+                garbage.push(batch);
             }
+        }
+        if let Some(recorder) = &mut self.recorder {
+            recorder.complete_until(rendered);
         }
     }
 
@@ -131,6 +201,7 @@ impl Outbox {
 
     pub fn discard_backlog(&mut self) {
         self.backlog.clear();
+        self.growth.clear();
         self.waiting = 0;
     }
 }

@@ -13,11 +13,13 @@ use tonegraph_graph::{
 use super::inputs::{Gatherer, Source};
 use super::node_state::PortState;
 use super::overload::Verdict;
-use super::{LinkState, NodeState, Reporter, kernels};
-use crate::message::{LinkChange, News, NodeKey, Swap};
+use super::{LinkChange, LinkState, NodeState, Swap, kernels};
+use crate::event::{Cost, Fault};
+use crate::ids::NodeKey;
 use crate::plan::{Plan, Step, Workspace};
+use crate::report::{News, Reporter};
+use crate::settings::Settings;
 use crate::tween::Glide;
-use crate::{Cost, Fault, Settings};
 
 static SILENCE: [Block; MAX_CHANNELS] = [Block::SILENT; MAX_CHANNELS];
 
@@ -57,7 +59,7 @@ impl Workspace {
     }
 }
 
-pub(super) struct Executor {
+pub(crate) struct Executor {
     plan: Plan,
     nodes: Vec<Option<Box<NodeState>>>,
     links: Vec<LinkState>,

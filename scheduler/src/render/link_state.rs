@@ -2,7 +2,7 @@
 
 use tonegraph_graph::Ramp;
 
-use crate::message::LinkChange;
+use super::LinkChange;
 
 const NEVER: u64 = u64::MAX;
 

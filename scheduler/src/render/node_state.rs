@@ -6,8 +6,8 @@ use tonegraph_graph::{
 
 use super::inputs::Source;
 use super::overload::OverloadWatch;
-use crate::compile::Placed;
-use crate::message::NodeKey;
+use crate::ids::NodeKey;
+use crate::settled::SettledNode;
 use crate::tween::Smoothed;
 
 pub(crate) struct NodeState {
@@ -64,7 +64,7 @@ impl PortState {
 
 impl NodeState {
     /// Runs on the control side.
-    pub fn new(key: NodeKey, placed: &Placed, engine: Layout, processor: Box<dyn Processor>) -> Self {
+    pub fn new(key: NodeKey, placed: &SettledNode, engine: Layout, processor: Box<dyn Processor>) -> Self {
         let description = &placed.description;
         let inputs = number_ports(description.inputs(), placed.layout, engine);
         let outputs = number_ports(description.outputs(), placed.layout, engine);

@@ -6,19 +6,20 @@ use tonegraph_graph::voice::{
 };
 use tonegraph_graph::{Block, NodeError, Ramp};
 
-use super::crew::Crew;
-use crate::{Fault, Settings};
+use super::parallel_reader::ParallelReader;
+use crate::event::Fault;
+use crate::settings::Settings;
 
 pub(crate) struct Bank {
     stages: Vec<Stage>,
     packets: Vec<PacketState>,
     notes: Vec<PacketNotes>,
-    /// For each lane in use, its voice's slot, and the lane of that voice's next channel.
+    /// For each lane in use, its voice, and the lane of that voice's next channel.
     holders: Vec<Holder>,
     free_lanes: usize,
     /// No packet from here on is in use.
     packets_in_use: usize,
-    crew: Option<Crew>,
+    reader: Option<ParallelReader>,
     pub tail_frames: u32,
     pub params: usize,
 }
@@ -39,14 +40,22 @@ struct PacketNotes {
 }
 
 #[derive(Clone, Copy, Default)]
+pub(super) struct VoiceAddress {
+    /// Its play's slot.
+    pub slot: usize,
+    /// Its place among that play's voices.
+    pub index: usize,
+}
+
+#[derive(Clone, Copy, Default)]
 struct Holder {
-    slot: usize,
+    voice: VoiceAddress,
     next_lane: Option<usize>,
 }
 
 /// What running the packets found.
 pub(super) enum Finding {
-    Ended { slot: usize, offset: usize },
+    Ended { voice: VoiceAddress, offset: usize, rings_out: bool },
     Fault { stage: usize, fault: Fault },
 }
 
@@ -62,7 +71,7 @@ impl Bank {
             holders: vec![Holder::default(); lanes],
             free_lanes: lanes,
             packets_in_use: 0,
-            crew: Crew::new(template, settings, lanes / LANES)?,
+            reader: ParallelReader::new(template, settings, lanes / LANES)?,
             tail_frames: 0,
             params: 0,
         };
@@ -90,7 +99,7 @@ impl Bank {
     }
 
     /// Gives a voice a lane for each channel, all like `lane`, and returns the first.
-    pub(super) fn occupy(&mut self, slot: usize, channels: usize, lane: &Lane) -> Option<usize> {
+    pub(super) fn occupy(&mut self, voice: VoiceAddress, channels: usize, lane: &Lane) -> Option<usize> {
         let mut next_lane = None;
         for channel in (0..channels).rev() {
             let index = self.find_lane(lane.destination)?;
@@ -98,10 +107,12 @@ impl Bank {
             packet.active.insert(index % LANES);
             packet.lanes[index % LANES] = lane.clone();
             packet.lanes[index % LANES].channel = channel as u8;
-            self.holders[index] = Holder { slot, next_lane };
+            self.holders[index] = Holder { voice, next_lane };
             self.free_lanes -= 1;
             self.packets_in_use = self.packets_in_use.max(index / LANES + 1);
-            self.stages.iter_mut().for_each(|stage| stage.processor.start(index));
+            for stage in &mut self.stages {
+                stage.processor.start(index);
+            }
             next_lane = Some(index);
         }
         next_lane
@@ -154,24 +165,41 @@ impl Bank {
 
     /// Sends a voice's lanes on their way to a placement.
     pub(super) fn place(&mut self, first_lane: usize, goal: &Placement, blocks: u32) {
+        self.steer(first_lane, |course| course.head_for(goal, blocks));
+    }
+
+    /// Puts a voice's lanes on a course that is under way.
+    pub(super) fn set_course(&mut self, first_lane: usize, course: Course) {
+        self.steer(first_lane, |own| *own = course);
+    }
+
+    fn steer(&mut self, first_lane: usize, change: impl Fn(&mut Course)) {
         let mut next = Some(first_lane);
         while let Some(index) = next {
-            let (packet, lane) = (&mut self.packets[index / LANES], index % LANES);
+            let packet = &mut self.packets[index / LANES];
+            let lane = index % LANES;
             if !packet.placed.contains(lane) {
                 packet.placed.insert(lane);
                 packet.courses[lane] = Course::default();
             }
-            packet.courses[lane].head_for(goal, blocks);
+            change(&mut packet.courses[lane]);
             self.notes[index / LANES].gliding.insert(lane);
             next = self.holders[index].next_lane;
         }
+    }
+
+    /// A lane's course, unless it is direct.
+    pub(super) fn course(&self, index: usize) -> Option<Course> {
+        let packet = &self.packets[index / LANES];
+        packet.placed.contains(index % LANES).then(|| packet.courses[index % LANES])
     }
 
     /// Moves the placements on by a block. It needs nothing of the voices, so a moving one need not be watched.
     pub(super) fn glide(&mut self) {
         for (packet, notes) in self.packets[..self.packets_in_use].iter_mut().zip(&mut self.notes) {
             for index in notes.gliding {
-                let (course, lane) = (&mut packet.courses[index], &mut packet.lanes[index]);
+                let course = &mut packet.courses[index];
+                let lane = &mut packet.lanes[index];
                 if !course.advance() {
                     notes.gliding.remove(index);
                     if course.now == Placement::DIRECT {
@@ -189,22 +217,23 @@ impl Bank {
         if packet.placed.contains(index % LANES) { packet.courses[index % LANES].now.doppler } else { 1.0 }
     }
 
-    /// The slot of every voice that has lanes here.
-    pub(super) fn holders(&self) -> impl Iterator<Item = usize> {
+    /// Every voice that has lanes here.
+    pub(super) fn holders(&self) -> impl Iterator<Item = VoiceAddress> {
         let packets = self.packets[..self.packets_in_use].iter().enumerate();
         let lanes = packets.flat_map(|(index, packet)| packet.active.map(move |lane| index * LANES + lane));
-        lanes.map(|lane| self.holders[lane]).filter(|holder| holder.next_lane.is_none()).map(|holder| holder.slot)
+        lanes.map(|lane| self.holders[lane]).filter(|holder| holder.next_lane.is_none()).map(|holder| holder.voice)
     }
 
     pub(super) fn render(
         &mut self,
         wire: &mut [Block; LANES],
         destinations: &mut Destinations,
-        (frame, sample_rate): (u64, u32),
+        frame: u64,
+        sample_rate: u32,
         mut found: impl FnMut(Finding),
     ) {
         let packets = &mut self.packets[..self.packets_in_use];
-        let mut read = self.crew.as_mut().and_then(|crew| crew.read(packets));
+        let mut read = self.reader.as_mut().and_then(|reader| reader.read(packets));
         for (index, state) in packets.iter_mut().enumerate() {
             if state.active.is_empty() {
                 continue;
@@ -229,7 +258,8 @@ impl Bank {
             }
             for lane in packet.ended.filter(|&lane| packet.lanes[lane].channel == 0) {
                 found(Finding::Ended {
-                    slot: self.holders[index * LANES + lane].slot,
+                    voice: self.holders[index * LANES + lane].voice,
+                    rings_out: packet.lanes[lane].playhead.rings_out(),
                     offset: packet.end_offsets[lane].into(),
                 });
             }

@@ -1,6 +1,47 @@
 //! What the pool tells the control side about itself. None of it flows back into the sound.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering, fence};
+
+use super::timeline::Clock;
+
+/// A play's clock, for the control side to read.
+#[derive(Debug, Default)]
+pub(crate) struct ClockGauge {
+    /// It is odd while the renderer writes, and 0 until it has.
+    version: AtomicU64,
+    position: AtomicU64,
+    frame: AtomicU64,
+    rate: AtomicU64,
+}
+
+impl ClockGauge {
+    pub(super) fn write(&self, clock: Clock) {
+        let version = self.version.load(Ordering::Relaxed);
+        self.version.store(version + 1, Ordering::Relaxed);
+        fence(Ordering::Release);
+        self.position.store(clock.position.to_bits(), Ordering::Relaxed);
+        self.frame.store(clock.frame, Ordering::Relaxed);
+        self.rate.store(clock.rate.to_bits(), Ordering::Relaxed);
+        self.version.store(version + 2, Ordering::Release);
+    }
+
+    /// The play's position on a frame, once it has started.
+    pub fn position_at(&self, frame: u64) -> Option<f64> {
+        loop {
+            let version = self.version.load(Ordering::Acquire);
+            let clock = Clock {
+                position: f64::from_bits(self.position.load(Ordering::Relaxed)),
+                frame: self.frame.load(Ordering::Relaxed),
+                rate: f64::from_bits(self.rate.load(Ordering::Relaxed)),
+            };
+            fence(Ordering::Acquire);
+            if version.is_multiple_of(2) && version == self.version.load(Ordering::Relaxed) {
+                return (version > 0).then(|| clock.position_at(frame.max(clock.frame)).max(0.0));
+            }
+            std::hint::spin_loop();
+        }
+    }
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Gauges {
@@ -9,7 +50,7 @@ pub(crate) struct Gauges {
     pub misses: AtomicUsize,
     pub steals: AtomicUsize,
     pub underruns: AtomicUsize,
-    pub is_profiling: std::sync::atomic::AtomicBool,
+    pub is_profiling: AtomicBool,
 }
 
 /// How the voice pool is doing.

@@ -1,11 +1,10 @@
-//! Which voices count towards each group's limit. A look at one group costs nothing for the voices of others.
+//! Which plays count towards each group's limit. A look at one group costs nothing for the plays of others.
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-/// A voice can be in this many groups at once.
-pub(crate) const GROUPS_PER_VOICE: usize = 3;
+use crate::rules::GROUPS_PER_PLAY;
 
-/// A voice's place in one of its groups: its slot times [`GROUPS_PER_VOICE`], and which of its groups that is.
+/// A play's place in one of its groups: its slot times [`GROUPS_PER_PLAY`], and which of its groups that is.
 type Member = u32;
 
 #[derive(Clone, Copy)]
@@ -30,8 +29,8 @@ pub(super) struct Groups {
 
 impl Groups {
     /// Runs on the control side.
-    pub fn with_capacity(voices: usize) -> Self {
-        let members = GROUPS_PER_VOICE * voices;
+    pub fn with_capacity(plays: usize) -> Self {
+        let members = GROUPS_PER_PLAY * plays;
         // A table that is at most half full clears out its removed entries in place, and so never allocates.
         Self { groups: FxHashMap::with_capacity_and_hasher(2 * members + 2, FxBuildHasher), links: vec![None; members] }
     }
@@ -48,14 +47,14 @@ impl Groups {
         self.groups.get(&group).map_or(0, |group| group.size as usize)
     }
 
-    /// Its voices' slots.
+    /// Its plays' slots.
     pub fn slots(&self, group: u64) -> impl Iterator<Item = usize> {
         let first = self.groups.get(&group).map(|group| group.first);
         std::iter::successors(first, |&member| self.links[member as usize]?.next).map(slot_of)
     }
 
     pub fn join(&mut self, slot: usize, groups: impl Iterator<Item = u64>) {
-        for (member, id) in ((slot * GROUPS_PER_VOICE) as Member..).zip(groups) {
+        for (member, id) in ((slot * GROUPS_PER_PLAY) as Member..).zip(groups) {
             let earlier = self.groups.get(&id).copied();
             let next = earlier.map(|group| group.first);
             if let Some(link) = self.link_mut(next) {
@@ -66,9 +65,9 @@ impl Groups {
         }
     }
 
-    /// Takes a voice out of all its groups, if it is in any.
+    /// Takes a play out of all its groups, if it is in any.
     pub fn leave(&mut self, slot: usize) {
-        for member in slot * GROUPS_PER_VOICE..(slot + 1) * GROUPS_PER_VOICE {
+        for member in slot * GROUPS_PER_PLAY..(slot + 1) * GROUPS_PER_PLAY {
             let Some(Link { group: id, previous, next }) = self.links[member].take() else { continue };
             if let Some(link) = self.link_mut(previous) {
                 link.next = next;
@@ -85,7 +84,7 @@ impl Groups {
         }
     }
 
-    /// Takes the voices for which `has_left` holds out of one group, and out of their others.
+    /// Takes the plays for which `has_left` holds out of one group, and out of their others.
     pub fn prune(&mut self, group: u64, has_left: impl Fn(usize) -> bool) {
         let mut next = self.groups.get(&group).map(|group| group.first);
         while let Some(member) = next {
@@ -102,5 +101,5 @@ impl Groups {
 }
 
 fn slot_of(member: Member) -> usize {
-    member as usize / GROUPS_PER_VOICE
+    member as usize / GROUPS_PER_PLAY
 }

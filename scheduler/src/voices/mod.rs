@@ -1,20 +1,33 @@
-//! The render side of voices: who is playing, who gets lanes, and running the lanes through their templates.
+//! The render side of plays: their timelines, who gets lanes, and running the lanes through their templates.
+//!
+//! A *play* has one timeline, and a *voice* for each clip on it. A voice that is heard has a *lane* for each channel.
+//! `pool` runs each block: `music` and `lines` decide whose turn it is, and `budget` who is heard.
 
-mod admission;
 mod bank;
-mod crew;
-mod feed;
+mod banks;
+mod budget;
+mod context;
+mod feed_reader;
 mod gauges;
 mod groups;
+mod lines;
+mod music;
+mod parallel_reader;
+mod play;
 mod pool;
 mod ranking;
-mod supply;
+mod routing;
+mod span;
+mod starting;
+mod table;
+mod timeline;
 mod voice;
 
 pub(crate) use bank::Bank;
-pub use feed::{Feed, FeedWriter};
-pub(crate) use gauges::Gauges;
+pub(crate) use banks::MAX_TEMPLATES;
 pub use gauges::PoolStats;
-pub(crate) use pool::{MAX_TEMPLATES, Outlets, Pool, VoiceTable};
-use supply::Supply;
-pub(crate) use voice::{BUILT_IN_PARAMS, PITCH, Voice, VoiceStart};
+pub(crate) use gauges::{ClockGauge, Gauges};
+pub(crate) use play::{LivePlay, PlaySpec};
+pub(crate) use pool::{Outlets, Pool, PoolMemory};
+pub(crate) use span::Span;
+pub(crate) use voice::{BUILT_IN_PARAMS, Voice, VoiceSpec};

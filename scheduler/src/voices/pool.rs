@@ -1,55 +1,47 @@
-//! Every voice, from its play to its stop.
-//!
-//! A steady voice costs nothing here: only those on the watch list are looked at. No decision depends on a slot number,
-//! because which slots are free depends on when the control side last read its events.
+//! Takes the commands for plays, and runs all plays through each block.
 
 use std::sync::Arc;
 
 use basedrop::Owned;
-use tonegraph_graph::voice::{Destinations, LANES, Stealing, VoiceLimit};
+use tonegraph_graph::voice::{Destinations, LANES, VoiceLimit};
 use tonegraph_graph::{BLOCK_FRAMES, Block};
 
-use super::bank::Finding;
-use super::feed::Verdict;
+use super::bank::{Bank, Finding};
+use super::banks::Banks;
+use super::budget::{Applicant, Budget};
+use super::context::Context;
+use super::gauges::Gauges;
 use super::groups::Groups;
-use super::ranking::Rank;
+use super::lines::LineQueue;
+use super::music::MusicSequencer;
+use super::play::{Kind, LivePlay, State};
+use super::starting::{Fate, Starter};
+use super::table::PlayTable;
 use super::voice::Phase;
-use super::{Bank, Gauges, Voice};
-use crate::message::{News, VoiceChange};
-use crate::render::Reporter;
+use crate::action::{Placing, PlayChange};
+use crate::event::PlayEvent;
+use crate::feed::Feed;
+use crate::ids::PlayId;
+use crate::report::{News, Reporter};
+use crate::rules::{MusicChange, Start};
+use crate::settings::Settings;
 use crate::tween::Glide;
-use crate::{Anchor, Placing, RefuseReason, Settings, StopReason, VoiceId};
 
-pub(crate) const MAX_TEMPLATES: usize = 64;
-/// Each time that the pool doubles, every template gets another bank.
-const MAX_BANKS: usize = 18 * MAX_TEMPLATES;
-
-/// How often virtual voices challenge the rendered ones.
-const CHALLENGE_SECONDS: f64 = 0.05;
-
-/// For how long a placed voice outlasts its clip, while its filters ring out.
-const PLACED_TAIL_SECONDS: f64 = 0.005;
-
-/// All that grows with the number of voices. The control side sends a larger one before this one could fill up.
-#[derive(Default)]
-pub(crate) struct VoiceTable {
-    pub(super) slots: Vec<Option<Owned<Voice>>>,
-    pub(super) watched: Vec<usize>,
-    /// The voices that have started. One that is stopping stays in its groups until one of those is full.
-    pub(super) groups: Groups,
-    ended: Vec<(usize, u64)>,
-    pub(super) challengers: Vec<(Rank, usize)>,
+/// All that grows with the number of plays. The control side sends more before what the pool has could fill up.
+pub(crate) struct PoolMemory {
+    table: PlayTable,
+    groups: Groups,
+    lines: LineQueue,
+    challengers: Vec<Applicant>,
 }
 
-impl VoiceTable {
-    pub fn with_capacity(voices: usize) -> Self {
+impl PoolMemory {
+    pub fn with_capacity(plays: usize) -> Self {
         Self {
-            slots: std::iter::repeat_with(|| None).take(voices).collect(),
-            // Within a block, a voice can leave the list and then be put back at its end.
-            watched: Vec::with_capacity(2 * voices),
-            groups: Groups::with_capacity(voices),
-            ended: Vec::with_capacity(voices),
-            challengers: Vec::with_capacity(voices),
+            table: PlayTable::with_capacity(plays),
+            groups: Groups::with_capacity(plays),
+            lines: LineQueue::with_capacity(plays),
+            challengers: Vec::with_capacity(2 * plays),
         }
     }
 }
@@ -61,307 +53,289 @@ pub(crate) struct Outlets<'a> {
 }
 
 pub(crate) struct Pool {
-    pub(super) table: VoiceTable,
-    #[expect(clippy::vec_box, reason = "a bank arrives in a box, which must not be freed here")]
-    pub(super) banks: Vec<Box<Bank>>,
+    plays: Plays,
+    banks: Banks,
     wire: Box<[Block; LANES]>,
-    /// The voices counted towards the limit.
-    pub(super) load: usize,
-    pub(super) limit: VoiceLimit,
-    may_be_over_limit: bool,
-    pub(super) gauges: Arc<Gauges>,
-    arrivals: u64,
-    pub(super) declick: Glide,
-    challenge_frames: u64,
-    next_challenge: u64,
-    placed_tail_frames: u64,
-    pub(super) sample_rate: u32,
+    gauges: Arc<Gauges>,
+    declick: Glide,
+    sample_rate: u32,
     /// The first frame of the block under way.
-    pub(super) frame: u64,
+    frame: u64,
+}
+
+/// The plays, and all that decides about them.
+struct Plays {
+    table: PlayTable,
+    /// The plays that have started. One that is stopping stays in its groups until one of those is full.
+    groups: Groups,
+    budget: Budget,
+    music: MusicSequencer,
+    lines: LineQueue,
 }
 
 impl Pool {
     /// Runs on the control side.
     pub fn new(settings: &Settings, gauges: Arc<Gauges>) -> Self {
         Self {
-            table: VoiceTable::default(),
-            banks: Vec::with_capacity(MAX_BANKS),
+            plays: Plays {
+                table: PlayTable::default(),
+                groups: Groups::default(),
+                budget: Budget::new(settings),
+                music: MusicSequencer::default(),
+                lines: LineQueue::default(),
+            },
+            banks: Banks::new(),
             wire: Box::default(),
-            load: 0,
-            limit: VoiceLimit { voices: settings.max_voices, stealing: Stealing::default() },
-            may_be_over_limit: false,
             gauges,
-            arrivals: 0,
             declick: Glide::declick(settings.ramp_blocks()),
-            challenge_frames: u64::from(settings.blocks(CHALLENGE_SECONDS)) * BLOCK_FRAMES as u64,
-            next_challenge: 0,
-            placed_tail_frames: u64::from(settings.blocks(PLACED_TAIL_SECONDS)) * BLOCK_FRAMES as u64,
             sample_rate: settings.sample_rate,
             frame: 0,
         }
     }
 
+    fn split<'a>(&'a mut self, out: Outlets<'a>) -> (&'a mut Plays, Context<'a>, &'a mut [Block; LANES]) {
+        let context = Context {
+            frame: self.frame,
+            sample_rate: self.sample_rate,
+            declick: self.declick,
+            banks: &mut self.banks,
+            destinations: out.destinations,
+            reporter: out.reporter,
+            gauges: &self.gauges,
+        };
+        (&mut self.plays, context, &mut self.wire)
+    }
+
     /// Moves into `larger`, and leaves the old memory there.
-    pub fn grow(&mut self, larger: &mut VoiceTable) {
-        larger.slots[..self.table.slots.len()].swap_with_slice(&mut self.table.slots);
-        larger.watched.extend_from_slice(&self.table.watched);
-        larger.groups.adopt(&self.table.groups);
-        std::mem::swap(&mut self.table, larger);
+    pub fn grow(&mut self, larger: &mut PoolMemory) {
+        let plays = &mut self.plays;
+        plays.table.grow(&mut larger.table);
+        plays.lines.grow(&mut larger.lines);
+        larger.groups.adopt(&plays.groups);
+        std::mem::swap(&mut plays.groups, &mut larger.groups);
+        std::mem::swap(&mut plays.budget.challengers, &mut larger.challengers);
     }
 
     pub fn add_bank(&mut self, bank: &mut Option<Box<Bank>>) {
-        self.banks.extend(bank.take());
-    }
-
-    pub fn add(&mut self, mut voice: Owned<Voice>) {
-        self.arrivals += 1;
-        voice.arrival = self.arrivals;
-        if let Phase::Waiting(start) = &mut voice.phase {
-            *start = self.frame.max(*start);
-        }
-        let slot = voice.id.slot();
-        self.table.slots[slot] = Some(voice);
-        self.watch(slot);
-    }
-
-    pub fn change(&mut self, id: VoiceId, change: VoiceChange) {
-        self.may_be_over_limit |= matches!(change, VoiceChange::Route(_));
-        self.visit(id, |voice, _| voice.change(change));
-    }
-
-    pub fn place(&mut self, placing: &Placing) {
-        let slot = placing.voice.slot();
-        let Some(voice) = self.table.slots[slot].as_mut().filter(|voice| voice.id == placing.voice) else { return };
-        let bank = &mut self.banks[voice.bank];
-        voice.place(placing, bank);
-        if voice.is_culled && voice.is_counted && voice.can_wait() {
-            voice.give_way(self.declick);
-            self.uncount(slot);
-            self.watch(slot);
-        }
-    }
-
-    /// Visits a voice, unless it has ended, and puts it on the watch list.
-    pub fn visit(&mut self, id: VoiceId, visit: impl FnOnce(&mut Voice, Glide)) {
-        if let Some(voice) = self.table.slots[id.slot()].as_mut().filter(|voice| voice.id == id) {
-            // One that is returning has been playing all along, so a change takes its usual time.
-            if voice.is_return && voice.phase == Phase::Waiting(self.frame) {
-                voice.phase = Phase::Virtual;
-            }
-            visit(voice, self.declick);
-            self.watch(id.slot());
-        }
-    }
-
-    /// Visits the voices of one destination, and puts them on the watch list.
-    pub fn each_in(&mut self, destination: u32, mut visit: impl FnMut(&mut Voice)) {
-        // By way of the watch list and the lanes, so that the order of their events doesn't follow slot numbers.
-        let VoiceTable { slots, watched, .. } = &mut self.table;
-        for slot in self.banks.iter().flat_map(|bank| bank.holders()) {
-            if let Some(voice) =
-                slots[slot].as_mut().filter(|voice| voice.destination == destination && !voice.is_watched)
-            {
-                voice.is_watched = true;
-                watched.push(slot);
-            }
-        }
-        for &slot in watched.iter() {
-            if let Some(voice) = slots[slot].as_mut().filter(|voice| voice.destination == destination) {
-                visit(voice);
-            }
-        }
-        self.may_be_over_limit = true;
-    }
-
-    /// Has a destination's voices follow its new rules.
-    pub fn review_input(&mut self, destination: u32) {
-        self.each_in(destination, |_| ());
+        self.banks.all.extend(bank.take());
     }
 
     pub fn set_limit(&mut self, limit: VoiceLimit) {
-        (self.limit, self.may_be_over_limit) = (limit, true);
+        self.plays.budget.set_limit(limit);
     }
 
-    pub(super) fn watch(&mut self, slot: usize) {
-        if let Some(voice) = self.table.slots[slot].as_mut().filter(|voice| !voice.is_watched) {
-            voice.is_watched = true;
-            self.table.watched.push(slot);
+    pub fn add(&mut self, play: Owned<LivePlay>, out: Outlets<'_>) {
+        let (plays, mut context, _) = self.split(out);
+        plays.add(play, &mut context);
+    }
+
+    /// Changes a play, on a frame of this block.
+    pub fn change(&mut self, id: PlayId, change: PlayChange, frame: u64, out: Outlets<'_>) {
+        let (plays, mut context, _) = self.split(out);
+        plays.change(id, change, frame, &mut context);
+    }
+
+    /// The same for every play of one voice input. With no change, they follow its new rules.
+    pub fn change_input(&mut self, destination: u32, change: Option<PlayChange>, out: Outlets<'_>) {
+        let (plays, mut context, _) = self.split(out);
+        plays.change_input(destination, change, &mut context);
+    }
+
+    pub fn change_music(&mut self, change: MusicChange, out: Outlets<'_>) {
+        let (plays, mut context, _) = self.split(out);
+        plays.music.change(change, &mut plays.table, &mut context);
+    }
+
+    pub fn seek(&mut self, id: PlayId, position: f64, feeds: &mut [Option<Owned<Feed>>], out: Outlets<'_>) {
+        let (plays, context, _) = self.split(out);
+        if let Some(play) = plays.table.watch(id).filter(|play| !matches!(play.state, State::Over)) {
+            play.seek(position, feeds, &context);
         }
     }
 
-    pub fn render(&mut self, out: &mut Outlets<'_>) {
-        if std::mem::take(&mut self.may_be_over_limit) {
-            self.enforce_limits(out.destinations);
+    pub fn place(&mut self, placings: &[Placing], out: Outlets<'_>) {
+        let (plays, mut context, _) = self.split(out);
+        for placing in placings {
+            let gives_way = plays.table.get_mut(placing.play).is_some_and(|play| play.place(placing, &mut context));
+            if gives_way {
+                plays.table.watch(placing.play);
+            }
         }
-        if self.frame >= self.next_challenge {
-            self.next_challenge += self.challenge_frames;
-            self.hear_challenges(out);
-        }
+    }
+
+    /// Mixes a block of every voice into its destination.
+    pub fn render(&mut self, out: Outlets<'_>) {
+        let (plays, mut context, wire) = self.split(out);
         // All starts come first, so that a victim's fade begins in this block wherever it is on the list.
-        (0..self.table.watched.len()).for_each(|index| self.wake(self.table.watched[index], out));
-        self.banks.iter_mut().for_each(|bank| bank.glide());
-        let (mut visited, mut kept) = (0, 0);
-        while let Some(&slot) = self.table.watched.get(visited) {
-            visited += 1;
-            if self.attend(slot, out) {
-                self.table.watched[kept] = slot;
+        plays.start_what_is_due(&mut context);
+        for bank in &mut context.banks.all {
+            bank.glide();
+        }
+        plays.advance(&mut context);
+        context.gauges.show_load(context.banks.load);
+        plays.render_banks(wire, &mut context);
+        plays.end_what_is_over(&mut context);
+        self.frame += BLOCK_FRAMES as u64;
+    }
+}
+
+impl Plays {
+    fn starter<'a, 'b>(&'a mut self, context: &'a mut Context<'b>) -> Starter<'a, 'b> {
+        Starter { table: &mut self.table, groups: &mut self.groups, budget: &self.budget, context }
+    }
+
+    fn add(&mut self, mut play: Owned<LivePlay>, context: &mut Context<'_>) {
+        let id = play.id;
+        let State::Waiting(start) = play.state else { return };
+        if play.kind != Kind::Free {
+            play.state = State::Queued;
+        }
+        self.table.insert(play);
+        match start {
+            Start::Line(rules) => self.lines.add(id, rules),
+            Start::Switch(track, rules) => self.music.cue_switch(id, track, rules, &mut self.table, context),
+            Start::NextTrack(track, leader) => self.music.cue_next(id, track, leader, &mut self.table, context),
+            Start::Replacing(old) => {
+                self.music.rename(old, id);
+                self.lines.rename(old, id);
+                if let Fate::Ends = self.starter(context).replace(id, old) {
+                    self.remove(id, context);
+                }
+                self.table.watch(old);
+            }
+            Start::AtFrame(_) | Start::After(_) | Start::OnBoundary { .. } => {}
+        }
+        self.table.watch(id);
+    }
+
+    fn change(&mut self, id: PlayId, change: PlayChange, frame: u64, context: &mut Context<'_>) {
+        self.budget.may_be_exceeded |= matches!(change, PlayChange::Route(_));
+        if let Some(play) = self.table.get_mut(id) {
+            play.change(change, frame, context);
+            self.table.watch(id);
+        }
+    }
+
+    fn change_input(&mut self, destination: u32, change: Option<PlayChange>, context: &mut Context<'_>) {
+        self.budget.may_be_exceeded = true;
+        let is_inside = |play: &&LivePlay| play.routing.destination == destination;
+        // By way of the lanes and the watch list, so that the order of their events doesn't follow slot numbers.
+        for holder in context.banks.holders() {
+            if let Some(play) = self.table.in_slot(holder.slot).filter(is_inside) {
+                self.table.watch(play.id);
+            }
+        }
+        let Some(change) = change else { return };
+        let mut apply = |plays: &mut Self, id: PlayId| {
+            if plays.table.get(id).filter(is_inside).is_some() {
+                plays.change(id, change, context.frame, context);
+            }
+        };
+        for index in 0..self.table.watched.len() {
+            apply(self, self.table.watched[index]);
+        }
+        for id in self.music.queued().into_iter().flatten() {
+            apply(self, id);
+        }
+        for index in 0.. {
+            let Some(id) = self.lines.queued(index) else { break };
+            apply(self, id);
+        }
+    }
+
+    fn start_what_is_due(&mut self, context: &mut Context<'_>) {
+        self.budget.review(&mut self.table, context);
+        for index in 0..self.table.watched.len() {
+            if let Some(play) = self.table.get_mut(self.table.watched[index]) {
+                play.follow_pauses(self.music.is_paused, context);
+                play.finish_seek(context);
+                play.follow_lead_in(context);
+            }
+        }
+        self.music.step(&mut self.table, context);
+        self.lines.step(&mut self.table, context);
+
+        for index in 0..self.table.watched.len() {
+            let id = self.table.watched[index];
+            if let Some(State::Waiting(Start::OnBoundary { boundary, frame })) =
+                self.table.get(id).map(|play| play.state)
+            {
+                let start = self.music.quantise(boundary, frame, &self.table, context);
+                if let Some(play) = self.table.get_mut(id) {
+                    play.state = State::Waiting(start);
+                }
+            }
+            if let Fate::Ends = self.starter(context).start_what_is_due(id) {
+                self.remove(id, context);
+            }
+        }
+    }
+
+    /// Brings each watched play up to date, and keeps on the list those that are still changing.
+    fn advance(&mut self, context: &mut Context<'_>) {
+        let mut kept = 0;
+        for index in 0..self.table.watched.len() {
+            let id = self.table.watched[index];
+            let Some(play) = self.table.get_mut(id) else { continue };
+            if play.has_started() {
+                play.drop_faded_voices(context);
+                // One that has ended is reported after the banks have run, with those that end there.
+                play.is_watched = play.advance(context) || play.outcome(context.end()).is_some();
+            }
+            if play.is_watched {
+                self.table.watched[kept] = id;
                 kept += 1;
             }
         }
         self.table.watched.truncate(kept);
-        self.gauges.show_load(self.load);
+    }
 
-        for (number, bank) in self.banks.iter_mut().enumerate() {
-            bank.render(&mut self.wire, out.destinations, (self.frame, self.sample_rate), |finding| match finding {
-                Finding::Ended { slot, offset } => self.table.ended.push((slot, self.frame + offset as u64)),
+    fn render_banks(&mut self, wire: &mut [Block; LANES], context: &mut Context<'_>) {
+        let Context { frame, sample_rate, .. } = *context;
+        for (number, bank) in context.banks.all.iter_mut().enumerate() {
+            let tail_frames = bank.tail_frames;
+            bank.render(wire, context.destinations, frame, sample_rate, |finding| match finding {
+                Finding::Ended { voice, offset, rings_out } => {
+                    let id = self.table.in_slot(voice.slot).map(|play| play.id);
+                    if let Some(play) = id.and_then(|id| self.table.watch(id)) {
+                        let end = frame + offset as u64 + u64::from(tail_frames);
+                        play.begin_tail(voice.index, end, rings_out, sample_rate);
+                    }
+                }
                 Finding::Fault { stage, fault } => {
-                    out.reporter.send(self.frame, News::StageFault { bank: number, stage, fault })
+                    context.reporter.send(frame, News::StageFault { bank: number, stage, fault });
                 }
             });
         }
-        for index in 0..self.table.ended.len() {
-            let (slot, frame) = self.table.ended[index];
-            self.see_clip_end(slot, frame, out);
-        }
-        self.table.ended.clear();
-        self.frame += BLOCK_FRAMES as u64;
     }
 
-    /// Starts a waiting voice if it is due.
-    fn wake(&mut self, slot: usize, out: &mut Outlets<'_>) {
-        self.follow_anchor(slot);
-        let Some(voice) = &mut self.table.slots[slot] else { return };
-        let is_held = out.destinations.rules(voice.destination).is_paused;
-        voice.hold(is_held, self.declick);
-        let Phase::Waiting(start) = voice.phase else { return };
-        let is_due = start < self.frame + BLOCK_FRAMES as u64 && !voice.is_paused();
-        if let Some(reason) = voice.stop_reason.filter(|_| !is_due || voice.has_faded_out()) {
-            let frame = if is_due { start } else { self.frame };
-            out.reporter.send(frame, News::Started(voice.id));
-            self.finish(slot, frame, reason, out);
-        } else if is_due {
-            voice.start_offset = (start - self.frame) as usize;
-            self.start(slot, (start - self.frame) as usize, out);
-        } else {
-            voice.advance_params();
-            voice.phase = Phase::Waiting(start.saturating_add(if voice.is_paused() { BLOCK_FRAMES as u64 } else { 0 }));
-        }
-    }
-
-    /// Brings one watched voice up to date, and returns whether it must stay watched.
-    fn attend(&mut self, slot: usize, out: &mut Outlets<'_>) -> bool {
-        let Some(voice) = &mut self.table.slots[slot] else { return false };
-        if let Phase::Waiting(_) = voice.phase {
-            return true;
-        }
-        let offset = std::mem::take(&mut voice.start_offset);
-        let bank = &mut self.banks[voice.bank];
-        if voice.has_faded_out() {
-            let reason = voice.stop_reason.unwrap_or(StopReason::Explicit);
-            return self.finish(slot, self.frame, reason, out);
-        } else if let Some(end) = voice
-            .tail_end
-            .filter(|&end| end + u64::from(voice.placement.is_some()) * self.placed_tail_frames <= self.frame)
-        {
-            return self.finish(slot, end, StopReason::Finished, out);
-        } else if voice.phase != Phase::Virtual && voice.has_given_way() {
-            voice.leave(bank);
-            out.reporter.send(self.frame, News::Virtualised(voice.id));
-        }
-        voice.announce(out.destinations);
-        match voice.review_supply(bank, self.declick) {
-            Verdict::End => voice.stop(StopReason::Finished, Glide::default()),
-            Verdict::Fail => voice.stop(StopReason::ClipFailed, self.declick),
-            Verdict::FadeOut { is_starved: true } => {
-                Gauges::count(&self.gauges.underruns);
-                out.reporter.send(self.frame, News::Starved(voice.id));
+    fn end_what_is_over(&mut self, context: &mut Context<'_>) {
+        for index in 0..self.table.watched.len() {
+            let id = self.table.watched[index];
+            let Some(play) = self.table.get_mut(id).filter(|play| play.has_started()) else { continue };
+            play.release_tails(context);
+            if let State::Playing = play.state
+                && let Some((frame, reason)) = play.outcome(context.end())
+            {
+                play.state = State::Over;
+                context.report(frame.max(context.frame), id, PlayEvent::Stopped(reason));
             }
-            _ => {}
-        }
-        let was_still = voice.is_still();
-        let is_steady = voice.advance(bank, self.declick, self.sample_rate);
-        if voice.phase == Phase::Virtual
-            && !(was_still && voice.is_still())
-            && let Some(end) = voice.keep_time(offset)
-        {
-            return self.finish(slot, self.frame + end as u64, StopReason::Finished, out);
-        }
-        voice.is_watched = !is_steady || voice.tail_end.is_some() || !voice.is_counted;
-        voice.is_watched
-    }
-
-    /// Moves a waiting voice's start to where its anchor now is. If that has ended, the last such frame holds.
-    fn follow_anchor(&mut self, slot: usize) {
-        let Some(anchor) = self.table.slots[slot].as_ref().and_then(|voice| voice.anchor) else { return };
-        let (Anchor::Elapsed(id, _) | Anchor::End(id, _)) = anchor;
-        let leader = self.table.slots[id.slot()].as_ref().filter(|leader| leader.id == id);
-        let frame =
-            leader.and_then(|leader| leader.frame_of(anchor, &self.banks[leader.bank], self.frame, self.sample_rate));
-        if let Some(voice) = &mut self.table.slots[slot] {
-            match (&mut voice.phase, frame) {
-                (Phase::Waiting(start), Some(frame)) => *start = frame.max(self.frame),
-                _ => voice.anchor = None,
+            if matches!(play.state, State::Over) && play.voices.iter().all(|voice| voice.tail.is_none()) {
+                self.remove(id, context);
             }
         }
     }
 
-    fn start(&mut self, slot: usize, offset: usize, out: &mut Outlets<'_>) {
-        let Some(rank) = self.table.slots[slot].as_deref().map(Rank::of) else { return };
-        let is_culled = self.table.slots[slot].as_ref().is_some_and(|voice| voice.is_culled && voice.can_wait());
-        let admission = self.join_groups(slot, rank).and_then(|()| match is_culled {
-            true => Err(RefuseReason::Inaudible),
-            false => self.admit(slot, rank, offset, out.destinations),
-        });
-        self.enrol(slot);
-        let Some(voice) = &mut self.table.slots[slot] else { return };
-        let (id, frame) = (voice.id, self.frame + offset as u64);
-        if voice.is_return {
-            match admission {
-                Ok(()) => out.reporter.send(frame, News::Resumed(id)),
-                Err(_) => voice.phase = Phase::Virtual,
-            }
-            return;
+    /// Frees the slot of a play whose end has been reported. Its memory goes to the collector.
+    fn remove(&mut self, id: PlayId, context: &mut Context<'_>) {
+        let Some(mut play) = self.table.remove(id) else { return };
+        for voice in &mut play.voices {
+            voice.leave(Phase::Done, context);
         }
-        let Err(reason) = admission else { return out.reporter.send(frame, News::Started(id)) };
-        if reason != RefuseReason::Concurrency && !is_culled {
-            Gauges::count(&self.gauges.misses);
+        self.groups.leave(id.slot());
+        if play.kind == Kind::Line {
+            self.lines.forget(id);
         }
-        if voice.can_wait() && reason != RefuseReason::Concurrency {
-            voice.phase = Phase::Virtual;
-            out.reporter.send(frame, News::Started(id));
-            out.reporter.send(frame, News::Virtualised(id));
-        } else {
-            self.table.slots[slot] = None;
-            self.table.groups.leave(slot);
-            out.reporter.send(frame, News::Refused(id, reason));
-        }
-    }
-
-    fn see_clip_end(&mut self, slot: usize, frame: u64, out: &mut Outlets<'_>) {
-        let Some(voice) = self.table.slots[slot].as_mut().filter(|voice| !voice.is_seeking()) else { return };
-        let tail = u64::from(self.banks[voice.bank].tail_frames);
-        if tail > 0 || voice.placement.is_some() {
-            voice.tail_end.get_or_insert(frame + tail);
-            self.watch(slot);
-            return;
-        }
-        if voice.is_watched {
-            // Its slot may be reused before the next block looks at the list.
-            self.table.watched.retain(|&watched| watched != slot);
-        }
-        self.finish(slot, frame, StopReason::Finished, out);
-    }
-
-    /// Ends a voice, whose memory goes to the collector. Returns `false`, for `attend`.
-    fn finish(&mut self, slot: usize, frame: u64, reason: StopReason, out: &mut Outlets<'_>) -> bool {
-        self.uncount(slot);
-        self.table.groups.leave(slot);
-        if let Some(mut voice) = self.table.slots[slot].take() {
-            let bank = voice.bank;
-            voice.leave(&mut self.banks[bank]);
-            voice.announce(out.destinations);
-            out.reporter.send(frame, News::Stopped(voice.id, voice.stop_reason.unwrap_or(reason)));
-        }
-        false
+        context.reporter.send(context.frame, News::Released(id));
     }
 }

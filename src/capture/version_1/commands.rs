@@ -1,4 +1,4 @@
-//! Translates version 1's commands.
+//! Translates version 1's commands. It had no timelines, so each of its voices becomes a play with one voice.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -25,6 +25,11 @@ struct KnownPlay {
     version: u32,
     number: u64,
     bank: usize,
+    /// Its clip's frames for each of its timeline's.
+    speed: f64,
+    /// Its position when it had played no frames, and the pitch at which it went on from there.
+    first_position: f64,
+    first_pitch: f64,
 }
 
 pub(super) struct Translator {
@@ -32,6 +37,7 @@ pub(super) struct Translator {
     templates: BTreeMap<String, VoiceTemplate>,
     banks: Vec<Bank>,
     max_voices: usize,
+    sample_rate: u32,
     plays: HashMap<u32, KnownPlay>,
     plays_translated: u64,
 }
@@ -43,6 +49,7 @@ impl Translator {
             templates: supplies.templates.clone(),
             banks: Vec::new(),
             max_voices: settings.max_voices,
+            sample_rate: settings.sample_rate,
             plays: HashMap::new(),
             plays_translated: 0,
         }
@@ -62,9 +69,14 @@ impl Translator {
         Ok(match note {
             Note::Commit(commit) => Some(format::Command::Commit(Box::new(self.nodes.commit(*commit, clips)?))),
             Note::Play { id, start, feed } => {
-                clips.next();
-                let known = KnownPlay { version: id.version, number: self.plays_translated, bank: start.bank };
-                let play = self.play(*start, feed)?;
+                let speed = f64::from(clips.next().ok_or(DAMAGED)?.sample_rate()) / f64::from(self.sample_rate);
+                let bank = start.bank;
+                let elapsed = start.elapsed.unwrap_or(0) as f64;
+                let play = self.play(*start, feed, speed)?;
+                let first_pitch = f64::from(play.pitch);
+                let first_position = play.position - elapsed * first_pitch;
+                let known =
+                    KnownPlay { version: id.version, number: play.number, bank, speed, first_position, first_pitch };
                 self.plays.insert(id.slot, known);
                 self.plays_translated += 1;
                 Some(format::Command::Play(Box::new(play)))
@@ -72,8 +84,8 @@ impl Translator {
             Note::Do { action, frame } => self.action(action)?.map(|action| format::Command::Do { action, frame }),
             Note::Seek { voice, clip_frame, feed } => self.known(voice).map(|known| format::Command::Seek {
                 play: known.number,
-                clip_frame,
-                feed: feed.map(Into::into),
+                position: clip_frame as f64 / known.speed,
+                feeds: vec![feed.map(|feed| feed.starting_from(clip_frame))],
             }),
             Note::Place(placings) => {
                 Some(format::Command::Place(placings.into_iter().filter_map(|placing| self.placing(placing)).collect()))
@@ -102,34 +114,56 @@ impl Translator {
         self.plays.get(&voice.slot).filter(|known| known.version == voice.version)
     }
 
-    fn play(&self, start: VoiceStart, feed: Option<types::Feed>) -> Result<format::Play, NodeError> {
+    fn play(&self, start: VoiceStart, feed: Option<types::Feed>, speed: f64) -> Result<format::Play, NodeError> {
         let bank = self.banks.get(start.bank).ok_or(DAMAGED)?;
-        let anchor = |anchor| match anchor {
-            Anchor::Elapsed(voice, frames) => Some(format::Anchor::Elapsed { play: self.known(voice)?.number, frames }),
-            Anchor::End(voice, frames) => Some(format::Anchor::AfterEnd { play: self.known(voice)?.number, frames }),
+        let playhead = &start.playhead;
+        let passes = if playhead.has_wrapped { u64::from(playhead.loop_frames) << 32 } else { 0 };
+        let unrolled = playhead.position.saturating_add(passes);
+        let params = bank.params.iter().map(|name| name.to_string()).zip(start.params);
+        let voice = format::Voice {
+            role: format::Role::Body,
+            template: bank.template.clone(),
+            offset: 0.0,
+            speed,
+            end_frame: playhead.end,
+            loop_frames: playhead.loop_frames,
+            feed: feed.map(|feed| feed.starting_from(unrolled >> 32)),
+            params: params.skip(VOICE_PARAMS.len()).collect(),
+            ambisonic: start.ambisonic.map(Into::into),
         };
         let groups = start.groups.into_iter().flatten();
         Ok(format::Play {
-            template: bank.template.clone(),
+            number: self.plays_translated,
             input: self.nodes.name(start.destination)?,
-            frame: start.frame,
-            anchor: start.anchor.and_then(anchor),
-            playhead: format::Playhead {
-                position: start.playhead.position,
-                end_frame: start.playhead.end,
-                loop_frames: start.playhead.loop_frames,
-                has_looped: start.playhead.has_wrapped,
-            },
-            feed: feed.map(Into::into),
-            params: bank.params.iter().map(|name| name.to_string()).zip(start.params).collect(),
+            start: start
+                .anchor
+                .and_then(|anchor| self.anchor(anchor, start.frame))
+                .unwrap_or(format::Start::AtFrame(start.frame)),
+            position: unrolled as f64 / (1u64 << 32) as f64 / speed,
+            voices: vec![voice],
+            gain: start.params[0],
+            pitch: start.params[1],
+            pan: start.params[2],
+            sound_pitch: 1.0,
             fade_in: start.fade_in.map(Into::into),
             priority: start.priority,
             keeps_time: start.keeps_time,
             groups: groups.map(|(id, limit)| format::Group { id, limit: limit.into() }).collect(),
             placement: start.placement.map(Into::into),
-            ambisonic: start.ambisonic.map(Into::into),
             is_culled: start.is_culled,
-            elapsed: start.elapsed,
+            is_return: start.elapsed.is_some(),
+        })
+    }
+
+    fn anchor(&self, anchor: Anchor, frame: u64) -> Option<format::Start> {
+        let (Anchor::Elapsed(voice, frames) | Anchor::End(voice, frames)) = anchor;
+        let leader = self.known(voice)?;
+        Some(match anchor {
+            Anchor::Elapsed(..) => {
+                let position = (leader.first_position + frames as f64 * leader.first_pitch).max(0.0);
+                format::Start::AtPosition { leader: leader.number, position, frame }
+            }
+            Anchor::End(..) => format::Start::AfterEnd { leader: leader.number, delay: frames as i64, frame },
         })
     }
 
@@ -176,10 +210,16 @@ impl Translator {
         let play = known.number;
         Ok(match change {
             VoiceChange::Set { index, goal, glide } => {
-                let param = self.banks[known.bank].params.get(index).ok_or(DAMAGED)?.to_string();
-                format::Action::SetPlay { play, param, value: goal, fade: glide.into() }
+                let param = *self.banks[known.bank].params.get(index).ok_or(DAMAGED)?;
+                let fade = glide.into();
+                match [format::Level::Gain, format::Level::Pitch, format::Level::Pan].into_iter().nth(index) {
+                    Some(level) => format::Action::SetLevel { play, level, value: goal, fade },
+                    None => format::Action::SetVoice { play, voice: 0, param: param.into(), value: goal, fade },
+                }
             }
-            VoiceChange::Stop(glide) => format::Action::Stop { play, fade: glide.into() },
+            VoiceChange::Stop(glide) => {
+                format::Action::Stop { play, reason: format::StopReason::Explicit, fade: glide.into() }
+            }
             VoiceChange::Pause(glide) => format::Action::Pause { play, fade: glide.into() },
             VoiceChange::Resume(glide) => format::Action::Resume { play, fade: glide.into() },
             VoiceChange::Route(slot) => format::Action::Route { play, input: self.nodes.name(slot)? },

@@ -4,11 +4,17 @@ use tonegraph_scheduler::capture::format;
 
 use super::types::{Ambisonic, Easing, Feed, Glide, Limit, Placement, Stealing, StopReason};
 
-impl From<Feed> for format::Feed {
-    fn from(feed: Feed) -> Self {
-        let jitter_buffer =
-            feed.jitter.map(|(target_frames, most_frames)| format::JitterBuffer { target_frames, most_frames });
-        Self { number: feed.number, channels: feed.channels, capacity_frames: feed.frames, jitter_buffer }
+impl Feed {
+    /// It started wherever its voice did, on `first_frame`.
+    pub fn starting_from(self, first_frame: u64) -> format::Feed {
+        let buffer = |(target_frames, most_frames)| format::JitterBuffer { target_frames, most_frames };
+        format::Feed {
+            number: self.number,
+            channels: self.channels,
+            capacity_frames: self.frames,
+            first_frame: first_frame as i64,
+            jitter_buffer: self.jitter.map(buffer),
+        }
     }
 }
 
@@ -57,7 +63,7 @@ impl From<StopReason> for format::StopReason {
     fn from(reason: StopReason) -> Self {
         match reason {
             StopReason::InputRemoved => Self::InputRemoved,
-            StopReason::LevelChange => Self::LevelChange,
+            StopReason::LevelChange => Self::Other,
             _ => Self::Explicit,
         }
     }

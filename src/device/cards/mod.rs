@@ -13,16 +13,18 @@ mod speakers;
 mod supervisor;
 
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
-use std::sync::{Arc, Mutex};
+
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 pub use catalogue::list;
 pub use microphone::Microphone;
-use output::Wish;
-use supervisor::{Orders, Supervisor};
+pub(crate) use output::Wish;
+pub(crate) use supervisor::Orders;
+use supervisor::Supervisor;
 
-use crate::engine::Core;
+use super::DeviceStatus;
+use crate::threads::{ThreadRole, Threads};
 use crate::{Error, Renderer};
 
 const PERIOD: Duration = Duration::from_millis(10);
@@ -31,20 +33,18 @@ const PERIOD: Duration = Duration::from_millis(10);
 pub(crate) struct Device(Option<(Sender<()>, JoinHandle<()>)>);
 
 impl Device {
-    pub fn open(core: Arc<Mutex<Core>>, renderer: Renderer) -> Result<Self, Error> {
-        let ((alive, dropped), mut supervisor) = (channel(), Supervisor::new(renderer));
-        let exchange = move |supervisor: &Supervisor| {
-            let mut core = Core::lock(&core);
-            core.set_device_status(&supervisor.status);
-            let preferences = &core.desk().preferences;
-            let host = preferences.host.clone().or_else(|| core.desk().mixer.profile()?.host.clone());
-            let wish = Wish { host, device: preferences.device.clone() };
-            Orders { wish, is_suspended: core.device.is_suspended, restarts: core.device.restarts }
-        };
-        exchange(&supervisor);
-        let thread = std::thread::Builder::new().name("tonegraph supervisor".into()).spawn(move || {
+    /// `exchange` is given the status now and then, and returns the program's orders.
+    pub fn open(
+        renderer: Renderer,
+        exchange: impl Fn(&DeviceStatus) -> Orders + Send + 'static,
+        threads: &Threads,
+    ) -> Result<Self, Error> {
+        let (alive, dropped) = channel();
+        let mut supervisor = Supervisor::new(renderer, threads.clone());
+        exchange(&supervisor.status);
+        let thread = threads.spawn(ThreadRole::Supervisor, move || {
             while dropped.recv_timeout(PERIOD) == Err(RecvTimeoutError::Timeout) {
-                supervisor.step(exchange(&supervisor));
+                supervisor.step(exchange(&supervisor.status));
             }
         });
         Ok(Self(Some((alive, thread.map_err(|error| Error::Device(error.to_string()))?))))

@@ -18,11 +18,12 @@ use super::link::{Link, SharedRenderer};
 use super::priority::promote_this_thread;
 use super::speakers::Speakers;
 use crate::device::{ActiveDevice, DeviceInfo};
+use crate::threads::{ThreadRole, Threads};
 
 const LOOK_PERIOD: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Wish {
+pub(crate) struct Wish {
     pub host: Option<String>,
     pub device: Option<String>,
 }
@@ -40,6 +41,7 @@ pub(super) struct Output {
     pub renderer: SharedRenderer,
     pub link: Arc<Link>,
     pub fades_in: bool,
+    pub threads: Threads,
 }
 
 impl Wish {
@@ -144,7 +146,7 @@ impl Output {
     ) -> Result<Stream, String> {
         let speakers = Speakers::of(&name_of(host.id()), config.channels.into())?;
         let edge = Edge::new(self.renderer.clone(), config.sample_rate, &speakers, self.fades_in)?;
-        with_sample_type!(format, play(device, config, edge, self.link.clone()))
+        with_sample_type!(format, play(device, config, edge, self.link.clone(), self.threads.clone()))
     }
 }
 
@@ -153,6 +155,7 @@ fn play<T: SizedSample + FromSample<f32>>(
     config: StreamConfig,
     mut edge: Edge,
     link: Arc<Link>,
+    threads: Threads,
 ) -> Result<Stream, cpal::Error> {
     let for_errors = link.clone();
     let callback = move |output: &mut [T], info: &OutputCallbackInfo| {
@@ -160,7 +163,11 @@ fn play<T: SizedSample + FromSample<f32>>(
             return output.fill(T::EQUILIBRIUM);
         }
         // The thread is the host's, so its first callback is the only chance. Nothing has been rendered on it yet.
-        link.is_realtime.get_or_init(promote_this_thread);
+        link.is_realtime.get_or_init(|| {
+            let is_realtime = promote_this_thread();
+            threads.announce(ThreadRole::Audio);
+            is_realtime
+        });
         let latency = info.timestamp().playback.saturating_duration_since(info.timestamp().callback);
         link.latency_us.store(latency.as_micros() as u64, Relaxed);
         link.is_silent.store(!edge.fill(output, link.wants_sound.load(Relaxed)), Relaxed);

@@ -10,6 +10,7 @@ use super::link::{Link, SharedRenderer};
 use super::output::{News, Output, Wish};
 use crate::Renderer;
 use crate::device::{DeviceStatus, EngineState};
+use crate::threads::{ThreadRole, Threads};
 
 /// Without a callback for this long, a device is lost.
 pub(super) const STALL: Duration = Duration::from_secs(1);
@@ -23,7 +24,7 @@ const LONGEST_STEP: Duration = Duration::from_millis(100);
 
 /// What the program has asked for. A change in it ends the present stream.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Orders {
+pub(crate) struct Orders {
     pub wish: Wish,
     pub is_suspended: bool,
     pub restarts: u64,
@@ -53,11 +54,13 @@ pub(super) struct Supervisor {
     /// The time up to which sound has been rendered. The clock stands until the first attempt is over, and while suspended.
     clock: Option<Instant>,
     has_tried: bool,
-    threads: Vec<Weak<()>>,
+    /// One for each attempt's thread that may still be running.
+    tokens: Vec<Weak<()>>,
+    threads: Threads,
 }
 
 impl Supervisor {
-    pub fn new(renderer: Renderer) -> Self {
+    pub fn new(renderer: Renderer, threads: Threads) -> Self {
         Self {
             status: DeviceStatus { state: EngineState::Starting, ..Default::default() },
             renderer: SharedRenderer::new(renderer),
@@ -66,7 +69,8 @@ impl Supervisor {
             next_try: Instant::now(),
             clock: None,
             has_tried: false,
-            threads: Vec::new(),
+            tokens: Vec::new(),
+            threads,
         }
     }
 
@@ -101,19 +105,30 @@ impl Supervisor {
     }
 
     fn try_to_play(&mut self) {
-        self.threads.retain(|thread| thread.strong_count() > 0);
-        if self.threads.len() >= MOST_THREADS {
+        self.tokens.retain(|token| token.strong_count() > 0);
+        if self.tokens.len() >= MOST_THREADS {
             return self.fail("it does not answer".into());
         } else if self.status.state == EngineState::Suspended {
             self.status.state = EngineState::Starting;
         }
-        let (link, token) = (Arc::new(Link::playing()), Arc::new(()));
-        let ((report, news), (alive, dropped)) = (channel(), channel());
-        let (wish, fades_in) = (self.orders.wish.clone(), std::mem::replace(&mut self.has_tried, true));
-        let output = Output { wish, renderer: self.renderer.clone(), link: link.clone(), fades_in };
-        self.threads.push(Arc::downgrade(&token));
-        let run = move || (output.run(&report, &dropped), drop(token));
-        match std::thread::Builder::new().name("tonegraph device".into()).spawn(run) {
+        let link = Arc::new(Link::playing());
+        let token = Arc::new(());
+        let (report, news) = channel();
+        let (alive, dropped) = channel();
+        let output = Output {
+            wish: self.orders.wish.clone(),
+            renderer: self.renderer.clone(),
+            link: link.clone(),
+            fades_in: self.has_tried,
+            threads: self.threads.clone(),
+        };
+        self.has_tried = true;
+        self.tokens.push(Arc::downgrade(&token));
+        let run = move || {
+            output.run(&report, &dropped);
+            drop(token);
+        };
+        match self.threads.spawn(ThreadRole::Device, run) {
             Ok(_) => {
                 self.attempt =
                     Some(Attempt { link, news, _alive: alive, progress: (0, Instant::now()), silent_since: None })

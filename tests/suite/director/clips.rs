@@ -65,7 +65,7 @@ fn the_next_levels_music_loads_once_the_last_levels_lets_go_of_the_budget() {
         assert_eq!(engine.memory().clips, 800_000);
     }
     let is_a_failure = |event: &Event| matches!(event.kind, EventKind::ClipFailed { .. } | EventKind::Refused { .. });
-    assert!(!events(&mut engine).iter().any(is_a_failure));
+    assert_eq!(events(&mut engine).into_iter().filter(is_a_failure).collect::<Vec<_>>(), []);
 }
 
 #[test]

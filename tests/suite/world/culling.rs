@@ -185,7 +185,8 @@ fn a_loop_that_starts_far_away_says_so_and_fades_in_even_on_its_first_frame() {
         hear(&mut engine, 0.1);
         run(&mut engine, "listener at=0,0,-49");
         let heard = hear(&mut engine, 0.2);
-        assert!(sharpest_bend(&heard) < 0.002 && heard[9599] == 0.25);
+        assert_below(sharpest_bend(&heard), 0.002);
+        assert_eq!(heard[9599], 0.25);
         assert_eq!(kinds(&mut engine), ["started", "virtualised", "resumed"]);
     }
 }

@@ -1,0 +1,248 @@
+//! Why a play is as loud as it is, or is not heard at all.
+
+use std::fmt;
+
+use serde::Serialize;
+use tonegraph_graph::Decibels;
+use tonegraph_graph::units::amplitude_to_db;
+use tonegraph_mixer_model::{Layer, Name};
+use tonegraph_scheduler::{RefuseReason, StopReason, VoiceRole};
+
+use super::Explainer;
+use crate::events::EventKind;
+use crate::ids::{PlayKey, VoiceId};
+use crate::library::Sound;
+use crate::plays::{PlayState, Values};
+use crate::world::Attenuation;
+
+/// All that stands between a play and the listener. It prints as a table.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// The play.
+    pub voice: VoiceId,
+    /// Its sound.
+    pub sound: String,
+    /// What it is doing, or what dropped it.
+    pub verdict: String,
+    /// While it lasts, each gain on its loudest layer, from its clip to `master`. Fades are at their goals.
+    pub steps: Vec<GainStep>,
+}
+
+/// One gain of an [`Explanation`].
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct GainStep {
+    /// What it is, and who is behind it.
+    pub cause: String,
+    /// The gain from the clip up to here.
+    pub total_db: Decibels,
+    /// What it adds. Where it overrides a silent layer, that is `None`.
+    pub gain_db: Option<Decibels>,
+}
+
+impl Explanation {
+    /// The gain of the whole chain.
+    pub fn total_db(&self) -> f32 {
+        self.steps.last().map_or(f32::NEG_INFINITY, |step| step.total_db.0)
+    }
+
+    fn add(&mut self, cause: impl Into<String>, gain_db: f32) {
+        let total_db = Decibels(self.steps.last().map_or(0.0, |step| step.total_db.0) + gain_db);
+        self.steps.push(GainStep { cause: cause.into(), total_db, gain_db: Some(Decibels(gain_db + 0.0)) });
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(formatter, "{:?} {}: {}", self.voice, self.sound, self.verdict)?;
+        for GainStep { cause, gain_db, .. } in &self.steps {
+            writeln!(formatter, "{:>8} dB  {cause}", gain_db.map_or("back".into(), |gain| format!("{:+.1}", gain.0)))?;
+        }
+        self.steps.last().map_or(Ok(()), |last| writeln!(formatter, "{:>+8.1} dB  in all", last.total_db.0))
+    }
+}
+
+impl Explainer<'_> {
+    /// The latest play, under way or lately ended, for which `is_wanted` holds, given its number and its sound.
+    pub fn latest_play(self, is_wanted: impl Fn(u64, &str) -> bool) -> Option<VoiceId> {
+        let ended = self.events.endings.iter().filter_map(|event| match &event.kind {
+            EventKind::Refused { voice, sound, .. } | EventKind::Stopped { voice, sound, .. } => Some((*voice, sound)),
+            _ => None,
+        });
+        let playing = self.plays.iter().filter(|(_, record)| !record.is_cued());
+        let playing = playing.map(|(key, record)| (self.plays.id(key), &record.label));
+        playing.chain(ended).filter(|(voice, sound)| is_wanted(voice.number, sound)).map(|(voice, _)| voice).max()
+    }
+
+    /// Gives `None` for a play that ended too long ago, or is another engine's.
+    pub fn explain(self, voice: VoiceId) -> Option<Explanation> {
+        let Some(key) = self.plays.find(voice).ok()? else {
+            return self.events.endings.iter().find_map(|event| self.explain_ending(voice, &event.kind));
+        };
+        let record = &self.plays[key];
+        let mut explanation =
+            Explanation { voice, sound: record.label.to_string(), verdict: String::new(), steps: Vec::new() };
+        add_own_gains(Values { record, library: self.library, world: self.world }, &mut explanation);
+        let out_of_reach = self.add_world_gains(key, &mut explanation);
+        let surroundings = &self.world.surroundings;
+        let tone = surroundings.tones.goal(record.class);
+        if tone.poles != [0.0; 3] || tone.gain != 1.0 {
+            let cause = format!("the tone of zone `{}`, which filters too", surroundings.zones.current.zone.name);
+            explanation.add(cause, amplitude_to_db(tone.gain));
+        }
+        if let Some(bus) = self.bus_of(record) {
+            self.add_bus_gains(&bus, &mut explanation);
+        }
+
+        let state = PlayState::of(record, self.mixing);
+        let silencer = explanation.steps.iter().rev().take_while(|step| step.total_db == Decibels::SILENCE).last();
+        explanation.verdict = match (out_of_reach, silencer) {
+            (Some(cause), _) => format!("{}, since {cause}", state.name()),
+            (_, Some(step)) => format!("{}, and silenced by {}", state.name(), step.cause),
+            _ if state == PlayState::Virtual => format!(
+                "virtual, since more important sounds fill its bus's budget or the engine's {} voices",
+                self.mixing.max_voices
+            ),
+            _ => state.name().into(),
+        };
+        Some(explanation)
+    }
+
+    /// Returns why it is out of reach, if it is.
+    fn add_world_gains(self, key: PlayKey, explanation: &mut Explanation) -> Option<String> {
+        let play = self.world.placed.all.get(key)?;
+        let emitter = self.world.emitters.get(play.emitter);
+        let now = self.world.view.conditions();
+        let attenuation = Attenuation::new(&play.keys, emitter, now.listeners, now.config);
+        if attenuation.listener.is_none() {
+            let cause = format!("no listener is on privacy channel {}", emitter.map_or(0, |emitter| emitter.privacy));
+            explanation.add(cause.clone(), f32::NEG_INFINITY);
+            return Some(cause);
+        }
+        let distance_m = attenuation.distance_m;
+        let blend = play.awake.as_ref().map_or(1.0, |awake| awake.blend);
+        let by_distance = Attenuation { cone: 1.0, ..attenuation }.audibility(blend);
+        let by_cone = if by_distance > 0.0 { attenuation.audibility(blend) / by_distance } else { 1.0 };
+        let occlusion = play.awake.as_ref().map_or(0.0, |awake| awake.occlusion_in_effect(&play.keys, &now));
+        explanation.add(format!("distance, {distance_m:.1} m"), amplitude_to_db(by_distance));
+        explanation.add("cone", amplitude_to_db(by_cone));
+        explanation.add(format!("occlusion, {:.0}%", 100.0 * occlusion), occlusion * now.config.occlusion_db);
+        (by_distance == 0.0)
+            .then(|| format!("it is {distance_m:.1} m away, and its `max_distance_m` is {}", play.keys.max_m))
+    }
+
+    fn add_bus_gains(self, bus: &Name, explanation: &mut Explanation) {
+        let state = self.mixing.state();
+        for bus in state.mixer.lineage(bus).map(|bus| bus.name()) {
+            let ahead_db = explanation.steps.last().map_or(0.0, |step| step.total_db.0);
+            let mut last_db = 0.0;
+            for layer in state.mixer.layers(bus, &state.preferences, self.ducking_db(bus)).unwrap_or_default() {
+                let mut sources: Vec<_> =
+                    layer.entries.into_iter().map(|entry| entry.source).filter(|source| source != "ducking").collect();
+                if layer.layer == Layer::Duck {
+                    let rules = state
+                        .mixer
+                        .ducks()
+                        .into_iter()
+                        .filter(|duck| duck.buses().1 == bus && self.events.is_ducking(duck.name()));
+                    sources.extend(rules.map(|duck| format!("rule `{}`, for `{}`", duck.name(), duck.buses().0)));
+                }
+                let separator = if sources.is_empty() { "" } else { ": " };
+                let cause = format!("bus `{bus}`, {} layer{separator}{}", layer.layer.name(), sources.join(", "));
+                let change_db = if layer.gain_db.0 == last_db { 0.0 } else { layer.gain_db.0 - last_db };
+                let gain_db = (change_db < f32::INFINITY).then_some(Decibels(change_db));
+                explanation.steps.push(GainStep { cause, total_db: Decibels(ahead_db + layer.gain_db.0), gain_db });
+                last_db = layer.gain_db.0;
+            }
+        }
+    }
+
+    fn explain_ending(self, wanted: VoiceId, event: &EventKind) -> Option<Explanation> {
+        let (EventKind::Refused { voice, sound, .. } | EventKind::Stopped { voice, sound, .. }) = event else {
+            return None;
+        };
+        if *voice != wanted {
+            return None;
+        }
+        let known = self.library.sounds.find(&Name::from(&**sound), self.mixing.level()).ok();
+        let causes = Causes { sound: known.map(|sound| &sound.definition), max_voices: self.mixing.max_voices };
+        let verdict = match *event {
+            EventKind::Refused { reason, .. } => format!("refused, since {}", causes.of_refusal(reason)),
+            EventKind::Stopped { reason, .. } => format!("stopped, since {}", causes.of_stop(reason)),
+            _ => return None,
+        };
+        Some(Explanation { voice: wanted, sound: sound.to_string(), verdict, steps: Vec::new() })
+    }
+}
+
+/// Adds the gains of a play's loudest voice.
+fn add_own_gains(values: Values<'_>, explanation: &mut Explanation) {
+    let record = values.record;
+    let total_db = |pick| values.of_voice(pick).gain_db;
+    let heard = record.picks.iter().filter(|pick| record.role(pick) != VoiceRole::Ending);
+    let Some(loudest) = heard.max_by(|a, b| total_db(a).total_cmp(&total_db(b))) else { return };
+    let own_db = values.own_db(loudest);
+    let sound_db = record.sound.as_ref().and_then(|sound| sound.definition.gain_db).unwrap_or_default().0;
+    let or_zero = |db: f32| if db.is_nan() { 0.0 } else { db };
+    explanation.add(format!("variant `{}`, with its layer and chance", record.clip_name()), or_zero(own_db - sound_db));
+    explanation.add("the sound", sound_db);
+    explanation.add("the play", record.asked.gain_db);
+    explanation.add("game parameters", or_zero(total_db(loudest) - own_db));
+}
+
+/// Puts into words why a play of a sound ended.
+struct Causes<'a> {
+    sound: Option<&'a Sound>,
+    max_voices: usize,
+}
+
+impl Causes<'_> {
+    fn limits(&self) -> String {
+        let number = |value: Option<usize>| value.map_or("not set".into(), |value| value.to_string());
+        format!(
+            "its sound or emitter is at its limit (`max_instances` is {}, `max_per_emitter` is {})",
+            number(self.sound.and_then(|sound| sound.max_instances)),
+            number(self.sound.and_then(|sound| sound.max_per_emitter))
+        )
+    }
+
+    fn full_pool(&self) -> String {
+        format!("more important sounds fill all {} voices", self.max_voices)
+    }
+
+    fn of_refusal(&self, reason: RefuseReason) -> String {
+        match reason {
+            RefuseReason::NoVoice => self.full_pool(),
+            RefuseReason::Budget => "its bus has as many voices as its budget allows".into(),
+            RefuseReason::Concurrency => self.limits(),
+            RefuseReason::Cooldown => {
+                format!("it came within its `cooldown_ms` of {}", self.sound.map_or(0.0, |sound| sound.cooldown_ms))
+            }
+            RefuseReason::Inaudible => "it would have started out of earshot".into(),
+            RefuseReason::Private => "no listener is on its privacy channel".into(),
+            RefuseReason::UnknownSound => "there is no such sound".into(),
+            RefuseReason::MissingClip => "it has no clip for this context that can be read".into(),
+            RefuseReason::NotLoaded => "its clip's group is not loaded".into(),
+            RefuseReason::Expired => "it waited too long to be said".into(),
+            RefuseReason::Cancelled => "it was stopped while it waited".into(),
+            RefuseReason::Backlog => "too many commands were waiting for the renderer".into(),
+            _ => "it names something that doesn't exist, or a value out of range".into(),
+        }
+    }
+
+    fn of_stop(&self, reason: StopReason) -> String {
+        match reason {
+            StopReason::Finished => "its clip ended".into(),
+            StopReason::Reclaimed => self.full_pool(),
+            StopReason::Budget => "its bus or the engine went over its budget of voices".into(),
+            StopReason::Concurrency => self.limits(),
+            StopReason::LevelChange => "its level was left".into(),
+            StopReason::Interrupted => "a more important line cut in".into(),
+            StopReason::InputRemoved => "the node that it played into was removed".into(),
+            StopReason::ClipFailed => "the rest of its stream could not be read".into(),
+            StopReason::Faded => "the music or a zone faded it out".into(),
+            _ => "the program ended it".into(),
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Describes the plays and the world, for people. It changes nothing.
+
+mod explanation;
+mod views;
+
+use tonegraph_mixer_model::Name;
+use tonegraph_scheduler::Controller;
+
+pub use self::explanation::{Explanation, GainStep};
+pub use self::views::{ListenerView, VoiceView, WallView, WorldView, ZoneView};
+use crate::events::EventLog;
+use crate::library::Library;
+use crate::mixing::Mixing;
+use crate::plays::{PlayRecord, Plays};
+use crate::world::World;
+
+/// A view of all the director's parts.
+#[derive(Clone, Copy)]
+pub struct Explainer<'a> {
+    pub(crate) plays: &'a Plays,
+    pub(crate) library: &'a Library,
+    pub(crate) world: &'a World,
+    pub(crate) mixing: &'a Mixing,
+    pub(crate) controller: &'a Controller,
+    pub(crate) events: &'a EventLog,
+}
+
+impl Explainer<'_> {
+    /// `None` for a play into an input of the program's own.
+    fn bus_of(self, record: &PlayRecord) -> Option<Name> {
+        self.mixing.bus_of_input(record.input.as_ref()?)
+    }
+
+    /// Whether a ducking rule is at work.
+    pub fn is_ducking(self, rule: &Name) -> bool {
+        self.events.is_ducking(rule)
+    }
+
+    /// By how much its rules turn a bus down just now.
+    pub fn ducking_db(self, bus: &str) -> f32 {
+        let ducker = self.mixing.state().lowered.ducker_of(bus);
+        ducker.and_then(|node| self.controller.reading(node).ok()).unwrap_or_default().value
+    }
+}

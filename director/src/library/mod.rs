@@ -1,0 +1,123 @@
+//! What can be played: sounds, their clips, game parameters and the locale.
+
+mod catalogue;
+mod clips;
+mod compiled;
+mod curve;
+mod parameter;
+mod parameters;
+mod parts;
+mod picking;
+mod sound;
+mod spatial;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use tonegraph_mixer_model::{Mixer, Name};
+
+use self::catalogue::Catalogue;
+pub use self::clips::{ClipBank, ClipRequest, ClipSize, LoadJob, Media, MemoryReport, resolve_path};
+pub(crate) use self::compiled::{CompiledSound, Part};
+pub(crate) use self::curve::CurveValues;
+pub use self::curve::{Curve, CurveTarget};
+pub use self::parameter::{MixCurve, Parameter};
+pub use self::parameters::{ParameterRef, Parameters};
+pub use self::parts::{Localised, SoundLayer, Variant};
+pub(crate) use self::picking::{Pick, Picks};
+pub use self::sound::{Playback, Sound};
+pub(crate) use self::spatial::SpatialKeys;
+pub use self::spatial::{Rolloff, SourceClass, ambisonic_of};
+use crate::error::{Fault, SoundError, blame, is_named};
+use crate::ids::{EngineId, SoundId};
+
+/// Definitions, and what has been loaded for them.
+pub struct Library {
+    /// The sounds' clips.
+    pub clips: ClipBank,
+    /// The game parameters, with their global values.
+    pub parameters: Parameters,
+    /// Chooses among sounds' localised clips and texts.
+    pub(crate) locale: Name,
+    pub(crate) sounds: Catalogue,
+    playbacks: HashMap<Name, (Playback, Arc<SpatialKeys>)>,
+    /// Those of a clip that is played by itself.
+    pub(crate) default_spatial_keys: Arc<SpatialKeys>,
+    seed: u64,
+}
+
+impl Library {
+    pub(crate) fn new(engine: EngineId, seed: u64) -> Self {
+        Self {
+            clips: ClipBank::default(),
+            parameters: Parameters::new(engine),
+            locale: Name::default(),
+            sounds: Catalogue::new(engine),
+            playbacks: HashMap::new(),
+            default_spatial_keys: Arc::new(SpatialKeys::new(&Playback::default())),
+            seed,
+        }
+    }
+
+    /// Looks up a sound, or its nearest parent.
+    pub fn sound_id(&self, name: &str) -> Result<SoundId, SoundError> {
+        self.sounds.id(&name.into())
+    }
+
+    /// How many sounds have been defined.
+    pub fn sound_count(&self) -> usize {
+        self.sounds.len()
+    }
+
+    /// The keys for 3D of a playback profile.
+    pub(crate) fn spatial_keys(&self, playback: &Name) -> Result<&Arc<SpatialKeys>, SoundError> {
+        Ok(&self.playback(playback)?.1)
+    }
+
+    fn playback(&self, name: &Name) -> Result<&(Playback, Arc<SpatialKeys>), SoundError> {
+        self.playbacks.get(name).ok_or_else(|| SoundError::unknown("playback", name, self.playbacks.keys()))
+    }
+
+    pub(crate) fn define_playback(&mut self, profile: Playback, mixer: &Mixer) -> Result<(), SoundError> {
+        let blame = blame("playback", &profile.name);
+        profile.check_playback_keys().map_err(&blame)?;
+        check_bus(profile.bus.as_ref(), mixer).map_err(blame)?;
+        let keys = Arc::new(SpatialKeys::new(&profile));
+        self.playbacks.insert(profile.name.clone(), (profile, keys));
+        Ok(())
+    }
+
+    /// Returns whether any of its curves moves a lowpass.
+    pub(crate) fn define_sound(&mut self, mut sound: Sound, mixer: &Mixer) -> Result<bool, SoundError> {
+        let name = sound.name.clone();
+        let blame = blame("sound", &name);
+        is_named(&name).map_err(&blame)?;
+        check_bus(sound.bus.as_ref(), mixer).map_err(&blame)?;
+        check_level(sound.level.as_ref(), mixer).map_err(&blame)?;
+        if let Some(profile) = &sound.playback {
+            let (profile, _) = self.playback(profile).map_err(|error| blame(("playback", error.to_string())))?;
+            sound.inherit(profile);
+        }
+        let mut compiled = CompiledSound::new(sound, self.seed).map_err(&blame)?;
+        let mut is_filtered = false;
+        for curve in compiled.curves() {
+            self.parameters.id(&curve.parameter).map_err(|error| blame(("curve", error.to_string())))?;
+            is_filtered |= curve.target == CurveTarget::CutoffHz;
+        }
+        compiled.link(&mut self.clips);
+        self.sounds.insert(compiled);
+        Ok(is_filtered)
+    }
+}
+
+fn check_bus(bus: Option<&Name>, mixer: &Mixer) -> Result<(), Fault> {
+    bus.map_or(Ok(()), |bus| mixer.bus(bus).map(drop).map_err(|error| ("bus", error.to_string())))
+}
+
+pub(crate) fn check_level(level: Option<&Name>, mixer: &Mixer) -> Result<(), Fault> {
+    level.map_or(Ok(()), |level| mixer.check_level(level).map_err(|error| ("level", error.to_string())))
+}
+
+fn texts(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {
+    items.into_iter().map(Into::into).collect()
+}

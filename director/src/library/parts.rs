@@ -1,0 +1,129 @@
+//! The tables inside a `[[sound]]`.
+
+use serde::{Deserialize, Serialize};
+use tonegraph_graph::Decibels;
+use tonegraph_mixer_model::Name;
+use tonegraph_nodes::Select;
+
+use super::{Curve, texts};
+
+/// A `[[sound.variant]]`: the clips for one context.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Variant {
+    pub(super) when: Vec<Name>,
+    pub(super) clips: Vec<String>,
+    pub(super) weights: Vec<f32>,
+    pub(super) select: Option<Select>,
+    pub(super) gain_db: Decibels,
+    pub(super) text: Option<String>,
+}
+
+impl Variant {
+    /// A variant for a context tag, or any tag below it.
+    pub fn new(when: &str, clips: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { clips: texts(clips), ..Self::default() }.when(when)
+    }
+
+    /// Requires another tag too.
+    pub fn when(mut self, tag: &str) -> Self {
+        self.when.push(tag.into());
+        self
+    }
+
+    tonegraph_graph::setters! {
+        /// The odds of each clip.
+        weights: Vec<f32>,
+        /// How it picks, if not as its sound does.
+        select: Select,
+        /// A gain on top of the sound's.
+        gain_db: f32,
+        /// Its subtitle, if not the sound's.
+        text: &str => String::from,
+    }
+}
+
+/// A `[[sound.layer]]`: another voice on the sound's timeline, such as a stem, or an engine's loop for one range of RPM.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SoundLayer {
+    pub(super) clips: Vec<String>,
+    pub(super) weights: Vec<f32>,
+    pub(super) select: Option<Select>,
+    pub(super) gain_db: Decibels,
+    pub(super) pitch: Option<f32>,
+    pub(super) delay_ms: f32,
+    #[serde(rename = "loop")]
+    pub(super) looping: Option<bool>,
+    #[serde(rename = "variant")]
+    pub(super) variants: Vec<Variant>,
+    #[serde(rename = "curve")]
+    pub(super) curves: Vec<Curve>,
+}
+
+impl SoundLayer {
+    /// A layer that picks from these clips.
+    pub fn new(clips: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { clips: texts(clips), ..Self::default() }
+    }
+
+    tonegraph_graph::setters! {
+        /// The odds of each clip.
+        weights: Vec<f32>,
+        /// How it picks, if not as its sound does.
+        select: Select,
+        /// A gain on top of the sound's.
+        gain_db: f32,
+        /// A pitch on top of the sound's.
+        pitch: f32,
+        /// How long after the sound it starts.
+        delay_ms: f32,
+        /// Whether it repeats, if not as its sound does.
+        looping: bool,
+    }
+
+    /// Adds clips for a context.
+    pub fn variant(mut self, variant: Variant) -> Self {
+        self.variants.push(variant);
+        self
+    }
+
+    /// Has a game parameter move this layer.
+    pub fn curve(mut self, curve: Curve) -> Self {
+        self.curves.push(curve);
+        self
+    }
+}
+
+/// A `[sound.locale.NAME]`. What it leaves out falls back from `fr-CA` to `fr`, and then to the sound's own.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Localised {
+    pub(super) clips: Vec<String>,
+    pub(super) text: Option<String>,
+    pub(super) speaker: Option<String>,
+    #[serde(rename = "variant")]
+    pub(super) variants: Vec<Variant>,
+}
+
+impl Localised {
+    /// One that changes nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    tonegraph_graph::setters! {
+        /// The clips in this locale.
+        clips: impl IntoIterator<Item = impl Into<String>> => texts,
+        /// The subtitle in this locale.
+        text: &str => String::from,
+        /// The speaker's name in this locale.
+        speaker: &str => String::from,
+    }
+
+    /// Adds clips for a context.
+    pub fn variant(mut self, variant: Variant) -> Self {
+        self.variants.push(variant);
+        self
+    }
+}

@@ -1,0 +1,100 @@
+//! Picks the clips of one play of a sound.
+
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use tonegraph_mixer_model::Name;
+use tonegraph_scheduler::VoiceRole;
+
+use super::clips::ClipState;
+use super::compiled::Choice;
+use super::{CompiledSound, Library, Media};
+use crate::error::SoundError;
+
+/// The clip that was picked for one part of a sound.
+#[derive(Clone)]
+pub(crate) struct Pick {
+    /// Indices into the sound's parts, that part's choices, and that choice's clips.
+    pub part: u32,
+    pub choice: u32,
+    pub clip: u32,
+    pub media: Media,
+}
+
+pub(crate) type Picks = SmallVec<[Pick; 1]>;
+
+impl Pick {
+    /// That of a clip that is played by itself.
+    pub fn of_media(media: Media) -> Self {
+        Self { part: 0, choice: 0, clip: 0, media }
+    }
+
+    pub fn choice_in<'a>(&self, sound: &'a CompiledSound) -> &'a Choice {
+        &sound.parts[self.part as usize].choices[self.choice as usize]
+    }
+
+    /// Its path, as the definition wrote it.
+    pub fn name<'a>(&'a self, sound: Option<&'a CompiledSound>) -> &'a Arc<str> {
+        sound.map_or(self.media.clip.shared_name(), |sound| &self.choice_in(sound).clips[self.clip as usize].1)
+    }
+}
+
+impl Library {
+    /// Picks a clip for each part that has one for these context tags.
+    ///
+    /// A part keeps a clip that is named in `kept`, so that a play that is reloaded stays what it was.
+    pub(crate) fn pick<'a>(
+        &mut self,
+        sound: &CompiledSound,
+        tags: impl Iterator<Item = &'a Name> + Clone,
+        kept: &[(u32, Arc<str>)],
+    ) -> Result<Picks, SoundError> {
+        let mut picks = Picks::new();
+        for (index, part) in (0..).zip(&sound.parts) {
+            let find_kept = |(_, name): &(u32, Arc<str>)| {
+                let place = |choice: &Choice| choice.clips.iter().position(|(_, written)| written == name);
+                part.choices.iter().enumerate().find_map(|(index, choice)| Some((index, place(choice)?)))
+            };
+            let pick_anew = |library: &mut Self| {
+                let number = part.choices.iter().position(|choice| choice.fits(&library.locale, tags.clone()))?;
+                let choice = &part.choices[number];
+                let count = library.sounds.take_count(sound, choice.counter);
+                Some((number, choice.selector.pick(choice.seed, count).choice))
+            };
+            let found = kept.iter().filter(|(part, _)| *part == index).find_map(find_kept);
+            let Some((choice, clip)) = found.or_else(|| pick_anew(self)) else { continue };
+            match self.media(sound, &part.choices[choice].clips[clip]) {
+                Ok(media) => picks.push(Pick { part: index, choice: choice as u32, clip: clip as u32, media }),
+                // A sound can be played and stopped without its ending.
+                Err(_) if part.role == VoiceRole::Ending => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(picks)
+    }
+
+    fn media(&self, sound: &CompiledSound, (number, written): &(usize, Arc<str>)) -> Result<Media, SoundError> {
+        let sound = || sound.definition.name.clone();
+        match self.clips.state(*number) {
+            ClipState::Ready(media) => Ok(media.clone()),
+            ClipState::Failed(cause) => Err(SoundError::MissingClip { sound: sound(), cause: cause.clone() }),
+            ClipState::Unloaded | ClipState::Loading => {
+                Err(SoundError::NotLoaded { sound: sound(), clip: written.to_string() })
+            }
+        }
+    }
+
+    /// Whether a pick's file has not been read again since.
+    pub(crate) fn has_same_media(&self, sound: &CompiledSound, pick: &Pick) -> bool {
+        match self.clips.state(pick.choice_in(sound).clips[pick.clip as usize].0) {
+            ClipState::Ready(media) => media.is_same_as(&pick.media),
+            _ => true,
+        }
+    }
+
+    /// Whether one of a sound's clips will be loaded as soon as a fade has made room for it.
+    pub(crate) fn waits_for_room(&self, sound: &CompiledSound) -> bool {
+        let mut clips = sound.parts.iter().flat_map(|part| &part.choices).flat_map(|choice| &choice.clips);
+        self.clips.is_waiting_for_room() && clips.any(|(number, _)| self.clips.waits_for_room(*number))
+    }
+}

@@ -1,0 +1,235 @@
+//! Keeps the renderer's values and rules in step with the mixer.
+
+mod events;
+mod rooms;
+mod state;
+mod twins;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use tonegraph_graph::{Graph, NodeId, fold_name};
+use tonegraph_mixer_model::{Layer, Lowered, Mixer, Name, Profile, Setting};
+use tonegraph_scheduler::{Controller, StopReason, Tween};
+
+pub(crate) use self::rooms::{Clearing, Rooms};
+pub use self::state::MixerState;
+pub use self::twins::{match_twins, set_with_twin};
+use crate::error::SoundError;
+use crate::events::{EventKind, EventLog};
+use crate::library::SourceClass;
+use crate::world::{BusInfo, Features};
+
+/// The priority of music and dialogue, unless a sound has its own.
+const FOREGROUND_PRIORITY: i32 = 100;
+
+/// The mixer, as the renderer has been told of it.
+pub struct Mixing {
+    state: Arc<MixerState>,
+    /// The engine's limit on voices, within the profile's.
+    pub(crate) max_voices: usize,
+    pub(crate) rooms: Rooms,
+    /// The values that snapshots have taken the place of.
+    lent: HashMap<(String, String), f32>,
+    inputs: HashMap<Name, BusInput>,
+}
+
+/// Where a bus's plays go, and what that means for them by default.
+#[derive(Clone)]
+pub(crate) struct BusInput {
+    pub bus: Name,
+    pub node: NodeId,
+    pub node_name: Arc<String>,
+    pub priority: i32,
+    pub class: SourceClass,
+    /// It is music or UI, which a position doesn't move.
+    pub is_direct: bool,
+}
+
+impl Mixing {
+    /// `controller` must be running a graph that holds `state`'s nodes.
+    pub(crate) fn new(state: MixerState, controller: &mut Controller) -> Result<Self, SoundError> {
+        let mixing = Self {
+            state: Arc::new(state),
+            max_voices: controller.settings().max_voices,
+            rooms: Rooms::default(),
+            lent: HashMap::new(),
+            inputs: HashMap::new(),
+        };
+        mixing.send_rules(&Lowered::default(), controller)?;
+        Ok(mixing)
+    }
+
+    /// The mixer as it is now. It is replaced by each change, so a clone stays as it was.
+    pub fn state(&self) -> &Arc<MixerState> {
+        &self.state
+    }
+
+    /// The buses and rules.
+    pub fn mixer(&self) -> &Mixer {
+        &self.state.mixer
+    }
+
+    pub(crate) fn level(&self) -> Option<&Name> {
+        self.mixer().level().map(|level| level.name())
+    }
+
+    pub(crate) fn bus_info(&self) -> BusInfo<'_> {
+        BusInfo { mixer: self.mixer(), lowered: &self.state.lowered, max_voices: self.max_voices }
+    }
+
+    pub(crate) fn world_features(&self) -> Features {
+        let allows = |feature: fn(&Profile) -> bool| self.mixer().profile().is_none_or(feature);
+        Features {
+            doppler: allows(|profile| profile.doppler),
+            occlusion: allows(|profile| profile.occlusion),
+            air_absorption: allows(|profile| profile.air_absorption),
+            reverb: self.state.features.reverb && allows(|profile| profile.reverb),
+            binaural: self.state.features.bed && self.state.preferences.hrtf && allows(|profile| profile.hrtf),
+        }
+    }
+
+    /// That of a bus, or of the default bus.
+    pub(crate) fn input(&mut self, bus: Option<&str>, graph: &Graph) -> Result<BusInput, SoundError> {
+        let mixer = &self.state.mixer;
+        let bus = bus.unwrap_or(mixer.default_bus());
+        if let Some(input) = self.inputs.get(bus) {
+            return Ok(input.clone());
+        }
+        let name = mixer.bus(bus)?.name().clone();
+        let is_under = |above: &str| mixer.lineage(&name).any(|bus| **bus.name() == *above);
+        let is_foreground = is_under("music") || is_under("dialogue");
+        let node_name = Lowered::input_of(&name);
+        let input = BusInput {
+            bus: name.clone(),
+            node: graph.id(&node_name)?,
+            node_name: node_name.into(),
+            priority: if is_foreground { FOREGROUND_PRIORITY } else { 0 },
+            class: match (is_under("ui"), is_foreground) {
+                (true, _) => SourceClass::Ui,
+                (_, true) => SourceClass::Soundtrack,
+                _ => SourceClass::World,
+            },
+            is_direct: is_under("music") || is_under("ui"),
+        };
+        Ok(self.inputs.entry(name).or_insert(input).clone())
+    }
+
+    /// The voice input of this name.
+    pub(crate) fn input_node(&self, name: &str, graph: &Graph) -> Result<NodeId, SoundError> {
+        let known = Lowered::bus_of(name).and_then(|bus| self.inputs.get(bus)).filter(|input| *input.node_name == name);
+        Ok(known.map_or_else(|| graph.id(name), |input| Ok(input.node))?)
+    }
+
+    /// The bus whose input has this name. An input of the program's own has none.
+    pub(crate) fn bus_of_input(&self, node: &str) -> Option<Name> {
+        let bus =
+            Lowered::bus_of(node).filter(|bus| self.mixer().has_bus(bus) && node.split('/').skip(2).eq(["in"]))?;
+        Some(bus.into())
+    }
+
+    /// Must be called after each commit, since that can give nodes other ids.
+    pub(crate) fn forget_inputs(&mut self) {
+        self.inputs.clear();
+    }
+
+    /// Goes over to a state whose nodes the graph has, and returns the earlier one. Its gains take `over_s`, if not the times
+    /// that its definitions give.
+    pub(crate) fn adopt(
+        &mut self,
+        state: MixerState,
+        over_s: Option<f64>,
+        controller: &mut Controller,
+        events: &mut EventLog,
+    ) -> Result<Arc<MixerState>, SoundError> {
+        self.forget_inputs();
+        let state = Arc::new(state);
+        let earlier = std::mem::replace(&mut self.state, state.clone());
+        let mut layers = BTreeSet::new();
+        for setting in state.lowered.settings_since(&earlier.lowered) {
+            let fade_ms = setting.layer.and_then(|layer| state.mixer.fade_ms(&earlier.mixer, layer));
+            self.set(setting, over_s.map_or_else(|| defined_fade(fade_ms, controller), Tween::seconds), controller);
+            let layer = Lowered::bus_of(setting.node).map(Name::from).zip(setting.layer);
+            layers.extend(layer.filter(|_| !setting.is_borrowed));
+        }
+        for event in events::between(&earlier, &state, layers) {
+            events.schedule(controller.time(), event);
+        }
+        self.send_rules(&earlier.lowered, controller)?;
+        if state.mixer.has_changed_level(&earlier.mixer) {
+            self.stop_the_levels_plays(&earlier.mixer, controller)?;
+        }
+        Ok(earlier)
+    }
+
+    /// Sets what game parameters add to a bus. It goes straight to that bus's node.
+    pub(crate) fn drive(
+        &mut self,
+        bus: &Name,
+        gain_db: f32,
+        tween: Tween,
+        controller: &mut Controller,
+        events: &mut EventLog,
+    ) {
+        let MixerState { mixer, preferences, lowered, .. } = Arc::make_mut(&mut self.state);
+        let Some([old_db, new_db]) = mixer.drive(bus, gain_db, preferences) else { return };
+        let (node, values) = lowered.follow_drive(bus, mixer, preferences);
+        if !values.is_empty() {
+            events.schedule(
+                controller.time(),
+                EventKind::LayerChanged { bus: bus.clone(), layer: Layer::Level, old_db, new_db },
+            );
+        }
+        for (key, value) in values {
+            // The program may have put another kind of node in its place.
+            let _ = set_with_twin(controller, &node, key, value, tween);
+        }
+    }
+
+    /// A snapshot's node may have been removed since, and then there is nothing to set.
+    fn set(&mut self, setting: Setting<'_>, tween: Tween, controller: &mut Controller) {
+        let Setting { node, key, value, is_borrowed, .. } = setting;
+        let param = || (fold_name(node).into_owned(), key.to_lowercase());
+        if is_borrowed
+            && value.is_some()
+            && let Ok(current) = controller.param(node, key).and_then(|param| controller.value(param))
+        {
+            self.lent.entry(param()).or_insert(current);
+        }
+        if let Some(value) = value.or_else(|| self.lent.remove(&param())) {
+            let _ = set_with_twin(controller, node, key, value, tween);
+        }
+    }
+
+    /// Passes on the pauses and limits that differ from `earlier`'s.
+    fn send_rules(&self, earlier: &Lowered, controller: &mut Controller) -> Result<(), SoundError> {
+        for (bus, rules) in self.state.lowered.rules() {
+            if earlier.rules().get(bus) != Some(rules) {
+                let input = |bus: &str| controller.graph().id(&Lowered::input_of(bus));
+                let rules = rules.renamed(|other| input(other))?;
+                controller.set_input_rules(input(bus)?, rules)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn stop_the_levels_plays(&self, earlier: &Mixer, controller: &mut Controller) -> Result<(), SoundError> {
+        let tween = defined_fade(self.mixer().fade_ms(earlier, Layer::Level), controller);
+        for bus in self.mixer().buses().filter(|bus| !self.mixer().is_persistent(bus.name())) {
+            let input = controller.graph().id(&Lowered::input_of(bus.name()))?;
+            controller.stop_input(input, StopReason::LevelChange, tween)?;
+        }
+        Ok(())
+    }
+}
+
+/// A fade that a definition asks for. One too short not to click takes the usual time.
+pub(crate) fn fade(fade_ms: Option<f32>) -> Tween {
+    const SHORTEST_MS: f32 = 10.0;
+    fade_ms.filter(|&ms| ms > SHORTEST_MS).map_or(Tween::default(), |ms| Tween::millis(ms.into()))
+}
+
+/// What is set before anything is heard is the initial state, and needs no fade.
+fn defined_fade(fade_ms: Option<f32>, controller: &Controller) -> Tween {
+    fade(fade_ms.filter(|_| controller.landing_frame() > 0))
+}

@@ -1,0 +1,87 @@
+//! Every playlist, where each was left, and which one the game's state and level call for.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use tonegraph_mixer_model::Name;
+
+use super::cursor::Cursor;
+use super::{Playlist, Reentry};
+use crate::error::SoundError;
+
+struct Known {
+    playlist: Arc<Playlist>,
+    /// Its index in `names`.
+    number: u32,
+    bookmark: Option<Cursor>,
+}
+
+#[derive(Default)]
+pub(super) struct Playlists {
+    known: BTreeMap<Name, Known>,
+    names: Vec<Name>,
+}
+
+impl Playlists {
+    /// One that has changed forgets where it was left.
+    pub fn insert(&mut self, playlist: Playlist) {
+        let old = self.known.get(&playlist.name);
+        if old.is_some_and(|old| *old.playlist == playlist) {
+            return;
+        }
+        let number = old.map_or(self.names.len() as u32, |old| old.number);
+        if old.is_none() {
+            self.names.push(playlist.name.clone());
+        }
+        self.known.insert(playlist.name.clone(), Known { playlist: Arc::new(playlist), number, bookmark: None });
+    }
+
+    pub fn find(&self, name: &str) -> Result<Arc<Playlist>, SoundError> {
+        let known = self.known.get(&Name::from(name));
+        Ok(known.ok_or_else(|| SoundError::unknown("playlist", name, self.known.keys()))?.playlist.clone())
+    }
+
+    pub fn name(&self, number: u32) -> &Name {
+        &self.names[number as usize]
+    }
+
+    /// A playlist for the state beats one for the level alone. Then the more exact state wins, then having the level.
+    pub fn best(&self, state: &Name, level: Option<&Name>) -> Option<Arc<Playlist>> {
+        let fits = |playlist: &&Arc<Playlist>| {
+            (playlist.state.is_some() || playlist.level.is_some())
+                && playlist.state.as_ref().is_none_or(|query| state.satisfies(query))
+                && playlist.level.as_ref().is_none_or(|own| level == Some(own))
+        };
+        let exactness =
+            |playlist: &&Arc<Playlist>| (playlist.state.as_ref().map(|state| state.len()), playlist.level.is_some());
+        self.known.values().rev().map(|known| &known.playlist).filter(fits).max_by_key(exactness).cloned()
+    }
+
+    /// Where a playlist starts if it is entered now.
+    pub fn entry(&self, name: &Name) -> Cursor {
+        let Known { playlist, number, bookmark } = &self.known[name];
+        match (bookmark, playlist.reentry) {
+            (Some(bookmark), Reentry::Resume) => bookmark.clone(),
+            (Some(bookmark), _) => bookmark.restarted(),
+            (None, _) => Cursor { playlist: playlist.clone(), playlist_number: *number, count: 0, position: 0.0 },
+        }
+    }
+
+    /// Notes that a track was left at a position, or with `None` that it played out.
+    pub fn bookmark(&mut self, cursor: &Cursor, position: Option<f64>) {
+        let Some(known) =
+            self.known.get_mut(&cursor.playlist.name).filter(|known| Arc::ptr_eq(&known.playlist, &cursor.playlist))
+        else {
+            return;
+        };
+        known.bookmark = Some(match position {
+            Some(position) => Cursor { position, ..cursor.clone() },
+            None => cursor.next().unwrap_or_else(|| cursor.restarted()),
+        });
+    }
+
+    /// The place after a track, in its playlist's latest definition.
+    pub fn after(&self, cursor: &Cursor) -> Option<Cursor> {
+        Cursor { playlist: self.known[&cursor.playlist.name].playlist.clone(), ..cursor.clone() }.next()
+    }
+}

@@ -1,0 +1,131 @@
+//! Carries out what the world decides: wakes loops, puts them to sleep, and moves plays.
+//!
+//! A sleeping loop costs the renderer nothing, since its position follows from the clock. Once that no longer holds, as
+//! after a seek, it stays awake, and the renderer keeps its time.
+
+use tonegraph_graph::BLOCK_FRAMES;
+use tonegraph_scheduler::{Placing, Start, StopReason, Tween};
+
+use super::recipe::{self, Entry, Values};
+use super::{Context, reports};
+use crate::error::SoundError;
+use crate::events::EventKind;
+use crate::ids::PlayKey;
+use crate::world::{Move, Tick};
+
+/// Live, a loop wakes this far ahead, so that it starts on its frame however late the command lands.
+const LEAD_S: f64 = 0.02;
+
+pub(crate) fn carry_out(tick: Tick, context: &mut Context<'_>) {
+    for key in tick.to_remove {
+        reports::remove(key, context);
+    }
+    for key in tick.to_sleep {
+        put_to_sleep(key, context);
+    }
+    let placing = |Move { key, placement, blocks, is_culled }| {
+        Some(Placing { play: context.plays.get(key)?.sent?, placement, blocks, is_culled })
+    };
+    let placings = tick.moves.into_iter().filter_map(placing).collect();
+    context.controller.place(placings);
+    for key in tick.revealed {
+        let Some(record) = context.plays.get(key).filter(|record| record.is_held_for_ray) else { continue };
+        if let Some(sent) = record.sent.filter(|_| !record.is_paused) {
+            // A pause is refused only for its tween.
+            let _ = context.controller.set_paused(sent, false, Tween::default());
+        }
+        context.plays[key].is_held_for_ray = false;
+    }
+    for key in tick.to_wake {
+        // Its values were checked when it was played, and it always has a bus.
+        let _ = wake(key, context);
+    }
+}
+
+/// Sends the plays that have no place a new tone, which takes `frames`. They get no ticks, so each gets the whole change at once.
+pub(crate) fn follow_tone(frames: u64, context: &mut Context<'_>) {
+    let blocks = (frames / BLOCK_FRAMES as u64) as u32;
+    let mut placings = Vec::new();
+    for (_, record) in context.plays.iter().filter(|(key, _)| !context.world.placed.all.contains_key(*key)) {
+        let placement = context.world.surroundings.tones.goal(record.class).direct();
+        placings.extend(record.sent.map(|play| Placing { play, placement, blocks, is_culled: false }));
+    }
+    context.controller.place(placings);
+}
+
+/// Keeps a loop from ever sleeping again.
+pub(super) fn keep_awake(key: PlayKey, context: &mut Context<'_>) -> Result<(), SoundError> {
+    if context.world.keep_awake(key) { wake(key, context) } else { Ok(()) }
+}
+
+/// Gives a loop its voices back, where it would have been.
+fn wake(key: PlayKey, context: &mut Context<'_>) -> Result<(), SoundError> {
+    context.world.take_first_look(key);
+    let is_exact = context.controller.held_frame().is_some() || context.controller.now() == 0;
+    let frame = context.controller.landing_frame() + if is_exact { 0 } else { context.frames(LEAD_S) };
+    let wait = (-context.world.placed.elapsed(key, frame)).max(0) as u64;
+    let entry = Entry::returning(Start::AtFrame(frame + wait), position(key, frame, Values::of(key, context)));
+    recipe::send(key, entry, context)
+}
+
+/// Where a loop that may sleep is on its timeline, on a frame.
+pub(super) fn position(key: PlayKey, frame: u64, values: Values<'_>) -> f64 {
+    values.record.first_position() + values.world.placed.elapsed(key, frame).max(0) as f64 * values.rate()
+}
+
+/// Fades out a loop's voices, and stops listening to them.
+fn put_to_sleep(key: PlayKey, context: &mut Context<'_>) {
+    if context.plays.get(key).is_none() {
+        return reports::remove(key, context);
+    }
+    if let Some(sent) = context.plays[key].sent.take() {
+        context.plays.disown(sent);
+        // A stop is refused only for its tween.
+        let _ = context.controller.stop(sent, StopReason::Faded, Tween::default());
+    }
+    announce(key, context);
+}
+
+/// The frame on which a sleeper starts, or started if it has never been paused.
+fn start_frame(key: PlayKey, context: &Context<'_>) -> u64 {
+    let now = context.controller.time();
+    now.saturating_add_signed(-context.world.placed.elapsed(key, now))
+}
+
+/// Gives the events of a sleeper, which the renderer won't speak for.
+pub(super) fn announce(key: PlayKey, context: &mut Context<'_>) {
+    let start = start_frame(key, context);
+    reports::announce_start(key, start, context);
+    let record = &mut context.plays[key];
+    if !record.is_virtual {
+        record.is_virtual = true;
+        let sound = record.label.clone();
+        let event = EventKind::Virtualised { voice: context.plays.id(key), sound };
+        context.events.schedule(start.max(context.controller.time()), event);
+    }
+}
+
+/// Ends a sleeper.
+pub(super) fn end(key: PlayKey, reason: StopReason, context: &mut Context<'_>) {
+    let record = &context.plays[key];
+    let event = EventKind::Stopped { voice: context.plays.id(key), sound: record.label.clone(), reason };
+    context.events.schedule(context.controller.time().max(record.started_at), event);
+    context.world.mark_changed();
+    reports::remove(key, context);
+}
+
+/// Ends the sleepers of a level that has been left. The renderer ends the rest.
+pub(crate) fn leave_level(context: &mut Context<'_>) {
+    context.plays.first_of_level = context.plays.next_number();
+    let placed = &context.world.placed;
+    let is_kept: slotmap::SecondaryMap<_, bool> = (placed.budgets.all.iter())
+        .map(|(key, budget)| (key, budget.bus().is_some_and(|bus| context.mixing.mixer().is_persistent(bus))))
+        .collect();
+    for id in context.plays.in_order(|key, _| placed.all.get(key).is_some_and(|play| !is_kept[play.budget])) {
+        if context.plays[id.key].is_asleep() {
+            end(id.key, StopReason::LevelChange, context);
+        } else {
+            context.world.expect_end(id.key, context.controller.time());
+        }
+    }
+}

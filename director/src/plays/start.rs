@@ -1,0 +1,377 @@
+//! From a request to a play: its sound, its bus, its clips and its place in the world.
+
+use std::sync::Arc;
+
+use tonegraph_graph::voice::Ambisonic;
+use tonegraph_scheduler::{ControlError, RefuseReason, Start, Tween, VoiceRole};
+
+use super::recipe::{self, Entry, Values};
+use super::record::{Levels, Options};
+use super::request::Source;
+use super::table::Deferred;
+use super::{Context, Play, PlayRecord, Purpose, control, reports, sleep};
+use crate::error::SoundError;
+use crate::ids::{EmitterKey, PlayKey, VoiceId};
+use crate::library::{CompiledSound, CurveTarget, Media, Pick, Picks, SourceClass};
+use crate::mixing::{BusInput, fade};
+use crate::world::{Admission, Arrival, Emitter};
+
+/// A play that starts within this time is judged by where the listener is now.
+const IMMINENT_S: f64 = 0.1;
+
+/// What the music, the dialogue or a zone adds to a request.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cue {
+    pub purpose: Purpose,
+    /// In place of the request's frame.
+    pub start: Option<Start>,
+    /// In place of the request's emitter and pose.
+    pub emitter: Option<EmitterKey>,
+}
+
+/// Makes the handle of a play that is yet to be started.
+pub(crate) fn reserve(request: &Play, context: &mut Context<'_>) -> VoiceId {
+    let label = request.label.clone().unwrap_or_else(|| match &request.source {
+        Source::Clip(clip) => clip.shared_name().clone(),
+        Source::Push(source) => source.format.shared_name().clone(),
+        Source::Named(name) => name.clone().into(),
+        Source::Sound(id) => context.library.sounds.name(*id).into(),
+    });
+    let asked = Levels { gain_db: request.gain_db, pitch: request.pitch, pan: request.pan };
+    context.plays.insert(PlayRecord { label, asked, ..PlayRecord::default() })
+}
+
+/// The sound that a request names, in the present level.
+pub(crate) fn sound_of(request: &Play, context: &Context<'_>) -> Result<Option<Arc<CompiledSound>>, SoundError> {
+    let sounds = &context.library.sounds;
+    Ok(match &request.source {
+        Source::Sound(id) => Some(sounds.get(*id, context.mixing.level())?.clone()),
+        Source::Named(name) => Some(sounds.find(name, context.mixing.level())?.clone()),
+        Source::Clip(_) | Source::Push(_) => None,
+    })
+}
+
+/// Whether a request's clip will be loaded as soon as a fade has made room for it.
+pub(crate) fn waits_for_room(request: &Play, context: &Context<'_>) -> bool {
+    context.library.clips.is_waiting_for_room()
+        && sound_of(request, context)
+            .is_ok_and(|sound| sound.is_some_and(|sound| context.library.waits_for_room(&sound)))
+}
+
+/// Starts a reserved play, and returns whether it lives. A refusal is an event, and an error too if the request is at fault.
+pub(crate) fn start(id: VoiceId, request: &Play, cue: Cue, context: &mut Context<'_>) -> Result<bool, SoundError> {
+    let frame = request.frame.max(context.controller.time());
+    context.plays[id.key].purpose = cue.purpose;
+    if waits_for_room(request, context) {
+        context.plays.deferred.push(Deferred { id, request: request.clone(), cue });
+        return Ok(true);
+    }
+    match try_start(id.key, request, cue, frame, context) {
+        Ok(None) => Ok(true),
+        Ok(Some(reason)) => {
+            reports::refuse(id.key, reason, frame, context);
+            Ok(false)
+        }
+        Err(error) => {
+            reports::refuse(id.key, refusal_for(&error), context.controller.time(), context);
+            Err(error)
+        }
+    }
+}
+
+/// Starts the plays whose clips no longer wait for room.
+pub(crate) fn start_deferred(context: &mut Context<'_>) {
+    for Deferred { id, request, cue } in std::mem::take(&mut context.plays.deferred) {
+        if context.plays.get(id.key).is_some() {
+            // A refusal is an event.
+            let _ = start(id, &request, cue, context);
+        }
+    }
+}
+
+fn refusal_for(error: &SoundError) -> RefuseReason {
+    match error {
+        SoundError::Unknown { table: "sound", .. } => RefuseReason::UnknownSound,
+        SoundError::MissingClip { .. } => RefuseReason::MissingClip,
+        SoundError::NotLoaded { .. } => RefuseReason::NotLoaded,
+        SoundError::Control(ControlError::Backlog) => RefuseReason::Backlog,
+        _ => RefuseReason::Invalid,
+    }
+}
+
+/// Gives the reason if a rule refuses the play.
+fn try_start(
+    key: PlayKey,
+    request: &Play,
+    cue: Cue,
+    frame: u64,
+    context: &mut Context<'_>,
+) -> Result<Option<RefuseReason>, SoundError> {
+    context.controller.check_backlog()?;
+    let sound = sound_of(request, context)?;
+    context.plays[key].asked.check(&context.plays[key].label)?;
+    ControlError::check_seconds("start_s", request.start_s)?;
+    attach(key, request, cue.emitter, context)?;
+    let input = choose_input(key, request, sound.as_deref(), context)?;
+    let is_cooling = |sound: &Arc<CompiledSound>| {
+        let cooldown_ms = sound.definition.cooldown_ms;
+        cooldown_ms > 0.0 && context.library.sounds.is_cooling(sound, frame, context.frames_ms(cooldown_ms))
+    };
+    if sound.as_ref().is_some_and(is_cooling) {
+        return Ok(Some(RefuseReason::Cooldown));
+    }
+
+    fill_record(key, request, sound, &input, context)?;
+    let record = &context.plays[key];
+    if record.picks.iter().all(|pick| record.role(pick) == VoiceRole::Ending) {
+        return Ok(Some(RefuseReason::MissingClip));
+    }
+    let fade_in_ms = record.sound.as_ref().and_then(|sound| sound.definition.fade_in_ms).filter(|&ms| ms > 0.0);
+    let fade_in = request.fade_in.or(fade_in_ms.map(|ms| fade(Some(ms))));
+    match enter_world(key, request, &input, fade_in, frame, context)? {
+        Admission::Inaudible => return Ok(Some(RefuseReason::Inaudible)),
+        Admission::Private => return Ok(Some(RefuseReason::Private)),
+        Admission::Asleep { .. } => sleep::announce(key, context),
+        Admission::Awake => send(key, request, cue.start.unwrap_or(Start::AtFrame(frame)), fade_in, context)?,
+    }
+
+    if let Some(sound) = context.plays[key].sound.clone() {
+        context.library.sounds.note_play(&sound, frame);
+        if sound.curves().next().is_some() {
+            context.plays.curved.insert(context.plays[key].number, key);
+        }
+    }
+    Ok(None)
+}
+
+/// Attaches a play to its emitter, which is a new one if it has only a pose.
+fn attach(key: PlayKey, request: &Play, own: Option<EmitterKey>, context: &mut Context<'_>) -> Result<(), SoundError> {
+    let world = &mut *context.world;
+    let emitter = match (own.filter(|&own| world.emitters.all.contains_key(own)), request.emitter) {
+        (Some(own), _) => own,
+        (None, Some(emitter)) => {
+            request.pose.as_ref().map(|pose| pose.check()).transpose()?;
+            let emitter_key = world.emitters.key(emitter)?;
+            if let Some(pose) = &request.pose {
+                world.shift(emitter_key, pose);
+            }
+            if let Some(channel) = request.privacy {
+                world.set_privacy(emitter, channel)?;
+            }
+            emitter_key
+        }
+        (None, None) if request.pose.is_none() && request.privacy.is_none() => return Ok(()),
+        (None, None) => {
+            let emitter = Emitter::new().pose(request.pose.unwrap_or_default()).privacy(request.privacy.unwrap_or(0));
+            let emitter = world.add_emitter(emitter)?.key;
+            world.emitters.all[emitter].is_orphan = true;
+            world.emitters.all[emitter].is_anonymous = true;
+            emitter
+        }
+    };
+    world.emitters.all[emitter].plays.push(key);
+    context.plays[key].emitter = Some(emitter);
+    Ok(())
+}
+
+/// Notes the node that a play goes into, and returns the bus whose defaults it takes.
+fn choose_input(
+    key: PlayKey,
+    request: &Play,
+    sound: Option<&CompiledSound>,
+    context: &mut Context<'_>,
+) -> Result<BusInput, SoundError> {
+    let record = &mut context.plays[key];
+    let graph = context.controller.graph();
+    let bus = request.bus.as_deref().or(usual_bus(record.purpose, sound, context.mixing.mixer()));
+    let mut input = context.mixing.input(bus, graph)?;
+    if !matches!(record.purpose, Purpose::Plain | Purpose::Ambience) && input.class == SourceClass::World {
+        input.class = SourceClass::Soundtrack;
+    }
+    record.is_routed = request.bus.is_some() || request.input.is_some();
+    record.input = Some(match request.input {
+        Some(own) => Arc::new(graph.get(own).ok_or(tonegraph_graph::GraphError::StaleHandle)?.0.to_string()),
+        None => input.node_name.clone(),
+    });
+    Ok(input)
+}
+
+/// The bus of a play that names none. A sound outlives a bus that is removed at run time.
+pub(super) fn usual_bus<'a>(
+    purpose: Purpose,
+    sound: Option<&'a CompiledSound>,
+    mixer: &tonegraph_mixer_model::Mixer,
+) -> Option<&'a str> {
+    sound.and_then(|sound| sound.definition.bus.as_deref()).or(purpose.bus()).filter(|bus| mixer.has_bus(bus))
+}
+
+/// Gives a record all that its recipe is made from.
+fn fill_record(
+    key: PlayKey,
+    request: &Play,
+    sound: Option<Arc<CompiledSound>>,
+    input: &BusInput,
+    context: &mut Context<'_>,
+) -> Result<(), SoundError> {
+    let options = Options {
+        template: request.template.clone(),
+        effect_params: request.params.clone(),
+        loop_frames: request.loop_frames.clone(),
+        context: request.context.clone(),
+        playback_3d: request.playback_3d.clone(),
+        priority: request.priority,
+        position: context.frames(request.start_s) as f64,
+    };
+    let record = &mut context.plays[key];
+    record.options = (options != Options::default()).then(|| Box::new(options));
+    record.is_looping = request.is_looping;
+    record.is_live = matches!(request.source, Source::Push(_));
+    record.priority =
+        request.priority.or(sound.as_ref().and_then(|sound| sound.definition.priority)).unwrap_or(input.priority);
+    if let Source::Clip(clip) | Source::Push(super::PushSource { format: clip, .. }) = &request.source {
+        record.picks.push(Pick::of_media(Media { clip: clip.clone(), stream: None }));
+    }
+    if let Some(sound) = sound {
+        let chance = sound.jitter.pick(sound.seed, context.library.sounds.take_count(&sound, 0));
+        record.chance_db = chance.gain_db;
+        record.chance_pitch = chance.pitch;
+        context.plays[key].picks = pick_clips(key, &sound, &[], context)?;
+        context.plays[key].sound = Some(sound);
+    }
+    Ok(())
+}
+
+/// Picks a sound's clips for a play's context: its own tags, its emitter's, its zone's and the global ones.
+pub(super) fn pick_clips(
+    key: PlayKey,
+    sound: &CompiledSound,
+    kept: &[(u32, Arc<str>)],
+    context: &mut Context<'_>,
+) -> Result<Picks, SoundError> {
+    context.world.surroundings.index();
+    let record = &context.plays[key];
+    let world = &*context.world;
+    let emitter = world.emitters.get(record.emitter);
+    let position = emitter.filter(|emitter| emitter.is_placed).map(|emitter| emitter.motion.position);
+    let own = record.options.iter().flat_map(|options| &options.context);
+    let of_emitter = emitter.and_then(|emitter| emitter.extras.as_ref()).into_iter().flat_map(|extras| &extras.tags);
+    let of_zone = world.surroundings.tags_at(position.unwrap_or(world.view.listeners.all[0].vantage()));
+    context.library.pick(sound, own.chain(of_emitter).chain(of_zone).chain(context.mixing.mixer().tags()), kept)
+}
+
+/// Gives a play its place, if it has one.
+fn enter_world(
+    key: PlayKey,
+    request: &Play,
+    input: &BusInput,
+    fade_in: Option<Tween>,
+    frame: u64,
+    context: &mut Context<'_>,
+) -> Result<Admission, SoundError> {
+    let values = Values::of(key, context);
+    let record = values.record;
+    let keys = values.spatial_keys()?;
+    let mut is_field = false;
+    for pick in &record.picks {
+        if let Some(format) = values.ambisonic(pick, keys) {
+            check_channels(pick.name(record.sound.as_deref()), pick.media.clip.file_channels(), format)?;
+            is_field = true;
+        }
+    }
+    let class = keys.class.unwrap_or(input.class);
+    let emitter = context.world.emitters.get(record.emitter);
+    if !is_field && emitter.is_none_or(|emitter| !emitter.is_placed && emitter.privacy == 0) {
+        context.plays[key].class = class;
+        return Ok(Admission::Awake);
+    }
+
+    let has_mono = record.picks.iter().any(|pick| pick.media.clip.layout().channels() == 1);
+    let is_spatial =
+        emitter.is_some_and(|emitter| emitter.is_placed) && keys.spatial.unwrap_or(has_mono && !input.is_direct);
+    // A line that is said somewhere is in the world.
+    let is_said_nearby = is_spatial && keys.class.is_none() && class == SourceClass::Soundtrack;
+    let is_live = record.is_live;
+    let now = context.controller.time();
+    let is_imminent = record.purpose == Purpose::Plain && frame <= now + context.frames(IMMINENT_S);
+    let keys = keys.clone();
+    let arrival = Arrival {
+        key,
+        number: record.number,
+        emitter: record.emitter,
+        keys: &keys,
+        class: if is_said_nearby { SourceClass::World } else { class },
+        bus: &input.bus,
+        buses: context.mixing.bus_info(),
+        now,
+        frame,
+        priority: record.priority,
+        loudness: values.loudness(),
+        is_spatial,
+        is_field,
+        is_live,
+        is_fleeting: is_imminent && !is_live && !record.loops(),
+        is_plain_loop: !is_live
+            && request.input.is_none()
+            && fade_in.is_none_or(control::is_brief)
+            && is_plain_loop(values),
+    };
+    context.plays[key].class = arrival.class;
+    Ok(context.world.admit(&arrival))
+}
+
+fn check_channels(name: &str, channels: usize, format: Ambisonic) -> Result<(), SoundError> {
+    let (format, least) = match format {
+        Ambisonic::Uhj => ("UHJ", 2),
+        Ambisonic::Fuma => ("FuMa", 3),
+        _ => ("AmbiX", 4),
+    };
+    if channels < least {
+        let cause = format!("`{name}` is marked as {format}, which needs {least} channels or more, not {channels}");
+        return Err(SoundError::Invalid(cause));
+    }
+    Ok(())
+}
+
+/// Whether a play's position follows from the clock alone, and nothing else needs its voices to exist.
+pub(super) fn is_plain_loop(values: Values<'_>) -> bool {
+    let record = values.record;
+    let has_steady_pitch =
+        record.sound.iter().flat_map(|sound| sound.curves()).all(|curve| curve.target != CurveTarget::Pitch);
+    let has_no_effects =
+        record.options.as_ref().is_none_or(|options| options.template.is_none() && options.effect_params.is_empty());
+    // A voice that doesn't loop would come back partway, and an ending would not be heard.
+    let only_loops = record.picks.iter().all(|pick| record.repeat(pick).is_some());
+    record.purpose == Purpose::Plain
+        && has_steady_pitch
+        && has_no_effects
+        && only_loops
+        && values.groups().iter().all(Option::is_none)
+}
+
+fn send(
+    key: PlayKey,
+    request: &Play,
+    start: Start,
+    fade_in: Option<Tween>,
+    context: &mut Context<'_>,
+) -> Result<(), SoundError> {
+    let feed = if let Source::Push(source) = &request.source { Some(source.take_feed()?) } else { None };
+    let is_finite = feed.is_none() && !context.plays[key].loops();
+    let position = context.plays[key].first_position();
+    recipe::send(key, Entry { start, position, fade_in, is_return: false, feed }, context)?;
+
+    let awaits_ray = context.world.placed.awake(key).map(|awake| awake.awaits_ray);
+    if let (Start::AtFrame(frame), Some(awaits_ray), true) = (start, awaits_ray, is_finite) {
+        let frames = Values::of(key, context).duration_frames(context.sample_rate());
+        context.world.expect_end(key, frame.saturating_add(frames));
+        // Until its ray it counts as occluded, and a one-shot would lose its attack that way.
+        let has_attack = position == 0.0 && fade_in.is_none();
+        let is_the_programs = request.frame == 0 && context.controller.held_frame().is_none();
+        context.plays[key].is_held_for_ray = awaits_ray && has_attack && is_the_programs;
+    }
+    let record = &context.plays[key];
+    if let Some(sent) = record.sent.filter(|_| record.is_paused || record.is_held_for_ray) {
+        context.controller.set_paused(sent, true, Tween::default())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,100 @@
+//! Something in the game that makes sounds.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+use tonegraph_graph::voice::Stealing;
+use tonegraph_mixer_model::Name;
+
+use super::{Motion, Pose};
+use crate::ids::PlayKey;
+
+/// What sounds attach to. It carries a pose, context tags, its own values of game parameters, and a limit.
+///
+/// Sounds that start before it has a position are direct, and stay so.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Emitter {
+    pub(crate) pose: Pose,
+    pub(crate) privacy: u32,
+    pub(crate) cull: Option<bool>,
+    pub(crate) tags: Vec<Name>,
+    pub(crate) max_voices: Option<usize>,
+    pub(crate) stealing: Stealing,
+}
+
+impl Emitter {
+    /// One with no position, no tags and no limit.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a context tag, for the variants of its sounds.
+    pub fn tag(mut self, tag: &str) -> Self {
+        self.tags.push(tag.into());
+        self
+    }
+
+    tonegraph_graph::setters! {
+        /// Where it is.
+        pose: impl Into<Pose> => Into::<Pose>::into,
+        /// Only listeners on this channel hear it. 0 is public.
+        privacy: u32,
+        /// Whether its sounds are skipped or put to sleep while they are out of earshot, as they are by default.
+        cull: bool,
+        /// The most voices that it has at once.
+        max_voices: usize,
+        /// Who gives way at that limit.
+        stealing: Stealing,
+    }
+}
+
+/// An emitter, as it is kept. There can be very many, so what few of them use is boxed.
+pub(crate) struct EmitterState {
+    /// Counts emitters, from 1.
+    pub number: u64,
+    pub motion: Motion,
+    pub privacy: u32,
+    pub is_placed: bool,
+    pub culls: bool,
+    /// It has no handle, or no longer, and goes with its last play.
+    pub is_orphan: bool,
+    /// It was made for a play that had only a pose.
+    pub is_anonymous: bool,
+    /// The finest grid that one of its loops has been in.
+    pub finest_octave: Option<i8>,
+    pub plays: SmallVec<[PlayKey; 2]>,
+    pub extras: Option<Box<Extras>>,
+}
+
+#[derive(Default, PartialEq)]
+pub(crate) struct Extras {
+    pub tags: Vec<Name>,
+    pub parameters: BTreeMap<Name, f32>,
+    pub max_voices: Option<usize>,
+    pub stealing: Stealing,
+}
+
+impl EmitterState {
+    /// It has yet to be given its pose.
+    pub fn new(number: u64, Emitter { privacy, cull, tags, max_voices, stealing, .. }: Emitter) -> Self {
+        let extras = Extras { tags, parameters: BTreeMap::new(), max_voices, stealing };
+        Self {
+            number,
+            motion: Motion::default(),
+            privacy,
+            is_placed: false,
+            culls: cull.unwrap_or(true),
+            is_orphan: false,
+            is_anonymous: false,
+            finest_octave: None,
+            plays: SmallVec::new(),
+            extras: (extras != Extras::default()).then(|| extras.into()),
+        }
+    }
+
+    pub fn is_heard_on(&self, channel: u32) -> bool {
+        self.privacy == 0 || self.privacy == channel
+    }
+}

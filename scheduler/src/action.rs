@@ -1,0 +1,80 @@
+//! The commands that own nothing, and so can wait on the agenda.
+
+use tonegraph_graph::voice::{InputRules, Placement, VoiceLimit};
+
+use crate::event::StopReason;
+use crate::ids::{NodeKey, PlayId};
+use crate::rules::{Level, MusicChange};
+use crate::tween::Glide;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Action {
+    SetParam {
+        node: NodeKey,
+        index: usize,
+        goal: f32,
+        glide: Glide,
+    },
+    Trigger {
+        node: NodeKey,
+        port: usize,
+        value: f32,
+    },
+    Play {
+        play: PlayId,
+        change: PlayChange,
+    },
+    Music(MusicChange),
+    /// Stops every play whose voice input has this slot.
+    StopInput {
+        slot: u32,
+        reason: StopReason,
+        glide: Glide,
+    },
+    MoveVoices {
+        from: u32,
+        to: u32,
+    },
+    SetInputRules {
+        slot: u32,
+        rules: InputRules<u32>,
+    },
+    LimitVoices(VoiceLimit),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum PlayChange {
+    SetLevel {
+        level: Level,
+        goal: f32,
+        glide: Glide,
+    },
+    SetVoice {
+        voice: usize,
+        index: usize,
+        goal: f32,
+        glide: Glide,
+    },
+    Stop {
+        reason: StopReason,
+        glide: Glide,
+    },
+    /// Drops it if it is still waiting for its turn.
+    Cancel,
+    Pause(Glide),
+    Resume(Glide),
+    Route(u32),
+}
+
+/// A play's new placement.
+#[derive(Clone, Copy, Debug)]
+pub struct Placing {
+    /// The play.
+    pub play: PlayId,
+    /// Where it goes.
+    pub placement: Placement,
+    /// How long it takes.
+    pub blocks: u32,
+    /// Whether it is out of earshot, so that a loop goes virtual.
+    pub is_culled: bool,
+}

@@ -1,0 +1,86 @@
+//! All that the renderer needs to run a play.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+use tonegraph_graph::voice::{Ambisonic, Placement};
+use tonegraph_graph::{Clip, NodeId};
+
+use crate::feed::{Feed, Stream};
+use crate::rules::{GROUPS_PER_PLAY, GroupLimit, Start, VoiceRole};
+use crate::tween::Tween;
+
+/// A play: one timeline, and the voices on it.
+pub struct PlayRecipe<'a> {
+    /// What errors call it.
+    pub label: &'a str,
+    /// Its clips. A lead-in comes first.
+    pub voices: SmallVec<[VoiceRecipe<'a>; 1]>,
+    /// The voice input that it plays into.
+    pub input: NodeId,
+    /// When it starts.
+    pub start: Start,
+    /// How far along its timeline it starts, in the engine's frames at a pitch of 1.
+    pub position: f64,
+    /// It has begun already, and so reports no start.
+    pub is_return: bool,
+    /// The gain that the program asks for.
+    pub gain_db: f32,
+    /// The pitch that the program asks for.
+    pub pitch: f32,
+    /// The pan that the program asks for.
+    pub pan: f32,
+    /// The sound's own pitch. The timeline runs at this times `pitch`.
+    pub sound_pitch: f32,
+    /// Values for the parameters of its templates' effects.
+    pub effect_params: &'a [(std::borrow::Cow<'static, str>, f32)],
+    /// A fade from silence.
+    pub fade_in: Option<Tween>,
+    /// Higher wins.
+    pub priority: i32,
+    /// Whether, like a loop, it goes virtual when it loses its place.
+    pub keeps_time: bool,
+    /// The groups that it counts in.
+    pub groups: [Option<GroupLimit>; GROUPS_PER_PLAY],
+    /// Where it is, unless it is direct.
+    pub placement: Option<Placement>,
+    /// Whether it is out of earshot, so that a loop starts virtual.
+    pub is_culled: bool,
+}
+
+/// One clip of a play.
+pub struct VoiceRecipe<'a> {
+    /// When it sounds.
+    pub role: VoiceRole,
+    /// How long it waits after the lead-in, or else after the play's start.
+    pub delay_s: f64,
+    /// What it plays. Unless that is its `source`, only its sample rate and its layout count.
+    pub clip: Clip,
+    /// Where its samples come from.
+    pub source: VoiceSource,
+    /// The frames that repeat.
+    pub repeat: Option<Range<usize>>,
+    /// Its template, if not the first.
+    pub template: Option<&'a str>,
+    /// Its gain, on top of its play's.
+    pub gain_db: f32,
+    /// Its pitch, on top of its play's.
+    pub pitch: f32,
+    /// Its pan, on top of its play's.
+    pub pan: f32,
+    /// The cutoff of its template's lowpass, if that has one.
+    pub cutoff_hz: Option<f32>,
+    /// How its clip holds a sound field, if it does.
+    pub ambisonic: Option<Ambisonic>,
+}
+
+/// Where a voice's samples come from.
+pub enum VoiceSource {
+    /// Its clip.
+    Clip,
+    /// A file, which is opened wherever the voice starts or seeks to.
+    Stream(Arc<dyn Stream>),
+    /// Another thread, until that lets go of its end.
+    Live(Box<Feed>),
+}

@@ -1,0 +1,122 @@
+//! The graph as last compiled, with all that it takes to address its nodes. It never changes, so any thread can read it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use tonegraph_graph::{Clip, Description, Endpoint, Graph, GraphError, NodeId, Role};
+
+use crate::compile::Topology;
+use crate::error::ControlError;
+use crate::ids::NodeKey;
+
+/// The parameters that have been set since a graph was compiled, by node and index.
+pub(crate) type Values = BTreeMap<(NodeId, usize), Value>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Value {
+    /// As it is written, with a gain in decibels.
+    pub value: f32,
+    /// Counts the controller's changes of value.
+    pub version: u64,
+}
+
+/// A node's parameter, looked up once. It is stale once its node has been removed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ParamHandle {
+    #[doc(hidden)]
+    pub node: NodeId,
+    #[doc(hidden)]
+    pub name: &'static str,
+}
+
+/// A graph with the values that have been set since it was compiled. Making a [`Graph`] of it takes time, and needs no lock.
+pub struct GraphSnapshot {
+    pub(crate) graph: Arc<Graph>,
+    pub(crate) values: Values,
+}
+
+impl GraphSnapshot {
+    /// A copy of the graph, with those values.
+    pub fn into_graph(self) -> Graph {
+        let mut graph = Graph::clone(&self.graph);
+        for ((id, index), change) in self.values {
+            if let Some((_, description)) = self.graph.get(id) {
+                // The value was checked against this very node.
+                let _ = graph.set(id, description.params()[index].name(), change.value);
+            }
+        }
+        graph
+    }
+}
+
+/// A node that has a processor.
+pub(crate) struct RunningNode {
+    pub path: Arc<str>,
+    pub key: NodeKey,
+    pub latency_frames: u32,
+    /// Otherwise it has been removed or replaced, and is fading out.
+    pub is_current: bool,
+}
+
+pub(crate) struct RunningGraph {
+    pub graph: Arc<Graph>,
+    /// Those that nodes have loaded.
+    pub clips: Vec<Clip>,
+    /// Sorted by path, with the current one last among those of one path.
+    nodes: Vec<RunningNode>,
+    /// For each slot, its node's place in `nodes`.
+    places: Vec<u32>,
+}
+
+impl RunningGraph {
+    pub fn new(graph: Arc<Graph>, topology: &Topology) -> Self {
+        let mut nodes = Vec::with_capacity(topology.instances.len());
+        let mut places = Vec::new();
+        let mut clips = Vec::new();
+        for instance in &topology.instances {
+            let slot = instance.key.slot as usize;
+            places.resize(places.len().max(slot + 1), u32::MAX);
+            places[slot] = nodes.len() as u32;
+            if instance.expiry.is_none() {
+                clips.extend(instance.placed.description.loaded_clips());
+            }
+            nodes.push(RunningNode {
+                path: instance.placed.path.clone(),
+                key: instance.key,
+                latency_frames: instance.placed.latency_frames,
+                is_current: instance.expiry.is_none(),
+            });
+        }
+        Self { graph, clips, nodes, places }
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = &RunningNode> {
+        self.nodes.iter().filter(|node| node.is_current)
+    }
+
+    pub fn in_slot(&self, slot: u32) -> Option<&RunningNode> {
+        self.nodes.get(*self.places.get(slot as usize)? as usize)
+    }
+
+    pub fn by_path(&self, path: &str) -> Option<&RunningNode> {
+        let index = self.nodes.partition_point(|node| *node.path <= *path).checked_sub(1)?;
+        Some(&self.nodes[index]).filter(|node| *node.path == *path && node.is_current)
+    }
+
+    pub fn get(&self, id: NodeId) -> Result<(&RunningNode, &Description), GraphError> {
+        let (path, description) = self.graph.get(id).ok_or(GraphError::StaleHandle)?;
+        Ok((self.by_path(path).ok_or(GraphError::StaleHandle)?, description))
+    }
+
+    pub fn find<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<(&RunningNode, &Description), GraphError> {
+        self.get(self.graph.id(node)?)
+    }
+
+    /// The slot of a voice input.
+    pub fn input_slot(&self, input: NodeId) -> Result<u32, ControlError> {
+        match self.get(input)? {
+            (node, description) if description.role() == Role::VoiceInput => Ok(node.key.slot),
+            (node, _) => Err(ControlError::NotAVoiceInput { node: node.path.to_string() }),
+        }
+    }
+}
