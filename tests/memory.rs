@@ -4,6 +4,7 @@ use std::alloc::System;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+use tonegraph::mixer::Bus;
 use tonegraph::sounds::Emitter;
 use tonegraph::sounds::Sound;
 use tonegraph::world::Pose;
@@ -105,4 +106,23 @@ fn a_stalled_renderer_costs_no_more_as_time_goes_on() {
     };
     let (early, late) = (game(20_000), game(100_000));
     assert!(late - early < MEBIBYTE / 8, "from {early} to {late}");
+}
+
+#[test]
+fn scoped_buses_that_have_gone_leave_nothing_behind() {
+    let _turn = take_turn();
+    let mut engine = Offline::new(Settings::new()).unwrap();
+    let clip = Clip::new(48_000, vec![vec![0.1; 1000]]).unwrap();
+    let mut after = |entities: std::ops::Range<usize>| {
+        for entity in entities {
+            let bus = engine.add_scoped_bus(Bus::new(&format!("entity {entity:05}")).parent("sfx")).unwrap();
+            engine.play(Play::new(&clip).bus(bus.name()).pose([0.0, 0.0, -2.0])).unwrap();
+            run(&mut engine, 1);
+        }
+        run(&mut engine, 30);
+        bytes()
+    };
+    let early = after(0..300);
+    let growth = after(300..1300) - early;
+    assert!(growth < 16 * 1000, "a thousand buses leave {growth} bytes");
 }

@@ -13,6 +13,7 @@ mod race;
 mod scaling;
 mod spikes;
 mod threads;
+mod waiting;
 mod workload;
 
 use std::alloc::System;
@@ -47,6 +48,7 @@ fn main() -> Result<(), Error> {
         ("emitters", emitters::print),
         ("spikes", spikes::print),
         ("play", play_cost::print),
+        ("waiting", waiting::print),
         ("quality", quality::print),
         ("scale", scaling::print),
     ])

@@ -89,11 +89,17 @@ impl Dialogue {
             return;
         }
         let Some(line) = self.lines.remove(&id) else { return };
-        if let Some((request, record)) = line.repeat.zip(context.plays.get(id.key).filter(|record| !record.is_stopping))
-        {
+        if let Some((request, record)) = line.repeat.zip(context.plays.get(id.key)) {
             let saying = Saying { priority: line.priority, frame, is_repeat: true, emitter: record.emitter };
             // A refusal is an event.
             let _ = self.send(&request, saying, context);
+        }
+    }
+
+    /// Has no line so far said again.
+    pub fn cancel_repeats(&mut self) {
+        for line in self.lines.values_mut() {
+            line.repeat = None;
         }
     }
 

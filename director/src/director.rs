@@ -454,8 +454,11 @@ impl Director {
 
     /// Fades out every play, the music and the dialogue. The zones' loops come back.
     pub fn stop_all(&mut self) -> Result<(), SoundError> {
-        self.music(&MusicCommand::Stop)?;
-        self.plays.in_order(|_, _| true).into_iter().rev().try_for_each(|play| self.stop(play, Tween::default()))
+        // A script runs ahead, so only the renderer knows which tracks will be playing by then.
+        self.music(&MusicCommand::FadeOut { fade_ms: 0.0 })?;
+        self.choosers.dialogue.cancel_repeats();
+        let others = self.plays.in_order(|_, record| record.purpose != Purpose::Track);
+        others.into_iter().rev().try_for_each(|play| self.stop(play, Tween::default()))
     }
 
     /// Fades out everything, and reports each play as ended.

@@ -197,6 +197,12 @@ impl Clip {
         Arc::as_ptr(&self.0.channels).addr()
     }
 
+    /// Whether something else holds it too, so that dropping this frees nothing.
+    #[doc(hidden)]
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
     #[doc(hidden)]
     pub fn downgrade(&self) -> WeakClip {
         let rest = Self(Arc::new(Data { channels: Arc::default(), ..Data::clone(&self.0) }));

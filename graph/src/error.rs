@@ -28,8 +28,8 @@ pub enum GraphError {
         /// The end of the message, which suggests a known name.
         hint: String,
     },
-    /// A [`NodeId`](crate::NodeId) has outlived its node.
-    #[error("this handle's node has been removed")]
+    /// A [`NodeId`](crate::NodeId) has outlived its node, or is another graph's.
+    #[error("this handle's node has been removed, or is in another graph")]
     StaleHandle,
     /// The node that is heard must stay.
     #[error("node `{node}` is the graph's output, and can't be removed")]

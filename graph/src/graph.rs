@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use slotmap::{KeyData, SecondaryMap, SlotMap};
+use slotmap::SecondaryMap;
 
 use crate::endpoint::{NodeRef, check_name};
+use crate::node_table::{NamedNode, NodeId, NodeTable, Slot};
 use crate::order::{Lists, depth_first};
 use crate::suggest::hint;
 use crate::{Description, Endpoint, GraphError, Node, Role, Signal, Sum, fold_name};
@@ -13,11 +14,6 @@ use crate::{Description, Endpoint, GraphError, Node, Role, Signal, Sum, fold_nam
 /// Sub-graphs that use each other can multiply without bound.
 pub(crate) const MAX_NODES: usize = 100_000;
 pub(crate) const MAX_EDGES: usize = 1_000_000;
-
-slotmap::new_key_type! {
-    /// A handle to a node of one [`Graph`]. Once the node is removed, using the handle is an error.
-    pub struct NodeId;
-}
 
 /// A connection from an output to an input or parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,7 +34,7 @@ pub struct Edge {
 /// Names are compared without case. Printing a graph gives a stable text that is made for snapshot tests.
 #[derive(Clone, Debug)]
 pub struct Graph {
-    nodes: SlotMap<NodeId, (Arc<str>, Description)>,
+    nodes: NodeTable,
     names: BTreeMap<Arc<str>, NodeId>,
     edges: BTreeSet<Edge>,
     /// Each edge's two nodes again, sender first, so that removing a node needs no scan.
@@ -59,8 +55,8 @@ impl Graph {
     /// A graph with only `out`.
     pub fn new() -> Self {
         let description = Description::new(Self::OUT, Sum::output()).expect("a sum is a valid node");
-        let mut nodes = SlotMap::with_key();
-        let output = nodes.insert((Self::OUT.into(), description));
+        let mut nodes = NodeTable::default();
+        let output = nodes.insert(Self::OUT.into(), description);
         let names = BTreeMap::from([(Self::OUT.into(), output)]);
         Self { nodes, names, edges: BTreeSet::new(), receivers: BTreeSet::new(), output }
     }
@@ -80,7 +76,7 @@ impl Graph {
         } else if self.nodes.len() == MAX_NODES {
             return Err(GraphError::TooLarge);
         }
-        let id = self.nodes.insert((name.clone(), description));
+        let id = self.nodes.insert(name.clone(), description);
         self.names.insert(name, id);
         Ok(id)
     }
@@ -107,8 +103,8 @@ impl Graph {
         to: impl Into<Endpoint<'a>>,
     ) -> Result<(), GraphError> {
         let edge = self.edge(from.into(), to.into())?;
-        let from_signal = self.nodes[edge.from].1.outputs()[edge.from_port].signal();
-        let to_signal = self.nodes[edge.to].1.input(edge.to_port).map_or(from_signal, |(_, signal)| signal);
+        let from_signal = self.nodes[edge.from].description.outputs()[edge.from_port].signal();
+        let to_signal = self.nodes[edge.to].description.input(edge.to_port).map_or(from_signal, |(_, signal)| signal);
         if from_signal != to_signal {
             let (from, to) = self.edge_names(edge);
             return Err(GraphError::SignalMismatch {
@@ -148,13 +144,13 @@ impl Graph {
     /// Changes a parameter.
     pub fn set<'a>(&mut self, node: impl Into<Endpoint<'a>>, param: &str, value: f32) -> Result<(), GraphError> {
         let id = self.id(node)?;
-        let (name, description) = &mut self.nodes[id];
+        let NamedNode { name, description, .. } = &mut self.nodes[id];
         description.set(name, param, value).map(drop)
     }
 
     /// Gives a node, or a whole sub-graph, a new processor. In an engine the old one fades out, and its tail with it.
     pub fn renew<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<(), GraphError> {
-        self.members(node.into())?.into_iter().for_each(|id| self.nodes[id].1.renew());
+        self.members(node.into())?.into_iter().for_each(|id| self.nodes[id].description.renew());
         Ok(())
     }
 
@@ -170,10 +166,10 @@ impl Graph {
     /// Checks what single steps can't: that every cycle passes through a [`Feedback`](crate::Feedback) node.
     pub fn validate(&self) -> Result<(), GraphError> {
         let ids: Vec<NodeId> = self.names.values().copied().collect();
-        let ranks: SecondaryMap<NodeId, usize> = ids.iter().copied().zip(0..).collect();
-        let immediate = self.edges.iter().filter(|edge| self.nodes[edge.to].1.role() != Role::Feedback);
-        let sources = Lists::new(ids.len(), immediate.map(|edge| (ranks[edge.to], ranks[edge.from])));
-        depth_first(&sources, ranks[self.output]).map(drop).map_err(|cycle| GraphError::Cycle {
+        let ranks: SecondaryMap<Slot, usize> = ids.iter().map(|id| id.slot).zip(0..).collect();
+        let immediate = self.edges.iter().filter(|edge| self.nodes[edge.to].description.role() != Role::Feedback);
+        let sources = Lists::new(ids.len(), immediate.map(|edge| (ranks[edge.to.slot], ranks[edge.from.slot])));
+        depth_first(&sources, ranks[self.output.slot]).map(drop).map_err(|cycle| GraphError::Cycle {
             nodes: cycle.into_iter().map(|rank| self.name_of(ids[rank]).to_string()).collect(),
         })
     }
@@ -188,7 +184,7 @@ impl Graph {
     #[doc(hidden)]
     pub fn set_output<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<(), GraphError> {
         let id = self.id(node)?;
-        let (name, description) = &self.nodes[id];
+        let NamedNode { name, description, .. } = &self.nodes[id];
         if description.outputs().first().is_none_or(|port| port.signal() != Signal::Audio) {
             return Err(GraphError::NoPort { node: name.to_string(), direction: "main audio output" });
         }
@@ -204,11 +200,11 @@ impl Graph {
     /// Looks up a node by name, or checks a handle.
     pub fn id<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<NodeId, GraphError> {
         match node.into().node {
-            NodeRef::Id(id) if self.nodes.contains_key(id) => Ok(id),
+            NodeRef::Id(id) if self.nodes.get(id).is_some() => Ok(id),
             NodeRef::Id(_) => Err(GraphError::StaleHandle),
             NodeRef::Name(name) => self.names.get(&*fold_name(name)).copied().ok_or_else(|| GraphError::UnknownNode {
                 node: name.into(),
-                hint: match self.below(name).find(|&id| !self.nodes[id].1.params().is_empty()) {
+                hint: match self.below(name).find(|&id| !self.nodes[id].description.params().is_empty()) {
                     Some(inner) => format!("; it is a sub-graph, with nodes such as `{}`", self.name_of(inner)),
                     None => hint(name, self.names.keys().map(|name| &**name)),
                 },
@@ -219,13 +215,13 @@ impl Graph {
     /// A node's name and description.
     #[doc(hidden)]
     pub fn get(&self, id: NodeId) -> Option<(&Arc<str>, &Description)> {
-        self.nodes.get(id).map(|(name, description)| (name, description))
+        self.nodes.get(id).map(|node| (&node.name, &node.description))
     }
 
     /// Every node, in order of name.
     #[doc(hidden)]
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &Arc<str>, &Description)> {
-        self.names.iter().map(|(name, &id)| (id, name, &self.nodes[id].1))
+        self.names.iter().map(|(name, &id)| (id, name, &self.nodes[id].description))
     }
 
     /// Every edge, in no stable order.
@@ -238,7 +234,7 @@ impl Graph {
     #[doc(hidden)]
     pub fn find_input<'a>(&self, input: impl Into<Endpoint<'a>>) -> Result<(NodeId, usize), GraphError> {
         let (id, port) = self.enter(input.into(), "in")?;
-        let (name, description) = &self.nodes[id];
+        let NamedNode { name, description, .. } = &self.nodes[id];
         let named = if port.is_some() { description.params().len() } else { 0 };
         let ports = (0..description.inputs().len() + named).filter_map(|index| description.input(index));
         Ok((id, find_port(name, "input", ports.map(|(name, _)| name), port)?))
@@ -246,7 +242,7 @@ impl Graph {
 
     fn edge(&self, from: Endpoint<'_>, to: Endpoint<'_>) -> Result<Edge, GraphError> {
         let (from, port) = self.enter(from, Self::OUT)?;
-        let (name, description) = &self.nodes[from];
+        let NamedNode { name, description, .. } = &self.nodes[from];
         let from_port = find_port(name, "output", description.outputs().iter().map(|port| port.name()), port)?;
         let (to, to_port) = self.find_input(to)?;
         Ok(Edge { to, to_port, from, from_port })
@@ -273,12 +269,13 @@ impl Graph {
     /// Both ends as they are written, where a main port goes unnamed.
     #[doc(hidden)]
     pub fn edge_names(&self, edge: Edge) -> (String, String) {
-        let ((from, sender), (to, receiver)) = (&self.nodes[edge.from], &self.nodes[edge.to]);
+        let NamedNode { name: from, description: sender, .. } = &self.nodes[edge.from];
+        let NamedNode { name: to, description: receiver, .. } = &self.nodes[edge.to];
         (sender.output_label(from, edge.from_port), receiver.input_label(to, edge.to_port))
     }
 
     pub(crate) fn name_of(&self, id: NodeId) -> &Arc<str> {
-        &self.nodes[id].0
+        &self.nodes[id].name
     }
 
     /// A node, or every node of a sub-graph.
@@ -296,12 +293,13 @@ impl Graph {
     }
 
     fn remove_one(&mut self, id: NodeId) -> Option<Arc<str>> {
-        let lowest = NodeId::from(KeyData::from_ffi(0));
+        let lowest = NodeId::lowest();
         let receivers = self.receivers.range((id, lowest)..).take_while(|(from, _)| *from == id).map(|&(_, to)| to);
         let mut doomed: Vec<Edge> = Vec::new();
         for to in receivers.collect::<Vec<_>>() {
             self.receivers.remove(&(id, to));
-            let ports = self.nodes.get(to).map_or(0, |(_, node)| node.inputs().len() + node.params().len());
+            let ports =
+                self.nodes.get(to).map_or(0, |node| node.description.inputs().len() + node.description.params().len());
             for to_port in 0..ports {
                 let first = Edge { to, to_port, from: id, from_port: 0 };
                 doomed.extend(self.edges.range(first..=Edge { from_port: usize::MAX, ..first }));
@@ -313,7 +311,7 @@ impl Graph {
             self.edges.remove(&edge);
             self.receivers.remove(&(edge.from, edge.to));
         }
-        let (name, _) = self.nodes.remove(id)?;
+        let name = self.nodes.remove(id)?.name;
         self.names.remove(&name);
         Some(name)
     }

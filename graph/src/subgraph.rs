@@ -25,10 +25,10 @@ impl Graph {
             // Inside another graph, `out` is as wide as what feeds it, not as wide as the engine.
             let is_out = **inner_name == *Self::OUT;
             let description = if is_out { Description::new(name, Sum::new())? } else { description.clone() };
-            copies.insert(id, self.add_description(&format!("{name}/{inner_name}"), description)?);
+            copies.insert(id.slot, self.add_description(&format!("{name}/{inner_name}"), description)?);
         }
         for edge in inner.edges() {
-            self.insert_edge(Edge { from: copies[edge.from], to: copies[edge.to], ..edge })?;
+            self.insert_edge(Edge { from: copies[edge.from.slot], to: copies[edge.to.slot], ..edge })?;
         }
         Ok(())
     }

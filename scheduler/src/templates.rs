@@ -81,6 +81,11 @@ impl Templates {
         self.entries[template].bank
     }
 
+    /// The template of a bank.
+    pub fn owner(&self, bank: usize) -> Option<usize> {
+        self.owners.get(bank).copied()
+    }
+
     pub fn find(&self, name: &str) -> Result<usize, ControlError> {
         let (folded, names) = (fold_name(name), || self.entries.iter().map(|entry| entry.name.as_str()));
         let unknown = || ControlError::UnknownTemplate { name: name.into(), hint: hint(name, names()) };

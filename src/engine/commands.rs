@@ -76,7 +76,8 @@ impl Locked<'_> {
                 self.director.set_parameter(name.into(), *value, emitter)?;
             }
             Instruction::AddEmitter { name, emitter } => {
-                if self.names.emitter(name).is_ok_and(|old| self.director.check_emitter(old).is_ok()) {
+                let namesake = self.names.emitters.get(&Name::from(&**name));
+                if namesake.is_some_and(|&old| self.director.check_emitter(old).is_ok()) {
                     return Err(Error::Invalid(format!("there is already an emitter named `{name}`")));
                 }
                 let emitter = self.director.world().add_emitter(Emitter::clone(emitter))?;

@@ -66,7 +66,9 @@ impl Locked<'_> {
         self.director.catch_up();
         while let Some(frame) = self.next_decision().filter(|&frame| frame < horizon) {
             if self.director.next_step() == Some(frame) {
+                self.controller().hold(Some(frame));
                 self.director.step();
+                self.controller().hold(None);
             } else if let Some(cues) = self.script.cues.remove(&frame) {
                 for fault in self.run_at(frame, &cues, Faults::of_a_run()).found {
                     log::warn!("{fault}");

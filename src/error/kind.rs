@@ -12,9 +12,9 @@ pub enum ErrorKind {
     Invalid,
     /// Nodes or buses can't be connected or disconnected in this way.
     Wiring,
-    /// What a handle named has been removed.
+    /// What a handle named has been removed. A node's handle from another graph or engine gives this too.
     StaleHandle,
-    /// A handle belongs to another engine.
+    /// The handle of a play, an emitter, a sound or a game parameter belongs to another engine.
     ForeignHandle,
     /// The engine has been dropped.
     EngineDropped,

@@ -41,7 +41,7 @@ fn difference_db(a: &Clip, b: &Clip, frames: usize) -> f32 {
     assert_eq!((a.layout(), a.frames()), (b.layout(), b.frames()));
     let pairs =
         (0..a.layout().channels()).flat_map(|channel| a.channel(channel)[..frames].iter().zip(b.channel(channel)));
-    20.0 * pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f32::max).log10()
+    tonegraph::custom::amplitude_to_db(pairs.map(|(a, b)| (a - b).abs()).fold(0.0, f32::max))
 }
 
 #[test]

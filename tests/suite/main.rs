@@ -4,6 +4,8 @@ mod director;
 mod files;
 mod fuzzed;
 mod graph;
+mod handles;
+mod laws;
 mod limits;
 mod mixer;
 mod nodes;

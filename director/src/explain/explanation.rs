@@ -23,7 +23,15 @@ pub struct Explanation {
     pub voice: VoiceId,
     /// Its sound.
     pub sound: String,
-    /// What it is doing, or what dropped it.
+    /// What it is doing.
+    pub state: PlayState,
+    /// Why it stopped, if it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop_reason: Option<StopReason>,
+    /// Why it was refused, if it was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refuse_reason: Option<RefuseReason>,
+    /// What it is doing, or what dropped it, in words.
     pub verdict: String,
     /// While it lasts, each gain on its loudest layer, from its clip to `master`. Fades are at their goals.
     pub steps: Vec<GainStep>,
@@ -42,6 +50,18 @@ pub struct GainStep {
 }
 
 impl Explanation {
+    fn new(voice: VoiceId, sound: &str, state: PlayState) -> Self {
+        Self {
+            voice,
+            sound: sound.into(),
+            state,
+            stop_reason: None,
+            refuse_reason: None,
+            verdict: String::new(),
+            steps: Vec::new(),
+        }
+    }
+
     /// The gain of the whole chain.
     pub fn total_db(&self) -> f32 {
         self.steps.last().map_or(f32::NEG_INFINITY, |step| step.total_db.0)
@@ -81,8 +101,8 @@ impl Explainer<'_> {
             return self.events.endings.iter().find_map(|event| self.explain_ending(voice, &event.kind));
         };
         let record = &self.plays[key];
-        let mut explanation =
-            Explanation { voice, sound: record.label.to_string(), verdict: String::new(), steps: Vec::new() };
+        let state = PlayState::of(record, self.mixing);
+        let mut explanation = Explanation::new(voice, &record.label, state);
         add_own_gains(Values { record, library: self.library, world: self.world }, &mut explanation);
         let out_of_reach = self.add_world_gains(key, &mut explanation);
         let surroundings = &self.world.surroundings;
@@ -95,7 +115,6 @@ impl Explainer<'_> {
             self.add_bus_gains(&bus, &mut explanation);
         }
 
-        let state = PlayState::of(record, self.mixing);
         let silencer = explanation.steps.iter().rev().take_while(|step| step.total_db == Decibels::SILENCE).last();
         explanation.verdict = match (out_of_reach, silencer) {
             (Some(cause), _) => format!("{}, since {cause}", state.name()),
@@ -167,12 +186,15 @@ impl Explainer<'_> {
         }
         let known = self.library.sounds.find(&Name::from(&**sound), self.mixing.level()).ok();
         let causes = Causes { sound: known.map(|sound| &sound.definition), max_voices: self.mixing.max_voices };
-        let verdict = match *event {
-            EventKind::Refused { reason, .. } => format!("refused, since {}", causes.of_refusal(reason)),
-            EventKind::Stopped { reason, .. } => format!("stopped, since {}", causes.of_stop(reason)),
-            _ => return None,
-        };
-        Some(Explanation { voice: wanted, sound: sound.to_string(), verdict, steps: Vec::new() })
+        let mut explanation = Explanation::new(wanted, sound, PlayState::Stopped);
+        if let EventKind::Refused { reason, .. } = *event {
+            explanation.refuse_reason = Some(reason);
+            explanation.verdict = format!("refused, since {}", causes.of_refusal(reason));
+        } else if let EventKind::Stopped { reason, .. } = *event {
+            explanation.stop_reason = Some(reason);
+            explanation.verdict = format!("stopped, since {}", causes.of_stop(reason));
+        }
+        Some(explanation)
     }
 }
 

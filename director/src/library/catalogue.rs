@@ -97,6 +97,13 @@ impl Catalogue {
         *count - 1
     }
 
+    /// Undoes [`take_count`](Self::take_count). The sound may have been defined anew since.
+    pub fn return_count(&mut self, sound: &CompiledSound, counter: usize) {
+        if let Some(count) = self.records[sound.index].counts.get_mut(counter) {
+            *count = count.saturating_sub(1);
+        }
+    }
+
     pub fn is_cooling(&self, sound: &CompiledSound, frame: u64, cooldown_frames: u64) -> bool {
         self.records[sound.index].last_played.is_some_and(|last| frame.abs_diff(last) < cooldown_frames)
     }

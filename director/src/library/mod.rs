@@ -24,7 +24,7 @@ pub use self::curve::{Curve, CurveTarget};
 pub use self::parameter::{MixCurve, Parameter};
 pub use self::parameters::{ParameterRef, Parameters};
 pub use self::parts::{Localised, SoundLayer, Variant};
-pub(crate) use self::picking::{Pick, Picks};
+pub(crate) use self::picking::{CHANCE_COUNTER, Pick, Picks};
 pub use self::sound::{Playback, Sound};
 pub(crate) use self::spatial::SpatialKeys;
 pub use self::spatial::{Rolloff, SourceClass, ambisonic_of};

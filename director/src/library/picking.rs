@@ -11,6 +11,9 @@ use super::compiled::Choice;
 use super::{CompiledSound, Library, Media};
 use crate::error::SoundError;
 
+/// The counter behind a sound's random gain and pitch. Each of its choices has one more.
+pub(crate) const CHANCE_COUNTER: usize = 0;
+
 /// The clip that was picked for one part of a sound.
 #[derive(Clone)]
 pub(crate) struct Pick {
@@ -71,6 +74,14 @@ impl Library {
             }
         }
         Ok(picks)
+    }
+
+    /// Has a sound's next play pick what one that will never be heard had picked.
+    pub(crate) fn put_back(&mut self, sound: &CompiledSound, picks: &Picks) {
+        self.sounds.return_count(sound, CHANCE_COUNTER);
+        for pick in picks {
+            self.sounds.return_count(sound, pick.choice_in(sound).counter);
+        }
     }
 
     fn media(&self, sound: &CompiledSound, (number, written): &(usize, Arc<str>)) -> Result<Media, SoundError> {

@@ -26,6 +26,19 @@ pub(super) struct Cursor {
 pub(super) struct SentTrack {
     pub play: VoiceId,
     pub cursor: Cursor,
+    /// The renderer doesn't get it before this frame.
+    pub landing_frame: u64,
+}
+
+impl SentTrack {
+    /// Puts back its picks, since it will not be played. What is heard later then doesn't depend on whether it was sent.
+    pub fn withdraw(&self, context: &mut Context<'_>) {
+        if let Some(record) = context.plays.get(self.play.key)
+            && let Some(sound) = &record.sound
+        {
+            context.library.put_back(sound, &record.picks);
+        }
+    }
 }
 
 impl Cursor {
@@ -63,7 +76,7 @@ impl Cursor {
             let play = start::reserve(&request, context);
             let cue = Cue { purpose: Purpose::Track, start: Some(rule(cursor.rules(play, context))), emitter: None };
             if start::start(play, &request, cue, context) == Ok(true) {
-                return Some(SentTrack { play, cursor });
+                return Some(SentTrack { play, cursor, landing_frame: context.controller.landing_frame() });
             }
         }
         None

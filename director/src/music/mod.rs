@@ -29,6 +29,8 @@ use crate::plays::{Context, Purpose};
 const REPLY_S: f64 = 0.25;
 /// If the track is short it is chosen sooner, so as to be at least this far ahead.
 const MARGIN_S: f64 = 0.15;
+/// Time enough for a live engine to hear a report and reply. What needs such a reply waits this long offline too.
+const RECOVERY_S: f64 = 0.05;
 
 enum Request {
     /// With `None`, silence.
@@ -62,6 +64,8 @@ pub(crate) struct Music {
     next_due: Option<u64>,
     /// A track that starts by this frame is about to be skipped, and so needs its next one at once.
     skips_until: Option<u64>,
+    /// The frame of a script's last request for a playlist.
+    last_entry: Option<u64>,
     returning: Option<Return>,
     /// A script's later requests, each with its frame, which wait until `returning` is settled.
     backlog: VecDeque<(u64, Request)>,
@@ -139,11 +143,22 @@ impl Music {
     }
 
     fn request(&mut self, request: Request, context: &mut Context<'_>) {
-        match context.controller.held_frame() {
-            Some(frame) if !self.backlog.is_empty() || self.is_unsettled_before(frame, context) => {
-                self.backlog.push_back((frame, request));
-            }
-            _ => self.carry_out(request, context),
+        let Some(asked_at) = context.controller.held_frame() else { return self.carry_out(request, context) };
+        // The last request may turn out to be a return, and this one can't be sent until that is known.
+        let frame = match self.last_entry {
+            Some(entry) if asked_at <= entry => entry,
+            Some(entry) => asked_at.max(entry + context.frames(RECOVERY_S)),
+            None => asked_at,
+        };
+        if let Request::Enter(Some(_)) = request {
+            self.last_entry = Some(frame);
+        }
+        if !self.backlog.is_empty() || self.is_unsettled_before(frame, context) {
+            self.backlog.push_back((frame, request));
+        } else {
+            context.controller.hold(Some(frame));
+            self.carry_out(request, context);
+            context.controller.hold(Some(asked_at));
         }
     }
 
@@ -178,6 +193,7 @@ impl Music {
             }
             Request::Skip => {
                 self.skips_until = Some(frame);
+                self.returning.take_if(|returning| returning.frame < context.events.released_until());
                 self.cue_next(context);
                 context.controller.change_music(MusicChange::Skip(frame));
             }
@@ -228,6 +244,10 @@ impl Music {
             Interrupt::Never => Urgency::OnlyInSilence,
             Interrupt::Wait => Urgency::Wait,
         };
+        // A script can't know where a playlist was left until that has been reported.
+        let left_at =
+            self.playlists.left_at(&cursor.playlist.name).filter(|_| context.controller.held_frame().is_some());
+        let frame = left_at.map_or(frame, |left_at| frame.max(left_at + context.frames(RECOVERY_S)));
         let rules = SwitchRules { frame, urgency, fade_frames: None };
         if let Some(track) = cursor.send(|track| Start::Switch(track, rules), context) {
             self.cued.push(track);
@@ -290,9 +310,12 @@ impl Music {
                     self.next_due = Some(frame);
                 }
             }
-            MusicEvent::Dropped(number) => self.follow_drop(number, frame),
+            MusicEvent::Dropped(number) => self.follow_drop(number, frame, context),
             MusicEvent::NearEnd { track, frames_left } if self.is_current(track) && self.next.is_none() => {
-                let wait = frames_left.saturating_sub(context.frames(MARGIN_S)).min(context.frames(REPLY_S));
+                let wait = match frames_left {
+                    0 => context.frames(RECOVERY_S),
+                    _ => frames_left.saturating_sub(context.frames(MARGIN_S)).min(context.frames(REPLY_S)),
+                };
                 self.next_due = Some(self.next_due.map_or(frame + wait, |due| due.min(frame + wait)));
             }
             MusicEvent::NearEnd { .. } => {}
@@ -320,9 +343,10 @@ impl Music {
         Some(self.cued.remove(index))
     }
 
-    fn follow_drop(&mut self, number: u64, frame: u64) {
+    fn follow_drop(&mut self, number: u64, frame: u64, context: &mut Context<'_>) {
         let was_next = self.next.is_some_and(|next| next.number == number);
         let Some(track) = self.take_cued(number) else { return };
+        track.withdraw(context);
         let playlist = &track.cursor.playlist;
         if was_next {
             self.next_due = Some(frame);
@@ -337,13 +361,19 @@ impl Music {
     }
 
     fn follow_leaving(&mut self, position: Option<f64>, frame: u64, context: &mut Context<'_>) {
-        self.next = None;
+        // A next track that was sent ahead for a later frame has come too late, and the renderer will drop it.
+        let next = self.next.take();
+        for late in self.cued.extract_if(.., |track| Some(track.play) == next && track.landing_frame > frame) {
+            late.withdraw(context);
+        }
         self.next_due = None;
         let Some(track) = self.current.take() else { return };
         if context.plays.get(track.play.key).is_some() {
             context.plays[track.play.key].is_stopping = true;
         }
-        self.playlists.bookmark(&track.cursor, position);
+        // A return that came in time must not restart the playlist when that is left much later, for another reason.
+        self.returning.take_if(|returning| frame > returning.frame + context.frames(REPLY_S));
+        self.playlists.bookmark(&track.cursor, position, frame);
         let has_played_out = position.is_none() && track.cursor.next().is_none();
         let is_asked_for_again = self.returning.as_ref().is_some_and(|returning| frame <= returning.frame);
         if has_played_out && self.is_intended(&track.cursor.playlist) && !is_asked_for_again {

@@ -14,6 +14,8 @@ struct Known {
     /// Its index in `names`.
     number: u32,
     bookmark: Option<Cursor>,
+    /// The frame on which one of its tracks was last left.
+    left_at: Option<u64>,
 }
 
 #[derive(Default)]
@@ -33,7 +35,10 @@ impl Playlists {
         if old.is_none() {
             self.names.push(playlist.name.clone());
         }
-        self.known.insert(playlist.name.clone(), Known { playlist: Arc::new(playlist), number, bookmark: None });
+        self.known.insert(
+            playlist.name.clone(),
+            Known { playlist: Arc::new(playlist), number, bookmark: None, left_at: None },
+        );
     }
 
     pub fn find(&self, name: &str) -> Result<Arc<Playlist>, SoundError> {
@@ -59,7 +64,7 @@ impl Playlists {
 
     /// Where a playlist starts if it is entered now.
     pub fn entry(&self, name: &Name) -> Cursor {
-        let Known { playlist, number, bookmark } = &self.known[name];
+        let Known { playlist, number, bookmark, .. } = &self.known[name];
         match (bookmark, playlist.reentry) {
             (Some(bookmark), Reentry::Resume) => bookmark.clone(),
             (Some(bookmark), _) => bookmark.restarted(),
@@ -68,16 +73,21 @@ impl Playlists {
     }
 
     /// Notes that a track was left at a position, or with `None` that it played out.
-    pub fn bookmark(&mut self, cursor: &Cursor, position: Option<f64>) {
+    pub fn bookmark(&mut self, cursor: &Cursor, position: Option<f64>, frame: u64) {
         let Some(known) =
             self.known.get_mut(&cursor.playlist.name).filter(|known| Arc::ptr_eq(&known.playlist, &cursor.playlist))
         else {
             return;
         };
+        known.left_at = Some(frame);
         known.bookmark = Some(match position {
             Some(position) => Cursor { position, ..cursor.clone() },
             None => cursor.next().unwrap_or_else(|| cursor.restarted()),
         });
+    }
+
+    pub fn left_at(&self, name: &Name) -> Option<u64> {
+        self.known[name].left_at
     }
 
     /// The place after a track, in its playlist's latest definition.

@@ -13,9 +13,6 @@ use crate::events::EventKind;
 use crate::ids::PlayKey;
 use crate::world::{Move, Tick};
 
-/// Live, a loop wakes this far ahead, so that it starts on its frame however late the command lands.
-const LEAD_S: f64 = 0.02;
-
 pub(crate) fn carry_out(tick: Tick, context: &mut Context<'_>) {
     for key in tick.to_remove {
         reports::remove(key, context);
@@ -61,8 +58,7 @@ pub(super) fn keep_awake(key: PlayKey, context: &mut Context<'_>) -> Result<(), 
 /// Gives a loop its voices back, where it would have been.
 fn wake(key: PlayKey, context: &mut Context<'_>) -> Result<(), SoundError> {
     context.world.take_first_look(key);
-    let is_exact = context.controller.held_frame().is_some() || context.controller.now() == 0;
-    let frame = context.controller.landing_frame() + if is_exact { 0 } else { context.frames(LEAD_S) };
+    let frame = context.controller.landing_frame();
     let wait = (-context.world.placed.elapsed(key, frame)).max(0) as u64;
     let entry = Entry::returning(Start::AtFrame(frame + wait), position(key, frame, Values::of(key, context)));
     recipe::send(key, entry, context)

@@ -12,7 +12,7 @@ use super::table::Deferred;
 use super::{Context, Play, PlayRecord, Purpose, control, reports, sleep};
 use crate::error::SoundError;
 use crate::ids::{EmitterKey, PlayKey, VoiceId};
-use crate::library::{CompiledSound, CurveTarget, Media, Pick, Picks, SourceClass};
+use crate::library::{CHANCE_COUNTER, CompiledSound, CurveTarget, Media, Pick, Picks, SourceClass};
 use crate::mixing::{BusInput, fade};
 use crate::world::{Admission, Arrival, Emitter};
 
@@ -27,6 +27,16 @@ pub(crate) struct Cue {
     pub start: Option<Start>,
     /// In place of the request's emitter and pose.
     pub emitter: Option<EmitterKey>,
+}
+
+impl Cue {
+    /// A cooldown spaces out the program's requests. A playlist's tracks are none, and nor is a line that is said again.
+    fn has_cooldown(self) -> bool {
+        match self.start {
+            Some(Start::Line(rules)) => !rules.is_repeat,
+            _ => self.purpose != Purpose::Track,
+        }
+    }
 }
 
 /// Makes the handle of a play that is yet to be started.
@@ -117,7 +127,7 @@ fn try_start(
         let cooldown_ms = sound.definition.cooldown_ms;
         cooldown_ms > 0.0 && context.library.sounds.is_cooling(sound, frame, context.frames_ms(cooldown_ms))
     };
-    if sound.as_ref().is_some_and(is_cooling) {
+    if cue.has_cooldown() && sound.as_ref().is_some_and(is_cooling) {
         return Ok(Some(RefuseReason::Cooldown));
     }
 
@@ -136,7 +146,9 @@ fn try_start(
     }
 
     if let Some(sound) = context.plays[key].sound.clone() {
-        context.library.sounds.note_play(&sound, frame);
+        if cue.has_cooldown() {
+            context.library.sounds.note_play(&sound, frame);
+        }
         if sound.curves().next().is_some() {
             context.plays.curved.insert(context.plays[key].number, key);
         }
@@ -232,7 +244,7 @@ fn fill_record(
         record.picks.push(Pick::of_media(Media { clip: clip.clone(), stream: None }));
     }
     if let Some(sound) = sound {
-        let chance = sound.jitter.pick(sound.seed, context.library.sounds.take_count(&sound, 0));
+        let chance = sound.jitter.pick(sound.seed, context.library.sounds.take_count(&sound, CHANCE_COUNTER));
         record.chance_db = chance.gain_db;
         record.chance_pitch = chance.pitch;
         context.plays[key].picks = pick_clips(key, &sound, &[], context)?;

@@ -187,6 +187,8 @@ pub struct Play {
 pub struct Voice {
     pub role: Role,
     pub template: String,
+    /// Which bank of lanes it is mixed in, counting all that have been added. With `None`, its template's latest.
+    pub bank: Option<u32>,
     /// The position of its clip's first frame.
     pub offset: f64,
     /// The clip's frames for each of the timeline's.

@@ -25,8 +25,6 @@ enum Note {
     Commit(CommitRecord, Arc<RunningGraph>),
     Play(Box<PlayNote>),
     Seek(Vec<Option<format::Feed>>),
-    /// A bank of lanes. Where one command adds several, only the first has it.
-    Bank(Option<format::Command>),
 }
 
 struct PlayNote {
@@ -57,6 +55,8 @@ pub(crate) struct Recorder {
     clock: Arc<AtomicU64>,
     /// In the order of their commands.
     notes: VecDeque<Note>,
+    /// One for each bank of lanes, since those pass other commands. Where one command adds several, only the first has it.
+    bank_notes: VecDeque<Option<format::Command>>,
     /// As of the last command that was sent.
     graph: Arc<RunningGraph>,
     plays: HashMap<usize, KnownPlay>,
@@ -78,6 +78,7 @@ impl Recorder {
             sink,
             clock,
             notes: VecDeque::new(),
+            bank_notes: VecDeque::new(),
             graph,
             plays: HashMap::new(),
             plays_recorded: 0,
@@ -104,12 +105,13 @@ impl Recorder {
         let voice = format::Voice {
             role: spec.role.into(),
             template: template.into(),
+            bank: Some(spec.bank as u32),
             offset: spec.span.offset,
             speed: spec.span.speed,
             end_frame: playhead.end() as u32,
             loop_frames: playhead.repeat().map_or(0, |repeat| repeat.len() as u32),
             feed: feed.map(|feed| self.tap(feed)),
-            params: params.iter().zip(spec.params).map(|(param, value)| (param.name().into(), value)).collect(),
+            params: params.iter().zip(&spec.params).map(|(param, &value)| (param.name().into(), value)).collect(),
             ambisonic: spec.ambisonic.map(Into::into),
         };
         if let Some(Note::Play(play)) = self.notes.back_mut() {
@@ -126,8 +128,8 @@ impl Recorder {
 
     /// Notes the command that leads to the next `banks` banks of lanes.
     pub fn note_banks(&mut self, command: format::Command, banks: usize) {
-        self.notes.push_back(Note::Bank(Some(command)));
-        self.notes.extend((1..banks).map(|_| Note::Bank(None)));
+        self.bank_notes.push_back(Some(command));
+        self.bank_notes.extend((1..banks).map(|_| None));
     }
 
     /// Has a feed's samples recorded as its voice sees them.
@@ -186,7 +188,8 @@ impl Recorder {
                 ));
             }
             Command::GrowPlays(_) | Command::GrowAgenda(_) => return None,
-            Command::Swap(_) | Command::Play(..) | Command::Seek { .. } | Command::AddBank(_) => {}
+            Command::AddBank(_) => return self.bank_notes.pop_front()?,
+            Command::Swap(_) | Command::Play(..) | Command::Seek { .. } => {}
         }
         match (self.notes.pop_front()?, command) {
             (Note::Commit(record, graph), _) => {
@@ -205,7 +208,6 @@ impl Recorder {
                 Some(format::Command::Seek { play: self.known(play)?.number, position, feeds })
             }
             (Note::Seek(_), _) => None,
-            (Note::Bank(command), _) => command,
         }
     }
 

@@ -114,7 +114,7 @@ impl Replayer {
         drop(running.returns.pop());
         while let Ok(Report { news, .. }) = running.reports.pop() {
             if let News::Released(play) = news {
-                self.restorer.forget(play);
+                self.restorer.forget(play.id());
             }
         }
         self.collector.collect();

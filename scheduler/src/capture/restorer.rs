@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use basedrop::{Handle, Owned};
 use slotmap::SlotMap;
 use smallvec::SmallVec;
-use tonegraph_graph::voice::{InputRules, MAX_VOICE_PARAMS, VoiceTemplate};
+use tonegraph_graph::voice::{InputRules, VoiceTemplate};
 use tonegraph_graph::{Clip, MAX_CHANNELS, NodeError, Playhead, Role};
 
 use super::conversions::MAX_FRAME;
@@ -20,7 +20,7 @@ use crate::message::Command;
 use crate::rules::{Anchor, GROUPS_PER_PLAY, GroupLimit, Level, Point, Start};
 use crate::settings::Settings;
 use crate::templates::Templates;
-use crate::voices::{BUILT_IN_PARAMS, LivePlay, PlaySpec, Span, Voice, VoiceSpec};
+use crate::voices::{LivePlay, PlaySpec, Span, Voice, VoiceSpec};
 
 /// A push source with every channel, at the highest rate and latency, has just under this.
 const MAX_FEED_SAMPLES: usize = 1 << 30;
@@ -146,7 +146,7 @@ impl Restorer {
         clips: &mut impl Iterator<Item = Clip>,
         commands: &mut Vec<Command>,
     ) -> Result<(), NodeError> {
-        let mut voices = SmallVec::new();
+        let mut voices = Vec::new();
         let mut templates = Vec::new();
         for stored in play.voices {
             let template = self.templates.find(&stored.template)?;
@@ -183,7 +183,10 @@ impl Restorer {
             self.capacity = (2 * self.capacity).max(2 * self.settings.max_voices).max(64);
             commands.push(Command::grow_plays(self.capacity));
         }
-        let live = LivePlay::new(id, &spec, voices, Default::default());
+        let mut live = LivePlay::new(id, &spec, Default::default());
+        for voice in voices {
+            live.add_voice(voice);
+        }
         commands.push(Command::Play(id, Some(Owned::new(&self.collector, live))));
         Ok(())
     }
@@ -209,10 +212,8 @@ impl Restorer {
     }
 
     fn voice(&self, stored: format::Voice, template: usize, clip: Clip) -> Result<VoiceSpec, NodeError> {
-        let mut params = [0.0; BUILT_IN_PARAMS + MAX_VOICE_PARAMS];
-        for (value, param) in params.iter_mut().zip(self.templates.params(template).iter()) {
-            *value = param.to_rendered(param.value());
-        }
+        let mut params: SmallVec<_> =
+            self.templates.params(template).iter().map(|param| param.to_rendered(param.value())).collect();
         for (name, value) in &stored.params {
             params[self.voice_param(template, name)?] = finite(*value)?;
         }
@@ -222,12 +223,16 @@ impl Restorer {
         if (stored.feed.is_none() && end > clip.frames()) || !(1e-20..1e20).contains(&stored.speed) {
             return Err(DAMAGED.into());
         }
+        let bank = stored.bank.map_or(self.templates.bank(template), |bank| bank as usize);
+        if self.templates.owner(bank) != Some(template) {
+            return Err(DAMAGED.into());
+        }
         let playhead = Playhead::new(end, Some(loop_start..end));
         Ok(VoiceSpec {
             role: stored.role.into(),
             span: Span { offset: checked_position(stored.offset)?, speed: stored.speed, playhead },
             clip,
-            bank: self.templates.bank(template),
+            bank,
             params,
             ambisonic: stored.ambisonic.map(Into::into),
         })

@@ -53,17 +53,17 @@ impl Target {
         nodes.push(place("".into(), Description::new("", Sum::output())?));
         let mut numbers = SecondaryMap::with_capacity(graph.nodes().len());
         for (id, path, description) in graph.nodes() {
-            numbers.insert(id, nodes.len());
+            numbers.insert(id.slot, nodes.len());
             nodes.push(place(path.clone(), description.clone()));
         }
         let wires = graph.edges().map(|edge| Wire {
-            to: numbers[edge.to],
+            to: numbers[edge.to.slot],
             to_port: edge.to_port,
-            from: numbers[edge.from],
+            from: numbers[edge.from.slot],
             from_port: edge.from_port,
         });
         let mut wires: Vec<Wire> =
-            wires.chain([Wire { to: 0, to_port: 0, from: numbers[graph.output()], from_port: 0 }]).collect();
+            wires.chain([Wire { to: 0, to_port: 0, from: numbers[graph.output().slot], from_port: 0 }]).collect();
         wires.sort_unstable();
         Ok(Self { nodes, wires })
     }

@@ -171,7 +171,12 @@ impl Controller {
 
     /// The next thing that the renderer has reported.
     pub fn poll_event(&mut self) -> Option<Event> {
-        self.inbox.next_event(&self.running, &self.templates, &mut self.plays)
+        let event = self.inbox.next_event(&self.running, &self.templates, &mut self.plays);
+        if event.is_none() {
+            // The sooner a batch is used again, the likelier it is to be in the cache.
+            self.take_returns();
+        }
+        event
     }
 
     /// Takes back what the renderer is done with.
@@ -464,7 +469,7 @@ impl Controller {
             recorder.note_banks(stored, banks.len());
         }
         for bank in banks {
-            self.outbox.push(Command::AddBank(Some(Box::new(bank))));
+            self.outbox.push_growth(Command::AddBank(Some(Box::new(bank))));
         }
     }
 

@@ -19,7 +19,6 @@ enum Subject {
     Placement(PlayId),
     Music,
     VoiceLimit,
-    Banks,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -103,7 +102,7 @@ fn uses(command: &Command, mut visit: impl FnMut(Use)) {
         }
         Command::Play(id, play) => {
             visit(Use::Writes(Subject::Play(*id)));
-            visit(Use::Reads(Subject::Banks));
+
             let Some(play) = play else { return };
             visit(Use::Reads(Subject::Node(play.destination())));
             match play.start() {
@@ -119,8 +118,7 @@ fn uses(command: &Command, mut visit: impl FnMut(Use)) {
                 visit(Use::Writes(Subject::Placement(placing.play)));
             }
         }
-        Command::AddBank(_) => visit(Use::Writes(Subject::Banks)),
-        Command::GrowPlays(_) | Command::GrowAgenda(_) => {}
+        Command::AddBank(_) | Command::GrowPlays(_) | Command::GrowAgenda(_) => {}
     }
 }
 

@@ -6,7 +6,7 @@ use basedrop::{Handle, Owned};
 use slotmap::SlotMap;
 use smallvec::SmallVec;
 use tonegraph_graph::units::{db_to_amplitude, seconds_to_frames};
-use tonegraph_graph::voice::MAX_VOICE_PARAMS;
+
 use tonegraph_graph::{Param, Playhead};
 
 use super::outbox::Outbox;
@@ -20,10 +20,12 @@ use crate::rules::VoiceRole;
 use crate::settings::Settings;
 use crate::templates::Templates;
 use crate::tween::Glide;
-use crate::voices::{BUILT_IN_PARAMS, ClockGauge, LivePlay, PlaySpec, Span, Voice, VoiceSpec};
+use crate::voices::{ClockGauge, LivePlay, PlaySpec, Span, Voice, VoiceSpec};
 
 /// A push source has no length, so it plays as a loop of this one.
 const ENDLESS_FRAMES: usize = 1 << 30;
+
+const MOST_SPARE_PLAYS: usize = 256;
 
 struct SentPlay {
     voices: SmallVec<[SentVoice; 1]>,
@@ -40,20 +42,26 @@ pub(super) struct SentPlays {
     plays: SlotMap<PlayId, SentPlay>,
     /// How many the renderer has room for.
     capacity: usize,
+    /// The memory of plays that have ended, which is likely to be in the cache still.
+    spare: Vec<Owned<LivePlay>>,
     collector: Handle,
 }
 
 impl SentPlays {
     pub fn new(collector: Handle) -> Self {
-        Self { plays: SlotMap::with_key(), capacity: 0, collector }
+        Self { plays: SlotMap::with_key(), capacity: 0, spare: Vec::new(), collector }
     }
 
     pub fn contains(&self, play: PlayId) -> bool {
         self.plays.contains_key(play)
     }
 
-    pub fn release(&mut self, play: PlayId) {
-        self.plays.remove(play);
+    pub fn release(&mut self, mut play: Owned<LivePlay>) {
+        self.plays.remove(play.id());
+        if self.spare.len() < MOST_SPARE_PLAYS && play.clear_if_quick() {
+            play.gauge().reset();
+            self.spare.push(play);
+        }
     }
 
     pub fn position(&self, play: PlayId, frame: u64) -> Option<f64> {
@@ -92,7 +100,8 @@ impl SentPlays {
             checked.push((spec, template));
         }
 
-        let clock = Arc::<ClockGauge>::default();
+        let spare = self.spare.pop();
+        let clock = spare.as_ref().map_or_else(Arc::default, |spare| spare.gauge().clone());
         let id = self.plays.insert(SentPlay { voices: SmallVec::new(), clock: clock.clone() });
         if id.slot() >= self.capacity {
             self.capacity = (2 * self.capacity).max(2 * settings.max_voices).max(64);
@@ -101,7 +110,13 @@ impl SentPlays {
         if let Some(recorder) = &mut outbox.recorder {
             recorder.note_play(id, &spec);
         }
-        let mut voices = SmallVec::new();
+        let mut play = match spare {
+            Some(mut spare) => {
+                *spare = LivePlay::new(id, &spec, clock);
+                spare
+            }
+            None => Owned::new(&self.collector, LivePlay::new(id, &spec, clock)),
+        };
         for (voice, (voice_spec, template)) in recipe.voices.into_iter().zip(checked) {
             let is_ending = voice_spec.role == VoiceRole::Ending;
             let mut sent = SentVoice { template, stream: None };
@@ -119,9 +134,9 @@ impl SentPlays {
                 recorder.note_voice(&voice_spec, feed.as_mut(), templates.name(template), templates.params(template));
             }
             self.plays[id].voices.push(sent);
-            voices.push(Voice::new(voice_spec, feed.map(|feed| Owned::new(&self.collector, feed))));
+            play.add_voice(Voice::new(voice_spec, feed.map(|feed| Owned::new(&self.collector, feed))));
         }
-        outbox.push(Command::Play(id, Some(Owned::new(&self.collector, LivePlay::new(id, &spec, voices, clock)))));
+        outbox.push(Command::Play(id, Some(play)));
         Ok(id)
     }
 
@@ -169,10 +184,10 @@ fn check_voice(
     templates: &Templates,
 ) -> Result<(VoiceSpec, usize), ControlError> {
     let template = voice.template.map_or(Ok(0), |name| templates.find(name))?;
-    let mut params = [0.0; BUILT_IN_PARAMS + MAX_VOICE_PARAMS];
+    let mut params = SmallVec::new();
     let built_in = [voice.gain_db, voice.pitch, voice.pan];
     for (index, param) in templates.params(template).iter().enumerate() {
-        params[index] = Param::to_rendered(param, built_in.get(index).copied().unwrap_or(param.value()));
+        params.push(Param::to_rendered(param, built_in.get(index).copied().unwrap_or(param.value())));
     }
     // A template of the program's own may have no filter.
     if let Some(Ok((index, value))) = voice.cutoff_hz.map(|hz| templates.resolve(template, "", "cutoff_hz", hz)) {

@@ -25,6 +25,11 @@ impl ClockGauge {
         self.version.store(version + 2, Ordering::Release);
     }
 
+    /// Readies it for another play. The renderer must be done with it.
+    pub fn reset(&self) {
+        self.version.store(0, Ordering::Relaxed);
+    }
+
     /// The play's position on a frame, once it has started.
     pub fn position_at(&self, frame: u64) -> Option<f64> {
         loop {

@@ -132,8 +132,11 @@ impl LineQueue {
 
         let has_spoken = self.speak(line, Handover { leader: None, frames, is_join: false }, table, context);
         if let Some(old) = interrupted.filter(|_| has_spoken).and_then(|old| table.watch(old.play)) {
+            // One that was fading out already is only hurried, and must not be said again.
+            if old.stop_reason.is_none() {
+                context.report(context.frame_after(frames), old.id, PlayEvent::Interrupted);
+            }
             old.stop(StopReason::Interrupted, context.declick, context.frame, context);
-            context.report(context.frame_after(frames), old.id, PlayEvent::Interrupted);
         }
     }
 
@@ -149,6 +152,9 @@ impl LineQueue {
         table.hand_over(line.play, handover, frame);
         if let Some(play) = table.get_mut(line.play) {
             play.follow_pauses(false, context);
+        }
+        if let Some(old) = self.speaking.and_then(|old| table.get_mut(old.play)) {
+            old.has_had_its_turn = true;
         }
         self.speaking = Some(line);
         true

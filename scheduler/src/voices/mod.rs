@@ -30,4 +30,4 @@ pub(crate) use gauges::{ClockGauge, Gauges};
 pub(crate) use play::{LivePlay, PlaySpec};
 pub(crate) use pool::{Outlets, Pool, PoolMemory};
 pub(crate) use span::Span;
-pub(crate) use voice::{BUILT_IN_PARAMS, Voice, VoiceSpec};
+pub(crate) use voice::{Voice, VoiceSpec};

@@ -97,6 +97,8 @@ pub(crate) struct LivePlay {
     /// The sample rate of the clip that its voices are joined to. Only those of that rate need an exact place.
     pub(super) joins_rate: Option<u32>,
     pub(super) stop_reason: Option<StopReason>,
+    /// It is a track or a line, and the next has taken over. A seek must not bring it back.
+    pub(super) has_had_its_turn: bool,
     keeps_time: bool,
     /// When and why the last of its voices that has ended did so.
     last_end: (u64, StopReason),
@@ -104,8 +106,8 @@ pub(crate) struct LivePlay {
 }
 
 impl LivePlay {
-    /// Runs on the control side.
-    pub fn new(id: PlayId, spec: &PlaySpec, voices: SmallVec<[Voice; 1]>, gauge: Arc<ClockGauge>) -> Self {
+    /// One with no voices yet. Runs on the control side.
+    pub fn new(id: PlayId, spec: &PlaySpec, gauge: Arc<ClockGauge>) -> Self {
         Self {
             id,
             kind: match spec.start {
@@ -115,7 +117,7 @@ impl LivePlay {
             },
             state: State::Waiting(spec.start),
             timeline: Timeline::new(spec.position, spec.levels, spec.fade_in),
-            voices,
+            voices: SmallVec::new(),
             routing: Routing::new(spec.destination),
             priority: spec.priority,
             arrival: 0,
@@ -126,10 +128,32 @@ impl LivePlay {
             is_return: spec.is_return,
             joins_rate: None,
             stop_reason: None,
+            has_had_its_turn: false,
             keeps_time: spec.keeps_time,
             last_end: (0, StopReason::Finished),
             gauge,
         }
+    }
+
+    pub fn add_voice(&mut self, voice: Voice) {
+        self.voices.push(voice);
+    }
+
+    pub fn id(&self) -> PlayId {
+        self.id
+    }
+
+    pub fn gauge(&self) -> &Arc<ClockGauge> {
+        &self.gauge
+    }
+
+    /// Drops its voices and returns true, unless that would free a clip or a stream, which takes time.
+    pub fn clear_if_quick(&mut self) -> bool {
+        let is_quick = self.voices.iter().all(Voice::is_quick_to_drop);
+        if is_quick {
+            self.voices.clear();
+        }
+        is_quick
     }
 
     /// The slot of its voice input.
@@ -146,6 +170,10 @@ impl LivePlay {
         matches!(self.state, State::Playing | State::Over)
     }
 
+    pub(super) fn has_ending(&self) -> bool {
+        self.voices.iter().any(|voice| voice.role == VoiceRole::Ending)
+    }
+
     /// Whether none of it has been heard, so that there is no click to avoid.
     fn is_unheard(&self, frame: u64) -> bool {
         match self.state {
@@ -157,7 +185,8 @@ impl LivePlay {
     /// Whether it has been stopped, or has lost every voice.
     pub(super) fn is_stopping(&self) -> bool {
         let is_leaving = |voice: &Voice| voice.loss.is_some() || voice.phase == Phase::Done;
-        self.stop_reason.is_some() || self.main_voices().all(is_leaving)
+        // A seek may bring its voices back.
+        self.stop_reason.is_some() || (self.main_voices().all(is_leaving) && !self.timeline.is_seeking())
     }
 
     /// Whether no more than a fade against clicks is left of it.
@@ -267,7 +296,7 @@ impl LivePlay {
 
     /// `feeds` has one for each streamed voice, from the new position.
     pub(super) fn seek(&mut self, position: f64, feeds: &mut [Option<Owned<Feed>>], context: &Context<'_>) {
-        if self.voices.iter().any(Voice::is_live) {
+        if self.has_had_its_turn || self.voices.iter().any(Voice::is_live) {
             return;
         }
         for (voice, feed) in self.voices.iter_mut().zip(feeds) {
@@ -474,7 +503,7 @@ impl LivePlay {
                 _ => {}
             }
             if !is_frozen {
-                is_changing |= voice.advance_params(context.banks);
+                is_changing |= voice.advance_params();
             }
             is_changing |= voice.update_lanes(&self.timeline, &self.routing, context);
             let end =
@@ -512,6 +541,10 @@ impl LivePlay {
             if is_longest_loop {
                 longest_loop = voice.span.end();
             }
+        }
+        if !self.has_started() {
+            // One that has been moved beyond its end still doesn't end before it starts.
+            left.frames = left.frames.max(context.frames_until(self.timeline.clock.frame));
         }
         left
     }

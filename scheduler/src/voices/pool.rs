@@ -150,6 +150,7 @@ impl Pool {
         let (plays, context, _) = self.split(out);
         if let Some(play) = plays.table.watch(id).filter(|play| !matches!(play.state, State::Over)) {
             play.seek(position, feeds, &context);
+            plays.table.needs_sorting = true;
         }
     }
 
@@ -212,6 +213,7 @@ impl Plays {
         self.budget.may_be_exceeded |= matches!(change, PlayChange::Route(_));
         if let Some(play) = self.table.get_mut(id) {
             play.change(change, frame, context);
+            self.table.needs_sorting |= matches!(change, PlayChange::Stop { .. }) && play.has_ending();
             self.table.watch(id);
         }
     }
@@ -244,6 +246,7 @@ impl Plays {
     }
 
     fn start_what_is_due(&mut self, context: &mut Context<'_>) {
+        self.table.sort_watched();
         self.budget.review(&mut self.table, context);
         for index in 0..self.table.watched.len() {
             if let Some(play) = self.table.get_mut(self.table.watched[index]) {
@@ -336,6 +339,6 @@ impl Plays {
         if play.kind == Kind::Line {
             self.lines.forget(id);
         }
-        context.reporter.send(context.frame, News::Released(id));
+        context.reporter.send(context.frame, News::Released(play));
     }
 }

@@ -79,8 +79,13 @@ impl Starter<'_, '_> {
     /// Starts a play that is due on `frame`, or else has it wait by `rule`. A pause makes it wait that much longer.
     fn wait(&mut self, id: PlayId, frame: u64, rule: impl Fn(u64) -> Start) -> Fate {
         let Some(play) = self.table.get_mut(id) else { return Fate::Lives };
-        let frame = frame.max(self.context.frame);
         let is_paused = play.timeline.is_paused();
+        if play.is_return && !is_paused {
+            // It has been playing all along, so if its command has landed late it is that much further on.
+            let late_frames = self.context.frame.saturating_sub(frame);
+            play.timeline.clock.position += late_frames as f64 * f64::from(play.timeline.next_pitch());
+        }
+        let frame = frame.max(self.context.frame);
         // One that returns has been playing all along, so it plays through the fade of its pause.
         let is_due = frame < self.context.end() && (!is_paused || (play.is_return && play.timeline.is_running()));
         if let Some(reason) = play.stop_reason.filter(|_| !is_due || play.timeline.fade.has_reached_zero()) {
@@ -100,7 +105,7 @@ impl Starter<'_, '_> {
         play.state = State::Waiting(rule(frame));
         play.timeline.advance_levels();
         for voice in &mut play.voices {
-            voice.advance_params(self.context.banks);
+            voice.advance_params();
         }
         Fate::Lives
     }

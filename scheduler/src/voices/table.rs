@@ -16,6 +16,8 @@ pub(super) struct PlayTable {
     slots: Vec<Option<Owned<LivePlay>>>,
     /// A play that has left its slot keeps its entry until the list is next gone through.
     pub watched: Vec<PlayId>,
+    /// Plays that were steady are about to ask for lanes.
+    pub needs_sorting: bool,
     arrivals: u64,
 }
 
@@ -26,6 +28,7 @@ impl PlayTable {
             slots: std::iter::repeat_with(|| None).take(plays).collect(),
             // A slot can be on the list for its last play, and twice within a block for its present one.
             watched: Vec::with_capacity(3 * plays),
+            needs_sorting: false,
             arrivals: 0,
         }
     }
@@ -34,6 +37,7 @@ impl PlayTable {
     pub fn grow(&mut self, larger: &mut Self) {
         larger.slots[..self.slots.len()].swap_with_slice(&mut self.slots);
         larger.watched.extend_from_slice(&self.watched);
+        larger.needs_sorting = self.needs_sorting;
         larger.arrivals = self.arrivals;
         std::mem::swap(self, larger);
     }
@@ -81,6 +85,17 @@ impl PlayTable {
             self.watched.push(id);
         }
         Some(play)
+    }
+
+    /// Puts the watch list in order of age if it needs that.
+    ///
+    /// A streamed play never leaves the list, and a loaded one does. Which gets the last voice must not depend on that.
+    pub fn sort_watched(&mut self) {
+        if std::mem::take(&mut self.needs_sorting) {
+            let mut watched = std::mem::take(&mut self.watched);
+            watched.sort_unstable_by_key(|&id| self.get(id).map(|play| play.arrival));
+            self.watched = watched;
+        }
     }
 
     /// Gives a queued play its turn.

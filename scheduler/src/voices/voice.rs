@@ -1,6 +1,7 @@
 //! One clip on a play's timeline, whether or not it has lanes.
 
 use basedrop::Owned;
+use smallvec::SmallVec;
 use tonegraph_graph::voice::{Ambisonic, Course, Destinations, Lane, MAX_VOICE_PARAMS};
 use tonegraph_graph::{BLOCK_FRAMES, Clip, Playhead, Ramp};
 
@@ -31,7 +32,8 @@ pub(crate) struct VoiceSpec {
     pub span: Span,
     pub clip: Clip,
     pub bank: usize,
-    pub params: [f32; BUILT_IN_PARAMS + MAX_VOICE_PARAMS],
+    /// One for each of its template's.
+    pub params: SmallVec<[f32; BUILT_IN_PARAMS + MAX_VOICE_PARAMS]>,
     pub ambisonic: Option<Ambisonic>,
 }
 
@@ -75,7 +77,9 @@ pub(crate) struct Voice {
     playhead: Playhead,
     /// What the lanes' step was last worked out from.
     lane_pitch: f32,
-    params: [Smoothed; BUILT_IN_PARAMS + MAX_VOICE_PARAMS],
+    params: [Smoothed; BUILT_IN_PARAMS],
+    /// The parameters of its template's effects.
+    effects: Box<[Smoothed]>,
     /// The fade as it wins and loses its lanes.
     presence: Smoothed,
     /// The destination that counts it as sounding.
@@ -99,10 +103,15 @@ impl Voice {
             ambisonic: spec.ambisonic,
             playhead: spec.span.playhead,
             lane_pitch: 0.0,
-            params: spec.params.map(Smoothed::new),
+            params: std::array::from_fn(|index| Smoothed::new(spec.params[index])),
+            effects: spec.params[BUILT_IN_PARAMS..].iter().copied().map(Smoothed::new).collect(),
             presence: Smoothed::new(1.0),
             sounds_in: None,
         }
+    }
+
+    pub(super) fn is_quick_to_drop(&self) -> bool {
+        self.feed.is_none() && self.clip.is_shared()
     }
 
     pub(super) fn channels(&self) -> usize {
@@ -132,13 +141,16 @@ impl Voice {
     }
 
     pub(super) fn set_param(&mut self, index: usize, goal: f32, glide: Glide) {
-        self.params[index].set(goal, glide);
+        match index.checked_sub(BUILT_IN_PARAMS) {
+            Some(effect) => self.effects[effect].set(goal, glide),
+            None => self.params[index].set(goal, glide),
+        }
     }
 
     /// Takes over the tweens of the effects of a voice that it replaces.
     pub(super) fn inherit_effects(&mut self, old: &Self) {
         if self.bank == old.bank {
-            self.params[BUILT_IN_PARAMS..].copy_from_slice(&old.params[BUILT_IN_PARAMS..]);
+            self.effects.copy_from_slice(&old.effects);
         }
     }
 
@@ -283,7 +295,7 @@ impl Voice {
             if let Some(reader) = &mut self.feed {
                 reader.exchange_window(lane);
             }
-            for (ramp, param) in ramps.iter_mut().zip(&self.params[BUILT_IN_PARAMS..]) {
+            for (ramp, param) in ramps.iter_mut().zip(&self.effects) {
                 *ramp = Ramp::steady(param.value());
             }
         });
@@ -333,9 +345,9 @@ impl Voice {
     }
 
     /// Moves its parameters on by a block, and returns whether any was moving.
-    pub(super) fn advance_params(&mut self, banks: &Banks) -> bool {
+    pub(super) fn advance_params(&mut self) -> bool {
         let mut was_moving = false;
-        for param in &mut self.params[..BUILT_IN_PARAMS + banks[self.bank].params] {
+        for param in self.params.iter_mut().chain(&mut self.effects) {
             was_moving |= param.is_moving();
             param.advance();
         }
@@ -369,7 +381,7 @@ impl Voice {
             lane.pan = pan;
             lane.destination = routing.mixed_into;
             lane.leaving = routing.leaving;
-            for (ramp, param) in ramps.iter_mut().zip(&self.params[BUILT_IN_PARAMS..]) {
+            for (ramp, param) in ramps.iter_mut().zip(&self.effects) {
                 *ramp = ramp.then(param.value());
             }
             if let Some(reader) = &mut self.feed {

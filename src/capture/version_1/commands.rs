@@ -121,6 +121,7 @@ impl Translator {
         let unrolled = playhead.position.saturating_add(passes);
         let params = bank.params.iter().map(|name| name.to_string()).zip(start.params);
         let voice = format::Voice {
+            bank: None,
             role: format::Role::Body,
             template: bank.template.clone(),
             offset: 0.0,

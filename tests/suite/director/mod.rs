@@ -3,8 +3,10 @@ mod dialogue;
 mod limits;
 mod music;
 mod parameters;
+mod reloading;
 mod sounds;
 mod streams;
+mod timeline;
 
 use tonegraph::{Clip, EventKind, Offline, RefuseReason, StopReason};
 

@@ -75,6 +75,7 @@ impl MusicSequencer {
         match change {
             // It is silent already, and must not come back when the pause ends.
             MusicChange::Stop(_) if self.is_silenced_by_pause(table, context) => self.cut(table, context),
+            MusicChange::Stop(SwitchRules { fade_frames: Some(0), .. }) => self.cut(table, context),
             MusicChange::Stop(rules) | MusicChange::FadeOut(rules) => {
                 self.want(Some(Wanted::Switch(None, rules)), table, context);
             }
@@ -305,7 +306,8 @@ impl MusicSequencer {
     fn leave(&mut self, frames: f64, table: &mut PlayTable, context: &mut Context<'_>) {
         let Some(mut current) = self.current.take() else { return };
         let mut position = None;
-        if let Some(play) = table.get(current.play) {
+        if let Some(play) = table.get_mut(current.play) {
+            play.has_had_its_turn = true;
             current.report_beats(frames.ceil(), play, context);
             if current.handover(play, context).is_none_or(|handover| frames < handover) {
                 let rate = if play.timeline.is_running() { play.timeline.next_pitch() } else { 0.0 };

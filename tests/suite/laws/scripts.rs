@@ -1,0 +1,100 @@
+//! Random scripts, which use plays, music, lines, the mixer and the world at once.
+
+use fastrand::Rng;
+
+use super::sounds::{Demands, Project, pitch};
+
+pub const DURATION_S: f64 = 4.0;
+const SOUNDS: usize = 6;
+/// The first sounds are also the playlists' tracks.
+const TRACKS: usize = 3;
+const BUSES: [&str; 5] = ["sfx", "inner", "music", "dialogue", "master"];
+
+pub fn scripted_project(random: &mut Rng) -> Project {
+    let max_voices = random.choice([3, 8, 64]).unwrap();
+    let mut project = Project::new(random, &format!("max_voices = {max_voices}"));
+    project.text += "[[level]]\nname = 'a'\n[[level]]\nname = 'b'\n[[parameter]]\nname = 'speed'\ninitial = 1\n";
+    for index in 0..SOUNDS {
+        let keys = [
+            "",
+            "max_instances = 1",
+            "cooldown_ms = 200",
+            "requeue = true",
+            "expire_ms = 200",
+            "fade_in_ms = 80\nfade_out_ms = 120",
+            "max_distance_m = 20\nspatial = true",
+            "curve = [{ parameter = 'speed', target = 'pitch', points = [[0.5, 0.5], [2, 2]] }]",
+        ];
+        let demands = Demands { is_long: index < TRACKS, ..Demands::default() };
+        project.add_sound(&format!("s{index}"), random.choice(keys).unwrap(), demands, random);
+    }
+    for state in ["calm", "fight"] {
+        project.text += &playlist(state, random);
+    }
+
+    let mut plays = 0;
+    let mut times: Vec<_> = (0..random.usize(5..80)).map(|_| random.f64() * DURATION_S).collect();
+    times.sort_by(f64::total_cmp);
+    let lines: Vec<_> = times.iter().map(|time| format!("{time} {}", command(&mut plays, random))).collect();
+    project.text += &format!("[scene]\nduration_s = {DURATION_S}\nscript = '''\n{}\n'''\n", lines.join("\n"));
+    project
+}
+
+fn playlist(state: &str, random: &mut Rng) -> String {
+    let tracks: Vec<_> = (0..random.u8(1..4)).map(|_| format!("'s{}'", random.usize(..TRACKS))).collect();
+    let keys = [
+        format!("name = '{state}'\nstate = '{state}'\ntracks = [{}]", tracks.join(", ")),
+        format!("bpm = {}\nloop = {}", random.u32(200..600), random.u8(..4) > 0),
+        format!("crossfade_ms = {}", random.choice([0, 0, 30, 400]).unwrap()),
+        format!("switch = '{}'", random.choice(["now", "beat", "bar", "end"]).unwrap()),
+        format!("reentry = '{}'", random.choice(["restart", "resume"]).unwrap()),
+    ];
+    format!("[[playlist]]\n{}\n", keys.join("\n"))
+}
+
+/// `plays` counts the handles so far, which are `v0` and on.
+fn command(plays: &mut usize, random: &mut Rng) -> String {
+    let verb = match random.u8(..10) {
+        0..3 => "play",
+        3 => "say",
+        4 if random.bool() => "stinger",
+        5..8 if *plays > 0 => return command_on(random.usize(plays.saturating_sub(4)..*plays), random),
+        _ => return general_command(random),
+    };
+    let options = match random.u8(..6) {
+        0 => format!("at={},0,-3", random.i32(-30..30)),
+        1 => format!("start_s={}", random.f32() / 2.0),
+        2 => "bus=inner fade_ms=50".into(),
+        3 if verb == "say" => format!("priority={}", random.choice(["low", "high", "critical"]).unwrap()),
+        _ => String::new(),
+    };
+    *plays += 1;
+    format!("{verb} s{} as=v{} pitch={} {options}", random.usize(..SOUNDS), *plays - 1, pitch(random))
+}
+
+fn command_on(play: usize, random: &mut Rng) -> String {
+    match random.u8(..8) {
+        0 => format!("stop v{play}"),
+        1 => format!("stop v{play} fade_ms={}", random.u32(..400)),
+        2 => format!("pause v{play}"),
+        3 => format!("resume v{play}"),
+        4 => format!("seek v{play} {}", random.f32()),
+        5 => format!("route v{play} {}", random.choice(BUSES).unwrap()),
+        6 => format!("set v{play} pitch={} over_s=0.2", pitch(random)),
+        _ => format!("set v{play} gain_db=-9 over_s=0.2"),
+    }
+}
+
+fn general_command(random: &mut Rng) -> String {
+    match random.u8(..14) {
+        0..4 => format!("state {}", random.choice(["calm", "fight", "calm", "fight", "none"]).unwrap()),
+        4 | 5 => format!("music {}", random.choice(["next", "next", "stop", "pause", "resume", "auto"]).unwrap()),
+        6 => format!("pause bus/{}", random.choice(BUSES).unwrap()),
+        7 | 8 => format!("resume bus/{}", random.choice(BUSES).unwrap()),
+        9 => format!("level {}", random.choice(["a", "b"]).unwrap()),
+        10 => format!("param speed {}", pitch(random)),
+        11 => format!("listener at={},0,0", random.i32(-40..40)),
+        12 => format!("voices {}", random.usize(1..9)),
+        _ => "stop all".into(),
+    }
+}
