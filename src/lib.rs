@@ -22,6 +22,7 @@
 
 #![warn(missing_debug_implementations)]
 
+mod analysis;
 mod capture;
 mod command;
 pub mod device;
@@ -30,6 +31,7 @@ pub mod error;
 mod files;
 #[cfg(feature = "inspector")]
 mod inspector;
+mod interleaved;
 mod offline;
 mod scene;
 mod settings;

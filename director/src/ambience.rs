@@ -7,8 +7,8 @@ use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::{StopReason, Tween};
 
 use crate::ids::VoiceId;
-use crate::plays::start::{self, Cue};
 use crate::plays::{Context, Play, Purpose, VoiceParam, control};
+use crate::plays::{Cue, start};
 
 /// A loop that was refused or has lost its place is tried again this often.
 const RETRY_S: f64 = 1.0;

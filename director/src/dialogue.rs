@@ -7,8 +7,8 @@ use tonegraph_scheduler::{LineRules, PlayEvent, Start};
 
 use crate::error::SoundError;
 use crate::ids::{EmitterKey, VoiceId};
-use crate::plays::start::{self, Cue};
 use crate::plays::{Context, Play, Plays, Purpose, reload};
+use crate::plays::{Cue, start};
 
 /// How much a line matters. A higher one interrupts, and an equal or lower one waits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -18,10 +18,10 @@ use crate::ids::{EmitterId, EngineId, ParameterId, PlayKey, VoiceId};
 use crate::library::{ClipBank, Library, ParameterRef, check_level};
 use crate::mixing::{Clearing, MixerState, Mixing, fade, set_with_twin};
 use crate::music::{Music, MusicCommand, Switch};
-use crate::plays::start::{self, Cue};
 use crate::plays::{
     Context, FILTERED, Play, PlayStatus, Plays, Purpose, Values, VoiceParam, control, reload, reports, sleep,
 };
+use crate::plays::{Cue, start};
 use crate::world::{Geometry, Pose, RayBatch, World};
 
 /// The settings that a platform profile's budgets can lower.

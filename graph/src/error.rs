@@ -1,6 +1,8 @@
 //! What can be wrong with a graph.
 
-use crate::graph::{MAX_EDGES, MAX_NODES};
+/// Sub-graphs that use each other can multiply without bound.
+pub(crate) const MAX_NODES: usize = 100_000;
+pub(crate) const MAX_EDGES: usize = 1_000_000;
 
 /// Why a graph, or an edit to one, was refused.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -165,3 +167,6 @@ pub enum GraphError {
         version: u32,
     },
 }
+
+/// Why a node could not be built. Any error or string converts to it with `?` or `.into()`.
+pub type NodeError = Box<dyn std::error::Error + Send + Sync>;

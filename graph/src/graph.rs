@@ -6,14 +6,11 @@ use std::sync::Arc;
 use slotmap::SecondaryMap;
 
 use crate::endpoint::{NodeRef, check_name};
+use crate::error::{MAX_EDGES, MAX_NODES};
 use crate::node_table::{NamedNode, NodeId, NodeTable, Slot};
 use crate::order::{Lists, depth_first};
 use crate::suggest::hint;
 use crate::{Description, Endpoint, GraphError, Node, Role, Signal, Sum, fold_name};
-
-/// Sub-graphs that use each other can multiply without bound.
-pub(crate) const MAX_NODES: usize = 100_000;
-pub(crate) const MAX_EDGES: usize = 1_000_000;
 
 /// A connection from an output to an input or parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -55,13 +55,15 @@ pub use description::Description;
 pub use diagram::Diagram;
 pub use document::{EdgeSpec, GraphSpec, NodeSpec};
 pub use endpoint::{Endpoint, fold_name};
-pub use error::GraphError;
+pub use error::{GraphError, NodeError};
 pub use graph::{Edge, Graph};
 pub use guard::Guard;
 pub use io::{Io, IoParts, Reading};
 pub use layout::{Layout, MAX_CHANNELS, Route, Side};
-pub use node::{Node, NodeError, Processor, Role, Setup, Simd, Tail};
+pub use node::{Node, Processor, Role, Setup, Simd, Tail};
 pub use node_table::NodeId;
+#[doc(hidden)]
+pub use node_table::Slot as NodeSlot;
 pub use param::Param;
 pub use playhead::Playhead;
 pub use port::{MAX_AUDIO_PORTS, Port, Ports, Signal, Width};

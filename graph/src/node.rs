@@ -2,10 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Clip, ClipLoader, Io, Layout, Param, Ports, Ramp};
-
-/// Why a node could not be built. Any error or string converts to it with `?` or `.into()`.
-pub type NodeError = Box<dyn std::error::Error + Send + Sync>;
+use crate::{Clip, ClipLoader, Io, Layout, NodeError, Param, Ports, Ramp};
 
 /// A node's description. Its serde form is its configuration in files and dumps.
 ///

@@ -120,7 +120,7 @@ impl Duck {
 
     /// The key at fault, and why.
     pub(crate) fn check(&self) -> Result<(), (&'static str, String)> {
-        use crate::validate::in_range;
+        use crate::checks::in_range;
         let level_keys = [("threshold_db", self.threshold_db), ("ratio", self.ratio), ("knee_db", self.knee_db)];
         if let Some((key, _)) = level_keys.iter().find(|(_, value)| value.is_some() && self.key != DuckKey::Level) {
             return Err((key, "it needs `key = \"level\"`".into()));
@@ -130,6 +130,6 @@ impl Duck {
         in_range("ratio", self.ratio, 1.0..=1000.0)?;
         in_range("knee_db", self.knee_db, 0.0..=48.0)?;
         let times = [("attack_ms", self.attack_ms), ("hold_ms", self.hold_ms), ("release_ms", self.release_ms)];
-        times.into_iter().try_for_each(|(key, ms)| in_range(key, ms, crate::validate::MILLISECONDS))
+        times.into_iter().try_for_each(|(key, ms)| in_range(key, ms, crate::checks::MILLISECONDS))
     }
 }

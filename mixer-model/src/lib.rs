@@ -16,6 +16,7 @@
 
 mod bus;
 mod change;
+mod checks;
 mod config;
 mod duck;
 mod effect;

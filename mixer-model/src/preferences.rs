@@ -93,7 +93,7 @@ impl Preferences {
     #[doc(hidden)]
     pub fn check(&self) -> Result<(), crate::MixerError> {
         self.buses.iter().try_for_each(|(name, bus)| {
-            crate::validate::is_gain("gain_db", bus.gain_db.0).map_err(crate::validate::blame("bus", name))
+            crate::checks::is_gain("gain_db", bus.gain_db.0).map_err(crate::checks::blame("bus", name))
         })
     }
 }

@@ -65,7 +65,7 @@ impl Snapshot {
 
     #[doc(hidden)]
     pub fn refuse(&self, cause: String) -> crate::MixerError {
-        crate::validate::blame("snapshot", &self.name)(("set", cause))
+        crate::checks::blame("snapshot", &self.name)(("set", cause))
     }
 
     /// Each node, key and value that it sets.

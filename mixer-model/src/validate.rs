@@ -1,29 +1,17 @@
 //! What makes a mixer valid.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
 
-use tonegraph_graph::Param;
-pub(crate) use tonegraph_graph::check::{Fault, in_range};
 use tonegraph_graph::order::{Lists, depth_first};
 
 use crate::bus::MASTER;
 use crate::change::Kind;
+use crate::checks::{Fault, MILLISECONDS, blame, in_range, is_gain};
 use crate::mixer::{Strip, VERSION, find};
 use crate::{Duck, Effect, Entry, Mixer, MixerError, Name};
 
-pub(crate) const MILLISECONDS: RangeInclusive<f32> = 0.0..=600_000.0;
-
 /// Much work on a bus walks up to `master`.
 const MAX_DEPTH: usize = 256;
-
-pub(crate) fn is_gain(key: &'static str, db: f32) -> Result<(), Fault> {
-    in_range(key, Some(db), f32::NEG_INFINITY..=Param::MAX_GAIN_DB)
-}
-
-pub(crate) fn blame(table: &'static str, name: &Name) -> impl Fn(Fault) -> MixerError {
-    move |(key, cause)| MixerError::Invalid { table, name: name.clone(), key, cause }
-}
 
 /// It becomes part of a node's path.
 fn is_name(name: &Name) -> Result<(), Fault> {

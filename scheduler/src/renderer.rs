@@ -17,6 +17,7 @@ use crate::message::{Batch, Command};
 use crate::render::{Executor, Swap};
 use crate::report::{News, Report, Reporter};
 use crate::settings::Settings;
+use crate::voices::LivePlay;
 use crate::voices::{Gauges, Outlets, Pool};
 
 /// How many batches can wait for their block. Beyond that, later ones wait behind them.
@@ -34,6 +35,8 @@ pub(crate) struct RenderEnds {
     pub batches: Consumer<Batch>,
     pub returns: Producer<Batch>,
     pub reports: Producer<Report>,
+    /// The memory of plays that have ended.
+    pub spare_plays: Producer<Owned<LivePlay>>,
     /// The number of blocks rendered.
     pub clock: Arc<AtomicU64>,
     pub gauges: Arc<Gauges>,
@@ -70,7 +73,7 @@ impl Renderer {
             gauges: ends.gauges.clone(),
             block: 0,
             agenda: Agenda::default(),
-            voices: Pool::new(&settings, ends.gauges),
+            voices: Pool::new(&settings, ends.gauges, ends.spare_plays),
             graph: Executor::new(&settings, first),
             carry: vec![0.0; samples].into(),
             delivered: samples,

@@ -2,28 +2,28 @@
 
 use std::collections::VecDeque;
 
-use basedrop::Owned;
 use rtrb::Producer;
 use tonegraph_graph::Reading;
 
 use crate::event::{Cost, Fault, MusicEvent, PlayEvent};
 use crate::ids::{NodeKey, PlayId};
-use crate::voices::LivePlay;
 
 /// A start, an interruption, a stop, and the release of its slot.
 const REPORTS_PER_PLAY: usize = 4;
 /// The music waits for its own reports before it sends more tracks, so it needs little room.
 const MUSIC_REPORTS: usize = 64;
 
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Report {
     pub frame: u64,
     pub news: News,
 }
 
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum News {
     Play(PlayId, PlayEvent),
-    /// A play that has stopped or was refused has left its slot. Its memory serves a later play.
-    Released(Owned<LivePlay>),
+    /// A play that has stopped or was refused has left its slot.
+    Released(PlayId),
     Music(MusicEvent),
     NodeFault(NodeKey, Fault),
     StageFault {
@@ -63,11 +63,10 @@ impl Reporter {
 
     pub fn send(&mut self, frame: u64, news: News) {
         let report = Report { frame, news };
-        if self.reserve.is_empty() && !self.ring.is_full() {
-            let _ = self.ring.push(report);
+        if self.reserve.is_empty() && self.ring.push(report).is_ok() {
             return;
         }
-        match report.news {
+        match news {
             News::Play(_, PlayEvent::Virtualised | PlayEvent::Resumed | PlayEvent::Starved) => self.lost += 1,
             News::Play(..) | News::Released(_) => self.reserve.push_back(report),
             News::Music(MusicEvent::Beat { .. }) => self.lost += 1,
@@ -90,11 +89,11 @@ impl Reporter {
 
     /// Sends what had to wait.
     pub fn catch_up(&mut self, frame: u64) {
-        while !self.ring.is_full()
-            && let Some(report) = self.reserve.pop_front()
+        while let Some(&report) = self.reserve.front()
+            && self.ring.push(report).is_ok()
         {
             self.music_in_reserve -= usize::from(matches!(report.news, News::Music(_)));
-            let _ = self.ring.push(report);
+            self.reserve.pop_front();
         }
         if self.lost > 0 && self.ring.push(Report { frame, news: News::Overflow(self.lost) }).is_ok() {
             self.lost = 0;

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tonegraph_graph::{Clip, Description, Endpoint, Graph, GraphError, NodeId, Role};
+use slotmap::SecondaryMap;
+use tonegraph_graph::{Clip, Description, Endpoint, Graph, GraphError, NodeId, NodeSlot, Role};
 
 use crate::compile::Topology;
 use crate::error::ControlError;
@@ -66,6 +67,8 @@ pub(crate) struct RunningGraph {
     nodes: Vec<RunningNode>,
     /// For each slot, its node's place in `nodes`.
     places: Vec<u32>,
+    /// The same for each of the graph's nodes.
+    places_by_id: SecondaryMap<NodeSlot, u32>,
 }
 
 impl RunningGraph {
@@ -87,7 +90,15 @@ impl RunningGraph {
                 is_current: instance.expiry.is_none(),
             });
         }
-        Self { graph, clips, nodes, places }
+        // Both are in order of path, and the graph has no node that isn't running.
+        let mut current = (0..).zip(&nodes).filter(|(_, node)| node.is_current);
+        let mut places_by_id = SecondaryMap::with_capacity(nodes.len());
+        for (id, path, _) in graph.nodes() {
+            if let Some((place, _)) = current.find(|(_, node)| node.path == *path) {
+                places_by_id.insert(id.slot, place);
+            }
+        }
+        Self { graph, clips, nodes, places, places_by_id }
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = &RunningNode> {
@@ -98,14 +109,11 @@ impl RunningGraph {
         self.nodes.get(*self.places.get(slot as usize)? as usize)
     }
 
-    pub fn by_path(&self, path: &str) -> Option<&RunningNode> {
-        let index = self.nodes.partition_point(|node| *node.path <= *path).checked_sub(1)?;
-        Some(&self.nodes[index]).filter(|node| *node.path == *path && node.is_current)
-    }
-
     pub fn get(&self, id: NodeId) -> Result<(&RunningNode, &Description), GraphError> {
-        let (path, description) = self.graph.get(id).ok_or(GraphError::StaleHandle)?;
-        Ok((self.by_path(path).ok_or(GraphError::StaleHandle)?, description))
+        match (self.graph.get(id), self.places_by_id.get(id.slot)) {
+            (Some((_, description)), Some(&place)) => Ok((&self.nodes[place as usize], description)),
+            _ => Err(GraphError::StaleHandle),
+        }
     }
 
     pub fn find<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<(&RunningNode, &Description), GraphError> {

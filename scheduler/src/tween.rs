@@ -140,24 +140,35 @@ impl Smoothed {
         self.is_waiting = true;
     }
 
+    #[inline]
     pub fn advance(&mut self) -> f32 {
-        if !std::mem::take(&mut self.is_waiting) && self.is_moving() {
-            self.elapsed += 1;
-            let progress = self.glide.easing.shape(self.elapsed as f32 / self.glide.blocks as f32);
-            let between = |from: f32, to: f32| from + (to - from) * progress;
-            self.value = match self.glide.easing {
-                _ if !self.is_moving() => self.goal,
-                Easing::EqualPower if self.origin.min(self.goal) >= 0.0 => {
-                    between(self.origin * self.origin, self.goal * self.goal).sqrt()
-                }
-                _ => between(self.origin, self.goal),
-            };
+        if self.is_waiting {
+            self.is_waiting = false;
+        } else if self.is_moving() {
+            self.step();
         }
         self.value
     }
 
+    fn step(&mut self) {
+        self.elapsed += 1;
+        let progress = self.glide.easing.shape(self.elapsed as f32 / self.glide.blocks as f32);
+        let between = |from: f32, to: f32| from + (to - from) * progress;
+        self.value = match self.glide.easing {
+            _ if !self.is_moving() => self.goal,
+            Easing::EqualPower if self.origin.min(self.goal) >= 0.0 => {
+                between(self.origin * self.origin, self.goal * self.goal).sqrt()
+            }
+            _ => between(self.origin, self.goal),
+        };
+    }
+
     /// What [`advance`](Self::advance) would give.
+    #[inline]
     pub fn next_value(&self) -> f32 {
+        if !self.is_moving() {
+            return self.value;
+        }
         let mut next = *self;
         next.advance()
     }

@@ -16,8 +16,8 @@ use super::reader::{CaptureFile, Current, Step, Steps, changed};
 use super::version_1::Migration;
 use crate::custom::{BLOCK_FRAMES, Node, VoiceTemplate};
 use crate::files::{Assets, WavFile};
+use crate::interleaved::MAX_SECONDS_IN_MEMORY;
 use crate::nodes::Tap;
-use crate::offline::MAX_SECONDS_IN_MEMORY;
 use crate::{Clip, Error, Settings, WavFormat};
 
 /// A capture, ready to give the bits that its engine put out. [`Settings::capture`] makes one.
@@ -94,7 +94,7 @@ impl Replay {
             samples.extend_from_slice(more);
             Ok(())
         })?;
-        crate::offline::deinterleave(&samples, settings.sample_rate, settings.output.layout())
+        crate::interleaved::deinterleave(&samples, settings.sample_rate, settings.output.layout())
     }
 
     /// Renders it to a WAV file, and returns its length in seconds.

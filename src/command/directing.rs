@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::parse::Grammar;
+use super::grammar::Grammar;
 use super::words::{Named, Words};
 use super::{Instruction, PlayOptions};
 use crate::Error;

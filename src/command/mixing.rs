@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::Instruction;
-use super::parse::Grammar;
+use super::grammar::Grammar;
 use super::words::{Named, Words};
 use crate::mixer::{Bus, Chain, Change, Entry, Layer, slider_to_db};
 use crate::{Decibels, Error};

@@ -1,6 +1,7 @@
 //! The one command language of scripts, consoles and Rust programs.
 
 mod directing;
+mod grammar;
 mod mixing;
 mod parse;
 mod words;

@@ -6,12 +6,9 @@ use tonegraph_graph::Config;
 use tonegraph_graph::suggest::hint;
 
 use super::Instruction;
+use super::grammar::{Grammar, Rule};
 use super::words::{Named, Words, read};
 use crate::Error;
-
-/// A verb, its usage and its parser.
-type Rule = (&'static str, &'static str, fn(&mut Words) -> Result<Instruction, Error>);
-pub(super) type Grammar = &'static [Rule];
 
 const GRAMMAR: Grammar = &[
     ("stop", "HANDLE [fade_ms=], or stop all", |words| match words.word::<String>("the handle")? {

@@ -1,7 +1,7 @@
 //! The grammar of the world's commands.
 
 use super::Instruction;
-use super::parse::Grammar;
+use super::grammar::Grammar;
 use super::words::{FromWord, Words};
 use crate::Error;
 use crate::world::{Listener, Pose};

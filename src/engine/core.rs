@@ -1,6 +1,7 @@
 //! The state that an engine's threads share.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
 
 use tonegraph_director::{Director, Limits, MixerState};
 use tonegraph_mixer_model::{Lowered, MixerFeatures};
@@ -9,14 +10,13 @@ use tonegraph_scheduler::{Controller, Editor};
 
 use super::Resources;
 use super::asset_loader::{AssetLoader, Loading};
-use super::devices::DeviceOrders;
+use super::cues::Script;
 use super::loudness::LoudnessMeter;
-use super::mixing::ScopedBuses;
 use super::names::Names;
-use super::script::Script;
 use crate::capture::Capture;
+use crate::device::DeviceStatus;
 use crate::mixer::{Mixer, Preferences};
-use crate::{Error, Graph, Renderer, Settings};
+use crate::{Error, Graph, Name, Renderer, Settings};
 
 pub(crate) struct Core {
     pub director: Director,
@@ -27,7 +27,8 @@ pub(crate) struct Core {
     pub(super) loader: AssetLoader,
     pub(super) script: Script,
     pub(super) names: Names,
-    pub(super) scoped_buses: ScopedBuses,
+    /// Each with its handle.
+    pub(super) scoped_buses: HashMap<Name, Weak<Name>>,
     pub(super) loudness: Option<LoudnessMeter>,
     pub(super) is_offline: bool,
     /// How many calls of `together` are under way. No command is sent meanwhile.
@@ -84,7 +85,7 @@ impl Core {
             loader: AssetLoader::new(loading, &settings.threads),
             script: Script::default(),
             names: Names::default(),
-            scoped_buses: ScopedBuses::default(),
+            scoped_buses: HashMap::new(),
             loudness: None,
             is_offline,
             open_groups: 0,
@@ -134,4 +135,11 @@ impl Core {
         let latency = |node: crate::Endpoint<'_>| controller.latency_frames(node).unwrap_or(0);
         latency(controller.graph().output().into()).saturating_sub(latency(Graph::OUT.into()))
     }
+}
+
+#[derive(Default)]
+pub(crate) struct DeviceOrders {
+    pub status: DeviceStatus,
+    pub is_suspended: bool,
+    pub restarts: u64,
 }

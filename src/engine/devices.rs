@@ -4,13 +4,6 @@ use super::{Engine, Locked};
 use crate::Error;
 use crate::device::DeviceStatus;
 
-#[derive(Default)]
-pub(crate) struct DeviceOrders {
-    pub status: DeviceStatus,
-    pub is_suspended: bool,
-    pub restarts: u64,
-}
-
 impl Locked<'_> {
     /// Takes the sound card's status, and returns what the program wants of it.
     #[cfg(feature = "device")]

@@ -1,13 +1,9 @@
 //! EBU R 128 loudness. The render thread only copies the samples out.
 
 use ebur128::{Channel, EbuR128, Mode};
-use tonegraph_nodes::{Tap, TapReader};
+use tonegraph_nodes::TapReader;
 
-use super::Locked;
 use crate::{Error, Layout};
-
-const TAP: &str = "out/loudness";
-const BUFFER_S: f32 = 4.0;
 
 /// The output's loudness, as EBU R 128 defines it. What has had no sound to measure is `-inf`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,10 +28,20 @@ pub(super) struct LoudnessMeter {
     analysis: EbuR128,
     samples: Vec<f32>,
     /// The node that feeds the tap.
-    source: String,
+    pub source: String,
 }
 
 impl LoudnessMeter {
+    pub fn new(tap: TapReader, layout: Layout, rate: u32) -> Result<Self, Error> {
+        let refused = |error: ebur128::Error| Error::Invalid(format!("loudness can't be measured: {error}"));
+        // The histogram keeps the memory flat, however long it runs.
+        let mode = Mode::I | Mode::LRA | Mode::TRUE_PEAK | Mode::HISTOGRAM;
+        let mut analysis = EbuR128::new(layout.channels() as u32, rate, mode).map_err(refused)?;
+        let weights: Vec<_> = (0..layout.channels()).map(|channel| weighting(layout, channel)).collect();
+        analysis.set_channel_map(&weights).map_err(refused)?;
+        Ok(Self { tap, analysis, samples: Vec::new(), source: String::new() })
+    }
+
     pub fn catch_up(&mut self) {
         self.samples.clear();
         self.tap.read(&mut self.samples);
@@ -66,41 +72,5 @@ pub(crate) fn weighting(layout: Layout, channel: usize) -> Channel {
         (Layout::Quad, 2..) | (Layout::Surround50 | Layout::Surround51, 3..) => Channel::LeftSurround,
         (Layout::Surround61, 5..) | (Layout::Surround71, 6..) => Channel::LeftSurround,
         _ => Channel::Center,
-    }
-}
-
-impl Locked<'_> {
-    pub(super) fn measure_loudness(&mut self) -> Result<(), Error> {
-        let layout = self.settings.output.layout();
-        let rate = self.settings.sample_rate;
-        let refused = |error: ebur128::Error| Error::Invalid(format!("loudness can't be measured: {error}"));
-        // The histogram keeps the memory flat, however long it runs.
-        let mode = Mode::I | Mode::LRA | Mode::TRUE_PEAK | Mode::HISTOGRAM;
-        let mut analysis = EbuR128::new(layout.channels() as u32, rate, mode).map_err(refused)?;
-        let weights: Vec<_> = (0..layout.channels()).map(|channel| weighting(layout, channel)).collect();
-        analysis.set_channel_map(&weights).map_err(refused)?;
-        let (node, tap) = Tap::new(BUFFER_S);
-        self.edit(|graph, _, _| {
-            let _ = graph.remove(TAP);
-            Ok(graph.add(TAP, node)?)
-        })?;
-        self.loudness = Some(LoudnessMeter { tap, analysis, samples: Vec::new(), source: String::new() });
-        self.follow_output()
-    }
-
-    /// Moves the tap to the end of the output chain.
-    pub(super) fn follow_output(&mut self) -> Result<(), Error> {
-        let core = &mut **self;
-        let graph = core.director.controller.graph();
-        let Some((meter, (output, _))) = core.loudness.as_mut().zip(graph.get(graph.output())) else { return Ok(()) };
-        if *meter.source == **output || !graph.contains(TAP) {
-            return Ok(());
-        }
-        let new = output.to_string();
-        let old = std::mem::replace(&mut meter.source, new.clone());
-        self.edit(|graph, _, _| {
-            let _ = graph.disconnect(&old, TAP);
-            Ok(graph.connect(&new, TAP)?)
-        })
     }
 }

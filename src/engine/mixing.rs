@@ -1,7 +1,6 @@
 //! The engine's calls for the mixer and the player's preferences.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use super::{Engine, Locked};
 use crate::mixer::{Bus, Change, LayerGain, Loudness, Mixer, Preferences};
@@ -19,9 +18,6 @@ impl BusHandle {
     }
 }
 
-#[derive(Default)]
-pub(super) struct ScopedBuses(HashMap<Name, Weak<Name>>);
-
 impl Locked<'_> {
     pub(super) fn remove_dropped_buses(&mut self) {
         // That can wait for an edit that is under way.
@@ -29,7 +25,7 @@ impl Locked<'_> {
             return;
         }
         let core = &mut **self;
-        let buses = &mut core.scoped_buses.0;
+        let buses = &mut core.scoped_buses;
         // A handle to a bus that was removed by name must not take a later bus of that name with it.
         buses.retain(|name, _| core.director.mixing.mixer().has_bus(name));
         let mut dropped: Vec<_> =
@@ -79,7 +75,7 @@ impl Engine {
             return Err(Error::Invalid(format!("there is already a bus named `{}`", handle.name())));
         }
         core.mix(&[bus.into()], None)?;
-        core.scoped_buses.0.insert(Name::clone(&handle.0), Arc::downgrade(&handle.0));
+        core.scoped_buses.insert(Name::clone(&handle.0), Arc::downgrade(&handle.0));
         Ok(handle)
     }
 

@@ -1,15 +1,15 @@
 //! Sends a script's commands ahead of their time, each held until its block.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use tonegraph_graph::fold_name;
 use tonegraph_graph::units::seconds_to_frames;
 
 use super::Locked;
 use super::commands::draft;
+use super::cues::Cue;
 use crate::command::Instruction;
-use crate::error::Location;
 use crate::{Error, EventKind};
 
 /// A rehearsal ends after this many, since each one searches all names for a hint.
@@ -19,21 +19,6 @@ pub(crate) const MOST_FAULTS: usize = 200;
 const LOOKAHEAD_S: f64 = 0.2;
 /// The same while the program moves things itself. The world then goes by the clock, and must not see a line much too soon.
 const STEERED_LOOKAHEAD_S: f64 = 0.05;
-
-/// A line of a script.
-#[derive(Clone, Debug)]
-pub(crate) struct Cue {
-    pub seconds: f64,
-    pub command: Instruction,
-    pub location: Location,
-}
-
-#[derive(Default)]
-pub(super) struct Script {
-    /// The cues of each frame, as written.
-    cues: BTreeMap<u64, Vec<Cue>>,
-    has_begun: bool,
-}
 
 impl Locked<'_> {
     /// Starts a script now.

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::replacement::unwritable;
+use super::unwritable;
 use crate::Error;
 
 /// As many as Linux follows.

@@ -43,7 +43,7 @@ pub(crate) use part_decoder::PartDecoder;
 pub(crate) use parts::Part;
 pub(crate) use preferences::PreferenceFile;
 pub use replacement::save_file;
-pub(crate) use replacement::{Replacement, create_folder, set_aside, unwritable};
+pub(crate) use replacement::{Replacement, create_folder, set_aside};
 pub(crate) use stream::{FileStream, Pump};
 pub(crate) use wav::WavFile;
 pub use wav::{WavFormat, save_clip};
@@ -67,4 +67,8 @@ pub(crate) fn unopened(path: &Path, error: &std::io::Error) -> Error {
         None => String::new(),
     };
     Error::io(path, error, explain(error) + &hint)
+}
+
+pub(crate) fn unwritable(path: &Path, error: &std::io::Error) -> Error {
+    Error::io(path, error, format!("it can't be written: {}", explain(error)))
 }

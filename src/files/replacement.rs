@@ -7,7 +7,7 @@ use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use super::destination::Destination;
-use super::explain;
+use super::{explain, unwritable};
 use crate::Error;
 
 /// Dropping it leaves the destination as it was.
@@ -34,10 +34,6 @@ pub(crate) fn set_aside(path: &Path, label: &str) -> io::Result<()> {
 
 pub(crate) fn create_folder(path: &Path) -> Result<(), Error> {
     std::fs::create_dir_all(path).map_err(|error| Error::file(path, format!("it can't be made: {}", explain(&error))))
-}
-
-pub(crate) fn unwritable(path: &Path, error: &io::Error) -> Error {
-    Error::io(path, error, format!("it can't be written: {}", explain(error)))
 }
 
 fn folder_of(file: &Path) -> &Path {

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Scene;
+use crate::analysis::first_click;
 use crate::command::Instruction;
 use crate::custom::{amplitude_to_db, db_to_amplitude};
 use crate::files::{MAX_DECODED_BYTES, Outline};
 use crate::sounds::Definition;
-use crate::testing::first_click;
 use crate::{Clip, Error, Name};
 
 /// A run of this many samples at full scale has had its top cut off.

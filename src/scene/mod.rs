@@ -17,11 +17,11 @@ mod world;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::analysis::{Expect, Failure, Recording};
 use crate::engine::{Cue, Loading, Resources};
 use crate::error::{Location, SoundError};
 use crate::mixer::Change;
 use crate::sounds::Definition;
-use crate::testing::{Expect, Failure, Recording};
 use crate::world::WorldConfig;
 use crate::{Clip, Error, Offline, Settings};
 use graph_tables::GraphTables;

@@ -9,11 +9,11 @@ use super::Scene;
 use super::graph_tables::GraphTables;
 use super::place::Place;
 use super::source::{Entry, Source};
+use crate::analysis::Expect;
 use crate::command::parse_script_line;
 use crate::engine::{Cue, MOST_FAULTS};
 use crate::mixer::{Bus, Duck, Level, MixerConfig, Profile, Snapshot};
 use crate::sounds::{Parameter, Playback, Playlist, Sound};
-use crate::testing::Expect;
 use crate::{Error, Graph};
 
 const VERSION: i64 = 1;

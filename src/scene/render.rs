@@ -7,8 +7,8 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use super::Scene;
+use crate::analysis::{Spool, draw, stem_file};
 use crate::files::{Replacement, WavFile, create_folder, file_identity};
-use crate::testing::{Spool, draw, stem_file};
 use crate::{Engine, Error, Event, EventKind, StopReason, VoiceId, WavFormat};
 
 const MAX_CALLBACK_FRAMES: usize = 1 << 20;

@@ -9,9 +9,9 @@ use serde::de::{
 use serde_json::{Map, Value, json};
 
 use crate::Settings;
+use crate::analysis::Expect;
 use crate::mixer::{Bus, Duck, Level, MixerConfig, Profile, Snapshot};
 use crate::sounds::{Parameter, Playback, Playlist, Sound};
-use crate::testing::Expect;
 use crate::world::{Tone, Wall, WorldConfig, Zone};
 
 /// What a value at the end of a path asks for.

@@ -14,33 +14,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod compare;
-mod expect;
-mod measure;
-mod picture;
-mod recording;
-mod reference;
+mod outcome;
 mod report;
 mod suite;
-mod take;
-mod track;
 
-use std::fmt;
-
-pub use expect::Expect;
-pub(crate) use measure::first_click;
-pub(crate) use picture::draw;
-pub use picture::picture;
-// For the command line.
-#[doc(hidden)]
-pub use recording::Recording;
-pub(crate) use reference::stem_file;
+pub use outcome::Outcome;
 pub use report::{html_report, junit_report};
-pub use suite::{Outcome, Suite};
-pub(crate) use take::Stem;
-pub use take::Take;
-pub(crate) use track::Spool;
-use track::Track;
+pub use suite::Suite;
+
+pub use crate::analysis::{Expect, Failure, Recording, Take, picture};
 
 /// Compares an engine's graph with an `insta` snapshot. Your crate needs `insta` among its dependencies.
 #[macro_export]
@@ -52,42 +34,3 @@ macro_rules! assert_topology {
         ::insta::assert_snapshot!($name, $engine.graph())
     };
 }
-
-/// How sound differs from what was expected, and where.
-#[derive(Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Failure {
-    /// What is wrong.
-    pub message: String,
-    /// The frame at fault, counted from the start of the take.
-    pub frame: usize,
-    /// The same in seconds.
-    pub seconds: f64,
-    /// The channel, counted from 0.
-    pub channel: usize,
-    /// The stem at fault or, in a comparison, the first that differs.
-    pub stem: Option<String>,
-}
-
-impl Failure {
-    fn new(message: String, track: &dyn Track, (frame, channel): (usize, usize)) -> Self {
-        Self { message, frame, seconds: frame as f64 / f64::from(track.sample_rate()), channel, stem: None }
-    }
-}
-
-impl fmt::Display for Failure {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "at {:.4} s (frame {}, channel {}", self.seconds, self.frame, self.channel)?;
-        self.stem.iter().try_for_each(|stem| write!(formatter, ", in `{stem}`"))?;
-        write!(formatter, "): {}", self.message)
-    }
-}
-
-/// The message, since this is what `unwrap` prints.
-impl fmt::Debug for Failure {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, formatter)
-    }
-}
-
-impl std::error::Error for Failure {}

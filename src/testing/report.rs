@@ -5,8 +5,8 @@ use std::io::Cursor;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tonegraph_graph::escape_markup;
 
-use super::track::Track;
-use super::{Outcome, picture};
+use super::Outcome;
+use crate::analysis::{Track, picture};
 use crate::{Clip, Error};
 
 /// How much a report shows, from a little before the first failure.

@@ -6,9 +6,9 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::Recording;
-use super::reference::release_of;
+use super::Outcome;
 use super::report::{EXCERPT_S, exhibits};
+use crate::analysis::{Recording, release_of};
 use crate::capture::RELEASE;
 use crate::files::{Assets, WavFile, toml_files};
 use crate::{Error, Loader, WavFormat, save_file};
@@ -23,21 +23,6 @@ pub struct Suite {
     accept: bool,
     shard: Option<(usize, usize)>,
     tolerance_db: Option<f32>,
-}
-
-/// How one scene did.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// Its path, from the folder that was searched.
-    pub name: String,
-    /// All that is wrong. It passed if there is nothing.
-    pub failures: Vec<String>,
-    /// It could not even be rendered.
-    pub is_invalid: bool,
-    /// How long it took.
-    pub seconds: f64,
-    pub(super) exhibits: String,
 }
 
 impl Suite {

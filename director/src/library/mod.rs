@@ -1,5 +1,6 @@
 //! What can be played: sounds, their clips, game parameters and the locale.
 
+mod carrying;
 mod catalogue;
 mod clips;
 mod compiled;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 use tonegraph_mixer_model::{Mixer, Name};
 
+pub use self::carrying::{Rolloff, SourceClass};
 use self::catalogue::Catalogue;
 pub use self::clips::{ClipBank, ClipRequest, ClipSize, LoadJob, Media, MemoryReport, resolve_path};
 pub(crate) use self::compiled::{CompiledSound, Part};
@@ -27,7 +29,7 @@ pub use self::parts::{Localised, SoundLayer, Variant};
 pub(crate) use self::picking::{CHANCE_COUNTER, Pick, Picks};
 pub use self::sound::{Playback, Sound};
 pub(crate) use self::spatial::SpatialKeys;
-pub use self::spatial::{Rolloff, SourceClass, ambisonic_of};
+pub use self::spatial::ambisonic_of;
 use crate::error::{Fault, SoundError, blame, is_named};
 use crate::ids::{EngineId, SoundId};
 

@@ -62,7 +62,7 @@ impl Library {
                 let number = part.choices.iter().position(|choice| choice.fits(&library.locale, tags.clone()))?;
                 let choice = &part.choices[number];
                 let count = library.sounds.take_count(sound, choice.counter);
-                Some((number, choice.selector.pick(choice.seed, count).choice))
+                Some((number, choice.selector.choose(choice.seed, count)))
             };
             let found = kept.iter().filter(|(part, _)| *part == index).find_map(find_kept);
             let Some((choice, clip)) = found.or_else(|| pick_anew(self)) else { continue };

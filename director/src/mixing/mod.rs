@@ -8,6 +8,7 @@ mod twins;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use tonegraph_graph::{Graph, NodeId, fold_name};
 use tonegraph_mixer_model::{Layer, Lowered, Mixer, Name, Profile, Setting};
 use tonegraph_scheduler::{Controller, StopReason, Tween};
@@ -31,7 +32,9 @@ pub struct Mixing {
     pub(crate) rooms: Rooms,
     /// The values that snapshots have taken the place of.
     lent: HashMap<(String, String), f32>,
-    inputs: HashMap<Name, BusInput>,
+    /// Those that have been looked up since the last change.
+    inputs: FxHashMap<Name, BusInput>,
+    default_input: Option<BusInput>,
 }
 
 /// Where a bus's plays go, and what that means for them by default.
@@ -54,7 +57,8 @@ impl Mixing {
             max_voices: controller.settings().max_voices,
             rooms: Rooms::default(),
             lent: HashMap::new(),
-            inputs: HashMap::new(),
+            inputs: FxHashMap::default(),
+            default_input: None,
         };
         mixing.send_rules(&Lowered::default(), controller)?;
         Ok(mixing)
@@ -91,16 +95,24 @@ impl Mixing {
 
     /// That of a bus, or of the default bus.
     pub(crate) fn input(&mut self, bus: Option<&str>, graph: &Graph) -> Result<BusInput, SoundError> {
-        let mixer = &self.state.mixer;
-        let bus = bus.unwrap_or(mixer.default_bus());
-        if let Some(input) = self.inputs.get(bus) {
+        if let Some(input) = bus.map_or(self.default_input.as_ref(), |bus| self.inputs.get(bus)) {
             return Ok(input.clone());
         }
+        let input = self.look_up_input(bus.unwrap_or(self.mixer().default_bus()), graph)?;
+        match bus {
+            Some(_) => _ = self.inputs.insert(input.bus.clone(), input.clone()),
+            None => self.default_input = Some(input.clone()),
+        }
+        Ok(input)
+    }
+
+    fn look_up_input(&self, bus: &str, graph: &Graph) -> Result<BusInput, SoundError> {
+        let mixer = self.mixer();
         let name = mixer.bus(bus)?.name().clone();
         let is_under = |above: &str| mixer.lineage(&name).any(|bus| **bus.name() == *above);
         let is_foreground = is_under("music") || is_under("dialogue");
         let node_name = Lowered::input_of(&name);
-        let input = BusInput {
+        Ok(BusInput {
             bus: name.clone(),
             node: graph.id(&node_name)?,
             node_name: node_name.into(),
@@ -111,14 +123,7 @@ impl Mixing {
                 _ => SourceClass::World,
             },
             is_direct: is_under("music") || is_under("ui"),
-        };
-        Ok(self.inputs.entry(name).or_insert(input).clone())
-    }
-
-    /// The voice input of this name.
-    pub(crate) fn input_node(&self, name: &str, graph: &Graph) -> Result<NodeId, SoundError> {
-        let known = Lowered::bus_of(name).and_then(|bus| self.inputs.get(bus)).filter(|input| *input.node_name == name);
-        Ok(known.map_or_else(|| graph.id(name), |input| Ok(input.node))?)
+        })
     }
 
     /// The bus whose input has this name. An input of the program's own has none.
@@ -131,6 +136,7 @@ impl Mixing {
     /// Must be called after each commit, since that can give nodes other ids.
     pub(crate) fn forget_inputs(&mut self) {
         self.inputs.clear();
+        self.default_input = None;
     }
 
     /// Goes over to a state whose nodes the graph has, and returns the earlier one. Its gains take `over_s`, if not the times

@@ -8,8 +8,8 @@ use tonegraph_scheduler::{self as scheduler, Metre, Start};
 
 use super::{Playlist, Track};
 use crate::ids::VoiceId;
-use crate::plays::start::{self, Cue};
 use crate::plays::{Context, Play, Purpose};
+use crate::plays::{Cue, start};
 
 #[derive(Clone)]
 pub(super) struct Cursor {
@@ -46,7 +46,7 @@ impl Cursor {
         let Playlist { name, tracks, shuffle, .. } = &*self.playlist;
         let seed = random::seed_for(context.controller.settings().seed, name);
         let selector = Selector::new(if *shuffle { Select::Shuffle } else { Select::Sequence }, tracks.len());
-        &tracks[selector.pick(seed, self.count).choice]
+        &tracks[selector.choose(seed, self.count)]
     }
 
     pub fn crossfade_frames(&self, context: &Context<'_>) -> u64 {

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use tonegraph_graph::random;
+use smallvec::SmallVec;
 use tonegraph_graph::units::{db_to_amplitude, seconds_to_frames};
 use tonegraph_graph::voice::{Ambisonic, Stealing, VoiceLimit};
+use tonegraph_graph::{NodeId, random};
 use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::{
     Feed, GROUPS_PER_PLAY, GroupLimit, PlayRecipe, Start, Tween, VoiceRecipe, VoiceRole, VoiceSource,
@@ -27,13 +28,15 @@ pub(super) struct Entry {
     /// It has begun already.
     pub is_return: bool,
     /// A push source's samples.
-    pub feed: Option<Feed>,
+    pub feed: Option<Box<Feed>>,
+    /// Its voice input, if that has just been looked up.
+    pub input: Option<NodeId>,
 }
 
 impl Entry {
     /// That of a play that carries on from a position.
     pub fn returning(start: Start, position: f64) -> Self {
-        Self { start, position, fade_in: None, is_return: true, feed: None }
+        Self { start, position, fade_in: None, is_return: true, feed: None, input: None }
     }
 }
 
@@ -43,14 +46,14 @@ pub(super) fn send(key: PlayKey, mut entry: Entry, context: &mut Context<'_>) ->
     let values = Values { record, library: context.library, world: context.world };
     let options = record.options.as_deref();
     let spatial_keys = values.spatial_keys()?;
-    let voice = |pick: &Pick| {
+    let mut voice = |pick: &Pick| {
         let levels = values.of_voice(pick);
         VoiceRecipe {
             role: record.role(pick),
             delay_s: record.part(pick).map_or(0.0, |part| f64::from(part.delay_ms) / 1000.0),
             clip: pick.media.clip.clone(),
             source: match (entry.feed.take(), &pick.media.stream) {
-                (Some(feed), _) => VoiceSource::Live(Box::new(feed)),
+                (Some(feed), _) => VoiceSource::Live(feed),
                 (None, Some(stream)) => VoiceSource::Stream(stream.clone()),
                 (None, None) => VoiceSource::Clip,
             },
@@ -63,13 +66,16 @@ pub(super) fn send(key: PlayKey, mut entry: Entry, context: &mut Context<'_>) ->
             ambisonic: values.ambisonic(pick, spatial_keys),
         }
     };
-    let voices = record.picks.iter().map(voice).collect();
-    let input = record.input.as_deref().map_or("", String::as_str);
+
     let (placement, is_culled) = context.world.placement(key, record.class);
-    let recipe = PlayRecipe {
+    let input = match entry.input {
+        Some(input) => input,
+        None => context.controller.graph().id(record.input.as_deref().map_or("", String::as_str))?,
+    };
+    let mut recipe = PlayRecipe {
         label: &record.label,
-        voices,
-        input: context.mixing.input_node(input, context.controller.graph())?,
+        voices: SmallVec::new(),
+        input,
         start: entry.start,
         position: entry.position,
         is_return: entry.is_return,
@@ -85,7 +91,11 @@ pub(super) fn send(key: PlayKey, mut entry: Entry, context: &mut Context<'_>) ->
         placement,
         is_culled,
     };
-    let sent = context.controller.play(recipe)?;
+    for pick in &record.picks {
+        recipe.voices.push(voice(pick));
+    }
+    let sent = context.controller.play(&mut recipe)?;
+    drop(recipe);
     context.plays.set_sent(key, sent);
     Ok(())
 }

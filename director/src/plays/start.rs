@@ -8,7 +8,7 @@ use tonegraph_scheduler::{ControlError, RefuseReason, Start, Tween, VoiceRole};
 use super::recipe::{self, Entry, Values};
 use super::record::{Levels, Options};
 use super::request::Source;
-use super::table::Deferred;
+use super::table::{Cue, Deferred};
 use super::{Context, Play, PlayRecord, Purpose, control, reports, sleep};
 use crate::error::SoundError;
 use crate::ids::{EmitterKey, PlayKey, VoiceId};
@@ -18,26 +18,6 @@ use crate::world::{Admission, Arrival, Emitter};
 
 /// A play that starts within this time is judged by where the listener is now.
 const IMMINENT_S: f64 = 0.1;
-
-/// What the music, the dialogue or a zone adds to a request.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Cue {
-    pub purpose: Purpose,
-    /// In place of the request's frame.
-    pub start: Option<Start>,
-    /// In place of the request's emitter and pose.
-    pub emitter: Option<EmitterKey>,
-}
-
-impl Cue {
-    /// A cooldown spaces out the program's requests. A playlist's tracks are none, and nor is a line that is said again.
-    fn has_cooldown(self) -> bool {
-        match self.start {
-            Some(Start::Line(rules)) => !rules.is_repeat,
-            _ => self.purpose != Purpose::Track,
-        }
-    }
-}
 
 /// Makes the handle of a play that is yet to be started.
 pub(crate) fn reserve(request: &Play, context: &mut Context<'_>) -> VoiceId {
@@ -142,7 +122,7 @@ fn try_start(
         Admission::Inaudible => return Ok(Some(RefuseReason::Inaudible)),
         Admission::Private => return Ok(Some(RefuseReason::Private)),
         Admission::Asleep { .. } => sleep::announce(key, context),
-        Admission::Awake => send(key, request, cue.start.unwrap_or(Start::AtFrame(frame)), fade_in, context)?,
+        Admission::Awake => send(key, request, &input, cue.start.unwrap_or(Start::AtFrame(frame)), fade_in, context)?,
     }
 
     if let Some(sound) = context.plays[key].sound.clone() {
@@ -363,14 +343,16 @@ pub(super) fn is_plain_loop(values: Values<'_>) -> bool {
 fn send(
     key: PlayKey,
     request: &Play,
+    input: &BusInput,
     start: Start,
     fade_in: Option<Tween>,
     context: &mut Context<'_>,
 ) -> Result<(), SoundError> {
-    let feed = if let Source::Push(source) = &request.source { Some(source.take_feed()?) } else { None };
+    let feed = if let Source::Push(source) = &request.source { Some(Box::new(source.take_feed()?)) } else { None };
     let is_finite = feed.is_none() && !context.plays[key].loops();
     let position = context.plays[key].first_position();
-    recipe::send(key, Entry { start, position, fade_in, is_return: false, feed }, context)?;
+    let input = Some(request.input.unwrap_or(input.node));
+    recipe::send(key, Entry { start, position, fade_in, is_return: false, feed, input }, context)?;
 
     let awaits_ray = context.world.placed.awake(key).map(|awake| awake.awaits_ray);
     if let (Start::AtFrame(frame), Some(awaits_ray), true) = (start, awaits_ray, is_finite) {

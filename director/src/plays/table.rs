@@ -4,12 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
 use slotmap::SlotMap;
-use tonegraph_scheduler::PlayId;
+use tonegraph_scheduler::{PlayId, Start};
 
-use super::start::Cue;
-use super::{Play, PlayRecord};
+use super::{Play, PlayRecord, Purpose};
 use crate::error::SoundError;
-use crate::ids::{EngineId, PlayKey, VoiceId};
+use crate::ids::{EmitterKey, EngineId, PlayKey, VoiceId};
 
 /// A play whose clip will be loaded once a fade has made room for it.
 pub(super) struct Deferred {
@@ -126,5 +125,25 @@ impl Index<PlayKey> for Plays {
 impl IndexMut<PlayKey> for Plays {
     fn index_mut(&mut self, key: PlayKey) -> &mut PlayRecord {
         &mut self.records[key]
+    }
+}
+
+/// What the music, the dialogue or a zone adds to a request.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cue {
+    pub purpose: Purpose,
+    /// In place of the request's frame.
+    pub start: Option<Start>,
+    /// In place of the request's emitter and pose.
+    pub emitter: Option<EmitterKey>,
+}
+
+impl Cue {
+    /// A cooldown spaces out the program's requests. A playlist's tracks are none, and nor is a line that is said again.
+    pub(super) fn has_cooldown(self) -> bool {
+        match self.start {
+            Some(Start::Line(rules)) => !rules.is_repeat,
+            _ => self.purpose != Purpose::Track,
+        }
     }
 }

@@ -1,7 +1,5 @@
 //! From an emitter and the listeners to a voice's placement.
 
-use std::f32::consts::TAU;
-
 use glam::Vec3;
 use tonegraph_graph::units::db_to_amplitude;
 use tonegraph_graph::voice::Placement;
@@ -9,7 +7,7 @@ use tonegraph_graph::voice::Placement;
 use super::WorldConfig;
 use super::emitter::EmitterState;
 use super::listeners::ListenerState;
-use super::tone::ToneFilter;
+use super::tone::{ToneFilter, pole};
 use crate::library::SpatialKeys;
 
 /// A loop sleeps this far beyond its horizon, and wakes inside it, so that one on the edge doesn't flutter.
@@ -331,10 +329,4 @@ fn doppler(factor: f32, emitter: &EmitterState, listener: &ListenerState, now: &
     let scale = factor * now.doppler / (now.config.speed_of_sound * now.config.units_per_metre);
     let [listener, source] = velocities.map(|velocity| (velocity.dot(line) * scale).clamp(-0.5, 0.5));
     ((1.0 + listener) / (1.0 + source)).clamp(0.5, 2.0)
-}
-
-/// The pole of a one-pole lowpass, from 1 / cutoff². Those add up when filters are in series, and 0 gives no filter.
-pub(super) fn pole(inverse_square_hz: f32, sample_rate: f32) -> f32 {
-    let twice = 2.0 * inverse_square_hz * (sample_rate / TAU) * (sample_rate / TAU);
-    twice / (twice + 1.0 + (2.0 * twice + 1.0).sqrt())
 }

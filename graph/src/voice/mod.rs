@@ -7,10 +7,12 @@ mod destinations;
 mod effect;
 mod packet;
 mod placement;
+mod stage;
 mod template;
 
 pub use destinations::{Destinations, InputRules, Stealing, VoiceLimit};
 pub use effect::VoiceEffect;
 pub use packet::{LANES, Lane, LaneSet, MAX_VOICE_PARAMS, Packet, PacketState};
 pub use placement::{Ambisonic, Course, Placement};
-pub use template::{PacketProcessor, VoiceStage, VoiceTemplate};
+pub use stage::{PacketProcessor, VoiceStage};
+pub use template::VoiceTemplate;

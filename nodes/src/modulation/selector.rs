@@ -101,15 +101,26 @@ impl Selector {
     /// The pick after `count` earlier ones.
     #[doc(hidden)]
     pub fn pick(&self, seed: u64, count: u64) -> Pick {
+        let within = |[least, most]: [f32; 2], purpose: u64| least + (most - least) * draw(seed, count, purpose);
+        Pick {
+            choice: self.choose(seed, count),
+            gain_db: within(self.random_gain_db, 1),
+            pitch: within(self.random_pitch, 2),
+        }
+    }
+
+    /// The same without a gain or a pitch.
+    #[doc(hidden)]
+    pub fn choose(&self, seed: u64, count: u64) -> usize {
         let choices = self.choices.max(1) as u64;
-        let draw = |purpose: u64| random::unit(seed, count.wrapping_mul(3) + purpose);
+
         let choice = match self.select {
             Select::First => 0,
             Select::Sequence => count % choices,
             Select::Shuffle => shuffled(seed, count, choices),
             _ if self.weights.is_empty() => random::nth(seed, count.wrapping_mul(3)) % choices,
             _ => {
-                let mut left = draw(0) * self.weights.iter().sum::<f32>();
+                let mut left = draw(seed, count, 0) * self.weights.iter().sum::<f32>();
                 let is_hit = |weight: &f32| {
                     left -= weight;
                     left < 0.0
@@ -121,9 +132,13 @@ impl Selector {
                     .unwrap_or(0) as u64
             }
         };
-        let within = |[least, most]: [f32; 2], purpose| least + (most - least) * draw(purpose);
-        Pick { choice: choice as usize, gain_db: within(self.random_gain_db, 1), pitch: within(self.random_pitch, 2) }
+        choice as usize
     }
+}
+
+/// Each pick has three numbers from 0 to 1: for its choice, its gain and its pitch.
+fn draw(seed: u64, count: u64, purpose: u64) -> f32 {
+    random::unit(seed, count.wrapping_mul(3) + purpose)
 }
 
 fn shuffled(seed: u64, count: u64, choices: u64) -> u64 {

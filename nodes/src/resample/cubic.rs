@@ -3,45 +3,17 @@
 //! Positions are worked out in chunks of 16 frames, in 8.24 fixed point from each chunk's first sample. All the kernels
 //! round in the same way, and differ only in how they fetch the samples.
 
-use std::ops::{Add, Mul, Sub};
-
 use fearless_simd::{f32x4, f32x8, f32x16, i32x4, i32x16, prelude::*, u32x4};
 use tonegraph_graph::{Block, Playhead};
 
+use super::catmull_rom::{CHUNK, FRACTION_MASK, FRACTION_SCALE, catmull_rom, chunk_offsets};
 use crate::simd::transpose;
-
-pub(super) const CHUNK: usize = 16;
-pub(super) const FRACTION_MASK: u32 = (1 << 24) - 1;
-pub(super) const FRACTION_SCALE: f32 = 1.0 / (1 << 24) as f32;
 
 /// How far behind and ahead of a frame's position a kernel may load.
 pub(super) const BEHIND: usize = 2;
 pub(super) const AHEAD: usize = REACH + 12;
 /// More samples than a chunk spans near the normal speed.
 const REACH: usize = 32;
-
-/// The curve through four samples, at `t` between the middle two.
-#[inline(always)]
-pub(crate) fn catmull_rom<T>([y0, y1, y2, y3]: [T; 4], t: T) -> T
-where
-    T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Mul<f32, Output = T>,
-{
-    // A line and a bow, in differences. Their short chains of operations overlap, where Horner's one long chain would wait.
-    let (rise, bow) = (y2 - y1, (t * t - t) * 0.5);
-    let (bend, twist) = (rise - (y1 - y0), (y3 - y0) - rise * 3.0);
-    (y1 + t * rise + bow * bend) + (bow * t) * twist
-}
-
-/// Each frame's distance from the start of its chunk.
-#[inline(always)]
-pub(super) fn chunk_offsets(step: u64) -> [u32; CHUNK] {
-    let mut offsets = [0; CHUNK];
-    for (frame, offset) in offsets.iter_mut().enumerate() {
-        // It wraps above 17 times the speed, where only its fraction is used.
-        *offset = ((step * frame as u64) >> 8) as u32;
-    }
-    offsets
-}
 
 /// `window` starts [`BEHIND`] samples behind the playhead.
 #[inline(always)]

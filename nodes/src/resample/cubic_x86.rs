@@ -8,7 +8,7 @@ use std::arch::x86_64::*;
 use fearless_simd::{Level, f32x8, f32x16, kernel, prelude::*, u32x8, u32x16};
 use tonegraph_graph::{Block, Playhead};
 
-use super::cubic::{CHUNK, FRACTION_MASK, FRACTION_SCALE, catmull_rom, chunk_offsets};
+use super::catmull_rom::{CHUNK, FRACTION_MASK, FRACTION_SCALE, catmull_rom, chunk_offsets};
 
 /// Returns whether there is a kernel here that beats the portable ones. `window` starts one sample behind.
 #[inline(always)]

@@ -1,5 +1,6 @@
 //! Reads a clip at any speed. Every kernel is centred on the playhead, so resampling adds no delay.
 
+mod catmull_rom;
 mod cubic;
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 mod cubic_x86;
@@ -104,4 +105,4 @@ impl Reader {
     }
 }
 
-pub(crate) use cubic::catmull_rom;
+pub(crate) use catmull_rom::catmull_rom;

@@ -6,8 +6,8 @@ use std::f64::consts::TAU;
 use glam::Vec3;
 use microfft::Complex32;
 
+use super::fir::Ears;
 use super::harmonics::{CHANNELS, point, sphere};
-use super::hrtf::Ears;
 use super::minimum_phase::fade_out;
 
 const DIRECTIONS: usize = 240;

@@ -48,6 +48,14 @@ pub(crate) fn slide(history: &mut [f32], block: &Block, window: &mut [f32]) {
     history.copy_from_slice(&window[BLOCK_FRAMES..]);
 }
 
+/// The filters and the delays for one direction.
+#[derive(Clone)]
+pub(crate) struct Ears {
+    /// The left ear's taps and then the right's.
+    pub taps: Box<[f32]>,
+    pub delays: [f32; 2],
+}
+
 #[cfg(test)]
 mod tests {
     use fearless_simd::dispatch;

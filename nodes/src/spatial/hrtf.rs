@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::{Vec2, Vec3};
 
 use super::bed_design;
-use super::fir::SECTION;
+use super::fir::{Ears, SECTION};
 use super::measurements::{Measurements, Response};
 use super::minimum_phase::MinimumPhase;
 
@@ -33,14 +33,6 @@ struct Tables {
     /// The delay of a sound from all round.
     mean_delay: f32,
     bed_filters: Vec<f32>,
-}
-
-/// The filters and the delays for one direction.
-#[derive(Clone)]
-pub(crate) struct Ears {
-    /// The left ear's taps and then the right's.
-    pub taps: Box<[f32]>,
-    pub delays: [f32; 2],
 }
 
 impl Hrtf {

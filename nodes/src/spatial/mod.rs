@@ -11,5 +11,5 @@ mod sofa;
 pub(crate) mod speakers;
 
 pub use bed_decoder::BedDecoder;
-pub(crate) use hrtf::Ears;
+pub(crate) use fir::Ears;
 pub use hrtf::Hrtf;

@@ -114,7 +114,7 @@ impl Replayer {
         drop(running.returns.pop());
         while let Ok(Report { news, .. }) = running.reports.pop() {
             if let News::Released(play) = news {
-                self.restorer.forget(play.id());
+                self.restorer.forget(play);
             }
         }
         self.collector.collect();
@@ -126,8 +126,16 @@ impl Replayer {
         let (queue, batches) = RingBuffer::new(1);
         let (returner, returns) = RingBuffer::new(1);
         let (reporter, reports) = RingBuffer::new(QUEUE_REPORTS);
-        let ends =
-            RenderEnds { batches, returns: returner, reports: reporter, clock: Arc::default(), gauges: Arc::default() };
+        // With no room here, plays go to the collector.
+        let (spare_plays, _) = RingBuffer::new(0);
+        let ends = RenderEnds {
+            batches,
+            returns: returner,
+            reports: reporter,
+            spare_plays,
+            clock: Arc::default(),
+            gauges: Arc::default(),
+        };
         let renderer = Renderer::new(self.settings, first, ends, self.collector.handle());
         self.running = Some(Running { renderer, queue, returns, reports });
     }

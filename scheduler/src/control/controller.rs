@@ -14,7 +14,7 @@ use tonegraph_graph::{
 use super::inbox::Inbox;
 use super::outbox::{Outbox, QUEUE_BATCHES};
 use super::params::{CommitView, ParamTween, Params};
-use super::plays::{SentPlays, VoiceSetting};
+use super::plays::{MOST_SPARE_PLAYS, SentPlays, VoiceSetting};
 use super::recipe::PlayRecipe;
 use crate::action::{Action, Placing, PlayChange};
 use crate::capture::format::{self, Landing};
@@ -96,14 +96,15 @@ impl Controller {
         if let Some((sink, record)) = sink.zip(first.record) {
             outbox.recorder = Some(Recorder::new(sink, clock.clone(), record, first.running.clone()));
         }
-        let ends = RenderEnds { batches, returns, reports: reporter, clock, gauges: gauges.clone() };
+        let (spare_plays, ended_plays) = RingBuffer::new(MOST_SPARE_PLAYS);
+        let ends = RenderEnds { batches, returns, reports: reporter, spare_plays, clock, gauges: gauges.clone() };
         let renderer = Renderer::new(settings, first.commit.swap, ends, collector.handle());
         let mut controller = Self {
             settings,
             running: first.running,
             params: Params::default(),
             templates: Templates::default(),
-            plays: SentPlays::new(collector.handle().clone()),
+            plays: SentPlays::new(ended_plays, collector.handle().clone()),
             outbox,
             inbox: Inbox::new(reports),
             gauges,
@@ -173,7 +174,8 @@ impl Controller {
     pub fn poll_event(&mut self) -> Option<Event> {
         let event = self.inbox.next_event(&self.running, &self.templates, &mut self.plays);
         if event.is_none() {
-            // The sooner a batch is used again, the likelier it is to be in the cache.
+            // The sooner memory is used again, the likelier it is to be in the cache.
+            self.plays.take_spares();
             self.take_returns();
         }
         event
@@ -336,8 +338,8 @@ impl Controller {
 
 /// Plays.
 impl Controller {
-    /// Plays a recipe. It never recompiles.
-    pub fn play(&mut self, recipe: PlayRecipe<'_>) -> Result<PlayId, ControlError> {
+    /// Plays a recipe, and takes its voices' sources. It never recompiles.
+    pub fn play(&mut self, recipe: &mut PlayRecipe<'_>) -> Result<PlayId, ControlError> {
         let destination = self.running.input_slot(recipe.input)?;
         self.plays.send(recipe, destination, &self.settings, &self.templates, &mut self.outbox)
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use basedrop::{Handle, Owned};
+use rtrb::Consumer;
 use slotmap::SlotMap;
 use smallvec::SmallVec;
 use tonegraph_graph::units::{db_to_amplitude, seconds_to_frames};
@@ -25,7 +26,7 @@ use crate::voices::{ClockGauge, LivePlay, PlaySpec, Span, Voice, VoiceSpec};
 /// A push source has no length, so it plays as a loop of this one.
 const ENDLESS_FRAMES: usize = 1 << 30;
 
-const MOST_SPARE_PLAYS: usize = 256;
+pub(super) const MOST_SPARE_PLAYS: usize = 256;
 
 struct SentPlay {
     voices: SmallVec<[SentVoice; 1]>,
@@ -42,25 +43,34 @@ pub(super) struct SentPlays {
     plays: SlotMap<PlayId, SentPlay>,
     /// How many the renderer has room for.
     capacity: usize,
-    /// The memory of plays that have ended, which is likely to be in the cache still.
+    ended: Consumer<Owned<LivePlay>>,
+    /// The memory of plays that have ended, for later ones.
     spare: Vec<Owned<LivePlay>>,
     collector: Handle,
 }
 
 impl SentPlays {
-    pub fn new(collector: Handle) -> Self {
-        Self { plays: SlotMap::with_key(), capacity: 0, spare: Vec::new(), collector }
+    pub fn new(ended: Consumer<Owned<LivePlay>>, collector: Handle) -> Self {
+        Self { plays: SlotMap::with_key(), capacity: 0, ended, spare: Vec::new(), collector }
     }
 
     pub fn contains(&self, play: PlayId) -> bool {
         self.plays.contains_key(play)
     }
 
-    pub fn release(&mut self, mut play: Owned<LivePlay>) {
-        self.plays.remove(play.id());
-        if self.spare.len() < MOST_SPARE_PLAYS && play.clear_if_quick() {
-            play.gauge().reset();
-            self.spare.push(play);
+    pub fn release(&mut self, play: PlayId) {
+        self.plays.remove(play);
+    }
+
+    /// Takes back the memory of the plays that have been released. What would take time to free goes to the collector.
+    pub fn take_spares(&mut self) {
+        while self.ended.peek().is_ok_and(|play| !self.plays.contains_key(play.id()))
+            && let Ok(mut play) = self.ended.pop()
+        {
+            if self.spare.len() < MOST_SPARE_PLAYS && play.clear_if_quick() {
+                play.gauge().reset();
+                self.spare.push(play);
+            }
         }
     }
 
@@ -71,7 +81,7 @@ impl SentPlays {
     /// Checks a recipe, and sends its play into the voice input with the slot `destination`.
     pub fn send(
         &mut self,
-        recipe: PlayRecipe<'_>,
+        recipe: &mut PlayRecipe<'_>,
         destination: u32,
         settings: &Settings,
         templates: &Templates,
@@ -90,14 +100,9 @@ impl SentPlays {
             is_culled: recipe.is_culled,
             is_return: recipe.is_return,
         };
-        let mut checked = SmallVec::<[(VoiceSpec, usize); 1]>::new();
-        let mut lead_in_end = 0.0;
+        // Nothing may fail once the play has its slot.
         for voice in &recipe.voices {
-            let (spec, template) = check_voice(voice, &recipe, lead_in_end, settings, templates)?;
-            if spec.role == VoiceRole::LeadIn {
-                lead_in_end = spec.span.end();
-            }
-            checked.push((spec, template));
+            check_voice(voice, recipe, templates)?;
         }
 
         let spare = self.spare.pop();
@@ -117,10 +122,16 @@ impl SentPlays {
             }
             None => Owned::new(&self.collector, LivePlay::new(id, &spec, clock)),
         };
-        for (voice, (voice_spec, template)) in recipe.voices.into_iter().zip(checked) {
+        let mut lead_in_end = 0.0;
+        for index in 0..recipe.voices.len() {
+            let template = template_of(&recipe.voices[index], templates)?;
+            let voice_spec = voice_spec(&recipe.voices[index], template, recipe, lead_in_end, settings, templates)?;
+            if voice_spec.role == VoiceRole::LeadIn {
+                lead_in_end = voice_spec.span.end();
+            }
             let is_ending = voice_spec.role == VoiceRole::Ending;
             let mut sent = SentVoice { template, stream: None };
-            let mut feed = match voice.source {
+            let mut feed = match std::mem::replace(&mut recipe.voices[index].source, VoiceSource::Clip) {
                 VoiceSource::Clip => None,
                 VoiceSource::Live(feed) => Some(*feed),
                 VoiceSource::Stream(stream) if is_ending => Some(open(&stream, &voice_spec.span, 0.0)),
@@ -175,15 +186,27 @@ pub(super) struct VoiceSetting<'a> {
     pub glide: Glide,
 }
 
-/// Returns the voice with its template's number. `lead_in_end` is the position from which its delay counts.
-fn check_voice(
+fn template_of(voice: &VoiceRecipe<'_>, templates: &Templates) -> Result<usize, ControlError> {
+    voice.template.map_or(Ok(0), |name| templates.find(name))
+}
+
+fn check_voice(voice: &VoiceRecipe<'_>, play: &PlayRecipe<'_>, templates: &Templates) -> Result<(), ControlError> {
+    let template = template_of(voice, templates)?;
+    for (name, value) in play.effect_params {
+        templates.resolve(template, play.label, name, *value)?;
+    }
+    Ok(())
+}
+
+/// `lead_in_end` is the position from which its delay counts.
+fn voice_spec(
     voice: &VoiceRecipe<'_>,
+    template: usize,
     play: &PlayRecipe<'_>,
     lead_in_end: f64,
     settings: &Settings,
     templates: &Templates,
-) -> Result<(VoiceSpec, usize), ControlError> {
-    let template = voice.template.map_or(Ok(0), |name| templates.find(name))?;
+) -> Result<VoiceSpec, ControlError> {
     let mut params = SmallVec::new();
     let built_in = [voice.gain_db, voice.pitch, voice.pan];
     for (index, param) in templates.params(template).iter().enumerate() {
@@ -211,15 +234,14 @@ fn check_voice(
         VoiceRole::Body => lead_in_end + seconds_to_frames(voice.delay_s, settings.sample_rate) as f64,
         VoiceRole::LeadIn | VoiceRole::Ending => 0.0,
     };
-    let spec = VoiceSpec {
+    Ok(VoiceSpec {
         role: voice.role,
         span: Span { offset, speed, playhead },
         clip: voice.clip.clone(),
         bank: templates.bank(template),
         params,
         ambisonic: voice.ambisonic,
-    };
-    Ok((spec, template))
+    })
 }
 
 /// A feed from where a position lies in a stream, or from its start if the timeline has yet to reach that.

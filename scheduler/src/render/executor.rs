@@ -10,8 +10,9 @@ use tonegraph_graph::{
     BLOCK_FRAMES, Block, Io, IoParts, Layout, MAX_AUDIO_PORTS, MAX_CHANNELS, Ramp, Signal, Simd, Tail, Trigger,
 };
 
-use super::inputs::{Gatherer, Source};
+use super::inputs::Gatherer;
 use super::node_state::PortState;
+use super::node_state::Source;
 use super::overload::Verdict;
 use super::{LinkChange, LinkState, NodeState, Swap, kernels};
 use crate::event::{Cost, Fault};

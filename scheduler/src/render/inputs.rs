@@ -4,17 +4,9 @@ use std::ops::Range;
 
 use tonegraph_graph::{Block, MAX_AUDIO_PORTS, Ramp, Signal};
 
+use super::node_state::Source;
 use super::{LinkState, NodeState, kernels};
 use crate::plan::Plan;
-
-/// Where an audio input's samples are.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Source {
-    Silence,
-    /// In its only sender's buffers, from this one on.
-    Sender(u32),
-    Sum,
-}
 
 pub(super) struct Gatherer<'a> {
     pub plan: &'a mut Plan,

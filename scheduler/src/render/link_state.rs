@@ -2,8 +2,6 @@
 
 use tonegraph_graph::Ramp;
 
-use super::LinkChange;
-
 const NEVER: u64 = u64::MAX;
 
 /// The gain moves in whole steps, one a block, so that a link which opens and one which closes always add up to 1.
@@ -47,4 +45,16 @@ impl LinkState {
     pub fn is_closing(&self, block: u64) -> bool {
         block >= self.closes_at
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum LinkChange {
+    /// A new link that is fully open from its first block.
+    CreateOpen,
+    /// A new link that fades in after this many blocks.
+    Create(u32),
+    /// A closing link turns round after this many blocks.
+    Reopen(u32),
+    /// It fades out after this many blocks, unless it was due to do so sooner.
+    Close(u32),
 }

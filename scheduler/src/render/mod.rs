@@ -9,6 +9,6 @@ mod overload;
 mod swap;
 
 pub(crate) use executor::Executor;
-pub(crate) use link_state::LinkState;
+pub(crate) use link_state::{LinkChange, LinkState};
 pub(crate) use node_state::NodeState;
-pub(crate) use swap::{LinkChange, Swap};
+pub(crate) use swap::Swap;

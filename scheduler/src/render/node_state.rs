@@ -4,7 +4,6 @@ use tonegraph_graph::{
     Block, Guard, Layout, MAX_AUDIO_PORTS, Param, Port, Processor, Ramp, Reading, Role, Signal, Triggers,
 };
 
-use super::inputs::Source;
 use super::overload::OverloadWatch;
 use crate::ids::NodeKey;
 use crate::settled::SettledNode;
@@ -119,4 +118,13 @@ fn number_ports(ports: &[Port], input: Layout, engine: Layout) -> Box<[PortState
         }
     };
     ports.iter().enumerate().map(number).collect()
+}
+
+/// Where an audio input's samples are.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Source {
+    Silence,
+    /// In its only sender's buffers, from this one on.
+    Sender(u32),
+    Sum,
 }

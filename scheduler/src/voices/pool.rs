@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use basedrop::Owned;
+use rtrb::Producer;
 use tonegraph_graph::voice::{Destinations, LANES, VoiceLimit};
 use tonegraph_graph::{BLOCK_FRAMES, Block};
 
@@ -71,11 +72,12 @@ struct Plays {
     budget: Budget,
     music: MusicSequencer,
     lines: LineQueue,
+    spares: Producer<Owned<LivePlay>>,
 }
 
 impl Pool {
     /// Runs on the control side.
-    pub fn new(settings: &Settings, gauges: Arc<Gauges>) -> Self {
+    pub fn new(settings: &Settings, gauges: Arc<Gauges>, spares: Producer<Owned<LivePlay>>) -> Self {
         Self {
             plays: Plays {
                 table: PlayTable::default(),
@@ -83,6 +85,7 @@ impl Pool {
                 budget: Budget::new(settings),
                 music: MusicSequencer::default(),
                 lines: LineQueue::default(),
+                spares,
             },
             banks: Banks::new(),
             wire: Box::default(),
@@ -329,7 +332,7 @@ impl Plays {
         }
     }
 
-    /// Frees the slot of a play whose end has been reported. Its memory goes to the collector.
+    /// Frees the slot of a play whose end has been reported. Its memory goes back for a later play.
     fn remove(&mut self, id: PlayId, context: &mut Context<'_>) {
         let Some(mut play) = self.table.remove(id) else { return };
         for voice in &mut play.voices {
@@ -339,6 +342,8 @@ impl Plays {
         if play.kind == Kind::Line {
             self.lines.forget(id);
         }
-        context.reporter.send(context.frame, News::Released(play));
+        context.reporter.send(context.frame, News::Released(id));
+        // If there is no room, it goes to the collector.
+        let _ = self.spares.push(play);
     }
 }

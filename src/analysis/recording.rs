@@ -3,24 +3,22 @@
 use std::sync::Arc;
 
 use super::compare::compare;
+use super::failure::Verdict;
 use super::track::{Spool, Track};
 use super::{Expect, Failure};
 use crate::{Error, Offline};
 
-/// Whether sound is as it should be, unless it could not even be read.
-pub(crate) type Verdict = Result<Result<(), Failure>, Error>;
-
 /// What a [`Take`](super::Take) is, for sound of any length.
 #[derive(Clone, Debug)]
 pub struct Recording {
-    pub(super) mix: Arc<dyn Track>,
+    pub(crate) mix: Arc<dyn Track>,
     /// From the sources to the output.
     pub(super) stems: Vec<(String, Arc<dyn Track>)>,
 }
 
 impl Recording {
     /// Renders the next `frames`, with the stems, to temporary files.
-    pub(super) fn spool(engine: &mut Offline, frames: u64) -> Result<Self, Error> {
+    pub(crate) fn spool(engine: &mut Offline, frames: u64) -> Result<Self, Error> {
         let new_spool = || Spool::new(engine.sample_rate(), engine.layout());
         let mut mix = new_spool();
         let mut stems: Vec<Spool> = engine.stems.iter().map(|_| new_spool()).collect();

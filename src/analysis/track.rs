@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::files::{AudioFile, Decoder, Outline, explain};
-use crate::offline::{ClipBuilder, deinterleave};
+use crate::interleaved::{ClipBuilder, deinterleave};
 use crate::{Clip, Error, Layout};
 
 const PIECE_FRAMES: usize = 1 << 16;

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use tonegraph_graph::check::{Fault, in_range};
 
 use super::Failure;
+use super::failure::Verdict;
 use super::measure::{first_click, integrated_lufs, rms_db, tone_db};
-use super::recording::Verdict;
 use super::track::Track;
 use crate::Clip;
 use crate::custom::{amplitude_to_db, db_to_amplitude};

@@ -1,7 +1,7 @@
 //! Compares two renders.
 
 use super::Failure;
-use super::recording::Verdict;
+use super::failure::Verdict;
 use super::track::{Track, pieces};
 use crate::custom::{amplitude_to_db, db_to_amplitude};
 

@@ -1,32 +1,13 @@
 //! A render with its stems.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
-use tonegraph_nodes::{Tap, TapReader};
-
-use super::recording::{Recording, Verdict};
+use super::failure::Verdict;
+use super::recording::Recording;
 use super::track::Track;
 use super::{Expect, Failure};
-use crate::offline::ClipBuilder;
+use crate::interleaved::ClipBuilder;
 use crate::{Clip, Error, Offline};
-
-/// The most frames between two reads of the taps.
-const STRIDE: usize = 4096;
-
-pub(crate) struct Stem {
-    pub name: String,
-    tap: TapReader,
-    /// What the tap has given that lies ahead of the mix, and the frame of the mix that it starts on.
-    ahead: VecDeque<f32>,
-    frame: u64,
-}
-
-impl std::fmt::Debug for Stem {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.name.fmt(formatter)
-    }
-}
 
 /// The mix, and the buses and nodes that were tapped, from the sources to the output. A [`Clip`] converts to one.
 #[derive(Clone, Debug)]
@@ -36,60 +17,6 @@ pub struct Take {
 }
 
 impl Offline {
-    /// Has [`record`](Self::record) keep a bus's or a node's output as a stem. It changes no bit of the mix.
-    ///
-    /// A node wins over a bus of its name. Tap before the first render, or the stem fades in.
-    pub fn tap(&mut self, name: &str) -> Result<(), Error> {
-        let (name, graph) = (name.to_lowercase(), self.graph());
-        let is_bus = !graph.contains(&name) && self.mixer().has_bus(&name);
-        if self.stems.iter().any(|stem| stem.name == name) {
-            return Ok(());
-        }
-        let (node, tap) = Tap::new((2 * STRIDE + 512) as f32 / self.sample_rate() as f32 + 0.1);
-        let (source, path) =
-            (if is_bus { format!("bus/{name}/out") } else { name.clone() }, format!("stem/{}", self.stems.len()));
-        self.edit(|graph| graph.add(&path, node).and_then(|tap| graph.connect(&source, tap)))?;
-        let frame = self.lock().controller().landing_frame();
-        self.stems.push(Stem { name, tap, ahead: VecDeque::new(), frame });
-        Ok(())
-    }
-
-    /// [`tap`](Self::tap)s every bus.
-    pub fn tap_buses(&mut self) -> Result<(), Error> {
-        let (mixer, graph) = (self.mixer(), self.graph());
-        let name = |bus: &str| if graph.contains(bus) { format!("bus/{bus}") } else { bus.into() };
-        mixer.buses().try_for_each(|bus| self.tap(&name(bus.name())))
-    }
-
-    /// [`render_into`](Self::render_into), which also gives `stem` each stem's number and its samples for the same frames.
-    pub(crate) fn render_with_stems(
-        &mut self,
-        output: &mut [f32],
-        mut stem: impl FnMut(usize, &[f32]) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        let (channels, mut samples) = (self.layout().channels(), Vec::new());
-        for output in output.chunks_mut(if self.stems.is_empty() { usize::MAX } else { STRIDE * channels }) {
-            let start = self.delivered();
-            self.render_mix(output)?;
-            for (number, own) in self.stems.iter_mut().enumerate() {
-                samples.clear();
-                own.tap.read(&mut samples);
-                own.ahead.extend(&samples);
-                samples.clear();
-                samples.resize(((own.frame - start) as usize * channels).min(output.len()), 0.0);
-                let taken = (output.len() - samples.len()).min(own.ahead.len());
-                let (front, back) = own.ahead.as_slices();
-                samples.extend_from_slice(&front[..taken.min(front.len())]);
-                samples.extend_from_slice(&back[..taken.saturating_sub(front.len())]);
-                own.ahead.drain(..taken);
-                samples.resize(output.len(), 0.0);
-                own.frame = own.frame.max(start + (output.len() / channels) as u64);
-                stem(number, &samples)?;
-            }
-        }
-        Ok(())
-    }
-
     /// Renders the next `seconds`, up to an hour, with the stems.
     pub fn record(&mut self, seconds: f64) -> Result<Take, Error> {
         let frames = self.frames_in_memory(seconds)?;

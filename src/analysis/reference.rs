@@ -52,7 +52,7 @@ fn read_manifest(folder: &Path) -> Result<Manifest, Error> {
     }
 }
 
-pub(super) fn release_of(folder: &Path) -> Option<String> {
+pub(crate) fn release_of(folder: &Path) -> Option<String> {
     read_manifest(folder).ok().map(|manifest| manifest.release)
 }
 
@@ -65,7 +65,7 @@ fn save_track(path: &Path, track: &dyn Track) -> Result<(), Error> {
 }
 
 impl Recording {
-    pub(super) fn save(&self, folder: &Path) -> Result<(), Error> {
+    pub(crate) fn save(&self, folder: &Path) -> Result<(), Error> {
         create_folder(folder)?;
         let stems: Vec<_> = self.stems.iter().map(|(name, track)| (name.clone(), !track.is_silent())).collect();
         let stale: Vec<_> = read_manifest(folder)

@@ -1,0 +1,21 @@
+//! Measures, compares, draws and stores rendered sound. `testing` shows it to users.
+
+mod compare;
+mod expect;
+mod failure;
+mod measure;
+mod picture;
+mod recording;
+mod reference;
+mod take;
+mod track;
+
+pub use expect::Expect;
+pub use failure::Failure;
+pub(crate) use measure::first_click;
+pub(crate) use picture::draw;
+pub use picture::picture;
+pub use recording::Recording;
+pub(crate) use reference::{release_of, stem_file};
+pub use take::Take;
+pub(crate) use track::{Spool, Track};
