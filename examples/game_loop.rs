@@ -42,10 +42,12 @@ fn main() -> Result<(), Error> {
 
     let drone = engine.add_emitter(Emitter::new().pose([-3.0, 0.0, -12.0]))?;
     engine.play(Play::new("drone").emitter(drone))?;
-    let (mut level, mut ears) = (Level { door_openness: 0.0 }, vec![Vec::new(); 2]);
+    let mut level = Level { door_openness: 0.0 };
+    let mut ears = vec![Vec::new(); 2];
     for frame in 0..600 {
         let seconds = frame as f32 / 60.0;
-        let (z, sway) = (-1.4 * seconds, (seconds % 2.0 - 1.0).abs());
+        let z = -1.4 * seconds;
+        let sway = (seconds % 2.0 - 1.0).abs();
         level.door_openness = (seconds - 4.0).clamp(0.0, 1.0);
         engine.set_openness("door", level.door_openness)?;
         engine.set_listener(Pose::new().at([0.0, 0.0, z]).facing([0.0, 0.0, -1.0]))?;
@@ -60,7 +62,9 @@ fn main() -> Result<(), Error> {
             }
         }
         let heard = engine.render(1.0 / 60.0)?;
-        ears.iter_mut().enumerate().for_each(|(ear, samples)| samples.extend_from_slice(heard.channel(ear)));
+        for (ear, samples) in ears.iter_mut().enumerate() {
+            samples.extend_from_slice(heard.channel(ear));
+        }
     }
     tonegraph::save_clip("game_loop.wav", &Clip::new(48_000, ears)?, WavFormat::Int16)?;
     println!("Wrote game_loop.wav");

@@ -225,7 +225,7 @@ impl Settings {
     }
 
     /// The head that headphones use.
-    pub(crate) fn load_head(&self, assets: &Assets) -> Result<Option<Hrtf>, Error> {
+    pub(crate) fn load_hrtf(&self, assets: &Assets) -> Result<Option<Hrtf>, Error> {
         let known = self
             .head
             .as_ref()

@@ -104,7 +104,8 @@ fn a_stalled_renderer_costs_no_more_as_time_goes_on() {
         }
         bytes()
     };
-    let (early, late) = (game(20_000), game(100_000));
+    let early = game(20_000);
+    let late = game(100_000);
     assert!(late - early < MEBIBYTE / 8, "from {early} to {late}");
 }
 

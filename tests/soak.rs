@@ -35,7 +35,8 @@ struct Soak {
 
 impl Soak {
     fn act(&mut self) {
-        let (engine, random) = (&mut self.engine, &mut self.random);
+        let engine = &mut self.engine;
+        let random = &mut self.random;
         let position = [(); 3].map(|()| 30.0 * random.f32() - 15.0);
         match random.u8(..10) {
             0..5 => {
@@ -79,7 +80,9 @@ impl Soak {
             // As the renderer sees a lost device: no callback while the game goes on, and then the time made up at once.
             let (acts, frames) =
                 if self.random.u16(..300) == 0 { (300, 48_000) } else { (1, self.random.usize(1..9600)) };
-            (0..acts).for_each(|_| self.act());
+            for _ in 0..acts {
+                self.act();
+            }
             self.pull(frames);
         }
         let status = std::fs::read_to_string("/proc/self/status").unwrap();
@@ -92,7 +95,9 @@ fn a_long_run_leaves_no_allocation_no_nan_no_stuck_voice_and_flat_memory() {
     let minutes: f64 = std::env::var("SOAK_MINUTES").map_or(8.0, |minutes| minutes.parse().unwrap());
     let folder = tempfile::tempdir().unwrap();
     let demo = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/cli/demo")).unwrap().flatten();
-    demo.for_each(|file| _ = std::fs::copy(file.path(), folder.path().join(file.file_name())).unwrap());
+    for file in demo {
+        _ = std::fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+    }
     let path = folder.path().join("demo.toml");
     let levels = "[[level]]\nname = 'cave'\n[[level]]\nname = 'town'\n";
     std::fs::write(&path, std::fs::read_to_string(&path).unwrap() + "\n" + levels).unwrap();
@@ -104,13 +109,17 @@ fn a_long_run_leaves_no_allocation_no_nan_no_stuck_voice_and_flat_memory() {
     let memory = [(); 8].map(|()| soak.run_for(minutes * 60.0 / 8.0));
     println!("resident KiB after each eighth of {minutes} minutes: {memory:?}");
     soak.engine.console("stop all").unwrap();
-    (0..50).for_each(|_| soak.pull(4800));
+    for _ in 0..50 {
+        soak.pull(4800);
+    }
     assert!(soak.peak > 0.1 && soak.accepted == [true; EDITS.len()], "{:?}", soak.accepted);
     // Only the outside's own loop may have come back.
     let left: Vec<_> = soak.engine.inspect().voices.into_iter().map(|voice| voice.sound.to_string()).collect();
     assert!(soak.unended.is_empty() && (left.is_empty() || left == ["wind"]), "{left:?}");
     soak.engine.shut_down();
-    (0..10).for_each(|_| soak.pull(4800));
+    for _ in 0..10 {
+        soak.pull(4800);
+    }
     assert_eq!(soak.engine.pool_stats().in_use, 0);
     // Streams and edits come and go, so only a second half that stays above all of the first is growth.
     assert!(memory[4..].iter().min().unwrap() < &(memory[..4].iter().max().unwrap() + 1024), "{memory:?}");

@@ -102,10 +102,13 @@ fn firewheel(nodes: usize) -> Editor {
 pub fn print() -> Result<(), Error> {
     println!("edit, in microseconds");
     for nodes in [100, 1000, 10_000] {
-        let (mut editors, mut best) = ([ours(nodes)?, fundsp(nodes), firewheel(nodes)], [Duration::MAX; 3]);
-        (0..ROUNDS).for_each(|_| {
-            editors.iter_mut().zip(&mut best).for_each(|(edit, best)| *best = edit().min(edit()).min(*best))
-        });
+        let mut editors = [ours(nodes)?, fundsp(nodes), firewheel(nodes)];
+        let mut best = [Duration::MAX; 3];
+        for _ in 0..ROUNDS {
+            for (edit, best) in editors.iter_mut().zip(&mut best) {
+                *best = edit().min(edit()).min(*best);
+            }
+        }
         let [ours, fundsp, firewheel] = best.map(|time| time.as_secs_f64() * 1e6);
         println!(
             "  {nodes:6} nodes: tonegraph {ours:.0}, fundsp {fundsp:.0} ({:.1}x), Firewheel {firewheel:.0} ({:.1}x)",

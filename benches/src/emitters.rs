@@ -15,8 +15,8 @@ const MOVING: usize = 1000;
 pub fn add_sleepers(engine: &mut Engine, count: usize, mut each: impl FnMut(EmitterId, [f32; 3])) -> Result<(), Error> {
     let clip = Clip::new(48_000, vec![vec![0.1; 480]])?;
     for index in 0..count {
-        let (distance, (sine, cosine)) =
-            (100.0 * (1.1 + index as f32 / AUDIBLE as f32).sqrt(), libm::sincosf(index as f32 * 2.399_963));
+        let distance = 100.0 * (1.1 + index as f32 / AUDIBLE as f32).sqrt();
+        let (sine, cosine) = libm::sincosf(index as f32 * 2.399_963);
         let position = [distance * sine, 0.0, distance * cosine];
         let emitter = engine.add_emitter(Emitter::new().pose(position))?;
         engine.play(Play::new(&clip).looping(true).emitter(emitter))?;
@@ -26,9 +26,11 @@ pub fn add_sleepers(engine: &mut Engine, count: usize, mut each: impl FnMut(Emit
 }
 
 fn start(sleepers: usize) -> Result<Runner, Error> {
-    let (workload, mut engine) =
-        (Workload::new(Kind::Spatial, AUDIBLE, 32), Offline::new(Settings::new().resampler(Resampler::Fast))?);
-    let (mut emitters, mut positions, mut index) = (fill(&mut engine, &workload, 0)?, workload.positions(), 0);
+    let workload = Workload::new(Kind::Spatial, AUDIBLE, 32);
+    let mut engine = Offline::new(Settings::new().resampler(Resampler::Fast))?;
+    let mut emitters = fill(&mut engine, &workload, 0)?;
+    let mut positions = workload.positions();
+    let mut index = 0;
     let mut homes = vec![[0.0; 3]; AUDIBLE];
     add_sleepers(&mut engine, sleepers, |emitter, home| {
         index += 1;
@@ -53,10 +55,13 @@ fn start(sleepers: usize) -> Result<Runner, Error> {
 }
 
 pub fn print() -> Result<(), Error> {
-    let (mut runners, mut best) = ([start(0)?, start(EMITTERS - AUDIBLE)?], [f64::INFINITY; 2]);
-    (0..20).for_each(|_| {
-        runners.iter_mut().zip(&mut best).for_each(|(runner, best)| *best = best.min(runner.time_round(AUDIBLE)))
-    });
+    let mut runners = [start(0)?, start(EMITTERS - AUDIBLE)?];
+    let mut best = [f64::INFINITY; 2];
+    for _ in 0..20 {
+        for (runner, best) in runners.iter_mut().zip(&mut best) {
+            *best = best.min(runner.time_round(AUDIBLE));
+        }
+    }
     assert!(runners.iter().all(|runner| runner.rms() > 0.001));
     println!(
         "emitters: {EMITTERS} cost {:.2}x the {AUDIBLE} that are audible, render and control together",

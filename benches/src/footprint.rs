@@ -22,7 +22,8 @@ fn run(engine: &mut Offline, seconds: usize) -> Result<f64, Error> {
 
 fn with_voices(settings: &Settings, kind: Kind, voices: usize) -> Result<f64, Error> {
     let workload = Workload::new(kind, voices, 1);
-    let (before, mut engine) = (bytes(), Offline::new(settings.clone().max_voices(voices))?);
+    let before = bytes();
+    let mut engine = Offline::new(settings.clone().max_voices(voices))?;
     fill(&mut engine, &workload, 0)?;
     Ok(run(&mut engine, 1)? - before)
 }
@@ -44,9 +45,11 @@ pub fn print() -> Result<(), Error> {
     );
     drop(engine);
 
-    let (before, mut engine) = (bytes(), Offline::new(fast)?);
+    let before = bytes();
+    let mut engine = Offline::new(fast)?;
     fill(&mut engine, &Workload::new(Kind::Spatial, 16, 1), 0)?;
-    let [minute, hour] = [run(&mut engine, 60)? - before, run(&mut engine, 3540)? - before];
+    let minute = run(&mut engine, 60)? - before;
+    let hour = run(&mut engine, 3540)? - before;
     println!("memory: at most {minute} bytes in an offline render's first minute, and {hour} in the rest of its hour");
     Ok(())
 }

@@ -23,12 +23,17 @@ fn measure() -> Result<f64, Error> {
     }
     let step = Sound::new("footstep.run").clips(["a", "b", "c"]).select(Select::Shuffle).random_pitch([0.9, 1.1]);
     engine.define(step.variant(Variant::new("surface.wood", ["d"])))?;
-    let (sound, mut bursts) = (engine.sound("footstep.run")?, Vec::<Duration>::new());
+    let sound = engine.sound("footstep.run")?;
+    let mut bursts = Vec::<Duration>::new();
     for _ in 0..2001 {
         let start = Instant::now();
-        (0..PLAYS_PER_FRAME).try_for_each(|_| engine.play(sound).map(drop))?;
+        for _ in 0..PLAYS_PER_FRAME {
+            engine.play(sound).map(drop)?;
+        }
         bursts.push(start.elapsed());
-        (0..3).for_each(|_| renderer.render(&mut [0.0; 2 * CALLBACK_FRAMES]));
+        for _ in 0..3 {
+            renderer.render(&mut [0.0; 2 * CALLBACK_FRAMES]);
+        }
         while engine.poll_event().is_some() {}
     }
     assert!(engine.pool_stats().peak >= PLAYS_PER_FRAME as usize);

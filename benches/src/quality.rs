@@ -18,9 +18,13 @@ fn heard(hz: f64, pitch: f32) -> Vec<(&'static str, Vec<f64>)> {
     workload.clips[0] =
         (0..88_200).map(|frame| (AMPLITUDE * libm::sin(TAU * hz * f64::from(frame) / 44_100.0)) as f32).collect();
     let voice = &mut workload.voices[0];
-    (voice.pitch, voice.pan, voice.amplitude, voice.start_s) = (pitch, 0.0, 1.0, 0.0);
+    voice.pitch = pitch;
+    voice.pan = 0.0;
+    voice.amplitude = 1.0;
+    voice.start_s = 0.0;
     let listen = |(name, render)| {
-        let (mut runner, mut left) = (Runner::new(render, None), Vec::new());
+        let mut runner = Runner::new(render, None);
+        let mut left = Vec::new();
         for _ in 0..40 {
             runner.callback();
             left.extend(runner.output.iter().step_by(2).map(|&sample| f64::from(sample)));
@@ -49,7 +53,8 @@ fn thd_n_db(samples: &[f64], hz: f64) -> f64 {
 
 pub fn print() -> Result<(), Error> {
     println!("quality, in dB: THD+N at 1, 10 and 15 kHz, and the alias of 15 kHz at pitch 2");
-    let (tones, aliases) = ([1000.0, 10_000.0, 15_000.0].map(|hz| (hz, heard(hz, 1.0))), heard(15_000.0, 2.0));
+    let tones = [1000.0, 10_000.0, 15_000.0].map(|hz| (hz, heard(hz, 1.0)));
+    let aliases = heard(15_000.0, 2.0);
     for (index, (name, alias)) in aliases.iter().enumerate() {
         let figures = tones.iter().map(|(hz, heard)| thd_n_db(&heard[index].1, *hz));
         let alias_db = 10.0 * libm::log10(power(alias) / power(&tones[0].1[index].1));

@@ -39,9 +39,12 @@ impl Runner {
 
     /// Nanoseconds for each frame.
     pub fn time_round(&mut self, voices: usize) -> f64 {
-        let (start, first_frame) = (ThreadTime::now(), self.frame);
+        let start = ThreadTime::now();
+        let first_frame = self.frame;
         while start.elapsed() < ROUND_TIME {
-            (0..(6400 / voices).max(1)).for_each(|_| self.callback());
+            for _ in 0..(6400 / voices).max(1) {
+                self.callback();
+            }
         }
         start.elapsed().as_nanos() as f64 / (self.frame - first_frame) as f64
     }
@@ -62,7 +65,9 @@ pub fn run_here(index: usize, only: Option<&String>) {
     let mut runners: Vec<_> = entered.map(runner).collect();
     // Interleaved, so that a busy moment of the machine falls on all of them.
     for _ in 0..if only.is_some() { 8 * ROUNDS } else { ROUNDS } {
-        runners.iter_mut().for_each(|(_, runner, best)| *best = best.min(runner.time_round(voices) / voices as f64));
+        for (_, runner, best) in runners.iter_mut() {
+            *best = best.min(runner.time_round(voices) / voices as f64);
+        }
     }
     for (name, runner, best) in runners {
         // Each engine has its own law of distance, and its own level of reverb.
@@ -80,7 +85,8 @@ fn run_apart(program: PathBuf, index: usize) -> Vec<(String, f64)> {
 }
 
 pub fn print(index: usize) {
-    let (is_ours, mut best) = (|name: &str| name.starts_with("tonegraph"), Vec::<(String, f64)>::new());
+    let is_ours = |name: &str| name.starts_with("tonegraph");
+    let mut best = Vec::<(String, f64)>::new();
     let builds = [std::env::current_exe().ok(), std::env::var_os("NATIVE_BUILD").map(PathBuf::from)];
     for (turn, program) in
         builds.iter().cycle().take(2 * TURNS).enumerate().filter_map(|(turn, build)| Some((turn, build.clone()?)))

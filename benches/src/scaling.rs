@@ -51,7 +51,8 @@ const PARTS: [Part; 10] = [
 
 /// Loads and renders. Returns the time, and the bytes that are held at the end.
 fn run(loader: &Loader, path: &std::path::Path) -> Result<(Duration, f64), Error> {
-    let (start, before) = (ProcessTime::now(), bytes());
+    let start = ProcessTime::now();
+    let before = bytes();
     let scene = loader.load(path)?;
     let mut engine = scene.offline()?;
     for _ in 0..10 * scene.duration_s().unwrap_or_default() as usize {
@@ -74,7 +75,8 @@ pub fn print() -> Result<(), Error> {
             (0..2)
                 .try_fold(run(&loader, &path)?, |best, _| Ok::<_, Error>((best.0.min(run(&loader, &path)?.0), best.1)))
         });
-        let ((small_time, small_bytes), (large_time, large_bytes)) = (small?, large?);
+        let (small_time, small_bytes) = small?;
+        let (large_time, large_bytes) = large?;
         match cfg!(feature = "count") {
             true => println!("scale: ten times {size} {name} hold {:.1} times the memory", large_bytes / small_bytes),
             false => println!(

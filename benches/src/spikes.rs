@@ -20,10 +20,11 @@ pub fn print() -> Result<(), Error> {
     drop(Engine::pulled(Settings::new().headphones())?);
     println!("start-up with the built-in HRTF: {:.0} ms", start.elapsed().as_secs_f64() * 1e3);
 
-    let (workload, (mut engine, mut renderer)) =
-        (Workload::new(Kind::Pitched, 256, 32), Engine::pulled(Settings::new().resampler(Resampler::Fast))?);
+    let workload = Workload::new(Kind::Pitched, 256, 32);
+    let (mut engine, mut renderer) = Engine::pulled(Settings::new().resampler(Resampler::Fast))?;
     fill(&mut engine, &Workload { voices: Vec::new(), ..workload.clone() }, 0)?;
-    let (plays, mut rounds) = (plays(&workload)?, [const { Vec::new() }; 3]);
+    let plays = plays(&workload)?;
+    let mut rounds = [const { Vec::new() }; 3];
     let settle = |renderer: &mut Renderer| (0..20).fold(0.0, |_, _| block_us(renderer));
     for _ in 0..101 {
         let voices = plays.iter().map(|play| engine.play(play.clone())).collect::<Result<Vec<_>, _>>()?;
@@ -34,7 +35,9 @@ pub fn print() -> Result<(), Error> {
         })?;
         rounds[2].push(block_us(&mut renderer));
         engine.edit(|graph| graph.remove("filter"))?;
-        voices.into_iter().try_for_each(|voice| engine.stop(voice, Tween::default()))?;
+        for voice in voices {
+            engine.stop(voice, Tween::default())?;
+        }
         settle(&mut renderer);
         while engine.poll_event().is_some() {}
     }

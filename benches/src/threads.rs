@@ -8,7 +8,8 @@ use crate::contenders::tonegraph::fill;
 use crate::workload::{Kind, Workload};
 
 pub fn print() -> Result<(), Error> {
-    let (workload, mut best) = (Workload::new(Kind::Pitched, 1024, 32), [f64::INFINITY; 2]);
+    let workload = Workload::new(Kind::Pitched, 1024, 32);
+    let mut best = [f64::INFINITY; 2];
     for round in 0..10 {
         let mut engine = Offline::new(Settings::new().max_voices(1024).parallel(round % 2 == 1))?;
         fill(&mut engine, &workload, 0)?;

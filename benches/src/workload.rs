@@ -59,7 +59,8 @@ impl Workload {
         let mut noise = |_| (0..CLIP_SECONDS * clip_rate).map(|_| random.f32() * 2.0 - 1.0).collect();
         let clips: Vec<_> = (0..clips).map(&mut noise).collect();
         let voice = |index: usize| {
-            let (distance, (sine, cosine)) = (2.0 + 8.0 * random.f32(), libm::sincosf(7.0 * random.f32()));
+            let distance = 2.0 + 8.0 * random.f32();
+            let (sine, cosine) = libm::sincosf(7.0 * random.f32());
             Voice {
                 clip: index % clips.len(),
                 bus: index % BUSES,
@@ -85,5 +86,7 @@ impl Workload {
 /// One update's move: a radian a second round the origin.
 pub fn orbit(positions: &mut [[f32; 3]]) {
     let (sine, cosine) = libm::sincosf(1.0 / 60.0);
-    positions.iter_mut().for_each(|[x, _, z]| (*x, *z) = (*x * cosine - *z * sine, *x * sine + *z * cosine));
+    for [x, _, z] in positions.iter_mut() {
+        (*x, *z) = (*x * cosine - *z * sine, *x * sine + *z * cosine);
+    }
 }

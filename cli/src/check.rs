@@ -12,7 +12,9 @@ pub fn check(paths: &[PathBuf]) -> ExitCode {
     for (scene, outcome) in paths.iter().flat_map(|path| Loader::new().check(path)) {
         match outcome {
             Ok(warnings) => {
-                warnings.iter().for_each(|warning| log::warn!("{warning}"));
+                for warning in warnings.iter() {
+                    log::warn!("{warning}");
+                }
                 terminal::print(format_args!("ok  {}", scene.display()));
             }
             Err(error) => {

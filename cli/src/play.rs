@@ -24,8 +24,8 @@ pub fn play(scene: &Scene, flags: &PlayFlags) -> Result<(), Error> {
     engine.device_status().fault.map_or(Ok(()), |fault| Err(Error::Device(fault)))?;
     let _inspector = flags.inspect.map(|port| inspect(&engine, port)).transpose()?;
     let mut watcher = flags.watch.then(|| tonegraph::Watcher::new(tonegraph::Loader::new(), scene.clone()));
-    let (duration_s, typed) =
-        (scene.duration_s().filter(|_| !flags.watch && flags.inspect.is_none()), crate::terminal::typed_lines());
+    let duration_s = scene.duration_s().filter(|_| !flags.watch && flags.inspect.is_none());
+    let typed = crate::terminal::typed_lines();
     crate::terminal::print(match duration_s {
         Some(seconds) => format!("Playing for {seconds:.1} s."),
         None => "Playing until you type `quit`. Type `help` for more.".into(),

@@ -12,7 +12,8 @@ pub fn render(scene: Scene, output: &Path, flags: &RenderFlags) -> Result<(), Er
         SimdLevel::Best => Simd::Best,
         SimdLevel::Baseline => Simd::Baseline,
     });
-    let (scene, mut progress) = (scene.with_settings(settings), Progress::start());
+    let scene = scene.with_settings(settings);
+    let mut progress = Progress::start();
     let mut options =
         RenderOptions::new().on_progress(move |done, total| progress.show(done, total)).format(match flags.format {
             Format::Float => WavFormat::Float,

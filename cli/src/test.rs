@@ -41,13 +41,13 @@ pub fn test(flags: &TestFlags) -> Result<ExitCode, Error> {
             if outcome.failures.is_empty() { passed } else { "FAILED" },
             outcome.name
         ));
-        outcome
-            .failures
-            .iter()
-            .flat_map(|failure| failure.lines())
-            .for_each(|line| terminal::print(format_args!("        {line}")));
+        for line in outcome.failures.iter().flat_map(|failure| failure.lines()) {
+            terminal::print(format_args!("        {line}"));
+        }
     }
-    flags.junit.iter().try_for_each(|path| save_file(path, junit_report(&outcomes)))?;
+    if let Some(path) = &flags.junit {
+        save_file(path, junit_report(&outcomes))?;
+    }
     let failed = outcomes.iter().filter(|outcome| !outcome.failures.is_empty()).count();
     terminal::print(format_args!("{} passed, {failed} failed", outcomes.len() - failed));
     if failed == 0 {

@@ -45,7 +45,8 @@ fn check_reports_each_scene_of_a_folder_and_graph_prints_one() {
 #[test]
 fn the_manuals_walk_from_a_scene_to_a_failure_to_the_fix() {
     let folder = tempfile::tempdir().unwrap();
-    let (run, scene) = (|arguments| tonegraph(folder.path(), arguments), folder.path().join("game/scene.toml"));
+    let run = |arguments| tonegraph(folder.path(), arguments);
+    let scene = folder.path().join("game/scene.toml");
     let edit = |from, to| std::fs::write(&scene, std::fs::read_to_string(&scene).unwrap().replace(from, to)).unwrap();
     assert_eq!(["init game", "test game", "test game --accept", "test game"].map(|line| run(line).0), [0, 1, 0, 0]);
     edit("gain_db = -6", "gain_db = -12");

@@ -8,7 +8,7 @@ use tonegraph_scheduler::{StopReason, Tween};
 
 use crate::ids::VoiceId;
 use crate::plays::{Context, Play, Purpose, VoiceParam, control};
-use crate::plays::{Cue, start};
+use crate::plays::{PlayOrigin, start};
 
 /// A loop that was refused or has lost its place is tried again this often.
 const RETRY_S: f64 = 1.0;
@@ -69,7 +69,8 @@ impl Ambience {
         let request = if frame == 0 { request } else { request.fade_in(tween) };
         let play = start::reserve(&request, context);
         // A refusal is an event.
-        let _ = start::start(play, &request, Cue { purpose: Purpose::Ambience, ..Cue::default() }, context);
+        let _ =
+            start::start(play, &request, PlayOrigin { purpose: Purpose::Ambience, ..PlayOrigin::default() }, context);
         self.loops.insert(sound, Loop { play, share, started_at: frame });
     }
 

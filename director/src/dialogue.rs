@@ -8,7 +8,7 @@ use tonegraph_scheduler::{LineRules, PlayEvent, Start};
 use crate::error::SoundError;
 use crate::ids::{EmitterKey, VoiceId};
 use crate::plays::{Context, Play, Plays, Purpose, reload};
-use crate::plays::{Cue, start};
+use crate::plays::{PlayOrigin, start};
 
 /// How much a line matters. A higher one interrupts, and an equal or lower one waits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -75,8 +75,12 @@ impl Dialogue {
             patience_frames: definition.and_then(|sound| sound.expire_ms).map(|ms| context.frames_ms(ms)),
         };
         let id = start::reserve(request, context);
-        if start::start(id, request, Cue { purpose: Purpose::Line, start: Some(Start::Line(rules)), emitter }, context)?
-        {
+        if start::start(
+            id,
+            request,
+            PlayOrigin { purpose: Purpose::Line, start: Some(Start::Line(rules)), emitter },
+            context,
+        )? {
             let repeat = definition.is_some_and(|sound| sound.requeue).then(|| Box::new(request.clone()));
             self.lines.insert(id, Line { priority, is_repeat, repeat });
         }

@@ -21,7 +21,7 @@ use crate::music::{Music, MusicCommand, Switch};
 use crate::plays::{
     Context, FILTERED, Play, PlayStatus, Plays, Purpose, Values, VoiceParam, control, reload, reports, sleep,
 };
-use crate::plays::{Cue, start};
+use crate::plays::{PlayOrigin, start};
 use crate::world::{Geometry, Pose, RayBatch, World};
 
 /// The settings that a platform profile's budgets can lower.
@@ -328,22 +328,22 @@ fn drive_the_mix(id: ParameterId, tween: Tween, context: &mut Context<'_>) {
 impl Director {
     /// Plays something. A refusal is an event, and an error too if the request itself is at fault.
     pub fn play(&mut self, request: &Play) -> Result<VoiceId, SoundError> {
-        self.start(request, Cue::default())
+        self.start(request, PlayOrigin::default())
     }
 
     /// Plays a sound over the music, on its next beat or bar.
     pub fn stinger(&mut self, request: &Play, on: Switch) -> Result<VoiceId, SoundError> {
         let start = Start::OnBoundary { boundary: on.into(), frame: self.controller.time() };
-        self.start(request, Cue { purpose: Purpose::Stinger, start: Some(start), emitter: None })
+        self.start(request, PlayOrigin { purpose: Purpose::Stinger, start: Some(start), emitter: None })
     }
 
-    fn start(&mut self, request: &Play, cue: Cue) -> Result<VoiceId, SoundError> {
+    fn start(&mut self, request: &Play, origin: PlayOrigin) -> Result<VoiceId, SoundError> {
         let mut context = self.context();
         if request.pose.is_some() || request.emitter.is_some() {
             context.world.steer();
         }
         let id = start::reserve(request, &mut context);
-        start::start(id, request, cue, &mut context)?;
+        start::start(id, request, origin, &mut context)?;
         Ok(id)
     }
 
@@ -562,7 +562,7 @@ impl Director {
     /// Brings the world up to the controller's time.
     pub fn tick(&mut self) {
         let (mut context, choosers) = self.lend();
-        let change = context.world.begin_tick();
+        let change = context.world.follow_listener();
         let frame = context.world.frame();
         if let Some(zone) = change.entered {
             context.events.schedule(frame, EventKind::ZoneEntered { zone });
@@ -577,7 +577,7 @@ impl Director {
             sleep::follow_tone(frames, &mut context);
         }
         choosers.ambience.follow(tween, &mut context);
-        let tick = context.world.finish_tick(context.controller.settings().ramp_blocks());
+        let tick = context.world.choose_and_place(context.controller.settings().ramp_blocks());
         sleep::carry_out(tick, &mut context);
     }
 

@@ -29,7 +29,8 @@ pub fn scene(bytes: &[u8]) {
 
 /// Each line that parses also runs without a panic, whether or not it is refused.
 pub fn script(bytes: &[u8]) {
-    let (text, definitions) = (String::from_utf8_lossy(bytes), SCENE.split("[scene]").next().unwrap());
+    let text = String::from_utf8_lossy(bytes);
+    let definitions = SCENE.split("[scene]").next().unwrap();
     let with_script = |definitions: &str| format!("{definitions}[scene]\nscript = {}", toml::Value::from(&*text));
     let commands: Vec<Command> = text.lines().filter_map(|line| line.split_once(' ')?.1.parse().ok()).collect();
     // Loading the definitions takes far longer than parsing.
@@ -86,6 +87,7 @@ fn is_far_ahead(frame: &[u8]) -> bool {
     let value =
         |bytes: &[u8]| bytes.iter().rfold(0usize, |sum, byte| sum.saturating_mul(128) | usize::from(byte & 127));
     let mut varints = frame.split_inclusive(|&byte| byte < 128).map(value);
-    let (kind, clips) = (varints.next(), varints.next().unwrap_or(0));
+    let kind = varints.next();
+    let clips = varints.next().unwrap_or(0);
     kind == Some(3) && varints.nth(clips) == Some(2) && varints.next() > Some(200)
 }

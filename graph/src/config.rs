@@ -98,8 +98,16 @@ fn shortest(value: f32) -> f64 {
 
 fn visit(key: &str, value: &mut Value, change: &impl Fn(&str, &mut Value)) {
     match value {
-        Value::Table(table) => table.iter_mut().for_each(|(key, value)| visit(key, value, change)),
-        Value::Array(items) => items.iter_mut().for_each(|value| visit(key, value, change)),
+        Value::Table(table) => {
+            for (key, value) in table.iter_mut() {
+                visit(key, value, change);
+            }
+        }
+        Value::Array(items) => {
+            for value in items.iter_mut() {
+                visit(key, value, change);
+            }
+        }
         _ => change(key, value),
     }
 }

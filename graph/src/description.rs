@@ -61,7 +61,8 @@ impl Description {
     /// Checks `node`. Errors call it `name`.
     pub fn new(name: &str, node: impl Node) -> Result<Self, GraphError> {
         let invalid = |cause: String| GraphError::InvalidNode { node: name.into(), cause };
-        let (ports, params) = (node.ports(), node.params());
+        let ports = node.ports();
+        let params = node.params();
         let mut config = Config::of(&node).map_err(invalid)?;
         for param in &params {
             param.check(name, param.value())?;
@@ -186,7 +187,8 @@ impl Description {
     /// Whether they are alike in all that can be seen, but for the values of their parameters.
     #[inline]
     pub fn same_keys(&self, other: &Self) -> bool {
-        let (a, b) = (&self.structure, &other.structure);
+        let a = &self.structure;
+        let b = &other.structure;
         if self.generation != other.generation {
             return false;
         }

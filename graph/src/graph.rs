@@ -86,11 +86,11 @@ impl Graph {
     /// [`remove`](Self::remove), which returns the names that went.
     #[doc(hidden)]
     pub fn take_out<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<Vec<Arc<str>>, GraphError> {
-        let doomed = self.members(node.into())?;
-        if let Some(&id) = doomed.iter().find(|&&id| id == self.output || **self.name_of(id) == *Self::OUT) {
+        let removed = self.members(node.into())?;
+        if let Some(&id) = removed.iter().find(|&&id| id == self.output || **self.name_of(id) == *Self::OUT) {
             return Err(GraphError::OutputRemoved { node: self.name_of(id).to_string() });
         }
-        Ok(doomed.into_iter().filter_map(|id| self.remove_one(id)).collect())
+        Ok(removed.into_iter().filter_map(|id| self.remove_one(id)).collect())
     }
 
     /// Connects an output to an input of the same signal. Audio layouts are converted as needed.
@@ -147,7 +147,9 @@ impl Graph {
 
     /// Gives a node, or a whole sub-graph, a new processor. In an engine the old one fades out, and its tail with it.
     pub fn renew<'a>(&mut self, node: impl Into<Endpoint<'a>>) -> Result<(), GraphError> {
-        self.members(node.into())?.into_iter().for_each(|id| self.nodes[id].description.renew());
+        for id in self.members(node.into())? {
+            self.nodes[id].description.renew();
+        }
         Ok(())
     }
 
@@ -292,19 +294,19 @@ impl Graph {
     fn remove_one(&mut self, id: NodeId) -> Option<Arc<str>> {
         let lowest = NodeId::lowest();
         let receivers = self.receivers.range((id, lowest)..).take_while(|(from, _)| *from == id).map(|&(_, to)| to);
-        let mut doomed: Vec<Edge> = Vec::new();
+        let mut removed: Vec<Edge> = Vec::new();
         for to in receivers.collect::<Vec<_>>() {
             self.receivers.remove(&(id, to));
             let ports =
                 self.nodes.get(to).map_or(0, |node| node.description.inputs().len() + node.description.params().len());
             for to_port in 0..ports {
                 let first = Edge { to, to_port, from: id, from_port: 0 };
-                doomed.extend(self.edges.range(first..=Edge { from_port: usize::MAX, ..first }));
+                removed.extend(self.edges.range(first..=Edge { from_port: usize::MAX, ..first }));
             }
         }
         let first = Edge { to: id, to_port: 0, from: lowest, from_port: 0 };
-        doomed.extend(self.edges.range(first..).take_while(|edge| edge.to == id));
-        for edge in doomed {
+        removed.extend(self.edges.range(first..).take_while(|edge| edge.to == id));
+        for edge in removed {
             self.edges.remove(&edge);
             self.receivers.remove(&(edge.from, edge.to));
         }

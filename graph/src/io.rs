@@ -99,7 +99,9 @@ impl<'a> Io<'a> {
     /// Copies the main input to the main output, for a node that then works in place.
     #[inline]
     pub fn pass_through(&mut self) {
-        self.channels().for_each(|(input, output)| *output = *input);
+        for (input, output) in self.channels() {
+            *output = *input;
+        }
     }
 
     /// A parameter, in the order of [`Node::params`](crate::Node::params).

@@ -48,7 +48,8 @@ impl Param {
         if self.range.contains(&value) && (value.is_finite() || self.is_gain) {
             return Ok(());
         }
-        let (min, max) = (*self.range.start(), *self.range.end());
+        let min = *self.range.start();
+        let max = *self.range.end();
         Err(GraphError::OutOfRange { node: owner.into(), param: self.name, value, min, max })
     }
 

@@ -45,8 +45,10 @@ impl Diagram {
             escape_markup(&self.notes.join("\n"))
         );
         for (from, to, detail) in edges {
-            let ([x1, y1], [x2, y2]) =
-                ([places[from][0] + BOX[0], places[from][1] + BOX[1] / 2], [places[to][0], places[to][1] + BOX[1] / 2]);
+            let x1 = places[from][0] + BOX[0];
+            let y1 = places[from][1] + BOX[1] / 2;
+            let x2 = places[to][0];
+            let y2 = places[to][1] + BOX[1] / 2;
             let dashes = if detail.is_empty() { "none" } else { "4 3" };
             let _ = write!(svg, "\n<path d=\"M{x1} {y1}C{} {y1} {} {y2} {x2} {y2}\" ", x1 + 40, x2.saturating_sub(40));
             let _ = write!(
@@ -78,20 +80,23 @@ impl Diagram {
 
     /// Each node goes one column left of its leftmost receiver. An edge that closes a cycle is left out of that.
     fn places(&self, receivers: &Lists) -> Vec<[usize; 2]> {
-        let (mut depths, mut is_seen, mut order) =
-            (vec![0; self.nodes.len()], vec![false; self.nodes.len()], Vec::new());
+        let mut depths = vec![0; self.nodes.len()];
+        let mut is_seen = vec![false; self.nodes.len()];
+        let mut order = Vec::new();
         let mut stack: Vec<_> = (0..self.nodes.len()).rev().map(|node| (node, false)).collect();
         while let Some((node, is_finished)) = stack.pop() {
             if is_finished {
                 depths[node] = receivers.of(node).map(|next| depths[next] + 1).max().unwrap_or(0);
                 order.push(node);
-            } else if !std::mem::replace(&mut is_seen[node], true) {
+            } else if !is_seen[node] {
+                is_seen[node] = true;
                 stack.push((node, true));
                 stack.extend(receivers.of(node).map(|next| (next, false)));
             }
         }
         let deepest = depths.iter().copied().max().unwrap_or(0);
-        let (mut free_rows, mut places) = (vec![0; deepest + 1], vec![[0; 2]; self.nodes.len()]);
+        let mut free_rows = vec![0; deepest + 1];
+        let mut places = vec![[0; 2]; self.nodes.len()];
         for node in order {
             let row = receivers
                 .of(node)
@@ -99,8 +104,8 @@ impl Diagram {
                 .min()
                 .unwrap_or(0)
                 .max(free_rows[depths[node]]);
-            (places[node], free_rows[depths[node]]) =
-                ([(deepest - depths[node]) * CELL[0] + 10, row * CELL[1] + 10], row + 1);
+            places[node] = [(deepest - depths[node]) * CELL[0] + 10, row * CELL[1] + 10];
+            free_rows[depths[node]] = row + 1;
         }
         places
     }

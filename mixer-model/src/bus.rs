@@ -100,7 +100,9 @@ impl Bus {
 
     #[doc(hidden)]
     pub fn defined_in(mut self, folder: &Path) -> Self {
-        self.effects.iter_mut().for_each(|effect| effect.folder = folder.into());
+        for effect in &mut self.effects {
+            effect.folder = folder.into();
+        }
         self
     }
 

@@ -76,7 +76,9 @@ impl MixerConfig {
 
     #[doc(hidden)]
     pub fn defined_in(mut self, folder: &Path) -> Self {
-        self.hdr.iter_mut().chain(&mut self.ldr).for_each(|effect| effect.folder = folder.into());
+        for effect in self.hdr.iter_mut().chain(&mut self.ldr) {
+            effect.folder = folder.into();
+        }
         self
     }
 }

@@ -44,7 +44,7 @@ pub use error::MixerError;
 pub use gains::{LayerEntry, LayerGain};
 pub use layer::{Entry, Layer};
 pub use level::Level;
-pub use lower::{BuildNode, Lowered, MixerFeatures, Setting};
+pub use lower::{BuildNode, Lowered, MixerFeatures, ParamChange};
 pub use mixer::Mixer;
 pub use name::Name;
 pub use preferences::{Preferences, db_to_slider, slider_to_db};

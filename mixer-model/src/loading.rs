@@ -21,7 +21,9 @@ impl Mixer {
 
     fn flush_where(&mut self, is_wanted: impl Fn(&Self, &Name) -> bool) {
         let wanted: BTreeSet<_> = self.buses.keys().filter(|bus| is_wanted(self, bus)).cloned().collect();
-        self.buses.iter_mut().filter(|(bus, _)| wanted.contains(*bus)).for_each(|(_, strip)| strip.flushes += 1);
+        for (_, strip) in self.buses.iter_mut().filter(|(bus, _)| wanted.contains(*bus)) {
+            strip.flushes += 1;
+        }
     }
 
     /// The persistent buses, and all that their sound reaches.

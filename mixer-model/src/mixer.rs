@@ -70,7 +70,9 @@ impl Mixer {
             tags: BTreeSet::new(),
             is_loading: false,
         };
-        DEFAULT_BUSES.into_iter().for_each(|name| mixer.put_bus(Bus::new(name)));
+        for name in DEFAULT_BUSES {
+            mixer.put_bus(Bus::new(name));
+        }
         mixer
     }
 
@@ -82,8 +84,12 @@ impl Mixer {
     /// Makes several changes as one, so that a definition can name a later one.
     pub fn apply_all(&mut self, changes: &[Change]) -> Result<(), MixerError> {
         let mut draft = self.clone();
-        changes.iter().try_for_each(|change| draft.take(change.kind.clone()))?;
-        changes.iter().try_for_each(|change| draft.check_names(&change.kind))?;
+        for change in changes.iter() {
+            draft.take(change.kind.clone())?;
+        }
+        for change in changes.iter() {
+            draft.check_names(&change.kind)?;
+        }
         draft.check()?;
         *self = draft;
         Ok(())
@@ -109,7 +115,9 @@ impl Mixer {
             Kind::Flush(bus) => {
                 self.strip(&bus)?;
                 let below: Vec<Name> = self.children().subtree(&bus).into_iter().cloned().collect();
-                below.iter().try_for_each(|name| self.strip(name).map(|strip| strip.flushes += 1))?;
+                for name in below.iter() {
+                    self.strip(name).map(|strip| strip.flushes += 1)?;
+                }
             }
             Kind::LoadLevel(name) => {
                 self.level = Some(find("level", &self.levels, &name)?.name.clone());
@@ -170,7 +178,9 @@ impl Mixer {
         let parent = Name::from(self.bus(name)?.parent_name().ok_or(MixerError::Master)?);
         self.buses.remove(name);
         for Strip { bus, .. } in self.buses.values_mut() {
-            bus.parent.iter_mut().filter(|old| *old == name).for_each(|old| *old = parent.clone());
+            for old in bus.parent.iter_mut().filter(|old| *old == name) {
+                *old = parent.clone();
+            }
             bus.sends.retain(|send| send.to != *name);
         }
         if self.config.default_bus == *name {

@@ -33,7 +33,8 @@ fn usual_fade_ms() -> f32 {
 impl Snapshot {
     /// A snapshot that changes nothing, and fades in 300 ms.
     pub fn new(name: &str) -> Self {
-        let (fade_in_ms, fade_out_ms) = (usual_fade_ms(), usual_fade_ms());
+        let fade_in_ms = usual_fade_ms();
+        let fade_out_ms = usual_fade_ms();
         Self { name: name.into(), priority: 0, fade_in_ms, fade_out_ms, gain_db: BTreeMap::new(), set: BTreeMap::new() }
     }
 

@@ -11,7 +11,9 @@ impl Mixer {
     pub(crate) fn children(&self) -> Children<'_> {
         let mut children = BTreeMap::<_, Vec<_>>::new();
         for bus in self.buses() {
-            bus.parent_name().into_iter().for_each(|parent| children.entry(parent).or_default().push(&bus.name));
+            if let Some(parent) = bus.parent_name() {
+                children.entry(parent).or_default().push(&bus.name);
+            }
         }
         Children(children)
     }
@@ -20,7 +22,8 @@ impl Mixer {
 impl<'a> Children<'a> {
     /// A bus and all below it.
     pub fn subtree(&self, root: &'a Name) -> Vec<&'a Name> {
-        let (mut found, mut next) = (vec![root], 0);
+        let mut found = vec![root];
+        let mut next = 0;
         while let Some(&name) = found.get(next) {
             // Amid a list of changes, the parents can lead round to the root.
             found.extend(self.0.get(&**name).into_iter().flatten().filter(|child| **child != root));

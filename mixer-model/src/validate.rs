@@ -51,7 +51,9 @@ impl Mixer {
         } else if self.bus(MASTER)?.parent.is_some() {
             return Err(MixerError::Master);
         }
-        self.buses.iter().try_for_each(|(name, strip)| self.check_bus(name, strip).map_err(blame("bus", name)))?;
+        for (name, strip) in &self.buses {
+            self.check_bus(name, strip).map_err(blame("bus", name))?;
+        }
         self.ducks.values().chain(self.levels.values().flat_map(|level| &level.ducks)).try_for_each(check_duck)?;
         for (name, level) in &self.levels {
             let ducks = are_distinct("duck", level.ducks.iter().map(|duck| &duck.name));
@@ -89,10 +91,16 @@ impl Mixer {
         if *name != bus.name {
             return Err(("name", format!("it is filed under `{name}`, and called `{}`", bus.name)));
         }
-        entries.values().chain([&bus.gain_db]).try_for_each(|entry| is_gain("gain_db", entry.db()))?;
+        for entry in entries.values().chain([&bus.gain_db]) {
+            is_gain("gain_db", entry.db())?;
+        }
         is_gain("loading_db", bus.loading_entry().db())?;
-        bus.parent.iter().try_for_each(|parent| self.is_bus("parent", parent))?;
-        bus.sends.iter().try_for_each(|send| self.is_bus("sends", &send.to).and(is_gain("sends", send.gain_db.0)))?;
+        if let Some(parent) = &bus.parent {
+            self.is_bus("parent", parent)?;
+        }
+        for send in &bus.sends {
+            self.is_bus("sends", &send.to).and(is_gain("sends", send.gain_db.0))?;
+        }
         are_distinct("sends", bus.sends.iter().map(|send| &send.to))?;
         check_effects("effects", &bus.effects)
     }

@@ -67,7 +67,8 @@ impl Node for Fundsp {
     }
 
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
-        let (inputs, outputs) = (self.unit.inputs(), self.unit.outputs());
+        let inputs = self.unit.inputs();
+        let outputs = self.unit.outputs();
         if outputs == 0 || inputs.max(outputs) > MAX_CHANNELS {
             return Err(format!(
                 "it has {inputs} inputs and {outputs} outputs, and needs 1 to 64 outputs and at most 64 inputs"

@@ -7,7 +7,9 @@ const SAMPLES_PER_LINE: usize = 16;
 /// `samples` will be read in the next block.
 #[inline(always)]
 pub(crate) fn prefetch(samples: &[f32]) {
-    samples.as_chunks::<SAMPLES_PER_LINE>().0.iter().for_each(|line| hint::<false>(&line[0]));
+    for line in samples.as_chunks::<SAMPLES_PER_LINE>().0.iter() {
+        hint::<false>(&line[0]);
+    }
 }
 
 /// `sample` will be read in a moment. Its page's address has been forgotten since the last block, which takes time too.

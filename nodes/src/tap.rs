@@ -89,7 +89,9 @@ impl Processor for TapProcessor {
         let (first, second) = room.as_mut_slices();
         for (index, channel) in channels.iter().enumerate().filter(|(_, channel)| channel.peak() != 0.0) {
             let frames = first.chunks_exact_mut(channels.len()).chain(second.chunks_exact_mut(channels.len()));
-            frames.zip(channel.iter()).for_each(|(frame, &sample)| frame[index] = sample);
+            for (frame, &sample) in frames.zip(channel.iter()) {
+                frame[index] = sample;
+            }
         }
         room.commit_all();
     }

@@ -8,11 +8,11 @@ use crate::action::Action;
 /// The control side sends a larger one before this one could fill up.
 #[derive(Default)]
 pub(crate) struct Agenda {
-    entries: BinaryHeap<Entry>,
+    entries: BinaryHeap<TimedAction>,
     added: u64,
 }
 
-struct Entry {
+struct TimedAction {
     frame: u64,
     arrival: u64,
     action: Action,
@@ -30,7 +30,7 @@ impl Agenda {
     }
 
     pub fn add(&mut self, frame: u64, action: Action) {
-        self.entries.push(Entry { frame, arrival: self.added, action });
+        self.entries.push(TimedAction { frame, arrival: self.added, action });
         self.added += 1;
     }
 
@@ -42,22 +42,22 @@ impl Agenda {
 }
 
 /// Reversed, because the heap gives its greatest first.
-impl Ord for Entry {
+impl Ord for TimedAction {
     fn cmp(&self, other: &Self) -> Ordering {
         (other.frame, other.arrival).cmp(&(self.frame, self.arrival))
     }
 }
 
-impl PartialOrd for Entry {
+impl PartialOrd for TimedAction {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
 }
 
-impl PartialEq for Entry {
+impl PartialEq for TimedAction {
     fn eq(&self, other: &Self) -> bool {
         self.cmp(other).is_eq()
     }
 }
 
-impl Eq for Entry {}
+impl Eq for TimedAction {}

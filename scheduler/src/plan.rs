@@ -60,7 +60,7 @@ pub(crate) struct Workspace {
     pub awake: Bits,
     pub awake_next: Bits,
     /// The ops whose controls, parameters or links may have changed since they last ran.
-    pub stirred: Bits,
+    pub changed: Bits,
     /// The links that carry sound or triggers in this block.
     pub carrying: Bits,
     /// The links that are fading, or due to.
@@ -70,9 +70,9 @@ pub(crate) struct Workspace {
 impl Workspace {
     /// Has an op run in this block, and look at its controls.
     #[inline]
-    pub fn stir(&mut self, op: usize) {
+    pub fn mark_changed(&mut self, op: usize) {
         self.awake.insert(op);
-        self.stirred.insert(op);
+        self.changed.insert(op);
     }
 }
 
@@ -87,7 +87,9 @@ impl Bits {
     pub fn full(capacity: usize) -> Self {
         let mut bits = Self::empty(capacity);
         bits.0[..capacity / 64].fill(u64::MAX);
-        (capacity / 64 * 64..capacity).for_each(|index| bits.insert(index));
+        for index in capacity / 64 * 64..capacity {
+            bits.insert(index);
+        }
         bits
     }
 

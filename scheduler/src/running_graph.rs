@@ -11,7 +11,7 @@ use crate::error::ControlError;
 use crate::ids::NodeKey;
 
 /// The parameters that have been set since a graph was compiled, by node and index.
-pub(crate) type Values = BTreeMap<(NodeId, usize), Value>;
+pub(crate) type SetValues = BTreeMap<(NodeId, usize), Value>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Value {
@@ -33,7 +33,7 @@ pub struct ParamHandle {
 /// A graph with the values that have been set since it was compiled. Making a [`Graph`] of it takes time, and needs no lock.
 pub struct GraphSnapshot {
     pub(crate) graph: Arc<Graph>,
-    pub(crate) values: Values,
+    pub(crate) values: SetValues,
 }
 
 impl GraphSnapshot {

@@ -12,12 +12,12 @@ use crate::voices::{Bank, MAX_TEMPLATES};
 
 #[derive(Default)]
 pub(crate) struct Templates {
-    entries: Vec<Entry>,
+    records: Vec<TemplateRecord>,
     /// For each of the renderer's banks, its template.
     owners: Vec<usize>,
 }
 
-struct Entry {
+struct TemplateRecord {
     name: String,
     /// Where new voices go.
     bank: usize,
@@ -36,7 +36,7 @@ impl Templates {
             return Err(invalid("a name can't be empty, or hold a colon or a control character".into()));
         } else if self.find(&name).is_ok() {
             return Err(invalid("the name is taken".into()));
-        } else if self.entries.len() == MAX_TEMPLATES {
+        } else if self.records.len() == MAX_TEMPLATES {
             return Err(invalid(format!("an engine can have {MAX_TEMPLATES} templates at most")));
         }
         let mut params = vec![
@@ -58,27 +58,33 @@ impl Templates {
             stage_paths.push(if is_repeat { format!("{path}.{index}") } else { path }.into());
         }
         let bank = Bank::new(&name, &template, settings).map_err(|cause| invalid(cause.to_string()))?;
-        self.owners.push(self.entries.len());
-        self.entries.push(Entry { name, bank: self.owners.len() - 1, template, params: params.into(), stage_paths });
+        self.owners.push(self.records.len());
+        self.records.push(TemplateRecord {
+            name,
+            bank: self.owners.len() - 1,
+            template,
+            params: params.into(),
+            stage_paths,
+        });
         Ok(bank)
     }
 
     /// New render-side halves of every template, for new voices to use.
     pub fn rebuild(&mut self, settings: &Settings) -> Result<Vec<Bank>, ControlError> {
-        let build = |Entry { name, template, .. }: &Entry| {
+        let build = |TemplateRecord { name, template, .. }: &TemplateRecord| {
             Bank::new(name, template, settings)
                 .map_err(|cause| ControlError::InvalidTemplate { name: name.clone(), cause: cause.to_string() })
         };
-        let banks = self.entries.iter().map(build).collect::<Result<_, _>>()?;
-        for (index, entry) in self.entries.iter_mut().enumerate() {
-            entry.bank = self.owners.len();
+        let banks = self.records.iter().map(build).collect::<Result<_, _>>()?;
+        for (index, record) in self.records.iter_mut().enumerate() {
+            record.bank = self.owners.len();
             self.owners.push(index);
         }
         Ok(banks)
     }
 
     pub fn bank(&self, template: usize) -> usize {
-        self.entries[template].bank
+        self.records[template].bank
     }
 
     /// The template of a bank.
@@ -87,22 +93,24 @@ impl Templates {
     }
 
     pub fn find(&self, name: &str) -> Result<usize, ControlError> {
-        let (folded, names) = (fold_name(name), || self.entries.iter().map(|entry| entry.name.as_str()));
+        let folded = fold_name(name);
+        let names = || self.records.iter().map(|record| record.name.as_str());
         let unknown = || ControlError::UnknownTemplate { name: name.into(), hint: hint(name, names()) };
         names().position(|known| known == folded).ok_or_else(unknown)
     }
 
     pub fn name(&self, template: usize) -> &str {
-        &self.entries[template].name
+        &self.records[template].name
     }
 
     pub fn params(&self, template: usize) -> &Arc<[Param]> {
-        &self.entries[template].params
+        &self.records[template].params
     }
 
     /// Checks a value, and returns the parameter's index with the value in the renderer's unit.
     pub fn resolve(&self, template: usize, sound: &str, name: &str, value: f32) -> Result<(usize, f32), GraphError> {
-        let (params, sound) = (self.params(template), if sound.is_empty() { "voice" } else { sound });
+        let params = self.params(template);
+        let sound = if sound.is_empty() { "voice" } else { sound };
         let index = params.iter().position(|param| param.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
             GraphError::UnknownParam {
                 node: sound.into(),
@@ -115,13 +123,13 @@ impl Templates {
     }
 
     pub fn stage_path(&self, bank: usize, stage: usize) -> &Arc<str> {
-        &self.entries[self.owners[bank]].stage_paths[stage]
+        &self.records[self.owners[bank]].stage_paths[stage]
     }
 
     /// Adds each template's chain, leading into every one of `inputs`.
     pub fn draw(&self, diagram: &mut Diagram, inputs: &[&str]) {
-        for entry in &self.entries {
-            for (stage, path) in entry.template.stages().zip(&entry.stage_paths) {
+        for record in &self.records {
+            for (stage, path) in record.template.stages().zip(&record.stage_paths) {
                 let params = stage
                     .params()
                     .iter()
@@ -130,15 +138,15 @@ impl Templates {
                 let detail = format!("{} {}", stage.kind(), stage.settings());
                 diagram.node(path.to_string(), format!("{}{params} | per voice", detail.trim_end()));
             }
-            for pair in entry.stage_paths.windows(2) {
+            for pair in record.stage_paths.windows(2) {
                 diagram.edge(pair[0].to_string(), pair[1].to_string(), String::new());
             }
             for input in inputs {
-                let feeds = entry
+                let feeds = record
                     .template
                     .stages()
                     .position(|stage| stage.side_input().is_some_and(|end| input.ends_with(end)));
-                let stage = &entry.stage_paths[feeds.unwrap_or(entry.stage_paths.len() - 1)];
+                let stage = &record.stage_paths[feeds.unwrap_or(record.stage_paths.len() - 1)];
                 diagram.edge(stage.to_string(), input.to_string(), "as each voice chooses".into());
             }
         }

@@ -27,7 +27,8 @@ pub(super) fn compare(expected: &dyn Track, actual: &dyn Track, tolerance_db: Op
     let mut first: Option<Difference> = None;
     let mut largest = 0.0f32;
     for piece in pieces(0..if are_both_silent { 0 } else { shared_frames }) {
-        let [expected, actual] = [expected.read(piece.clone())?, actual.read(piece.clone())?];
+        let expected = expected.read(piece.clone())?;
+        let actual = actual.read(piece.clone())?;
         for channel in 0..actual.layout().channels() {
             let pairs = || expected.channel(channel).iter().zip(actual.channel(channel));
             largest = pairs().map(|(a, b)| (a - b).abs()).fold(largest, f32::max);

@@ -243,9 +243,11 @@ impl Expect {
                 as_a_whole(off("the depth of the ducking, in dB,", depth_db, self.depth_db.map(f32::abs)))
             }
             That::Audible => {
-                let (level_db, frames) = (self.level_db.unwrap_or(-60.0), channels[0].len());
-                let (floor, gap, mut quiet) =
-                    (db_to_amplitude(level_db), ((LONGEST_GAP_S * f64::from(rate)) as usize).min(frames), 0);
+                let level_db = self.level_db.unwrap_or(-60.0);
+                let frames = channels[0].len();
+                let floor = db_to_amplitude(level_db);
+                let gap = ((LONGEST_GAP_S * f64::from(rate)) as usize).min(frames);
+                let mut quiet = 0;
                 let end = (0..frames).find(|&frame| {
                     quiet = if channels.iter().any(|samples| samples[frame].abs() > floor) { 0 } else { quiet + 1 };
                     quiet == gap

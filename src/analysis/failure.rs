@@ -30,7 +30,9 @@ impl Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "at {:.4} s (frame {}, channel {}", self.seconds, self.frame, self.channel)?;
-        self.stem.iter().try_for_each(|stem| write!(formatter, ", in `{stem}`"))?;
+        if let Some(stem) = &self.stem {
+            write!(formatter, ", in `{stem}`")?;
+        }
         write!(formatter, "): {}", self.message)
     }
 }

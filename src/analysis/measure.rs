@@ -18,11 +18,13 @@ pub(super) fn hann(frame: usize, frames: usize) -> f64 {
 
 /// The amplitude of a steady tone.
 pub(super) fn tone_db(samples: &[f32], hz: f32, sample_rate: u32) -> f32 {
-    let (mut real, mut imaginary) = (0.0, 0.0);
+    let mut real = 0.0;
+    let mut imaginary = 0.0;
     for (frame, &sample) in samples.iter().enumerate() {
         let (sine, cosine) = libm::sincos(TAU * f64::from(hz) * frame as f64 / f64::from(sample_rate));
         let windowed = f64::from(sample) * hann(frame, samples.len());
-        (real, imaginary) = (real + windowed * cosine, imaginary + windowed * sine);
+        real += windowed * cosine;
+        imaginary += windowed * sine;
     }
     amplitude_to_db((4.0 * libm::hypot(real, imaginary) / samples.len() as f64) as f32)
 }
@@ -60,9 +62,12 @@ fn first_click_in(samples: &[f32], places: Range<usize>, floor: f32, sample_rate
     let (bends, reach): (Vec<_>, _) =
         (samples.windows(3).map(|three| three[0] - 2.0 * three[1] + three[2]).collect(), sample_rate as usize / 200);
     let mut energies = vec![0.0];
-    bends.iter().for_each(|&bend| energies.push(energies[energies.len() - 1] + f64::from(bend) * f64::from(bend)));
+    for &bend in bends.iter() {
+        energies.push(energies[energies.len() - 1] + f64::from(bend) * f64::from(bend));
+    }
     let power = |from: usize, to: usize| {
-        let (from, to) = (from.min(bends.len()), to.min(bends.len()));
+        let from = from.min(bends.len());
+        let to = to.min(bends.len());
         (energies[to] - energies[from]) / (to - from).max(1) as f64
     };
     let stands_out = |&(at, &bend): &(usize, &f32)| {

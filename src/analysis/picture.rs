@@ -19,7 +19,8 @@ const PALETTE: [[f32; 3]; 5] =
 
 fn colour(db: f32) -> [u8; 3] {
     let place = (1.0 + db / RANGE_DB).clamp(0.0, 0.999) * (PALETTE.len() - 1) as f32;
-    let (below, above) = (PALETTE[place as usize], PALETTE[place as usize + 1]);
+    let below = PALETTE[place as usize];
+    let above = PALETTE[place as usize + 1];
     [0, 1, 2].map(|part| (below[part] + (above[part] - below[part]) * place.fract()) as u8)
 }
 
@@ -51,7 +52,9 @@ pub(crate) fn draw(clip: &dyn Track) -> Result<Vec<u8>, Error> {
             .fold((0.0f32, 0.0f32), |(low, high), &sample| (low.min(sample), high.max(sample)));
         let row_of = |sample: f32| ((1.0 - sample.clamp(-1.0, 1.0)) / 2.0 * (WAVE_HEIGHT - 1) as f32) as usize;
         let ink = if low < -1.0 || high > 1.0 { [255, 80, 80] } else { [143, 184, 255] };
-        (row_of(high)..=row_of(low)).for_each(|row| pixels[row * WIDTH + column] = ink);
+        for row in row_of(high)..=row_of(low) {
+            pixels[row * WIDTH + column] = ink;
+        }
 
         let mut powers = vec![0.0f32; bins.len()];
         for samples in channels() {
@@ -61,7 +64,9 @@ pub(crate) fn draw(clip: &dyn Track) -> Result<Vec<u8>, Error> {
             let mut input: Vec<_> = window.iter().enumerate().map(|(offset, gain)| sample(offset) * gain).collect();
             // It fails only on buffers of the wrong size.
             let _ = fft.process(&mut input, &mut bins);
-            powers.iter_mut().zip(&bins).for_each(|(power, bin)| *power = power.max(bin.norm_sqr()));
+            for (power, bin) in powers.iter_mut().zip(&bins) {
+                *power = power.max(bin.norm_sqr());
+            }
         }
         for row in 0..SPECTRUM_HEIGHT {
             let power = powers[bin_at(row)..=bin_at(row + 1)].iter().copied().fold(0.0, f32::max);

@@ -79,7 +79,9 @@ impl Recording {
         }
         let manifest = serde_json::to_string(&Manifest { version: VERSION, release: RELEASE.into(), stems });
         save_file(folder.join(MANIFEST), manifest.unwrap_or_default() + "\n")?;
-        stale.iter().for_each(|(name, _)| _ = std::fs::remove_file(folder.join(stem_file(name))));
+        for (name, _) in stale.iter() {
+            _ = std::fs::remove_file(folder.join(stem_file(name)));
+        }
         Ok(())
     }
 
@@ -112,7 +114,8 @@ impl Take {
         if !path.is_dir() {
             return Ok(load_clip(path)?.into());
         }
-        let (manifest, mix) = (read_manifest(path)?, load_clip(path.join("mix.wav"))?);
+        let manifest = read_manifest(path)?;
+        let mix = load_clip(path.join("mix.wav"))?;
         let silence = Clip::new(mix.sample_rate(), vec![vec![0.0; mix.frames()]; mix.layout().channels()])?;
         let stem = |(name, has_file): (String, bool)| {
             let clip = if has_file { load_clip(path.join(stem_file(&name)))? } else { silence.clone() };

@@ -52,9 +52,12 @@ impl Replay {
         {
             return Err(changed(hrtf));
         }
-        let (hrtf, mut registry) = (settings.load_head(&Assets::default())?, tonegraph_nodes::registry());
+        let hrtf = settings.load_hrtf(&Assets::default())?;
+        let mut registry = tonegraph_nodes::registry();
         let template = tonegraph_nodes::voice_template(settings.resampler, hrtf.as_ref());
-        hrtf.into_iter().for_each(|hrtf| BedDecoder::register(hrtf, &mut registry));
+        if let Some(hrtf) = hrtf {
+            BedDecoder::register(hrtf, &mut registry);
+        }
         registry.register_with("tap", |_: Config| Tap::new(0.0).0);
         let templates = BTreeMap::from([
             (FILTERED.into(), template.clone().with_effect(VoiceLowpass::default())),
@@ -83,7 +86,8 @@ impl Replay {
 
     /// Renders it into memory, which takes up to an hour of it.
     pub fn render(self) -> Result<Clip, Error> {
-        let (settings, mut samples) = (self.settings.clone(), Vec::new());
+        let settings = self.settings.clone();
+        let mut samples = Vec::new();
         let most = MAX_SECONDS_IN_MEMORY as usize * settings.sample_rate as usize * settings.output.layout().channels();
         let too_long =
             self.file.fault("it lasts over an hour, or more than fits in memory, so it can only be rendered to a file");
@@ -99,10 +103,14 @@ impl Replay {
 
     /// Renders it to a WAV file, and returns its length in seconds.
     pub fn render_to(mut self, path: impl AsRef<Path>, format: WavFormat) -> Result<f64, Error> {
-        let (path, rate, layout, mut samples) =
-            (path.as_ref(), self.settings.sample_rate, self.settings.output.layout(), 0);
+        let path = path.as_ref();
+        let rate = self.settings.sample_rate;
+        let layout = self.settings.output.layout();
+        let mut samples = 0;
         self.file.output = Some(path.into());
-        [&self.file.path].into_iter().chain(&self.settings.hrtf).try_for_each(|input| self.file.check_input(input))?;
+        for input in [&self.file.path].into_iter().chain(&self.settings.hrtf) {
+            self.file.check_input(input)?;
+        }
         let mut wav = WavFile::create(path, format, rate, layout, 0)?;
         self.run(|more| {
             samples += more.len();
@@ -147,7 +155,8 @@ impl Replay {
             while let Some(block) = replayer.render().map_err(|cause| self.file.fault(cause))? {
                 // The last block is held back, since an offline render may have ended within it.
                 output(&held)?;
-                (written, held) = (written + held.len(), block);
+                written += held.len();
+                held = block;
                 trim -= held.drain(..trim.min(BLOCK_FRAMES * channels)).count();
             }
         }

@@ -97,7 +97,8 @@ fn emitter(words: &mut Words) -> Result<Instruction, Error> {
         Untag,
         Privacy,
     }
-    let (Named(action), name) = (words.word("the action")?, words.word("the emitter")?);
+    let Named(action) = words.word("the action")?;
+    let name = words.word("the emitter")?;
     Ok(match action {
         Action::Add => {
             let emitter = Emitter::new().pose(super::world::pose(words)?.unwrap_or_default());

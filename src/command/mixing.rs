@@ -53,7 +53,8 @@ fn mute(words: &mut Words, on: bool) -> Result<Instruction, Error> {
 }
 
 fn gain(words: &mut Words) -> Result<Instruction, Error> {
-    let (bus, layer) = (bus(words)?, words.option("layer")?.map_or(Layer::Base, |Named(layer)| layer));
+    let bus = bus(words)?;
+    let layer = words.option("layer")?.map_or(Layer::Base, |Named(layer)| layer);
     let entry = match (words.option("gain_db")?, words.option("scale_db")?, words.option("override_db")?) {
         (None, None, None) => Entry::Inherit,
         (Some(Decibels(db)), None, None) => Entry::Plain(db),
@@ -73,7 +74,8 @@ fn reshape(words: &mut Words) -> Result<Instruction, Error> {
         Mute,
         Remove,
     }
-    let (Named(action), name) = (words.word("the action")?, bus(words)?);
+    let Named(action) = words.word("the action")?;
+    let name = bus(words)?;
     Ok(Instruction::from(match action {
         Action::Add => {
             let new = words.option::<String>("parent")?.iter().fold(Bus::new(&name), |new, parent| new.parent(parent));

@@ -46,7 +46,8 @@ fn add(words: &mut Words) -> Result<Instruction, Error> {
 }
 
 fn set(words: &mut Words) -> Result<Instruction, Error> {
-    let (target, over_s) = (words.word("the target")?, words.option("over_s")?);
+    let target = words.word("the target")?;
+    let over_s = words.option("over_s")?;
     let easing = words.option("easing")?.map(|Named(easing)| easing);
     let options = words.other_options();
     if options.is_empty() {

@@ -28,14 +28,18 @@ pub(super) struct Words {
 
 impl Words {
     pub fn split(line: &str) -> Result<Self, Error> {
-        let (mut words, mut letters) = (Self::default(), line.chars().peekable());
+        let mut words = Self::default();
+        let mut letters = line.chars().peekable();
         loop {
             while letters.next_if(|letter| letter.is_whitespace()).is_some() {}
             if matches!(letters.peek(), None | Some('#')) {
                 return Ok(words);
             }
-            let (mut key, mut text, mut is_quoted, mut in_quotes, mut brackets) =
-                (None, String::new(), false, false, 0);
+            let mut key = None;
+            let mut text = String::new();
+            let mut is_quoted = false;
+            let mut in_quotes = false;
+            let mut brackets = 0;
             while let Some(letter) = letters.next_if(|letter| in_quotes || brackets > 0 || !letter.is_whitespace()) {
                 match letter {
                     '"' if brackets == 0 => (in_quotes, is_quoted) = (!in_quotes, true),

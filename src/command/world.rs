@@ -36,7 +36,8 @@ pub(super) fn pose(words: &mut Words) -> Result<Option<Pose>, Error> {
 }
 
 fn motion(words: &mut Words) -> Result<Option<Pose>, Error> {
-    let (pose, over_s) = (pose(words)?, words.option("over_s")?);
+    let pose = pose(words)?;
+    let over_s = words.option("over_s")?;
     Ok(pose.map(|pose| over_s.into_iter().fold(pose, Pose::over_s)))
 }
 

@@ -5,7 +5,7 @@ mod cards;
 mod status;
 
 #[cfg(feature = "device")]
-pub(crate) use cards::{Device, Orders, Wish};
+pub(crate) use cards::{Device, DeviceChoice, Orders};
 #[cfg(feature = "device")]
 pub use cards::{Microphone, list};
 pub use status::{ActiveDevice, DeviceInfo, DeviceStatus, EngineState};

@@ -52,7 +52,7 @@ impl Core {
         let is_offline = loading != Loading::InBackground;
         settings.check().map_err(|(_, error)| error)?;
         let mut resources = Resources::default();
-        let hrtf = settings.load_head(&resources.assets)?;
+        let hrtf = settings.load_hrtf(&resources.assets)?;
         if let Some(hrtf) = &hrtf {
             BedDecoder::register(hrtf.clone(), &mut resources.registry);
         }

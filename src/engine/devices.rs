@@ -9,7 +9,7 @@ impl Locked<'_> {
     #[cfg(feature = "device")]
     pub(super) fn exchange_with_device(&mut self, status: &DeviceStatus) -> crate::device::Orders {
         use crate::EventKind;
-        use crate::device::{EngineState, Orders, Wish};
+        use crate::device::{DeviceChoice, EngineState, Orders};
         let is_new = status.state == EngineState::Ready && self.device.status.state != EngineState::Ready;
         if let Some(active) = status.active.as_ref().filter(|_| is_new) {
             self.director.announce(EventKind::device_changed(active.device.name.clone()));
@@ -19,8 +19,8 @@ impl Locked<'_> {
         }
         let state = self.mixer();
         let host = state.preferences.host.clone().or_else(|| state.mixer.profile()?.host.clone());
-        let wish = Wish { host, device: state.preferences.device.clone() };
-        Orders { wish, is_suspended: self.device.is_suspended, restarts: self.device.restarts }
+        let choice = DeviceChoice { host, device: state.preferences.device.clone() };
+        Orders { choice, is_suspended: self.device.is_suspended, restarts: self.device.restarts }
     }
 
     /// The console's `device`, `host` and `suspend`.

@@ -135,7 +135,7 @@ impl Engine {
 
     /// Makes several calls take effect in the same block. Those of other threads wait with them, so keep it short.
     pub fn together<T>(&mut self, calls: impl FnOnce(&mut Self) -> T) -> T {
-        let _group = Group::begin(self.shared.clone());
+        let _group = CommandGroup::begin(self.shared.clone());
         calls(self)
     }
 
@@ -196,16 +196,16 @@ impl Engine {
 }
 
 /// Holds back an engine's commands until it is dropped, as it is by a panic too.
-struct Group(Arc<Shared>);
+struct CommandGroup(Arc<Shared>);
 
-impl Group {
+impl CommandGroup {
     fn begin(shared: Arc<Shared>) -> Self {
         shared.lock().open_groups += 1;
         Self(shared)
     }
 }
 
-impl Drop for Group {
+impl Drop for CommandGroup {
     fn drop(&mut self) {
         self.0.lock().open_groups -= 1;
     }

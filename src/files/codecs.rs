@@ -74,7 +74,9 @@ impl Codec {
         let decoded = self.decoder.decode(packet)?;
         decoded.copy_to_vecs_planar(planes);
         if self.gain != 1.0 {
-            planes.iter_mut().flatten().for_each(|sample| *sample *= self.gain);
+            for sample in planes.iter_mut().flatten() {
+                *sample *= self.gain;
+            }
         }
         Ok(decoded.spec().rate())
     }

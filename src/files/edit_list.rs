@@ -24,7 +24,9 @@ fn enter(file: &mut (impl Read + Seek), name: &[u8; 4], mut skipped: usize) -> O
 /// Where a track's first edit starts, in that track's own units of time.
 pub(super) fn start(mut file: impl Read + Seek, track: usize) -> Option<u64> {
     let path = [(b"moov", 0), (b"trak", track), (b"edts", 0), (b"elst", 0)];
-    path.into_iter().try_for_each(|(name, skipped)| enter(&mut file, name, skipped))?;
+    for (name, skipped) in path {
+        enter(&mut file, name, skipped)?;
+    }
     let [version, ..] = read::<8>(&mut file)?;
     // An entry is a duration and then a start, of 32 bits each or of 64.
     let start = match version {

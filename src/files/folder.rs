@@ -25,8 +25,8 @@ pub(super) fn respelt(path: &Path) -> Option<PathBuf> {
         if folder.join(part).exists() {
             return Some(folder.join(part));
         }
-        let (wanted, mut entries) =
-            (fold_name(part.to_str()?), folder.join(".").read_dir().ok()?.flatten().take(MOST_ENTRIES));
+        let wanted = fold_name(part.to_str()?);
+        let mut entries = folder.join(".").read_dir().ok()?.flatten().take(MOST_ENTRIES);
         let entry = entries.find(|entry| fold_name(&entry.file_name().to_string_lossy()) == wanted)?;
         Some(folder.join(entry.file_name()))
     })

@@ -40,8 +40,11 @@ pub(super) fn big_endian(codec: AudioCodecId) -> AudioCodecId {
 fn regular_format(chunks: &WavChunks) -> Option<Vec<u8>> {
     let own = chunks.format.as_deref()?;
     let field = |place| chunks.number(own, place);
-    let (mut tag, channels, rate, frame_bytes, bits) =
-        (field(0..2)?, field(2..4)?, field(4..8)?, field(12..14)?, field(14..16)?);
+    let mut tag = field(0..2)?;
+    let channels = field(2..4)?;
+    let rate = field(4..8)?;
+    let frame_bytes = field(12..14)?;
+    let bits = field(14..16)?;
     let mask = chunks.mask();
     if tag == EXTENSIBLE {
         // Big-endian writers disagree on whether the tag is a field of 16 bits or of 32.
@@ -55,11 +58,13 @@ fn regular_format(chunks: &WavChunks) -> Option<Vec<u8>> {
     // Samples of 12 or 20 bits are aligned to the top of whole bytes, so they read as those.
     let least = bits.div_ceil(8).max(1);
     let width = Some(frame_bytes / channels).filter(|width| (least..=4).contains(width)).unwrap_or(least);
-    let (frame_bytes, bits) = (Some(width * channels).filter(|_| width <= 8)?, 8 * width);
+    let frame_bytes = Some(width * channels).filter(|_| width <= 8)?;
+    let bits = 8 * width;
     let mut fields =
         vec![(tag, 2), (channels, 2), (rate, 4), (rate * frame_bytes, 4), (frame_bytes, 2), (bits, 2), (0, 2)];
     if let Some(mask) = mask {
-        (fields[0].0, fields[6].0) = (EXTENSIBLE, 22);
+        fields[0].0 = EXTENSIBLE;
+        fields[6].0 = 22;
         fields.extend([(bits, 2), (mask, 4), (tag, 4)]);
     }
     let fields = fields.into_iter().flat_map(|(value, bytes)| value.to_le_bytes().into_iter().take(bytes));

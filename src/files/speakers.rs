@@ -177,7 +177,9 @@ impl ChannelMap {
             if channels[to].len() == start {
                 channels[to].extend(scaled);
             } else {
-                channels[to][start..].iter_mut().zip(scaled).for_each(|(sum, sample)| *sum += sample);
+                for (sum, sample) in channels[to][start..].iter_mut().zip(scaled) {
+                    *sum += sample;
+                }
             }
         }
         for channel in channels {

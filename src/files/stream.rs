@@ -55,8 +55,9 @@ impl Stream for FileStream {
     fn open(self: Arc<Self>, start: usize, repeat: Option<Range<usize>>) -> Feed {
         let (mut writer, feed) = Feed::of_file(self.head.len(), RING_SAMPLES / self.head.len());
         writer.write(Feed::HISTORY.saturating_sub(start), |_, _| 0.0);
-        let (position, _claim, decoded) =
-            (start.saturating_sub(Feed::HISTORY), self.in_use.clone(), vec![Vec::new(); self.head.len()]);
+        let position = start.saturating_sub(Feed::HISTORY);
+        let _claim = self.in_use.clone();
+        let decoded = vec![Vec::new(); self.head.len()];
         let mut pump =
             Pump { stream: self.clone(), _claim, writer, position, repeat, decoder: None, decoded, decoded_from: 0 };
         pump.write_what_is_at_hand();
@@ -101,8 +102,8 @@ impl Pump {
             let holds =
                 |(samples, from): &(&Vec<Vec<f32>>, usize)| (*from..from + samples[0].len()).contains(&self.position);
             let Some((samples, from)) = sources.into_iter().find(holds) else { return };
-            let (first, frames) =
-                (self.position - from, end.min(from + samples[0].len()).saturating_sub(self.position));
+            let first = self.position - from;
+            let frames = end.min(from + samples[0].len()).saturating_sub(self.position);
             let written = self.writer.write(frames, |frame, channel| samples[channel][first + frame]);
             self.position += written;
             match &self.repeat {

@@ -40,7 +40,8 @@ impl WavChunks {
         let end = file.length();
         let head = read_at(file, 0, 12);
         let mut chunks = is_wav(&head).then(|| Self { is_big_endian: head.starts_with(b"RIFX"), ..Self::default() })?;
-        let (mut position, mut long_size) = (12, None);
+        let mut position = 12;
+        let mut long_size = None;
         for _ in 0..MOST_CHUNKS {
             let head = read_at(file, position, 12);
             if is_wav(&head) && chunks.data.is_some() {

@@ -46,14 +46,15 @@ impl Offline {
     ///
     /// A node wins over a bus of its name. Tap before the first render, or the stem fades in.
     pub fn tap(&mut self, name: &str) -> Result<(), Error> {
-        let (name, graph) = (name.to_lowercase(), self.graph());
+        let name = name.to_lowercase();
+        let graph = self.graph();
         let is_bus = !graph.contains(&name) && self.mixer().has_bus(&name);
         if self.stems.iter().any(|stem| stem.name == name) {
             return Ok(());
         }
         let (node, tap) = Tap::new((2 * STRIDE + 512) as f32 / self.sample_rate() as f32 + 0.1);
-        let (source, path) =
-            (if is_bus { format!("bus/{name}/out") } else { name.clone() }, format!("stem/{}", self.stems.len()));
+        let source = if is_bus { format!("bus/{name}/out") } else { name.clone() };
+        let path = format!("stem/{}", self.stems.len());
         self.edit(|graph| graph.add(&path, node).and_then(|tap| graph.connect(&source, tap)))?;
         let frame = self.lock().controller().landing_frame();
         self.stems.push(Stem { name, tap, ahead: VecDeque::new(), frame });
@@ -62,7 +63,8 @@ impl Offline {
 
     /// [`tap`](Self::tap)s every bus.
     pub fn tap_buses(&mut self) -> Result<(), Error> {
-        let (mixer, graph) = (self.mixer(), self.graph());
+        let mixer = self.mixer();
+        let graph = self.graph();
         let name = |bus: &str| if graph.contains(bus) { format!("bus/{bus}") } else { bus.into() };
         mixer.buses().try_for_each(|bus| self.tap(&name(bus.name())))
     }
@@ -73,7 +75,8 @@ impl Offline {
         output: &mut [f32],
         mut stem: impl FnMut(usize, &[f32]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (channels, mut samples) = (self.layout().channels(), Vec::new());
+        let channels = self.layout().channels();
+        let mut samples = Vec::new();
         for output in output.chunks_mut(if self.stems.is_empty() { usize::MAX } else { STRIDE * channels }) {
             let start = self.delivered();
             self.render_mix(output)?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use tonegraph_graph::{EdgeSpec, NodeSpec};
 
 use super::place::Place;
-use super::source::Entry;
+use super::source::TomlValue;
 use crate::engine::{Resources, is_node};
 use crate::error::{GraphError, Location};
 use crate::{Error, Graph};
@@ -24,7 +24,7 @@ pub(super) struct GraphTables {
 }
 
 impl GraphTables {
-    pub fn read(&mut self, parent: Entry<'_>) -> Result<(), Error> {
+    pub fn read(&mut self, parent: TomlValue<'_>) -> Result<(), Error> {
         for table in parent.tables("node")? {
             self.nodes.push(NodeTable {
                 spec: table.read()?,
@@ -51,8 +51,12 @@ impl GraphTables {
 
     /// What the program has taken out already is left alone.
     pub fn remove_from(&self, graph: &mut Graph) {
-        self.edges.iter().for_each(|(edge, _)| _ = graph.disconnect(&edge.from, &edge.to));
-        self.nodes.iter().for_each(|node| _ = graph.remove(&node.spec.name));
+        for (edge, _) in &self.edges {
+            _ = graph.disconnect(&edge.from, &edge.to);
+        }
+        for node in &self.nodes {
+            _ = graph.remove(&node.spec.name);
+        }
     }
 
     /// Places an error that only shows when the whole graph is compiled.

@@ -27,7 +27,8 @@ fn clipping(clip: &Clip) -> Option<String> {
 }
 
 fn seam(clip: &Clip) -> Option<String> {
-    let (repeat, reach) = (clip.loop_frames(), clip.sample_rate() as usize / 100);
+    let repeat = clip.loop_frames();
+    let reach = clip.sample_rate() as usize / 100;
     let click = |samples: &[f32]| {
         let samples = samples.get(repeat.start..repeat.end.min(samples.len()))?;
         let reach = reach.min(samples.len());

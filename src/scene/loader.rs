@@ -153,7 +153,9 @@ impl Loader {
 
 impl Scene {
     fn read_files(&mut self, files: &[PathBuf]) -> Result<(), Error> {
-        files.iter().try_for_each(|file| self.read_file(file, 0))?;
+        for file in files.iter() {
+            self.read_file(file, 0)?;
+        }
         self.admit_zone_files();
         self.rehearse()
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::source::Entry;
+use super::source::TomlValue;
 use crate::error::{GraphError, Location, MixerError, SoundError};
 use crate::mixer::{Bus, Change, Mixer};
 use crate::{Error, Name};
@@ -15,7 +15,7 @@ pub(super) struct Place {
 }
 
 impl Place {
-    pub fn of(table: Entry<'_>) -> Self {
+    pub fn of(table: TomlValue<'_>) -> Self {
         Self {
             location: table.location_of("name"),
             keys: table.keys().map(|(key, location)| (key.into(), location)).collect(),
@@ -46,7 +46,7 @@ pub(super) struct Places(BTreeMap<(&'static str, Name), Place>);
 
 impl Places {
     /// Records a definition, unless there is one of that name already.
-    pub fn define(&mut self, kind: &'static str, name: &str, table: Entry<'_>) -> Result<(), Error> {
+    pub fn define(&mut self, kind: &'static str, name: &str, table: TomlValue<'_>) -> Result<(), Error> {
         let place = Place::of(table);
         match self.0.get(&(kind, name.into())) {
             Some(first) => {
@@ -66,7 +66,7 @@ impl Places {
         kind: &'static str,
         name: &str,
         level: Option<&str>,
-        table: Entry<'_>,
+        table: TomlValue<'_>,
     ) -> Result<(), Error> {
         let level = level.map(String::from).or(table.read_key("level")?);
         self.define(kind, &level.map_or(name.into(), |level| format!("{level}/{name}")), table)

@@ -8,7 +8,7 @@ use tonegraph_graph::fold_name;
 use super::Scene;
 use super::graph_tables::GraphTables;
 use super::place::Place;
-use super::source::{Entry, Source};
+use super::source::{TomlFile, TomlValue};
 use crate::analysis::Expect;
 use crate::command::parse_script_line;
 use crate::engine::{Cue, MOST_FAULTS};
@@ -48,7 +48,7 @@ pub(super) const KEYS: &[&str] = &[
 ];
 
 /// It comes first, since a later version's keys would all be unknown.
-pub(super) fn check_version(file: Entry<'_>) -> Result<(), Error> {
+pub(super) fn check_version(file: TomlValue<'_>) -> Result<(), Error> {
     file.read_key::<i64>("version")?.filter(|&version| version != VERSION).map_or(Ok(()), |version| {
         let cause = format!("scene format version {version} is not supported; this release reads version {VERSION}");
         Err(Error::Invalid(cause).at(&file.location_of("version")))
@@ -70,8 +70,8 @@ impl Scene {
         } else if !self.files.insert(self.resources.assets.identity(path)) {
             return Ok(());
         }
-        let source = Source::new(path, self.resources.assets.text(path)?);
-        let file = Entry { source: &source, value: &source.parse()? };
+        let source = TomlFile::new(path, self.resources.assets.text(path)?);
+        let file = TomlValue { source: &source, value: &source.parse()? };
         check_version(file)?;
         file.allow_only(KEYS)?;
         for written in file.read_key::<Vec<String>>("include")?.unwrap_or_default() {
@@ -80,7 +80,9 @@ impl Scene {
             read.map_err(|error| error.at(&file.location_of("include")))?;
         }
         file.get("engine").map(|table| self.read_engine(table)).transpose()?;
-        file.tables("subgraph")?.into_iter().try_for_each(|table| self.read_subgraph(table))?;
+        for table in file.tables("subgraph")? {
+            self.read_subgraph(table)?;
+        }
         for table in file.tables("node")? {
             self.places.define("node", &table.read_key::<String>("name")?.unwrap_or_default(), table)?;
         }
@@ -101,7 +103,7 @@ impl Scene {
         Ok(())
     }
 
-    fn read_engine(&mut self, table: Entry<'_>) -> Result<(), Error> {
+    fn read_engine(&mut self, table: TomlValue<'_>) -> Result<(), Error> {
         self.places.define("table", "engine", table)?;
         self.settings = table.read()?;
         let folder = table.source.folder();
@@ -113,12 +115,12 @@ impl Scene {
             self.resources.set_clip_room((mebibytes * f64::from(1 << 20)) as usize);
         }
         let head =
-            self.settings.load_head(&self.resources.assets).map_err(|error| error.at(&table.location_of("hrtf")))?;
+            self.settings.load_hrtf(&self.resources.assets).map_err(|error| error.at(&table.location_of("hrtf")))?;
         self.settings.head = self.settings.hrtf.clone().zip(head);
         Ok(())
     }
 
-    fn read_subgraph(&mut self, table: Entry<'_>) -> Result<(), Error> {
+    fn read_subgraph(&mut self, table: TomlValue<'_>) -> Result<(), Error> {
         let fault = |cause: String| Error::Invalid(cause).at(&table.location_of("name"));
         table.allow_only(&["name", "node", "edge"])?;
         let name: String = table.read_key("name")?.ok_or_else(|| fault("missing key `name`".into()))?;
@@ -127,7 +129,8 @@ impl Scene {
         if self.resources.registry.kinds().any(|kind| kind == name) {
             return Err(fault(format!("there is already a kind named `{name}`")));
         }
-        let (mut tables, mut graph) = (GraphTables::default(), Graph::subgraph());
+        let mut tables = GraphTables::default();
+        let mut graph = Graph::subgraph();
         tables.read(table)?;
         tables.add_to(&mut graph, &self.resources)?;
         graph.validate().map_err(|error| tables.locate(error.into()))?;
@@ -139,7 +142,7 @@ impl Scene {
         Ok(())
     }
 
-    fn read_mixer(&mut self, file: Entry<'_>) -> Result<(), Error> {
+    fn read_mixer(&mut self, file: TomlValue<'_>) -> Result<(), Error> {
         let folder = file.source.folder();
         if let Some(table) = file.get("mixer") {
             self.places.define("table", "mixer", table)?;
@@ -160,7 +163,9 @@ impl Scene {
                 for duck in table.tables("duck")? {
                     self.places.define("duck", &format!("{name}/{}", duck.read::<Duck>()?.name()), duck)?;
                 }
-                table.tables("sound")?.into_iter().try_for_each(|sound| self.read_sound(sound, Some(&name)))?;
+                for sound in table.tables("sound")? {
+                    self.read_sound(sound, Some(&name))?;
+                }
                 if kind == "level" {
                     self.read_level_world(table, &name)?;
                 }
@@ -169,7 +174,7 @@ impl Scene {
         Ok(())
     }
 
-    fn read_definitions(&mut self, file: Entry<'_>) -> Result<(), Error> {
+    fn read_definitions(&mut self, file: TomlValue<'_>) -> Result<(), Error> {
         for kind in ["parameter", "playback", "playlist"] {
             for table in file.tables(kind)? {
                 let definition = match kind {
@@ -184,10 +189,11 @@ impl Scene {
         file.tables("sound")?.into_iter().try_for_each(|table| self.read_sound(table, None))
     }
 
-    fn read_sound(&mut self, table: Entry<'_>, level: Option<&str>) -> Result<(), Error> {
+    fn read_sound(&mut self, table: TomlValue<'_>, level: Option<&str>) -> Result<(), Error> {
         let sound = level.into_iter().fold(table.read::<Sound>()?.defined_in(table.source.folder()), Sound::level);
         self.places.define_in_level("sound", &table.read_key::<String>("name")?.unwrap_or_default(), level, table)?;
-        let ((jobs, is_resident), assets) = (sound.files(), &self.resources.assets);
+        let (jobs, is_resident) = sound.files();
+        let assets = &self.resources.assets;
         for job in jobs {
             let outcome = if is_resident && job.is_stream {
                 assets.outline(&job.path).map(drop)
@@ -203,7 +209,7 @@ impl Scene {
         Ok(())
     }
 
-    fn read_scene(&mut self, table: Entry<'_>) -> Result<(), Error> {
+    fn read_scene(&mut self, table: TomlValue<'_>) -> Result<(), Error> {
         self.places.define("table", "scene", table)?;
         table.read::<toml::Table>()?;
         table.allow_only(&["duration_s", "script"])?;
@@ -214,7 +220,7 @@ impl Scene {
             return Err(Error::Invalid(cause).at(&table.location_of("duration_s")));
         }
         let mut faults = Vec::new();
-        for (line, location) in table.get("script").map(Entry::lines).transpose()?.unwrap_or_default() {
+        for (line, location) in table.get("script").map(TomlValue::lines).transpose()?.unwrap_or_default() {
             match parse_script_line(&line) {
                 Ok(parsed) => self.script.extend(parsed.map(|(seconds, command)| Cue { seconds, command, location })),
                 Err(error) => faults.extend((faults.len() < MOST_FAULTS).then(|| error.at(&location))),

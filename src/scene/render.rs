@@ -79,16 +79,20 @@ impl<'a> RenderOptions<'a> {
 impl Scene {
     /// Renders `duration_s` to a WAV file, which replaces an existing one only once it is whole.
     pub fn render_to(&self, path: impl AsRef<Path>, mut options: RenderOptions<'_>) -> Result<(), Error> {
-        let (path, length_s) = (path.as_ref(), self.length_s()?);
+        let path = path.as_ref();
+        let length_s = self.length_s()?;
         self.check_outputs(
             [Some(path), options.events.as_deref(), options.picture.as_deref(), self.settings.capture.as_deref()]
                 .into_iter()
                 .flatten(),
         )?;
-        let (rate, layout) = (self.settings.sample_rate, self.settings.output.layout());
-        let (total, channels) = (tonegraph_graph::units::seconds_to_frames(length_s, rate), layout.channels());
+        let rate = self.settings.sample_rate;
+        let layout = self.settings.output.layout();
+        let total = tonegraph_graph::units::seconds_to_frames(length_s, rate);
+        let channels = layout.channels();
         let create = |path: &Path| WavFile::create(path, options.format, rate, layout, total);
-        let (mut wav, mut stems) = (create(path)?, Vec::new());
+        let mut wav = create(path)?;
+        let mut stems = Vec::new();
         let mut engine = self.offline()?;
         if let Some(folder) = &options.stems {
             engine.tap_buses().and_then(|()| create_folder(folder))?;
@@ -110,11 +114,15 @@ impl Scene {
             if options.picture.is_some() {
                 mix.append(samples)?;
             }
-            log.iter_mut().try_for_each(|log| log.take_events(&mut engine, total))?;
+            for log in log.iter_mut() {
+                log.take_events(&mut engine, total)?;
+            }
             (options.progress)(done + frames, total);
         }
         engine.shut_down();
-        log.iter_mut().try_for_each(|log| log.take_events(&mut engine, total))?;
+        for log in log.iter_mut() {
+            log.take_events(&mut engine, total)?;
+        }
         engine.finish_capture()?;
         let finished = [wav].into_iter().chain(stems).map(WavFile::finish).chain(log.map(EventLog::finish));
         finished.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(Replacement::commit)?;

@@ -133,12 +133,14 @@ fn schema<T: DeserializeOwned>(path: &[&'static str]) -> Value {
 
 /// A JSON Schema of scene files, which gives an editor completion.
 pub fn json_schema() -> String {
-    let (text, registry) = (json!({"type": "string"}), tonegraph_nodes::registry());
+    let text = json!({"type": "string"});
+    let registry = tonegraph_nodes::registry();
     let kind = json!({"anyOf": [{"enum": registry.kinds().collect::<Vec<_>>()}, text]});
     let nodes =
         list(json!({"type": "object", "properties": {"name": text, "kind": kind}, "required": ["name", "kind"]}));
-    let (edges, mut level, mut engine) =
-        (list(table(json!({"from": text, "to": text}))), schema::<Level>(&[]), schema::<Settings>(&[]));
+    let edges = list(table(json!({"from": text, "to": text})));
+    let mut level = schema::<Level>(&[]);
+    let mut engine = schema::<Settings>(&[]);
     engine["properties"]["output"] =
         json!({"anyOf": [{"enum": ["mono", "stereo", "headphones", "quad", "5.1", "6.1", "7.1"]}, text]});
     let part = |key: &str| match key {
@@ -166,9 +168,12 @@ pub fn json_schema() -> String {
         "expect" => schema::<Vec<Expect>>(&[]),
         _ => text.clone(),
     };
-    ["sound", "zone", "outside", "wall", "zones"].into_iter().for_each(|key| level["properties"][key] = part(key));
+    for key in ["sound", "zone", "outside", "wall", "zones"] {
+        level["properties"][key] = part(key);
+    }
     let mut root = table(super::project::KEYS.iter().map(|&key| (key.into(), part(key))).collect::<Map<_, _>>());
-    (root["properties"]["level"], root["title"], root["$schema"]) =
-        (list(level), "tonegraph scene".into(), "http://json-schema.org/draft-07/schema#".into());
+    root["properties"]["level"] = list(level);
+    root["title"] = "tonegraph scene".into();
+    root["$schema"] = "http://json-schema.org/draft-07/schema#".into();
     format!("{root:#}\n")
 }

@@ -13,13 +13,13 @@ use crate::Error;
 use crate::error::Location;
 use crate::files::BACKSLASH_HINT;
 
-pub(super) struct Source {
+pub(super) struct TomlFile {
     path: Arc<Path>,
     text: String,
     line_starts: Vec<usize>,
 }
 
-impl Source {
+impl TomlFile {
     pub fn new(path: &Path, text: String) -> Self {
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(index, _)| index + 1)).collect();
         Self { path: path.into(), text, line_starts }
@@ -53,12 +53,12 @@ impl Source {
 
 /// A value of a file, usually a table.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'a> {
-    pub source: &'a Source,
+pub(super) struct TomlValue<'a> {
+    pub source: &'a TomlFile,
     pub value: &'a Spanned<DeValue<'a>>,
 }
 
-impl<'a> Entry<'a> {
+impl<'a> TomlValue<'a> {
     pub fn location(self) -> Location {
         self.source.locate(self.value.span().start)
     }
@@ -93,9 +93,11 @@ impl<'a> Entry<'a> {
     pub fn read_without<T: DeserializeOwned>(self, keys: &[&str]) -> Result<T, Error> {
         let mut value = self.value.clone();
         if let DeValue::Table(table) = value.get_mut() {
-            keys.iter().for_each(|key| _ = table.remove(*key));
+            for key in keys.iter() {
+                _ = table.remove(*key);
+            }
         }
-        Entry { source: self.source, value: &value }.read()
+        TomlValue { source: self.source, value: &value }.read()
     }
 
     pub fn read_key<T: DeserializeOwned>(self, key: &str) -> Result<Option<T>, Error> {
@@ -113,10 +115,12 @@ impl<'a> Entry<'a> {
 
     /// Each line of a string, with its place in the file.
     pub fn lines(self) -> Result<Vec<(String, Location)>, Error> {
-        let (text, span) = (self.read::<String>()?, self.value.span());
+        let text = self.read::<String>()?;
+        let span = self.value.span();
         // TOML drops a line break that comes straight after the opening quotes.
         let opens_line = self.source.text[span.clone()].trim_start_matches(['"', '\'']).starts_with(['\r', '\n']);
-        let (first, last) = (self.source.line_at(span.start) + usize::from(opens_line), self.source.line_at(span.end));
+        let first = self.source.line_at(span.start) + usize::from(opens_line);
+        let last = self.source.line_at(span.end);
         let locate = |(index, line): (usize, &str)| {
             (line.into(), Location::new(self.source.path.clone(), (first + index).min(last), line))
         };

@@ -31,7 +31,11 @@ pub fn init_project(folder: impl AsRef<Path>) -> Result<PathBuf, Error> {
         return Err(Error::file(&taken, "it exists already, so nothing was written"));
     }
     create_folder(&folder.join("clips"))?;
-    clips.iter().try_for_each(|(name, clip)| save_clip(folder.join(name), clip, WavFormat::Int24))?;
-    texts.iter().try_for_each(|(name, text)| save_file(folder.join(name), text))?;
+    for (name, clip) in clips.iter() {
+        save_clip(folder.join(name), clip, WavFormat::Int24)?;
+    }
+    for (name, text) in texts.iter() {
+        save_file(folder.join(name), text)?;
+    }
     Ok(folder.join("scene.toml"))
 }

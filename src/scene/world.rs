@@ -5,7 +5,7 @@ use tonegraph_director::{audit_zones, resolve_path};
 use super::Scene;
 use super::place::{Place, Places};
 use super::project::check_version;
-use super::source::{Entry, Source};
+use super::source::{TomlFile, TomlValue};
 use crate::Error;
 use crate::error::Location;
 use crate::sounds::Definition;
@@ -19,7 +19,7 @@ pub(super) struct ZoneFile {
 }
 
 fn read_geometry(
-    parent: Entry<'_>,
+    parent: TomlValue<'_>,
     level: Option<&str>,
     places: &mut Places,
 ) -> Result<Vec<(Definition, Place)>, Error> {
@@ -46,7 +46,7 @@ fn warn_without_zones(location: &Location, error: &Error) {
 }
 
 impl Scene {
-    pub(super) fn read_world(&mut self, file: Entry<'_>) -> Result<(), Error> {
+    pub(super) fn read_world(&mut self, file: TomlValue<'_>) -> Result<(), Error> {
         if let Some(table) = file.get("world") {
             self.places.define("table", "world", table)?;
             self.world = Some((table.read()?, Place::of(table)));
@@ -58,14 +58,15 @@ impl Scene {
         Ok(())
     }
 
-    pub(super) fn read_level_world(&mut self, table: Entry<'_>, level: &str) -> Result<(), Error> {
+    pub(super) fn read_level_world(&mut self, table: TomlValue<'_>, level: &str) -> Result<(), Error> {
         self.definitions.extend(read_geometry(table, Some(level), &mut self.places)?);
         let Some(written) = table.read_key::<String>("zones")? else { return Ok(()) };
-        let (path, location) = (resolve_path(table.source.folder(), &written), table.location_of("zones"));
+        let path = resolve_path(table.source.folder(), &written);
+        let location = table.location_of("zones");
         self.files.insert(self.resources.assets.identity(&path));
         let read = || {
-            let source = Source::new(&path, self.resources.assets.text(&path)?);
-            let file = Entry { source: &source, value: &source.parse()? };
+            let source = TomlFile::new(&path, self.resources.assets.text(&path)?);
+            let file = TomlValue { source: &source, value: &source.parse()? };
             check_version(file).and_then(|()| file.allow_only(&["version", "zone", "outside", "wall"]))?;
             read_geometry(file, Some(level), &mut Places::default())
         };

@@ -14,7 +14,8 @@ pub(super) const EXCERPT_S: f64 = 10.0;
 const LEAD_S: f64 = 2.0;
 
 fn wav(clip: &Clip) -> Result<Vec<u8>, hound::Error> {
-    let (channels, mut file) = (clip.layout().channels(), Cursor::new(Vec::new()));
+    let channels = clip.layout().channels();
+    let mut file = Cursor::new(Vec::new());
     let spec = hound::WavSpec {
         channels: channels as u16,
         sample_rate: clip.sample_rate(),
@@ -22,9 +23,9 @@ fn wav(clip: &Clip) -> Result<Vec<u8>, hound::Error> {
         sample_format: hound::SampleFormat::Int,
     };
     let mut writer = hound::WavWriter::new(&mut file, spec)?;
-    (0..clip.frames() * channels).try_for_each(|index| {
-        writer.write_sample((clip.channel(index % channels)[index / channels] * 32767.0).round() as i16)
-    })?;
+    for index in 0..clip.frames() * channels {
+        writer.write_sample((clip.channel(index % channels)[index / channels] * 32767.0).round() as i16)?;
+    }
     writer.finalize()?;
     Ok(file.into_inner())
 }
@@ -50,7 +51,8 @@ pub(super) fn exhibits(reference: Option<&dyn Track>, actual: &dyn Track, failur
         Clip::new(actual.sample_rate(), (0..actual.layout().channels()).map(channel).collect()).ok()
     });
     let figure = |(title, clip): (&str, Option<Clip>)| {
-        let (clip, encode) = (clip?, |bytes: Vec<u8>| BASE64_STANDARD.encode(bytes));
+        let clip = clip?;
+        let encode = |bytes: Vec<u8>| BASE64_STANDARD.encode(bytes);
         Some(format!(
             "<figure><figcaption>{title}, {from_s:.2} to {:.2} s</figcaption><img alt=\"{title}: waveform and spectrogram\" \
              src=\"data:image/png;base64,{}\"><audio controls src=\"data:audio/wav;base64,{}\"></audio></figure>\n",

@@ -47,7 +47,8 @@ impl Suite {
 
     /// Runs one scene, or in parallel each `.toml` file below a folder that has a `[scene]`.
     pub fn run(&self, path: impl AsRef<Path>) -> Result<Vec<Outcome>, Error> {
-        let (path, (index, count)) = (path.as_ref(), self.shard.unwrap_or((1, 1)));
+        let path = path.as_ref();
+        let (index, count) = self.shard.unwrap_or((1, 1));
         if !(1..=count).contains(&index) {
             return Err(Error::Invalid(format!("shard {index}/{count} does not exist; shards count from 1")));
         } else if self.tolerance_db.is_some_and(|db| db.is_nan() || db > 0.0) {
@@ -63,8 +64,8 @@ impl Suite {
             return Err(Error::file(path, "there is no `.toml` file with a `[scene]` below it"));
         }
         let run = |file: &PathBuf| {
-            let (start, name) =
-                (Instant::now(), file.strip_prefix(path).ok().filter(|name| *name != Path::new("")).unwrap_or(file));
+            let start = Instant::now();
+            let name = file.strip_prefix(path).ok().filter(|name| *name != Path::new("")).unwrap_or(file);
             let invalid =
                 |error: Error| Outcome { failures: vec![error.to_string()], is_invalid: true, ..Outcome::default() };
             let outcome = self.run_scene(file).unwrap_or_else(invalid);
@@ -74,7 +75,8 @@ impl Suite {
     }
 
     fn run_scene(&self, file: &Path) -> Result<Outcome, Error> {
-        let (scene, folder) = (self.loader.load(file)?, file.with_extension("reference"));
+        let scene = self.loader.load(file)?;
+        let folder = file.with_extension("reference");
         let mut engine = scene.offline()?;
         let graph = engine.plan().to_string();
         engine.tap_buses()?;
@@ -123,7 +125,8 @@ fn graph_difference(old: &str, new: &str) -> Option<String> {
     let lines = |text: &'_ str| -> BTreeSet<String> {
         text.lines().map(|line| line.split(" in buffer").next().unwrap_or(line).trim().into()).collect()
     };
-    let (old, new) = (lines(old), lines(new));
+    let old = lines(old);
+    let new = lines(new);
     let changes: Vec<_> = old
         .difference(&new)
         .map(|line| format!("\n  - {line}"))

@@ -31,7 +31,9 @@ fn every_layout_comes_back_from_a_file() {
         let original = Clip::new(22_050, (0..channels).map(|seed| noise(100, seed)).collect()).unwrap();
         let copy = decode_clip("a", wav_bytes(&original)).unwrap();
         assert_eq!((copy.layout(), copy.sample_rate()), (original.layout(), 22_050));
-        (0..channels as usize).for_each(|channel| assert_eq!(copy.channel(channel), original.channel(channel)));
+        for channel in 0..channels as usize {
+            assert_eq!(copy.channel(channel), original.channel(channel));
+        }
     }
 }
 

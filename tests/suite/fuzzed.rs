@@ -28,7 +28,9 @@ static NEW_CAPTURE: LazyLock<Vec<u8>> = LazyLock::new(|| {
 fn with_other_bytes(file: &'static [u8]) -> impl Strategy<Value = Vec<u8>> {
     prop::collection::vec((any::<Index>(), prop_oneof![0..4u8, Just(127), any::<u8>()]), 1..4).prop_map(|changes| {
         let mut bytes = file.to_vec();
-        changes.into_iter().for_each(|(at, byte)| bytes[at.index(file.len())] = byte);
+        for (at, byte) in changes {
+            bytes[at.index(file.len())] = byte;
+        }
         bytes
     })
 }

@@ -69,7 +69,8 @@ fn a_handle_fails_once_its_engine_has_gone() {
 
 #[test]
 fn another_engines_handles_are_noticed() {
-    let [mut ours, mut theirs] = [game(), game()];
+    let mut ours = game();
+    let mut theirs = game();
     let [_, voice] = [&mut ours, &mut theirs].map(|engine| engine.play("hum").unwrap());
     let [_, emitter] = [&mut ours, &mut theirs].map(|engine| engine.add_emitter(Emitter::new()).unwrap());
     let [_, node] = [&mut ours, &mut theirs].map(|engine| add_gain(engine));

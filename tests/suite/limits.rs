@@ -38,10 +38,17 @@ fn channels_rates_voices_names_and_durations_have_their_limits() {
 
 #[test]
 fn a_graph_takes_100_000_nodes_and_no_more() {
-    let (mut graph, mut ten) = (Graph::new(), Graph::new());
-    (1..10).for_each(|number| _ = ten.add(&number.to_string(), Sum::new()).unwrap());
-    (0..9999).for_each(|number| graph.add_subgraph(&number.to_string(), &ten).unwrap());
-    (0..9).for_each(|number| _ = graph.add(&format!("last{number}"), Sum::new()).unwrap());
+    let mut graph = Graph::new();
+    let mut ten = Graph::new();
+    for number in 1..10 {
+        _ = ten.add(&number.to_string(), Sum::new()).unwrap();
+    }
+    for number in 0..9999 {
+        graph.add_subgraph(&number.to_string(), &ten).unwrap();
+    }
+    for number in 0..9 {
+        _ = graph.add(&format!("last{number}"), Sum::new()).unwrap();
+    }
     assert!(graph.add("more", Sum::new()).unwrap_err().to_string().contains("100000 nodes"));
 }
 

@@ -132,7 +132,8 @@ fn a_set_is_no_fault_when_a_later_line_of_its_time_removes_its_subgraph() {
 #[test]
 fn a_pulled_engine_gives_the_offline_bits() {
     let lines = (0..30).map(|step| {
-        let (time, before) = (f64::from(step) * 0.021, if step > 0 { format!("remove n{}", step - 1) } else { "connect hum out".into() });
+        let time = f64::from(step) * 0.021;
+let before = if step > 0 { format!("remove n{}", step - 1) } else { "connect hum out".into() };
         format!("{time} play a pitch=1.{step}\n{time} add n{step} delay time_ms={step}\n{time} connect bus/sfx n{step}\n{time} connect n{step} out\n{time} {before}\n")
     });
     let text = format!(

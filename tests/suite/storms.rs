@@ -25,7 +25,8 @@ struct Storm {
 }
 
 fn edit_step(graph: &mut Edit, random: &mut Rng) -> Result<(), GraphError> {
-    let (name, unit) = (random.choice(NAMES).unwrap(), random.f32());
+    let name = random.choice(NAMES).unwrap();
+    let unit = random.f32();
     let other = if random.u8(..3) == 0 { "out" } else { random.choice(NAMES).unwrap() };
     match random.u8(..14) {
         0 | 1 => graph.add(name, Oscillator::sine(60.0 + 60.0 * unit).gain_db(db(LEVEL) as f32)).map(drop),
@@ -46,7 +47,8 @@ fn edit_step(graph: &mut Edit, random: &mut Rng) -> Result<(), GraphError> {
 impl Storm {
     fn new(seed: u64, settings: Settings) -> Self {
         let (engine, renderer) = Engine::pulled(settings).unwrap();
-        let (random, clip) = (Rng::with_seed(seed), clip(tone(80.0, 0.1, LEVEL)));
+        let random = Rng::with_seed(seed);
+        let clip = clip(tone(80.0, 0.1, LEVEL));
         let mut storm = Self { engine, renderer, random, clip, voices: Vec::new(), heard: Vec::new(), allocations: 0 };
         storm.pull(128);
         storm
@@ -67,7 +69,9 @@ impl Storm {
 
     fn command_a_voice(&mut self) {
         let Some(&voice) = self.random.choice(&self.voices[self.voices.len().saturating_sub(8)..]) else { return };
-        let (engine, unit, tween) = (&mut self.engine, self.random.f32(), Tween::default());
+        let engine = &mut self.engine;
+        let unit = self.random.f32();
+        let tween = Tween::default();
         let result = match self.random.u8(..6) {
             0 => engine.stop(voice, tween),
             1 => engine.pause(voice, tween),
@@ -83,7 +87,9 @@ impl Storm {
         match self.random.u8(..10) {
             // A refused step leaves the draft as it was, and a cycle refuses the whole edit.
             0..=3 => drop(self.engine.edit(|graph| {
-                (0..self.random.u8(1..6)).for_each(|_| drop(edit_step(graph, &mut self.random)));
+                for _ in 0..self.random.u8(1..6) {
+                    drop(edit_step(graph, &mut self.random));
+                }
                 Ok(())
             })),
             4 => self.play(),
@@ -115,7 +121,9 @@ impl Storm {
 
     /// Stops everything, and checks each play's events.
     fn finish(&mut self) {
-        self.voices.iter().for_each(|&voice| self.engine.stop(voice, Tween::default()).unwrap());
+        for &voice in &self.voices {
+            self.engine.stop(voice, Tween::default()).unwrap();
+        }
         let mut stories: HashMap<VoiceId, String> = HashMap::new();
         for _ in 0..40 {
             self.engine.update();
@@ -130,7 +138,9 @@ impl Storm {
                 }
             }
         }
-        self.voices.iter().for_each(|voice| assert!(["+-", "x"].contains(&&*stories[voice]), "{}", stories[voice]));
+        for voice in &self.voices {
+            assert!(["+-", "x"].contains(&&*stories[voice]), "{}", stories[voice]);
+        }
         assert_eq!(self.allocations, 0);
     }
 }

@@ -9,7 +9,8 @@ fn steady(level: f32) -> Play {
 
 #[test]
 fn a_clip_starts_and_ends_on_its_frames_and_says_so() {
-    let (mut engine, samples) = (offline(mono().limiter(true)), noise(1000, 1));
+    let mut engine = offline(mono().limiter(true));
+    let samples = noise(1000, 1);
     engine.play(Play::new(&clip(samples.clone()).named("hiss")).at_frame(777)).unwrap();
     let out = hear(&mut engine, 0.1);
     assert_eq!(out[777..1777], samples);
@@ -22,7 +23,8 @@ fn a_clip_starts_and_ends_on_its_frames_and_says_so() {
 #[test]
 fn a_loop_region_follows_its_intro_and_is_clamped_to_the_clip() {
     for (region, repeated) in [(100..150, 100..150), (290..9999, 290..300)] {
-        let (mut engine, samples) = (offline(mono()), noise(300, 2));
+        let mut engine = offline(mono());
+        let samples = noise(300, 2);
         engine.play(Play::new(&clip(samples.clone())).loop_frames(region)).unwrap();
         let expected = samples[..repeated.start].iter().chain(samples[repeated].iter().cycle());
         assert_eq!(hear(&mut engine, 0.05), expected.take(2400).copied().collect::<Vec<_>>());
@@ -77,7 +79,8 @@ fn a_tween_keeps_its_time_while_its_voice_waits_to_start() {
 
 #[test]
 fn a_pause_freezes_the_playhead_and_nothing_is_skipped() {
-    let (mut engine, ramp) = (offline(mono()), (0..48_000).map(|frame| frame as f32).collect());
+    let mut engine = offline(mono());
+    let ramp = (0..48_000).map(|frame| frame as f32).collect();
     let voice = engine.play(&clip(ramp)).unwrap();
     hear(&mut engine, 0.16);
     engine.pause(voice, Tween::default()).unwrap();
@@ -100,7 +103,8 @@ fn commands_on_a_finished_voice_do_nothing() {
 
 #[test]
 fn beyond_max_voices_the_loser_keeps_time_and_returns() {
-    let (mut engine, samples) = (offline(mono().max_voices(1)), noise(RATE, 3));
+    let mut engine = offline(mono().max_voices(1));
+    let samples = noise(RATE, 3);
     engine.play(Play::new(&clip(samples.clone())).looping(true)).unwrap();
     engine.play(Play::new(&clip(vec![0.0; 9600])).priority(1).at_frame(4800)).unwrap();
     let out = hear(&mut engine, 1.0);
@@ -115,7 +119,8 @@ fn beyond_max_voices_the_loser_keeps_time_and_returns() {
 
 #[test]
 fn a_one_shot_without_a_voice_is_refused_or_reclaimed() {
-    let (mut engine, long) = (offline(mono().max_voices(1)), clip(vec![0.1; RATE]));
+    let mut engine = offline(mono().max_voices(1));
+    let long = clip(vec![0.1; RATE]);
     for (frame, priority) in [(0, 1), (1000, 0), (2000, 2)] {
         engine.play(Play::new(&long).priority(priority).at_frame(frame)).unwrap();
     }
@@ -197,7 +202,8 @@ fn rendering_on_every_core_changes_no_bit_and_no_event() {
         }
         (hear(&mut engine, 0.3), events(&mut engine))
     };
-    let (alone, together) = (render(false), render(true));
+    let alone = render(false);
+    let together = render(true);
     assert!(rms(&alone.0) > 0.1 && alone == together);
 }
 

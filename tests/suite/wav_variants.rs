@@ -18,7 +18,8 @@ fn wav(form: &[u8; 4], bits: u64, width: usize) -> Vec<u8> {
     let format = [(1, 2), (1, 2), (8000, 4), (8000 * width as u64, 4), (width as u64, 2), (bits, 2), (2, 2), (0, 2)];
     let format = format.map(|(value, bytes)| number(value, bytes)).concat();
     let data = SAMPLES.map(|x| number((f64::from(x) * (1u64 << (8 * width - 1)) as f64) as i64 as u64, width)).concat();
-    let (mut sizes, mut samples) = (Vec::new(), chunk(b"data", &data));
+    let mut sizes = Vec::new();
+    let mut samples = chunk(b"data", &data);
     if form == b"RF64" {
         sizes = chunk(b"ds64", &[number(0, 8), number(data.len() as u64, 8), vec![0; 12]].concat());
         samples[4..8].fill(0xff);
@@ -39,7 +40,8 @@ fn every_form_and_width_decodes_exactly_whatever_the_size_of_the_whole() {
 #[test]
 fn a_size_that_was_never_filled_in_means_the_rest_of_the_file() {
     let whole = wav(b"RIFF", 16, 2);
-    let (head, data) = (&whole[..whole.len() - 28], &whole[whole.len() - 24..whole.len() - 12]);
+    let head = &whole[..whole.len() - 28];
+    let data = &whole[whole.len() - 24..whole.len() - 12];
     for size in [0, 0x7fff_ffff, u32::MAX, 1000] {
         assert_eq!(decode_clip("a", [head, &size.to_le_bytes(), data].concat()).unwrap().channel(0), SAMPLES, "{size}");
     }
@@ -75,7 +77,9 @@ proptest! {
     ) {
         let mut bytes = wav(form, 16, 2);
         let length = bytes.len();
-        changes.into_iter().for_each(|(at, byte)| bytes[at % length] = byte);
+        for (at, byte) in changes {
+bytes[at % length] = byte;
+}
         match decode_clip("a.wav", bytes) {
             Ok(clip) => prop_assert!(clip.frames() <= 2 * length),
             Err(error) => prop_assert!(error.to_string().starts_with("a.wav: ")),

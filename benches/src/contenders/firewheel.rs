@@ -80,7 +80,9 @@ fn add_voices(context: &mut FirewheelContext, workload: &Workload) -> Vec<(NodeI
     });
     if workload.is_moving() {
         let reverb = context.add_node(FreeverbNode::default(), None).unwrap();
-        buses.iter().for_each(|&bus| _ = context.connect_stereo(bus, reverb, false).unwrap());
+        for &bus in buses.iter() {
+            _ = context.connect_stereo(bus, reverb, false).unwrap();
+        }
         context.connect_stereo(reverb, context.graph_out_node_id(), false).unwrap();
     }
     let mut spatialisers = Vec::new();

@@ -10,7 +10,8 @@ use crate::workload::{Kind, SAMPLE_RATE, Voice, Workload};
 /// The voice, and its gain and pan if it moves.
 fn unit(workload: &Workload, wave: &Arc<Wave>, voice: &Voice) -> (Box<dyn AudioUnit>, [Shared; 2]) {
     let start = (voice.start_s * f64::from(workload.clip_rate)) as usize;
-    let (player, controls) = (playwave_at(wave, 0, start, wave.length(), Some(0)), [shared(0.2), shared(0.0)]);
+    let player = playwave_at(wave, 0, start, wave.length(), Some(0));
+    let controls = [shared(0.2), shared(0.0)];
     let speed = dc(voice.pitch * workload.clip_rate as f32 / SAMPLE_RATE as f32);
     let mut unit: Box<dyn AudioUnit> = match workload.kind {
         Kind::Mix => Box::new((player * voice.amplitude) >> pan(voice.pan)),
@@ -29,7 +30,8 @@ pub fn start(workload: &Workload) -> Render {
         workload.clips.iter().map(|clip| Arc::new(Wave::from_samples(SAMPLE_RATE.into(), clip))).collect();
     let mut voices: Vec<_> = workload.voices.iter().map(|voice| unit(workload, &waves[voice.clip], voice)).collect();
     let mut reverb = workload.is_moving().then(|| multipass() & (0.2 * reverb_stereo(10.0, 1.5, 0.5)));
-    let (mut one, mut sum) = (BufferArray::<U2>::new(), BufferArray::<U2>::new());
+    let mut one = BufferArray::<U2>::new();
+    let mut sum = BufferArray::<U2>::new();
     Box::new(move |positions, output| {
         for ((_, [gain, pan]), [x, y, z]) in voices.iter().zip(positions.unwrap_or_default()) {
             gain.set(1.0 / (x * x + y * y + z * z).sqrt());
@@ -40,14 +42,18 @@ pub fn start(workload: &Workload) -> Render {
             for (unit, _) in &mut voices {
                 unit.process(MAX_BUFFER_SIZE, &BufferRef::empty(), &mut one.buffer_mut());
                 for channel in 0..2 {
-                    sum.channel_mut(channel).iter_mut().zip(one.channel(channel)).for_each(|(sum, one)| *sum += *one);
+                    for (sum, one) in sum.channel_mut(channel).iter_mut().zip(one.channel(channel)) {
+                        *sum += *one;
+                    }
                 }
             }
             if let Some(reverb) = &mut reverb {
                 reverb.process(MAX_BUFFER_SIZE, &sum.buffer_ref(), &mut one.buffer_mut());
                 std::mem::swap(&mut sum, &mut one);
             }
-            output.iter_mut().enumerate().for_each(|(index, sample)| *sample = sum.at_f32(index % 2, index / 2));
+            for (index, sample) in output.iter_mut().enumerate() {
+                *sample = sum.at_f32(index % 2, index / 2);
+            }
         }
     })
 }

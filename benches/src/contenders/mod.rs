@@ -16,8 +16,8 @@ pub type Render = Box<dyn FnMut(Option<&[[f32; 3]]>, &mut [f32])>;
 
 pub fn for_workload(workload: &Workload) -> Vec<(&'static str, Render)> {
     let ours = |settings: Settings, idle_buses| tonegraph::start(workload, settings, idle_buses);
-    let (fast, is_usual) =
-        (Settings::new().resampler(Resampler::Fast), workload.voices.len() == 256 && workload.clips.len() <= 32);
+    let fast = Settings::new().resampler(Resampler::Fast);
+    let is_usual = workload.voices.len() == 256 && workload.clips.len() <= 32;
     let mut contenders = vec![("tonegraph", ours(fast.clone(), 0))];
     contenders.extend(openal::start(workload, "Linear").map(|render| ("OpenAL Soft", render)));
     if workload.kind <= Kind::Spatial {

@@ -30,7 +30,8 @@ const SEND_FILTER: i32 = 0x20006;
 fn library(kind: Kind) -> Option<&'static Library> {
     static LOADED: OnceLock<Option<(Library, tempfile::NamedTempFile)>> = OnceLock::new();
     let load = || {
-        let (path, config) = (std::env::var_os("OPENAL_LIBRARY")?, tempfile::NamedTempFile::new().unwrap());
+        let path = std::env::var_os("OPENAL_LIBRARY")?;
+        let config = tempfile::NamedTempFile::new().unwrap();
         let mode = if kind == Kind::Bed { "ambi3" } else { "full" };
         std::fs::write(&config, format!("drivers=null\nhrtf-mode={mode}\ndefault-hrtf=Built-In HRTF\nsources=20000\n"))
             .unwrap();
@@ -77,7 +78,8 @@ pub fn start(workload: &Workload, resampler: &str) -> Option<Render> {
             0,
         ];
         let context = al!(c"alcCreateContext", Handle, *const i32 => Handle)(device, format.as_ptr());
-        let (make_current, mut has_hrtf) = (al!(c"alcMakeContextCurrent", Handle => u8), 0);
+        let make_current = al!(c"alcMakeContextCurrent", Handle => u8);
+        let mut has_hrtf = 0;
         al!(c"alcGetIntegerv", Handle, i32, i32, *mut i32)(device, HRTF, 1, &mut has_hrtf);
         assert!(make_current(context) == 1 && has_hrtf == wants_hrtf);
 
@@ -99,28 +101,27 @@ pub fn start(workload: &Workload, resampler: &str) -> Option<Render> {
         };
         let buffers: Vec<_> = workload.clips.iter().map(buffer).collect();
         let effects = (workload.kind == Kind::Spatial).then(|| {
-            let (lowpass, reverb, slot) =
-                (generate!(c"alGenFilters"), generate!(c"alGenEffects"), generate!(c"alGenAuxiliaryEffectSlots"));
+            let lowpass = generate!(c"alGenFilters");
+            let reverb = generate!(c"alGenEffects");
+            let slot = generate!(c"alGenAuxiliaryEffectSlots");
             al!(c"alFilteri", i32, i32, i32)(lowpass, OBJECT_TYPE, 1);
             al!(c"alFilterf", i32, i32, f32)(lowpass, 2, 0.5);
             al!(c"alEffecti", i32, i32, i32)(reverb, OBJECT_TYPE, 1);
             al!(c"alAuxiliaryEffectSloti", i32, i32, i32)(slot, 1, reverb);
             (lowpass, slot)
         });
-        let (set_integer, set_real, set_vector) = (
-            al!(c"alSourcei", i32, i32, i32),
-            al!(c"alSourcef", i32, i32, f32),
-            al!(c"alSourcefv", i32, i32, *const f32),
-        );
+        let set_integer = al!(c"alSourcei", i32, i32, i32);
+        let set_real = al!(c"alSourcef", i32, i32, f32);
+        let set_vector = al!(c"alSourcefv", i32, i32, *const f32);
         let mut sources = Vec::new();
         for voice in &workload.voices {
             let source = generate!(c"alGenSources");
-            [(BUFFER, buffers[voice.clip]), (LOOPING, 1), (SOURCE_RESAMPLER, resampler)]
-                .into_iter()
-                .for_each(|(key, value)| set_integer(source, key, value));
-            [(GAIN, voice.amplitude), (PITCH, voice.pitch), (SEC_OFFSET, voice.start_s as f32)]
-                .into_iter()
-                .for_each(|(key, value)| set_real(source, key, value));
+            for (key, value) in [(BUFFER, buffers[voice.clip]), (LOOPING, 1), (SOURCE_RESAMPLER, resampler)] {
+                set_integer(source, key, value);
+            }
+            for (key, value) in [(GAIN, voice.amplitude), (PITCH, voice.pitch), (SEC_OFFSET, voice.start_s as f32)] {
+                set_real(source, key, value);
+            }
             let panned = [voice.pan / 2.0, 0.0, -(1.0 - voice.pan * voice.pan / 4.0).sqrt()];
             set_vector(source, POSITION, if workload.is_moving() { &voice.position } else { &panned }.as_ptr());
             if let Some((lowpass, slot)) = effects {
@@ -132,16 +133,16 @@ pub fn start(workload: &Workload, resampler: &str) -> Option<Render> {
         al!(c"alSourcePlayv", i32, *const i32)(sources.len() as i32, sources.as_ptr());
         assert_eq!(al!(c"alGetError", => i32)(), 0);
 
-        let (defer, process) = (al!(c"alDeferUpdatesSOFT",), al!(c"alProcessUpdatesSOFT",));
+        let defer = al!(c"alDeferUpdatesSOFT",);
+        let process = al!(c"alProcessUpdatesSOFT",);
         let render = al!(c"alcRenderSamplesSOFT", Handle, *mut f32, i32);
         Some(Box::new(move |positions, output| {
             if let Some(positions) = positions {
                 make_current(context);
                 defer();
-                sources
-                    .iter()
-                    .zip(positions)
-                    .for_each(|(&source, position)| set_vector(source, POSITION, position.as_ptr()));
+                for (&source, position) in sources.iter().zip(positions) {
+                    set_vector(source, POSITION, position.as_ptr());
+                }
                 process();
             }
             render(device, output.as_mut_ptr(), output.len() as i32 / 2);

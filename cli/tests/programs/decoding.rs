@@ -150,8 +150,8 @@ fn aac_is_trimmed_by_apples_tag() {
 fn opus_decodes_as_ffmpeg_decodes_it_or_names_the_feature() {
     let folder = tempfile::tempdir().unwrap();
     ffmpeg(folder.path(), "-f lavfi -i aevalsrc=0.5*sin(2000*t*t)|0.3*sin(900*t):s=48000:d=1.01 a.opus");
-    let (bytes, expected) =
-        (std::fs::read(folder.path().join("a.opus")).unwrap(), ffmpeg(folder.path(), "-i a.opus -f f32le -"));
+    let bytes = std::fs::read(folder.path().join("a.opus")).unwrap();
+    let expected = ffmpeg(folder.path(), "-i a.opus -f f32le -");
     let clip = match tonegraph::decode_clip("a", &bytes) {
         Ok(clip) => clip,
         Err(error) => {

@@ -7,7 +7,9 @@ use tonegraph::nodes::Sum;
 fn any_name_stays_text_in_dot_and_in_svg() {
     let names = ["a\"]; b -> c [x=\"", "back\\", "\\n \\g", "<b>&amp;</b>", "]]><script>", "{é|ü}"];
     let mut graph = Graph::new();
-    names.iter().for_each(|name| graph.add(name, Sum::new()).and_then(|node| graph.connect(node, "out")).unwrap());
+    for name in names.iter() {
+        graph.add(name, Sum::new()).and_then(|node| graph.connect(node, "out")).unwrap();
+    }
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, graph.diagram().to_dot()).unwrap();
     let drawn = Command::new("dot").arg("-Tsvg").arg(file.path()).output().expect("Graphviz is installed");

@@ -37,7 +37,8 @@ fn the_old_output_survives() {
 fn the_old_preferences_survive() {
     const OLD: &str = "mono = true\n";
     let pulse = Pulse::start(48_000);
-    let (path, typed) = (pulse.folder().join("player.toml"), "volume music gain_db=-3\nquit\n");
+    let path = pulse.folder().join("player.toml");
+    let typed = "volume music gain_db=-3\nquit\n";
     std::fs::write(&path, OLD).unwrap();
     std::fs::write(pulse.folder().join("scene.toml"), "engine.preferences = 'player.toml'").unwrap();
     let full = with_room(&pulse, 0, false, "play scene.toml", typed);

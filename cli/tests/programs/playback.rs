@@ -39,7 +39,8 @@ fn a_recording_of_live_playback_holds_the_offline_render() {
         .unwrap()
         .render_into(&mut rendered)
         .unwrap();
-    let (rendered, heard) = (without_silence(&rendered), without_silence(&play(&pulse, 48_000)));
+    let rendered = without_silence(&rendered);
+    let heard = without_silence(&play(&pulse, 48_000));
     assert!(rendered.len() > 95_000);
     assert!(heard.starts_with(&rendered), "they part at {:?}", heard.iter().zip(&rendered).position(|(a, b)| a != b));
 }
@@ -83,7 +84,8 @@ fn play_reloads_an_edit_serves_its_page_and_captures_both_versions() {
     let mut player = crate::pulse::Running(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
     let mut lines = BufReader::new(player.0.stdout.take().unwrap()).lines().map(Result::unwrap);
     let url = lines.find_map(|line| Some(line.split_once("http://")?.1.to_owned())).unwrap();
-    let ((address, path), mut page) = (url.split_once('/').unwrap(), String::new());
+    let (address, path) = url.split_once('/').unwrap();
+    let mut page = String::new();
     let mut socket = std::net::TcpStream::connect(address).unwrap();
     write!(socket, "GET /{path} HTTP/1.0\r\nHost: {address}\r\n\r\n").unwrap();
     socket.read_to_string(&mut page).unwrap();

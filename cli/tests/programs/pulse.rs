@@ -45,7 +45,8 @@ impl Pulse {
         if let Some(folder) = std::env::var_os("TONEGRAPH_TEST_PULSE") {
             return Some(Self { server: None, folder: folder.into(), _own_folder: None });
         }
-        let (pulse, test) = (Self::absent(), std::thread::current());
+        let pulse = Self::absent();
+        let test = std::thread::current();
         let mut again = pulse.command(std::env::current_exe().unwrap().to_str().unwrap());
         let output =
             again.args(["--exact", test.name().unwrap()]).env("TONEGRAPH_TEST_PULSE", pulse.folder()).output().unwrap();
@@ -106,7 +107,8 @@ impl Pulse {
     }
 
     pub fn command(&self, program: &str) -> Command {
-        let (mut command, folder) = (Command::new(program), self.folder());
+        let mut command = Command::new(program);
+        let folder = self.folder();
         command.current_dir(folder).env("HOME", folder).env("XDG_RUNTIME_DIR", folder);
         command
             .env("PULSE_SERVER", format!("unix:{}/sock", folder.display()))

@@ -54,7 +54,8 @@ fn it_outlives_a_missing_a_killed_and_a_frozen_server_with_its_pitch_and_time() 
     let (mut engine, voice) = humming();
     wait_for(&engine, EngineState::Failed);
     assert!(engine.device_status().fault.is_some());
-    let (start, first_frame) = (Instant::now(), engine.now());
+    let start = Instant::now();
+    let first_frame = engine.now();
     run_for(&engine, 0.3);
 
     for rate in [48_000, 44_100] {
@@ -85,7 +86,8 @@ fn it_switches_with_a_fade_falls_back_when_unplugged_and_returns() {
     pulse.serve(48_000);
     let plug = "load-module module-null-sink sink_name=usb format=s16le channels=10 norewinds=1 channel_map=\
         front-left,front-right,front-center,lfe,rear-left,rear-right,side-left,side-right,aux0,aux1";
-    let (module, (mut engine, voice)) = (pulse.control(plug), humming());
+    let module = pulse.control(plug);
+    let (mut engine, voice) = humming();
     pulse.control("set-default-sink out");
     let devices = tonegraph::device::list().unwrap();
     let id = |end: &str| devices.iter().find(|device| device.id.ends_with(end) && device.is_output).unwrap().id.clone();
@@ -149,7 +151,8 @@ fn a_microphone_feeds_a_push_source() {
 fn a_microphone_comes_back_with_its_server() {
     let Some(mut pulse) = Pulse::around_this_test() else { return };
     pulse.serve(48_000);
-    let (_speaker, (_microphone, source)) = (humming(), Microphone::open(None, 100.0).unwrap());
+    let _speaker = humming();
+    let (_microphone, source) = Microphone::open(None, 100.0).unwrap();
     let mut listener = tonegraph::Offline::new(Settings::new()).unwrap();
     listener.play(source).unwrap();
     let mut hears = || listener.render(0.1).unwrap().channel(0).iter().any(|&sample| sample > 0.1);

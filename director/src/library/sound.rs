@@ -126,7 +126,9 @@ macro_rules! with_playback_keys {
                     ("air_absorption", self.air_absorption),
                     ("occlusion", self.occlusion),
                 ];
-                factors.into_iter().try_for_each(|(key, factor)| in_range(key, factor, 0.0..=100.0))?;
+                for (key, factor) in factors {
+in_range(key, factor, 0.0..=100.0)?;
+}
                 in_range("spread", self.spread, 0.0..=1.0)?;
                 in_range("spatial_blend", self.spatial_blend, 0.0..=1.0)?;
                 in_range("radius_m", self.radius_m, 0.01..=1e6)?;

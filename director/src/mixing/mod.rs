@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tonegraph_graph::{Graph, NodeId, fold_name};
-use tonegraph_mixer_model::{Layer, Lowered, Mixer, Name, Profile, Setting};
+use tonegraph_mixer_model::{Layer, Lowered, Mixer, Name, ParamChange, Profile};
 use tonegraph_scheduler::{Controller, StopReason, Tween};
 
 pub(crate) use self::rooms::{Clearing, Rooms};
@@ -152,11 +152,11 @@ impl Mixing {
         let state = Arc::new(state);
         let earlier = std::mem::replace(&mut self.state, state.clone());
         let mut layers = BTreeSet::new();
-        for setting in state.lowered.settings_since(&earlier.lowered) {
-            let fade_ms = setting.layer.and_then(|layer| state.mixer.fade_ms(&earlier.mixer, layer));
-            self.set(setting, over_s.map_or_else(|| defined_fade(fade_ms, controller), Tween::seconds), controller);
-            let layer = Lowered::bus_of(setting.node).map(Name::from).zip(setting.layer);
-            layers.extend(layer.filter(|_| !setting.is_borrowed));
+        for change in state.lowered.changes_since(&earlier.lowered) {
+            let fade_ms = change.layer.and_then(|layer| state.mixer.fade_ms(&earlier.mixer, layer));
+            self.set(change, over_s.map_or_else(|| defined_fade(fade_ms, controller), Tween::seconds), controller);
+            let layer = Lowered::bus_of(change.node).map(Name::from).zip(change.layer);
+            layers.extend(layer.filter(|_| !change.is_borrowed));
         }
         for event in events::between(&earlier, &state, layers) {
             events.schedule(controller.time(), event);
@@ -193,8 +193,8 @@ impl Mixing {
     }
 
     /// A snapshot's node may have been removed since, and then there is nothing to set.
-    fn set(&mut self, setting: Setting<'_>, tween: Tween, controller: &mut Controller) {
-        let Setting { node, key, value, is_borrowed, .. } = setting;
+    fn set(&mut self, change: ParamChange<'_>, tween: Tween, controller: &mut Controller) {
+        let ParamChange { node, key, value, is_borrowed, .. } = change;
         let param = || (fold_name(node).into_owned(), key.to_lowercase());
         if is_borrowed
             && value.is_some()

@@ -32,7 +32,7 @@ impl Clearing {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Room {
+struct RoomSlot {
     acoustics: Option<Acoustics>,
     power: f32,
     /// When it was last fed. The one that has been ringing out for longest is the next to be taken.
@@ -40,7 +40,7 @@ struct Room {
 }
 
 #[derive(Default)]
-pub(crate) struct Rooms([Room; Lowered::ROOMS.len()]);
+pub(crate) struct Rooms([RoomSlot; Lowered::ROOMS.len()]);
 
 impl Rooms {
     /// Zones that sound alike share a room. One that finds none free waits for a transition to end.

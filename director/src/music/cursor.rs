@@ -9,7 +9,7 @@ use tonegraph_scheduler::{self as scheduler, Metre, Start};
 use super::{Playlist, Track};
 use crate::ids::VoiceId;
 use crate::plays::{Context, Play, Purpose};
-use crate::plays::{Cue, start};
+use crate::plays::{PlayOrigin, start};
 
 #[derive(Clone)]
 pub(super) struct Cursor {
@@ -74,7 +74,8 @@ impl Cursor {
                 return None;
             }
             let play = start::reserve(&request, context);
-            let cue = Cue { purpose: Purpose::Track, start: Some(rule(cursor.rules(play, context))), emitter: None };
+            let cue =
+                PlayOrigin { purpose: Purpose::Track, start: Some(rule(cursor.rules(play, context))), emitter: None };
             if start::start(play, &request, cue, context) == Ok(true) {
                 return Some(SentTrack { play, cursor, landing_frame: context.controller.landing_frame() });
             }

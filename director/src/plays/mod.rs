@@ -24,4 +24,4 @@ pub(crate) use recipe::Values;
 pub(crate) use record::{PlayRecord, Purpose};
 pub use request::Play;
 pub use status::{PlayState, PlayStatus};
-pub(crate) use table::{Cue, Plays};
+pub(crate) use table::{PlayOrigin, Plays};

@@ -21,7 +21,7 @@ use crate::world::World;
 pub const FILTERED: &str = "filtered";
 
 /// How a play comes to be sent.
-pub(super) struct Entry {
+pub(super) struct Launch {
     pub start: Start,
     pub position: f64,
     pub fade_in: Option<Tween>,
@@ -33,7 +33,7 @@ pub(super) struct Entry {
     pub input: Option<NodeId>,
 }
 
-impl Entry {
+impl Launch {
     /// That of a play that carries on from a position.
     pub fn returning(start: Start, position: f64) -> Self {
         Self { start, position, fade_in: None, is_return: true, feed: None, input: None }
@@ -41,7 +41,7 @@ impl Entry {
 }
 
 /// Sends a play to the renderer, as its record, its sound and its parameters now have it.
-pub(super) fn send(key: PlayKey, mut entry: Entry, context: &mut Context<'_>) -> Result<(), SoundError> {
+pub(super) fn send(key: PlayKey, mut launch: Launch, context: &mut Context<'_>) -> Result<(), SoundError> {
     let record = &context.plays[key];
     let values = Values { record, library: context.library, world: context.world };
     let options = record.options.as_deref();
@@ -52,7 +52,7 @@ pub(super) fn send(key: PlayKey, mut entry: Entry, context: &mut Context<'_>) ->
             role: record.role(pick),
             delay_s: record.part(pick).map_or(0.0, |part| f64::from(part.delay_ms) / 1000.0),
             clip: pick.media.clip.clone(),
-            source: match (entry.feed.take(), &pick.media.stream) {
+            source: match (launch.feed.take(), &pick.media.stream) {
                 (Some(feed), _) => VoiceSource::Live(feed),
                 (None, Some(stream)) => VoiceSource::Stream(stream.clone()),
                 (None, None) => VoiceSource::Clip,
@@ -68,7 +68,7 @@ pub(super) fn send(key: PlayKey, mut entry: Entry, context: &mut Context<'_>) ->
     };
 
     let (placement, is_culled) = context.world.placement(key, record.class);
-    let input = match entry.input {
+    let input = match launch.input {
         Some(input) => input,
         None => context.controller.graph().id(record.input.as_deref().map_or("", String::as_str))?,
     };
@@ -76,15 +76,15 @@ pub(super) fn send(key: PlayKey, mut entry: Entry, context: &mut Context<'_>) ->
         label: &record.label,
         voices: SmallVec::new(),
         input,
-        start: entry.start,
-        position: entry.position,
-        is_return: entry.is_return,
+        start: launch.start,
+        position: launch.position,
+        is_return: launch.is_return,
         gain_db: record.asked.gain_db,
         pitch: record.asked.pitch,
         pan: record.asked.pan,
         sound_pitch: values.sound_pitch(),
         effect_params: options.map_or(&[], |options| &options.effect_params),
-        fade_in: entry.fade_in,
+        fade_in: launch.fade_in,
         priority: record.priority,
         keeps_time: record.purpose == Purpose::Track,
         groups: values.groups(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tonegraph_scheduler::Start;
 
-use super::recipe::{self, Entry, Values};
+use super::recipe::{self, Launch, Values};
 use super::{Context, PlayRecord, control, sleep, start};
 use crate::error::SoundError;
 use crate::ids::{PlayKey, VoiceId};
@@ -113,5 +113,5 @@ fn replace(key: PlayKey, context: &mut Context<'_>) -> Result<(), SoundError> {
     let Some(old) = record.sent else { return Ok(()) };
     // Only a stream goes by this, to know where to open its file.
     let position = context.controller.position(old).unwrap_or(record.first_position());
-    recipe::send(key, Entry::returning(Start::Replacing(old), position), context)
+    recipe::send(key, Launch::returning(Start::Replacing(old), position), context)
 }

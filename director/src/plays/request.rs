@@ -15,7 +15,7 @@ use crate::ids::{EmitterId, SoundId};
 use crate::world::Pose;
 
 #[derive(Clone, Debug)]
-pub(crate) enum Source {
+pub(crate) enum Playable {
     Clip(Clip),
     Sound(SoundId),
     Named(Name),
@@ -25,7 +25,7 @@ pub(crate) enum Source {
 /// What to play, and how. A sound's name, a [`SoundId`], a `&Clip` and a [`PushSource`] each convert to a plain one.
 #[derive(Clone, Debug)]
 pub struct Play {
-    pub(crate) source: Source,
+    pub(crate) source: Playable,
     pub(crate) label: Option<Arc<str>>,
     pub(crate) gain_db: f32,
     pub(crate) pitch: f32,
@@ -54,7 +54,7 @@ impl Play {
         what.into()
     }
 
-    fn of(source: Source) -> Self {
+    fn of(source: Playable) -> Self {
         Self {
             source,
             label: None,
@@ -146,19 +146,19 @@ impl Play {
 
 impl From<&Clip> for Play {
     fn from(clip: &Clip) -> Self {
-        Self::of(Source::Clip(clip.clone()))
+        Self::of(Playable::Clip(clip.clone()))
     }
 }
 
 impl From<SoundId> for Play {
     fn from(sound: SoundId) -> Self {
-        Self::of(Source::Sound(sound))
+        Self::of(Playable::Sound(sound))
     }
 }
 
 impl From<&str> for Play {
     fn from(sound: &str) -> Self {
-        Self::of(Source::Named(sound.into()))
+        Self::of(Playable::Named(sound.into()))
     }
 }
 
@@ -176,6 +176,6 @@ impl From<String> for Play {
 
 impl From<PushSource> for Play {
     fn from(source: PushSource) -> Self {
-        Self::of(Source::Push(source))
+        Self::of(Playable::Push(source))
     }
 }

@@ -6,7 +6,7 @@
 use tonegraph_graph::BLOCK_FRAMES;
 use tonegraph_scheduler::{Placing, Start, StopReason, Tween};
 
-use super::recipe::{self, Entry, Values};
+use super::recipe::{self, Launch, Values};
 use super::{Context, reports};
 use crate::error::SoundError;
 use crate::events::EventKind;
@@ -60,8 +60,8 @@ fn wake(key: PlayKey, context: &mut Context<'_>) -> Result<(), SoundError> {
     context.world.take_first_look(key);
     let frame = context.controller.landing_frame();
     let wait = (-context.world.placed.elapsed(key, frame)).max(0) as u64;
-    let entry = Entry::returning(Start::AtFrame(frame + wait), position(key, frame, Values::of(key, context)));
-    recipe::send(key, entry, context)
+    let launch = Launch::returning(Start::AtFrame(frame + wait), position(key, frame, Values::of(key, context)));
+    recipe::send(key, launch, context)
 }
 
 /// Where a loop that may sleep is on its timeline, on a frame.

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use tonegraph_graph::voice::Ambisonic;
 use tonegraph_scheduler::{ControlError, RefuseReason, Start, Tween, VoiceRole};
 
-use super::recipe::{self, Entry, Values};
+use super::recipe::{self, Launch, Values};
 use super::record::{Levels, Options};
-use super::request::Source;
-use super::table::{Cue, Deferred};
+use super::request::Playable;
+use super::table::{Deferred, PlayOrigin};
 use super::{Context, Play, PlayRecord, Purpose, control, reports, sleep};
 use crate::error::SoundError;
 use crate::ids::{EmitterKey, PlayKey, VoiceId};
@@ -22,10 +22,10 @@ const IMMINENT_S: f64 = 0.1;
 /// Makes the handle of a play that is yet to be started.
 pub(crate) fn reserve(request: &Play, context: &mut Context<'_>) -> VoiceId {
     let label = request.label.clone().unwrap_or_else(|| match &request.source {
-        Source::Clip(clip) => clip.shared_name().clone(),
-        Source::Push(source) => source.format.shared_name().clone(),
-        Source::Named(name) => name.clone().into(),
-        Source::Sound(id) => context.library.sounds.name(*id).into(),
+        Playable::Clip(clip) => clip.shared_name().clone(),
+        Playable::Push(source) => source.format.shared_name().clone(),
+        Playable::Named(name) => name.clone().into(),
+        Playable::Sound(id) => context.library.sounds.name(*id).into(),
     });
     let asked = Levels { gain_db: request.gain_db, pitch: request.pitch, pan: request.pan };
     context.plays.insert(PlayRecord { label, asked, ..PlayRecord::default() })
@@ -35,9 +35,9 @@ pub(crate) fn reserve(request: &Play, context: &mut Context<'_>) -> VoiceId {
 pub(crate) fn sound_of(request: &Play, context: &Context<'_>) -> Result<Option<Arc<CompiledSound>>, SoundError> {
     let sounds = &context.library.sounds;
     Ok(match &request.source {
-        Source::Sound(id) => Some(sounds.get(*id, context.mixing.level())?.clone()),
-        Source::Named(name) => Some(sounds.find(name, context.mixing.level())?.clone()),
-        Source::Clip(_) | Source::Push(_) => None,
+        Playable::Sound(id) => Some(sounds.get(*id, context.mixing.level())?.clone()),
+        Playable::Named(name) => Some(sounds.find(name, context.mixing.level())?.clone()),
+        Playable::Clip(_) | Playable::Push(_) => None,
     })
 }
 
@@ -49,14 +49,19 @@ pub(crate) fn waits_for_room(request: &Play, context: &Context<'_>) -> bool {
 }
 
 /// Starts a reserved play, and returns whether it lives. A refusal is an event, and an error too if the request is at fault.
-pub(crate) fn start(id: VoiceId, request: &Play, cue: Cue, context: &mut Context<'_>) -> Result<bool, SoundError> {
+pub(crate) fn start(
+    id: VoiceId,
+    request: &Play,
+    origin: PlayOrigin,
+    context: &mut Context<'_>,
+) -> Result<bool, SoundError> {
     let frame = request.frame.max(context.controller.time());
-    context.plays[id.key].purpose = cue.purpose;
+    context.plays[id.key].purpose = origin.purpose;
     if waits_for_room(request, context) {
-        context.plays.deferred.push(Deferred { id, request: request.clone(), cue });
+        context.plays.deferred.push(Deferred { id, request: request.clone(), origin });
         return Ok(true);
     }
-    match try_start(id.key, request, cue, frame, context) {
+    match try_start(id.key, request, origin, frame, context) {
         Ok(None) => Ok(true),
         Ok(Some(reason)) => {
             reports::refuse(id.key, reason, frame, context);
@@ -71,10 +76,10 @@ pub(crate) fn start(id: VoiceId, request: &Play, cue: Cue, context: &mut Context
 
 /// Starts the plays whose clips no longer wait for room.
 pub(crate) fn start_deferred(context: &mut Context<'_>) {
-    for Deferred { id, request, cue } in std::mem::take(&mut context.plays.deferred) {
+    for Deferred { id, request, origin } in std::mem::take(&mut context.plays.deferred) {
         if context.plays.get(id.key).is_some() {
             // A refusal is an event.
-            let _ = start(id, &request, cue, context);
+            let _ = start(id, &request, origin, context);
         }
     }
 }
@@ -93,7 +98,7 @@ fn refusal_for(error: &SoundError) -> RefuseReason {
 fn try_start(
     key: PlayKey,
     request: &Play,
-    cue: Cue,
+    origin: PlayOrigin,
     frame: u64,
     context: &mut Context<'_>,
 ) -> Result<Option<RefuseReason>, SoundError> {
@@ -101,13 +106,13 @@ fn try_start(
     let sound = sound_of(request, context)?;
     context.plays[key].asked.check(&context.plays[key].label)?;
     ControlError::check_seconds("start_s", request.start_s)?;
-    attach(key, request, cue.emitter, context)?;
+    attach(key, request, origin.emitter, context)?;
     let input = choose_input(key, request, sound.as_deref(), context)?;
     let is_cooling = |sound: &Arc<CompiledSound>| {
         let cooldown_ms = sound.definition.cooldown_ms;
         cooldown_ms > 0.0 && context.library.sounds.is_cooling(sound, frame, context.frames_ms(cooldown_ms))
     };
-    if cue.has_cooldown() && sound.as_ref().is_some_and(is_cooling) {
+    if origin.has_cooldown() && sound.as_ref().is_some_and(is_cooling) {
         return Ok(Some(RefuseReason::Cooldown));
     }
 
@@ -122,11 +127,13 @@ fn try_start(
         Admission::Inaudible => return Ok(Some(RefuseReason::Inaudible)),
         Admission::Private => return Ok(Some(RefuseReason::Private)),
         Admission::Asleep { .. } => sleep::announce(key, context),
-        Admission::Awake => send(key, request, &input, cue.start.unwrap_or(Start::AtFrame(frame)), fade_in, context)?,
+        Admission::Awake => {
+            send(key, request, &input, origin.start.unwrap_or(Start::AtFrame(frame)), fade_in, context)?
+        }
     }
 
     if let Some(sound) = context.plays[key].sound.clone() {
-        if cue.has_cooldown() {
+        if origin.has_cooldown() {
             context.library.sounds.note_play(&sound, frame);
         }
         if sound.curves().next().is_some() {
@@ -217,10 +224,10 @@ fn fill_record(
     let record = &mut context.plays[key];
     record.options = (options != Options::default()).then(|| Box::new(options));
     record.is_looping = request.is_looping;
-    record.is_live = matches!(request.source, Source::Push(_));
+    record.is_live = matches!(request.source, Playable::Push(_));
     record.priority =
         request.priority.or(sound.as_ref().and_then(|sound| sound.definition.priority)).unwrap_or(input.priority);
-    if let Source::Clip(clip) | Source::Push(super::PushSource { format: clip, .. }) = &request.source {
+    if let Playable::Clip(clip) | Playable::Push(super::PushSource { format: clip, .. }) = &request.source {
         record.picks.push(Pick::of_media(Media { clip: clip.clone(), stream: None }));
     }
     if let Some(sound) = sound {
@@ -348,11 +355,11 @@ fn send(
     fade_in: Option<Tween>,
     context: &mut Context<'_>,
 ) -> Result<(), SoundError> {
-    let feed = if let Source::Push(source) = &request.source { Some(Box::new(source.take_feed()?)) } else { None };
+    let feed = if let Playable::Push(source) = &request.source { Some(Box::new(source.take_feed()?)) } else { None };
     let is_finite = feed.is_none() && !context.plays[key].loops();
     let position = context.plays[key].first_position();
     let input = Some(request.input.unwrap_or(input.node));
-    recipe::send(key, Entry { start, position, fade_in, is_return: false, feed, input }, context)?;
+    recipe::send(key, Launch { start, position, fade_in, is_return: false, feed, input }, context)?;
 
     let awaits_ray = context.world.placed.awake(key).map(|awake| awake.awaits_ray);
     if let (Start::AtFrame(frame), Some(awaits_ray), true) = (start, awaits_ray, is_finite) {

@@ -14,7 +14,7 @@ use crate::ids::{EmitterKey, EngineId, PlayKey, VoiceId};
 pub(super) struct Deferred {
     pub id: VoiceId,
     pub request: Play,
-    pub cue: Cue,
+    pub origin: PlayOrigin,
 }
 
 pub(crate) struct Plays {
@@ -130,7 +130,7 @@ impl IndexMut<PlayKey> for Plays {
 
 /// What the music, the dialogue or a zone adds to a request.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Cue {
+pub(crate) struct PlayOrigin {
     pub purpose: Purpose,
     /// In place of the request's frame.
     pub start: Option<Start>,
@@ -138,7 +138,7 @@ pub(crate) struct Cue {
     pub emitter: Option<EmitterKey>,
 }
 
-impl Cue {
+impl PlayOrigin {
     /// A cooldown spaces out the program's requests. A playlist's tracks are none, and nor is a line that is said again.
     pub(super) fn has_cooldown(self) -> bool {
         match self.start {

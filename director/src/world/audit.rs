@@ -50,7 +50,8 @@ fn overlaps(zones: &[&Zone], in_force: &BTreeMap<&str, usize>) -> Vec<ZoneWarnin
         .iter()
         .flat_map(|one| tree.locate_in_envelope_intersecting(one.envelope()).map(|other| (one.data, other.data)));
     let warning = |(first, second): (usize, usize)| {
-        let (a, b) = (zones[first].bounds()?, zones[second].bounds()?);
+        let a = zones[first].bounds()?;
+        let b = zones[second].bounds()?;
         let shared = [a[0].max(b[0]), a[1].min(b[1])];
         let is_odd = shared[0].cmplt(shared[1]).all() && (a == b || (shared != a && shared != b));
         (first < second && is_odd && zones[first].priority == zones[second].priority).then(|| {

@@ -34,8 +34,8 @@ pub(super) fn estimate_room(caster: &mut dyn RayCaster, from: Vec3, metre: f32) 
 impl RoomEstimate {
     /// By Sabine's formula for a cube, whose side is 1.4 times these rays' mean length. An opening absorbs everything.
     pub fn applied_to(self, outside: Zone) -> Zone {
-        let (enclosure, side_m) =
-            (f32::from(self.hits) / ROOM_RAYS as f32, 1.4 * libm::exp2f(f32::from(self.half_octaves) / 2.0));
+        let enclosure = f32::from(self.hits) / ROOM_RAYS as f32;
+        let side_m = 1.4 * libm::exp2f(f32::from(self.half_octaves) / 2.0);
         if enclosure < 0.5 {
             return outside;
         }

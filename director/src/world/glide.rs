@@ -92,7 +92,8 @@ impl Roll {
 
     /// Returns whether it goes on after `frame`.
     pub fn follow(&self, facing: &mut Vec3, up: &mut Vec3, frame: u64) -> bool {
-        let (share, (axis, angle)) = (self.span.share_at(frame), self.turn);
+        let share = self.span.share_at(frame);
+        let (axis, angle) = self.turn;
         let (sine, cosine) = libm::sincosf(share * angle / 2.0);
         let head = Quat::from_xyzw(axis.x * sine, axis.y * sine, axis.z * sine, cosine) * self.from;
         let goes_on = share < 1.0;

@@ -75,7 +75,8 @@ impl Grid {
 
     /// Lists the cells that are in range of any of these points.
     pub fn survey(&mut self, points_m: &[Vec3]) {
-        (self.near_loops, _) = (0, self.near.clear());
+        self.near_loops = 0;
+        self.near.clear();
         for (&number, octave) in &self.octaves {
             let (Some([lowest, highest]), scale) = (octave.bounds, cells_per_metre(number)) else { continue };
             let distance = |cell: IVec3, point_m: Vec3| {
@@ -92,14 +93,19 @@ impl Grid {
                 };
                 let [low, high] =
                     [-octave.range_m, octave.range_m].map(|offset| Self::cell(number, point_m + offset).1);
-                let (low, high) = (low.max(lowest), high.min(highest));
+                let low = low.max(lowest);
+                let high = high.min(highest);
                 if (high - low + 1).max(IVec3::ZERO).as_i64vec3().element_product() as usize > octave.cells.len() {
-                    octave.cells.iter().for_each(|(&cell, keys)| note(cell, keys.len()));
+                    for (&cell, keys) in &octave.cells {
+                        note(cell, keys.len());
+                    }
                     continue;
                 }
                 for (x, y) in (low.x..=high.x).flat_map(|x| (low.y..=high.y).map(move |y| (x, y))) {
                     for cell in (low.z..=high.z).map(|z| IVec3::new(x, y, z)) {
-                        octave.cells.get(&cell).into_iter().for_each(|keys| note(cell, keys.len()));
+                        if let Some(keys) = octave.cells.get(&cell) {
+                            note(cell, keys.len());
+                        }
                     }
                 }
             }
@@ -109,7 +115,8 @@ impl Grid {
 
     /// Lists the loops whose turn it is, and returns within how many ticks all have had one.
     pub fn due(&self, budget: usize, tick: usize, due: &mut Vec<PlayKey>) -> usize {
-        let (slices, mut rank) = (Slices::new(self.near_loops, budget), 0);
+        let slices = Slices::new(self.near_loops, budget);
+        let mut rank = 0;
         for keys in self.near.iter().filter_map(|(_, Cell(octave, cell))| self.octaves.get(octave)?.cells.get(cell)) {
             due.extend(slices.due(rank..rank + keys.len(), tick).map(|turn| keys[turn - rank]));
             rank += keys.len();

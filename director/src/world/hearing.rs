@@ -190,7 +190,8 @@ impl AwakeState {
 
     /// Stops counting it as occluded for want of a ray.
     pub fn trust_rays(&mut self) {
-        if std::mem::take(&mut self.awaits_ray) {
+        if self.awaits_ray {
+            self.awaits_ray = false;
             self.occlusion = self.blocked();
         }
     }
@@ -232,8 +233,8 @@ impl AwakeState {
 
         // Somebody who stops hearing it fades it out where it is.
         let Some(listener) = self.attenuation.listener.and_then(|index| now.listeners.get(index)) else {
-            let Placement { direction, up, muffle, tone, doppler, .. } = self.placement;
-            self.placement = Placement { direction, up, muffle, tone, doppler, direct: 0.0, ..Placement::DIRECT };
+            let Placement { direction, up, occlusion, tone, doppler, .. } = self.placement;
+            self.placement = Placement { direction, up, occlusion, tone, doppler, direct: 0.0, ..Placement::DIRECT };
             return;
         };
         let emitter = emitter.filter(|emitter| emitter.is_placed);
@@ -274,7 +275,7 @@ impl AwakeState {
                 * attenuation.rolloff.sqrt()
                 * attenuation.horizon,
             doppler: self.doppler,
-            muffle: pole(wall * wall + air * AIR_PER_METRE, now.sample_rate),
+            occlusion: pole(wall * wall + air * AIR_PER_METRE, now.sample_rate),
             tone: tone.poles,
             ..Placement::DIRECT
         };

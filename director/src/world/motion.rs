@@ -55,7 +55,9 @@ impl Motion {
 
     /// Takes on a velocity that is known, for this long after its last move.
     pub fn cruise(&mut self, velocity: Vec3, seconds: f32) {
-        (self.velocity, self.window_s, self.valid_s) = (velocity, 0.0, seconds);
+        self.velocity = velocity;
+        self.window_s = 0.0;
+        self.valid_s = seconds;
     }
 
     /// Takes on a pose at once, and returns whether that was a jump. Half the speed of sound is taken as one.
@@ -64,11 +66,14 @@ impl Motion {
         self.facing = pose.facing.map_or(self.facing, |facing| Vec3::from(facing).normalize());
         let mut is_jump = pose.teleport;
         if let Some(position) = pose.at.map(Vec3::from) {
-            let (step, seconds) = (position - self.position, self.seconds_to(frame, sample_rate));
+            let step = position - self.position;
+            let seconds = self.seconds_to(frame, sample_rate);
             let farthest = 0.5 * config.speed_of_sound * config.units_per_metre * seconds.clamp(1.0 / 30.0, REST_S);
             is_jump |= step.length_squared() > farthest * farthest;
             if is_jump || seconds > REST_S || frame == 0 {
-                (self.velocity, self.window_s, self.valid_s) = (Vec3::ZERO, 0.0, 0.0);
+                self.velocity = Vec3::ZERO;
+                self.window_s = 0.0;
+                self.valid_s = 0.0;
             } else {
                 self.earlier_velocity = self.velocity;
                 let kept_s = self.window_s * WINDOW_S / (WINDOW_S + seconds);
@@ -76,10 +81,12 @@ impl Motion {
                 self.velocity = (self.velocity * kept_s + step) / self.window_s;
                 self.valid_s = 0.05 + 1.5 * seconds;
             }
-            (self.position, self.moved) = (position, moment);
+            self.position = position;
+            self.moved = moment;
         }
         if let Some(velocity) = pose.velocity {
-            (self.velocity, self.valid_s) = (velocity.into(), f32::INFINITY);
+            self.velocity = velocity.into();
+            self.valid_s = f32::INFINITY;
             self.earlier_velocity = self.velocity;
         }
         is_jump

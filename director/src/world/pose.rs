@@ -53,7 +53,9 @@ impl Pose {
     pub(crate) fn check(&self) -> Result<(), SoundError> {
         let check = || {
             let vectors = [("at", self.at), ("facing", self.facing), ("up", self.up), ("velocity", self.velocity)];
-            vectors.into_iter().try_for_each(|(key, vector)| check_vector(key, vector))?;
+            for (key, vector) in vectors {
+                check_vector(key, vector)?;
+            }
             let is_null = |vector: [f32; 3]| vector.iter().all(|value| value.abs() < 1e-12);
             match vectors[1..3].iter().find(|(_, vector)| vector.is_some_and(is_null)) {
                 Some((key, _)) => Err((*key, "a direction can't be 0,0,0".into())),

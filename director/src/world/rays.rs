@@ -22,10 +22,12 @@ pub(crate) fn occlusion_between(
     let Some(line) = (source - ear).try_normalize() else { return 0.0 };
     let across = line.cross(Vec3::Y).normalize_or(Vec3::X);
     let radius = (FAN_RADIUS_M * metre).min(ear.distance(source) / 2.0);
-    let (across, above) = (across * radius, across.cross(line) * radius);
+    let above = across.cross(line) * radius;
+    let across = across * radius;
     let blocked = |offset: Vec3| {
         let hit = caster.cast(ear.into(), (source + offset).into())?;
-        let (point, normal) = (Vec3::from(hit.point), Vec3::from(hit.normal).normalize_or(-line));
+        let point = Vec3::from(hit.point);
+        let normal = Vec3::from(hit.normal).normalize_or(-line);
         let depth = (point - source).dot(normal) * (ear - point).dot(normal).signum();
         (depth > SKIN_M * metre && hit.strength > 0.0).then_some(hit.strength.min(1.0))
     };

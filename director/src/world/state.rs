@@ -448,8 +448,8 @@ impl World {
 
 /// Ticks and rays.
 impl World {
-    /// Begins a tick: moves what glides, and follows the listener through the zones.
-    pub(crate) fn begin_tick(&mut self) -> ZoneChange {
+    /// The first half of a tick: moves what glides, and follows the listener through the zones.
+    pub(crate) fn follow_listener(&mut self) -> ZoneChange {
         let View { frame, sample_rate, .. } = self.view;
         let metre = self.view.config.units_per_metre;
         let elapsed = self.timer.tick(frame);
@@ -482,8 +482,8 @@ impl World {
         }
     }
 
-    /// Ends a tick, and returns what is to be done about plays. `declick_blocks` is the time of a move that can't wait.
-    pub(crate) fn finish_tick(&mut self, declick_blocks: u32) -> Tick {
+    /// The second half of a tick. It returns what is to be done about plays. `declick_blocks` is the time of a move that can't wait.
+    pub(crate) fn choose_and_place(&mut self, declick_blocks: u32) -> Tick {
         let mut tick = Tick::default();
         for key in self.rays.overdue(&self.view.conditions()) {
             self.reveal(key, declick_blocks, &mut tick);
@@ -503,7 +503,7 @@ impl World {
         let now = self.view.conditions();
         let Self { placed, timer, emitters, .. } = self;
         Ticker { placed, timer, emitters, now: &now, refreshes_all, tick: &mut tick }.place(&self.surroundings.tones);
-        self.timer.end_tick(now.frame);
+        self.timer.plan_next(now.frame);
         tick
     }
 

@@ -86,7 +86,7 @@ impl TickTimer {
         self.last.replace(frame).map_or(0, |last| frame.saturating_sub(last).min(4 * self.period()))
     }
 
-    pub fn end_tick(&mut self, frame: u64) {
+    pub fn plan_next(&mut self, frame: u64) {
         self.is_hurried = false;
         self.busy_until.take_if(|until| *until <= frame);
     }

@@ -122,7 +122,8 @@ impl Tones {
             return false;
         }
         self.from = CLASSES.map(|class| self.at(class, span.0));
-        (self.goals, self.span) = (goals, span);
+        self.goals = goals;
+        self.span = span;
         true
     }
 
@@ -131,7 +132,8 @@ impl Tones {
     }
 
     pub fn at(&self, class: SourceClass, frame: u64) -> ToneFilter {
-        let (from, goal) = (self.from[class as usize], self.goal(class));
+        let from = self.from[class as usize];
+        let goal = self.goal(class);
         if frame >= self.span.1 {
             return goal;
         }

@@ -108,7 +108,8 @@ struct Segment {
 impl Segment {
     /// How far along it enters a box, and through which axis's face.
     fn enters(&self, bounds: &AABB<[f32; 3]>) -> Option<(f32, usize)> {
-        let (mut entry, mut exit) = ((f32::NEG_INFINITY, 0), 1.0f32);
+        let mut entry = (f32::NEG_INFINITY, 0);
+        let mut exit = 1.0f32;
         for axis in 0..3 {
             let offsets = [bounds.lower()[axis], bounds.upper()[axis]].map(|face| face - self.from[axis]);
             let [first, second] = offsets.map(|offset| offset * self.inverse[axis]);

@@ -63,7 +63,7 @@ impl<Id> Default for InputRules<Id> {
 #[derive(Debug, Default)]
 pub struct Destinations {
     slots: Vec<Destination>,
-    stirred: Vec<u32>,
+    changed: Vec<u32>,
 }
 
 #[derive(Debug, Default)]
@@ -71,7 +71,7 @@ struct Destination {
     layout: Option<Layout>,
     channels: Vec<Block>,
     is_written: bool,
-    is_stirred: bool,
+    is_changed: bool,
     voices: u32,
     rules: InputRules<u32>,
 }
@@ -81,20 +81,21 @@ impl Destinations {
     pub fn with_capacity(slots: usize) -> Self {
         Self {
             slots: std::iter::repeat_with(Destination::default).take(slots).collect(),
-            stirred: Vec::with_capacity(slots),
+            changed: Vec::with_capacity(slots),
         }
     }
 
     /// Takes over the buffers of a smaller set, without allocating.
     pub fn adopt(&mut self, smaller: &mut Self) {
         self.slots[..smaller.slots.len()].swap_with_slice(&mut smaller.slots);
-        self.stirred.append(&mut smaller.stirred);
+        self.changed.append(&mut smaller.changed);
     }
 
     /// Exchanges a slot's buffer for `channels`.
     pub fn exchange(&mut self, slot: u32, layout: Layout, channels: &mut Vec<Block>) {
         let destination = &mut self.slots[slot as usize];
-        (destination.layout, destination.rules) = (Some(layout), InputRules::default());
+        destination.layout = Some(layout);
+        destination.rules = InputRules::default();
         std::mem::swap(&mut destination.channels, channels);
     }
 
@@ -107,30 +108,32 @@ impl Destinations {
     /// A slot's channels, to add to. They start each block silent.
     #[inline]
     pub fn mix_into(&mut self, slot: u32) -> &mut [Block] {
-        let destination = self.stir(slot);
-        if !std::mem::replace(&mut destination.is_written, true) {
+        let destination = self.mark_changed(slot);
+        if !destination.is_written {
+            destination.is_written = true;
             destination.channels.fill(Block::SILENT);
         }
         &mut destination.channels
     }
 
     #[inline]
-    fn stir(&mut self, slot: u32) -> &mut Destination {
+    fn mark_changed(&mut self, slot: u32) -> &mut Destination {
         let destination = &mut self.slots[slot as usize];
-        if !std::mem::replace(&mut destination.is_stirred, true) {
-            self.stirred.push(slot);
+        if !destination.is_changed {
+            destination.is_changed = true;
+            self.changed.push(slot);
         }
         destination
     }
 
     /// The slots whose mix or number of voices has changed during this block.
-    pub fn stirred(&self) -> &[u32] {
-        &self.stirred
+    pub fn changed(&self) -> &[u32] {
+        &self.changed
     }
 
     /// Notes that voices have begun or ceased to sound in a slot.
     pub fn count_voices(&mut self, slot: u32, change: i32) {
-        let destination = self.stir(slot);
+        let destination = self.mark_changed(slot);
         destination.voices = destination.voices.saturating_add_signed(change);
     }
 
@@ -169,9 +172,10 @@ impl Destinations {
 
     /// Ends the block.
     pub fn clear(&mut self) {
-        for slot in self.stirred.drain(..) {
+        for slot in self.changed.drain(..) {
             let destination = &mut self.slots[slot as usize];
-            (destination.is_written, destination.is_stirred) = (false, false);
+            destination.is_written = false;
+            destination.is_changed = false;
         }
     }
 }

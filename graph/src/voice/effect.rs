@@ -66,8 +66,10 @@ impl<E: VoiceEffect> PacketProcessor for Copies<E> {
 
     fn process(&mut self, packet: &mut Packet<'_>) {
         for lane in packet.active {
-            let (effect, samples) = (&mut self.effects[packet.index * LANES + lane], &mut packet.wire[lane]);
-            let (params, before) = (&packet.params[lane][packet.first_param..][..self.params], *samples);
+            let effect = &mut self.effects[packet.index * LANES + lane];
+            let samples = &mut packet.wire[lane];
+            let params = &packet.params[lane][packet.first_param..][..self.params];
+            let before = *samples;
             if self.guard.run(|| effect.process(samples, params)).is_none() {
                 *samples = before;
             } else if !samples.peak().is_finite() {

@@ -89,7 +89,8 @@ impl Lane {
     #[inline(always)]
     pub fn shares(&self, gain: Ramp) -> impl Iterator<Item = (u32, Ramp)> + use<> {
         let arrived = |(_, left): (u32, Ramp)| gain.times(Ramp { start: 1.0 - left.start, end: 1.0 - left.end });
-        let (old, new) = (self.leaving.map(|(old, left)| (old, gain.times(left))), self.leaving.map_or(gain, arrived));
+        let old = self.leaving.map(|(old, left)| (old, gain.times(left)));
+        let new = self.leaving.map_or(gain, arrived);
         old.into_iter().chain([(self.destination, new)])
     }
 }
@@ -151,7 +152,8 @@ impl<'a> Packet<'a> {
         wire: &'a mut [Block; LANES],
         destinations: &'a mut Destinations,
     ) -> Self {
-        let (owed_gain, none) = ([Ramp::UNITY; LANES], LaneSet::default());
+        let owed_gain = [Ramp::UNITY; LANES];
+        let none = LaneSet::default();
         let end_offsets = [0; LANES];
         Self {
             index,

@@ -42,7 +42,7 @@ pub struct Placement {
     /// A factor on the pitch.
     pub doppler: f32,
     /// The pole of the lowpass for walls and air. At 0 it changes nothing.
-    pub muffle: f32,
+    pub occlusion: f32,
     /// The pole of the tone's lowpass, how far below 1 its highpass's is, and how much of the highpass is heard.
     pub tone: [f32; 3],
 }
@@ -58,7 +58,7 @@ impl Placement {
         bed: 0.0,
         reverb: 0.0,
         doppler: 1.0,
-        muffle: 0.0,
+        occlusion: 0.0,
         tone: [0.0; 3],
     };
 
@@ -87,7 +87,7 @@ impl Placement {
             bed: step(self.bed, goal.bed),
             reverb: step(self.reverb, goal.reverb),
             doppler: step(self.doppler, goal.doppler),
-            muffle: step(self.muffle, goal.muffle),
+            occlusion: step(self.occlusion, goal.occlusion),
             tone: steps(self.tone, goal.tone),
         }
     }
@@ -119,7 +119,8 @@ impl Course {
     /// Turns towards a new goal.
     #[inline]
     pub fn head_for(&mut self, goal: &Placement, blocks: u32) {
-        (self.goal, self.blocks_left) = (*goal, blocks);
+        self.goal = *goal;
+        self.blocks_left = blocks;
         if blocks == 0 {
             self.now = *goal;
         }

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use super::buses::{output_of, send_of};
-use super::{Lowered, Recipe};
+use super::{Lowered, NodeKind};
 use crate::{Bus, Effect, Mixer};
 
 impl Lowered {
@@ -14,7 +14,7 @@ impl Lowered {
         if !mixer.buses().flat_map(|bus| &bus.effects).any(Effect::may_have_latency) {
             return;
         }
-        let ways = Ways::of(mixer);
+        let ways = Branches::of(mixer);
         for bus in mixer.buses() {
             let sends = bus.sends.iter().map(|send| (send_of(&bus.name, &send.to), &*send.to));
             let dry = bus.parent_name().map(|parent| (output_of(&bus.name), parent));
@@ -28,7 +28,7 @@ impl Lowered {
 
     fn align(&mut self, from: String, bus: &str) {
         let node = format!("bus/{bus}/align");
-        self.add(node.clone(), Recipe::Align, &[]);
+        self.add(node.clone(), NodeKind::Align, &[]);
         self.edges.remove(&(from.clone(), Self::input_of(bus)));
         self.connect(from, &node);
         self.connect(node, Self::input_of(bus));
@@ -37,14 +37,14 @@ impl Lowered {
 
 /// What the two copies of each sent sound pass through while they are apart.
 #[derive(Default)]
-struct Ways<'a> {
+struct Branches<'a> {
     /// The nodes that carry one into a bus.
     edges: BTreeSet<String>,
     /// All that enters these is aligned, so that one latency holds for all that leaves.
     buses: BTreeSet<&'a str>,
 }
 
-impl<'a> Ways<'a> {
+impl<'a> Branches<'a> {
     fn of(mixer: &'a Mixer) -> Self {
         let mut ways = Self::default();
         for bus in mixer.buses() {

@@ -10,7 +10,7 @@
 
 use tonegraph_graph::Graph;
 
-use super::{Lowered, Recipe, gate_db};
+use super::{Lowered, NodeKind, gate_db};
 use crate::Name;
 use crate::gains::Gains;
 use crate::layer::Transfer;
@@ -36,15 +36,17 @@ fn layer_values(transfer: Transfer) -> [(&'static str, f32); 2] {
 impl Lowered {
     /// Returns the node ahead of the bus's gain.
     pub(super) fn add_bus(&mut self, bus: &Bus, gains: &Gains<'_>) -> String {
-        let (name, input, output) = (&bus.name, Self::input_of(&bus.name), output_of(&bus.name));
+        let name = &bus.name;
+        let input = Self::input_of(&bus.name);
+        let output = output_of(&bus.name);
         self.add(
             input.clone(),
-            Recipe::BuiltIn("voice_input"),
+            NodeKind::BuiltIn("voice_input"),
             &[("voices_db", gate_db(gains.solo.silences_voices_of(bus)))],
         );
         let pre_fader =
             self.add_effects(input, &format!("bus/{name}/effect"), &bus.effects, gains.mixer.buses[name].flushes);
-        self.add(output.clone(), Recipe::BuiltIn("gain"), &[]);
+        self.add(output.clone(), NodeKind::BuiltIn("gain"), &[]);
         self.connect(&pre_fader, &output);
         self.connect(&output, bus.parent_name().map_or(Graph::OUT.into(), Self::input_of));
 
@@ -55,11 +57,12 @@ impl Lowered {
             self.connect(layer_of(name, layer), next);
         }
         if bus.meter {
-            self.add(format!("bus/{name}/meter"), Recipe::BuiltIn("meter"), &[]);
+            self.add(format!("bus/{name}/meter"), NodeKind::BuiltIn("meter"), &[]);
             self.connect(&output, format!("bus/{name}/meter"));
         }
         for send in &bus.sends {
-            let (node, source) = (send_of(name, &send.to), if send.pre_fader { &pre_fader } else { &output });
+            let node = send_of(name, &send.to);
+            let source = if send.pre_fader { &pre_fader } else { &output };
             self.add_send(node.clone(), (bus, send), source, gains, |above| layer_of(above, Layer::User));
             self.connect(node, Self::input_of(&send.to));
         }
@@ -84,7 +87,7 @@ impl Lowered {
     }
 
     pub(super) fn add_layer(&mut self, node: String, layer: Layer, transfer: Transfer) {
-        self.add(node, Recipe::BuiltIn("layer"), &layer_values(transfer)).layer = Some(layer);
+        self.add(node, NodeKind::BuiltIn("layer"), &layer_values(transfer)).layer = Some(layer);
     }
 
     /// `gain_of` gives the node of a bus's whole gain.
@@ -97,7 +100,7 @@ impl Lowered {
         gain_of: impl Fn(&Name) -> String,
     ) {
         let is_shut = send.pre_fader && (gains.is_muted(bus) || gains.solo.silences(bus));
-        self.add(node.clone(), Recipe::BuiltIn("gain"), &[("gain_db", send.gain_db.0 + gate_db(is_shut))]);
+        self.add(node.clone(), NodeKind::BuiltIn("gain"), &[("gain_db", send.gain_db.0 + gate_db(is_shut))]);
         self.connect(source, &node);
         let is_shared = |above: &Bus| gains.mixer.lineage(&send.to).any(|shared| shared.name == above.name);
         let mut product = None;
@@ -105,13 +108,15 @@ impl Lowered {
             let mut gain = gain_of(&above.name);
             if let Some(so_far) = product {
                 let step = format!("{node}/via/{}", above.name);
-                self.add(step.clone(), Recipe::BuiltIn("layer"), &[]);
+                self.add(step.clone(), NodeKind::BuiltIn("layer"), &[]);
                 self.connect(so_far, &step);
                 self.connect(gain, format!("{step}:by"));
                 gain = step;
             }
             product = Some(gain);
         }
-        product.into_iter().for_each(|product| self.connect(product, format!("{node}:scale")));
+        if let Some(product) = product {
+            self.connect(product, format!("{node}:scale"));
+        }
     }
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use super::buses::layer_of;
 use super::twins::Twins;
-use super::{Lowered, Recipe, gate_db};
+use super::{Lowered, NodeKind, gate_db};
 use crate::gains::Gains;
 use crate::tree::Children;
 use crate::{Bus, Duck, DuckKey, Layer};
@@ -15,19 +15,21 @@ use crate::{Bus, Duck, DuckKey, Layer};
 impl Lowered {
     pub(super) fn add_ducks(&mut self, gains: &Gains<'_>, pre_faders: &BTreeMap<&str, String>) {
         let mut chains: BTreeMap<&str, Vec<&Duck>> = BTreeMap::new();
-        let (children, mut keys) = (gains.mixer.children(), BTreeMap::new());
+        let children = gains.mixer.children();
+        let mut keys = BTreeMap::new();
         let twins = Twins::of(gains);
         let twin_sounds = self.add_twins(&twins, gains, pre_faders);
         for duck in gains.mixer.ducks() {
             let node = format!("duck/{}", duck.name);
             let is_enabled = duck.when.iter().all(|query| gains.mixer.tags().any(|tag| tag.satisfies(query)));
             let values = [&duck.values()[..], &[("enabled", u8::from(is_enabled).into())]].concat();
-            self.add(node.clone(), Recipe::BuiltIn("ducker"), &values);
+            self.add(node.clone(), NodeKind::BuiltIn("ducker"), &values);
             let key = keys.entry((&duck.trigger, duck.key)).or_insert_with(|| {
                 let trigger = &gains.mixer.buses[&duck.trigger].bus;
                 let key = match duck.key {
                     DuckKey::Level => {
-                        let (real, twin) = (&pre_faders[&*trigger.name], twin_sounds.get(&*trigger.name));
+                        let real = &pre_faders[&*trigger.name];
+                        let twin = twin_sounds.get(&*trigger.name);
                         let key = self.add_detector(trigger, "follower", gains);
                         match twin {
                             Some(twin) => self.connect_either([real, twin], &key, &twins),
@@ -65,7 +67,9 @@ impl Lowered {
             let activity = self.add_detector(bus, "activity", gains);
             self.connect(format!("{}:voices", Self::input_of(name)), &activity);
             let parent = bus.parent_name().filter(|_| *name != trigger.name);
-            parent.into_iter().for_each(|parent| self.connect(&activity, format!("bus/{parent}/key/activity")));
+            if let Some(parent) = parent {
+                self.connect(&activity, format!("bus/{parent}/key/activity"));
+            }
         }
         format!("bus/{}/key/activity", trigger.name)
     }
@@ -73,14 +77,14 @@ impl Lowered {
     /// Returns the node that the rules listen to.
     fn add_late(&mut self, key: String) -> String {
         let late = format!("{key}/late");
-        self.add(late.clone(), Recipe::ControlFeedback, &[]);
+        self.add(late.clone(), NodeKind::ControlFeedback, &[]);
         self.connect(key, &late);
         late
     }
 
     fn add_detector(&mut self, bus: &Bus, kind: &'static str, gains: &Gains<'_>) -> String {
         let node = format!("bus/{}/key/{kind}", bus.name);
-        self.add(node.clone(), Recipe::BuiltIn(kind), &[("gain_db", gate_db(gains.is_muted(bus)))]);
+        self.add(node.clone(), NodeKind::BuiltIn(kind), &[("gain_db", gate_db(gains.is_muted(bus)))]);
         self.connect(layer_of(&bus.name, Layer::Level), format!("{node}:scale"));
         node
     }

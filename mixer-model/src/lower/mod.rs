@@ -21,7 +21,7 @@ use crate::{Effect, Layer, Mixer, Name, Preferences};
 pub type BuildNode<'a, E> = &'a dyn Fn(&mut Graph, &str, &str, &Config, &Path) -> Result<(), E>;
 
 #[derive(Clone, Debug, PartialEq)]
-enum Recipe {
+enum NodeKind {
     BuiltIn(&'static str),
     ControlFeedback,
     MonoMix,
@@ -33,8 +33,8 @@ enum Recipe {
 }
 
 #[derive(Clone, Debug)]
-struct Part {
-    recipe: Recipe,
+struct LoweredNode {
+    recipe: NodeKind,
     values: Vec<(&'static str, f32)>,
     /// The layer whose fade its values follow.
     layer: Option<Layer>,
@@ -54,7 +54,7 @@ pub struct MixerFeatures {
 
 /// A parameter that must move.
 #[derive(Clone, Copy, Debug)]
-pub struct Setting<'a> {
+pub struct ParamChange<'a> {
     /// The node.
     pub node: &'a str,
     /// Its parameter.
@@ -70,7 +70,7 @@ pub struct Setting<'a> {
 /// A mixer's nodes, edges and parameters, as data.
 #[derive(Clone, Debug, Default)]
 pub struct Lowered {
-    parts: BTreeMap<String, Part>,
+    parts: BTreeMap<String, LoweredNode>,
     edges: BTreeSet<(String, String)>,
     /// The last node of the output chain.
     output: String,
@@ -83,7 +83,8 @@ pub struct Lowered {
 impl Lowered {
     /// Lowers a valid mixer.
     pub fn new(mixer: &Mixer, preferences: &Preferences, features: MixerFeatures) -> Self {
-        let (mut lowered, gains) = (Self::default(), Gains::new(mixer, preferences));
+        let mut lowered = Self::default();
+        let gains = Gains::new(mixer, preferences);
         let pre_faders = mixer.buses().map(|bus| (&*bus.name, lowered.add_bus(bus, &gains))).collect();
         lowered.align_sends(mixer);
         lowered.add_ducks(&gains, &pre_faders);
@@ -92,7 +93,8 @@ impl Lowered {
             lowered.borrowed.insert((node.into(), key.into()), value);
         }
         for bus in mixer.buses() {
-            let (profile, parent) = (mixer.profile(), bus.parent_name().map(Name::from));
+            let profile = mixer.profile();
+            let parent = bus.parent_name().map(Name::from);
             let budget = profile.and_then(|profile| profile.bus_voices.get(&bus.name).copied());
             let stealing = bus.stealing.or(profile.map(|profile| profile.stealing)).unwrap_or_default();
             let limit = bus.max_voices.into_iter().chain(budget).min().map(|voices| VoiceLimit { voices, stealing });
@@ -129,8 +131,8 @@ impl Lowered {
         self.parts.contains_key(node)
     }
 
-    fn add(&mut self, name: String, recipe: Recipe, values: &[(&'static str, f32)]) -> &mut Part {
-        self.parts.entry(name).or_insert(Part { recipe, values: values.into(), layer: None, flushes: 0 })
+    fn add(&mut self, name: String, recipe: NodeKind, values: &[(&'static str, f32)]) -> &mut LoweredNode {
+        self.parts.entry(name).or_insert(LoweredNode { recipe, values: values.into(), layer: None, flushes: 0 })
     }
 
     fn connect(&mut self, from: impl Into<String>, to: impl Into<String>) {
@@ -143,7 +145,7 @@ impl Lowered {
             let name = format!("{prefix}/{}", effect.name.as_ref().unwrap_or(&effect.kind));
             let mut names = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}.{number}")));
             let name = names.find(|name| !self.parts.contains_key(name)).unwrap_or_default();
-            self.add(name.clone(), Recipe::Effect(effect.clone()), &[]).flushes = flushes;
+            self.add(name.clone(), NodeKind::Effect(effect.clone()), &[]).flushes = flushes;
             self.connect(std::mem::replace(&mut from, name.clone()), name);
         }
         from

@@ -2,7 +2,7 @@
 
 use tonegraph_graph::Graph;
 
-use super::{Lowered, Recipe};
+use super::{Lowered, NodeKind};
 use crate::Chain;
 use crate::gains::Gains;
 
@@ -15,8 +15,9 @@ impl Lowered {
             _ => ("out/ldr", &mixer.config.ldr),
         };
         let mut last = self.add_effects(Graph::OUT.into(), prefix, effects, 0);
-        let mono = preferences.mono.then_some(("out/mono", Recipe::MonoMix));
-        for (name, recipe) in mono.into_iter().chain(has_limiter.then_some(("out/limiter", Recipe::BuiltIn("limiter"))))
+        let mono = preferences.mono.then_some(("out/mono", NodeKind::MonoMix));
+        for (name, recipe) in
+            mono.into_iter().chain(has_limiter.then_some(("out/limiter", NodeKind::BuiltIn("limiter"))))
         {
             self.add(name.into(), recipe, &[]);
             self.connect(std::mem::replace(&mut last, name.into()), name);

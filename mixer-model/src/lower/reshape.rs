@@ -5,7 +5,7 @@ use std::path::Path;
 
 use tonegraph_graph::{Config, Graph, GraphError};
 
-use super::{BuildNode, Lowered, Part, Recipe, Setting};
+use super::{BuildNode, Lowered, LoweredNode, NodeKind, ParamChange};
 use crate::{Effect, Layer};
 
 fn node_of(endpoint: &str) -> &str {
@@ -20,7 +20,7 @@ fn holds(graph: &Graph, name: &str) -> bool {
 impl Lowered {
     /// Whether the two differ only in parameters, so that no recompile is needed.
     pub fn has_shape_of(&self, other: &Self) -> bool {
-        let is_alike = |(a, b): ((&String, &Part), (&String, &Part))| {
+        let is_alike = |(a, b): ((&String, &LoweredNode), (&String, &LoweredNode))| {
             (a.0, &a.1.recipe, a.1.flushes) == (b.0, &b.1.recipe, b.1.flushes)
         };
         (self.parts.len(), &self.edges) == (other.parts.len(), &other.edges)
@@ -87,18 +87,18 @@ impl Lowered {
     }
 
     /// The parameters that differ from `earlier`'s, on nodes that both have, and those that snapshots take or give back.
-    pub fn settings_since<'a>(&'a self, earlier: &'a Self) -> Vec<Setting<'a>> {
+    pub fn changes_since<'a>(&'a self, earlier: &'a Self) -> Vec<ParamChange<'a>> {
         let mut settings = Vec::new();
         for (node, part) in &self.parts {
             let pairs = part.values.iter().zip(earlier.parts.get(node).map_or(&[][..], |old| &old.values));
             let setting =
-                |&(key, value)| Setting { node, key, value: Some(value), layer: part.layer, is_borrowed: false };
+                |&(key, value)| ParamChange { node, key, value: Some(value), layer: part.layer, is_borrowed: false };
             settings.extend(pairs.filter(|(new, old)| new != old).map(|(new, _)| setting(new)));
         }
         for param in self.borrowed.keys().chain(earlier.borrowed.keys()).collect::<BTreeSet<_>>() {
             let value = self.borrowed.get(param).copied();
             if value != earlier.borrowed.get(param).copied() {
-                settings.push(Setting {
+                settings.push(ParamChange {
                     node: &param.0,
                     key: &param.1,
                     value,
@@ -111,29 +111,31 @@ impl Lowered {
     }
 }
 
-impl Part {
+impl LoweredNode {
     fn build<E: From<GraphError>>(&self, name: &str, graph: &mut Graph, build: BuildNode<'_, E>) -> Result<(), E> {
         let mut config = Config::new();
-        self.values.iter().for_each(|&(key, value)| config.set_number(key, value));
+        for &(key, value) in &self.values {
+            config.set_number(key, value);
+        }
         let kind = match &self.recipe {
-            Recipe::Effect(Effect { node: Some(node), .. }) => {
+            NodeKind::Effect(Effect { node: Some(node), .. }) => {
                 return Ok(graph.add_description(name, node.clone()).map(drop)?);
             }
-            Recipe::Effect(effect) => return build(graph, name, &effect.kind, &effect.config, &effect.folder),
-            Recipe::BuiltIn(kind) => kind,
-            Recipe::ControlFeedback => {
+            NodeKind::Effect(effect) => return build(graph, name, &effect.kind, &effect.config, &effect.folder),
+            NodeKind::BuiltIn(kind) => kind,
+            NodeKind::ControlFeedback => {
                 config.set_text("control", "true");
                 "feedback"
             }
-            Recipe::Feed(layout) => {
+            NodeKind::Feed(layout) => {
                 config.set_text("layout", layout);
                 "voice_input"
             }
-            Recipe::Align => {
+            NodeKind::Align => {
                 config.set_text("align", "true");
                 "sum"
             }
-            Recipe::MonoMix => {
+            NodeKind::MonoMix => {
                 config.set_text("layout", "mono");
                 "remix"
             }

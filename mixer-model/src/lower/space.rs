@@ -6,7 +6,7 @@
 use tonegraph_nodes::BedDecoder;
 
 use super::buses::layer_of;
-use super::{Lowered, Recipe, gate_db};
+use super::{Lowered, NodeKind, gate_db};
 use crate::gains::Gains;
 use crate::{Bus, Layer, Name};
 
@@ -19,7 +19,7 @@ impl Lowered {
         let name = Name::from(format!("{}/{part}", bus.name));
         self.add(
             Self::input_of(&name),
-            Recipe::Feed(layout),
+            NodeKind::Feed(layout),
             &[("voices_db", gate_db(gains.solo.silences_voices_of(bus)))],
         );
         name
@@ -28,7 +28,7 @@ impl Lowered {
     pub(super) fn add_bed(&mut self, bus: &Bus, gains: &Gains<'_>) -> Name {
         let name = self.add_feed(bus, "bed", "16ch", gains);
         let decoder = format!("bus/{name}/out");
-        self.add(decoder.clone(), Recipe::BuiltIn(BedDecoder::KIND), &[]);
+        self.add(decoder.clone(), NodeKind::BuiltIn(BedDecoder::KIND), &[]);
         self.connect(Self::input_of(&name), &decoder);
         self.connect(decoder, Self::input_of(&bus.name));
         name
@@ -36,16 +36,17 @@ impl Lowered {
 
     pub(super) fn add_reverb_feed(&mut self, bus: &Bus, gains: &Gains<'_>) -> Name {
         let name = self.add_feed(bus, "reverb", "mono", gains);
-        let (input, output) = (Self::input_of(&name), format!("bus/{name}/out"));
+        let input = Self::input_of(&name);
+        let output = format!("bus/{name}/out");
         let Some(parent) = bus.parent_name() else {
             for room in Self::ROOMS {
-                self.add(room.into(), Recipe::BuiltIn("room"), &[("send_db", f32::NEG_INFINITY)]);
+                self.add(room.into(), NodeKind::BuiltIn("room"), &[("send_db", f32::NEG_INFINITY)]);
                 self.connect(&input, room);
                 self.connect(room, Self::input_of(&bus.name));
             }
             return name;
         };
-        self.add(output.clone(), Recipe::BuiltIn("gain"), &[]);
+        self.add(output.clone(), NodeKind::BuiltIn("gain"), &[]);
         self.connect(input, &output);
         self.connect(layer_of(&bus.name, Layer::User), format!("{output}:scale"));
         self.connect(output, format!("bus/{parent}/reverb/in"));

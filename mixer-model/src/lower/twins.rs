@@ -8,7 +8,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::buses::{layer_of, output_of, send_of};
-use super::{Lowered, Recipe, gate_db};
+use super::{Lowered, NodeKind, gate_db};
 use crate::gains::Gains;
 use crate::{Bus, DuckKey, Effect, Layer, Name};
 
@@ -23,7 +23,8 @@ pub(super) struct Twins<'a> {
 
 impl<'a> Twins<'a> {
     pub fn of(gains: &Gains<'a>) -> Self {
-        let (mixer, children) = (gains.mixer, gains.mixer.children());
+        let mixer = gains.mixer;
+        let children = gains.mixer.children();
         let ducks = mixer.ducks().into_iter().filter(|duck| duck.key == DuckKey::Level);
         let triggers: BTreeSet<_> = ducks.map(|duck| &duck.trigger).collect();
         let below: BTreeSet<_> = triggers.iter().flat_map(|top| children.subtree(top).into_iter().skip(1)).collect();
@@ -77,16 +78,17 @@ impl Lowered {
     pub(super) fn connect_either(&mut self, [real, twin]: [&str; 2], key: &str, twins: &Twins<'_>) {
         for (sound, part, is_heard) in [(real, "real", !twins.is_in_use), (twin, "twin", twins.is_in_use)] {
             let gate = format!("{key}/{part}");
-            self.add(gate.clone(), Recipe::BuiltIn("gain"), &[("gain_db", gate_db(!is_heard))]);
+            self.add(gate.clone(), NodeKind::BuiltIn("gain"), &[("gain_db", gate_db(!is_heard))]);
             self.connect(sound, &gate);
             self.connect(gate, key);
         }
     }
 
     fn add_twin_chain(&mut self, bus: &Bus, twins: &Twins<'_>, gains: &Gains<'_>) -> String {
-        let (input, less) = (twin_of(&Self::input_of(&bus.name)), format!("bus/{}/key/less", bus.name));
-        self.add(input.clone(), Recipe::BuiltIn("gain"), &[("gain_db", gate_db(!twins.is_in_use))]);
-        self.add(less.clone(), Recipe::BuiltIn("invert"), &[]);
+        let input = twin_of(&Self::input_of(&bus.name));
+        let less = format!("bus/{}/key/less", bus.name);
+        self.add(input.clone(), NodeKind::BuiltIn("gain"), &[("gain_db", gate_db(!twins.is_in_use))]);
+        self.add(less.clone(), NodeKind::BuiltIn("invert"), &[]);
         self.connect(Self::input_of(&bus.name), &input);
         self.connect(less, &input);
         let effects: Vec<Effect> = bus.effects.iter().filter(|effect| effect.can_run_twice()).cloned().collect();
@@ -94,10 +96,11 @@ impl Lowered {
     }
 
     fn add_twin_outputs(&mut self, bus: &Bus, sound: &str, twins: &Twins<'_>, gains: &Gains<'_>) {
-        let (output, gain) = (twin_of(&output_of(&bus.name)), twins.gain_of(&bus.name));
+        let output = twin_of(&output_of(&bus.name));
+        let gain = twins.gain_of(&bus.name);
         self.add_layer(gain.clone(), Layer::User, gains.transfer_without_slider(bus));
         self.connect(layer_of(&bus.name, Layer::Loading), &gain);
-        self.add(output.clone(), Recipe::BuiltIn("gain"), &[]);
+        self.add(output.clone(), NodeKind::BuiltIn("gain"), &[]);
         self.connect(sound, &output);
         self.connect(gain, format!("{output}:scale"));
         if let Some(parent) = bus.parent_name() {
@@ -105,7 +108,8 @@ impl Lowered {
         }
 
         for send in bus.sends.iter().filter(|send| twins.fed.contains(&*send.to)) {
-            let (real, source) = (send_of(&bus.name, &send.to), if send.pre_fader { sound } else { &output });
+            let real = send_of(&bus.name, &send.to);
+            let source = if send.pre_fader { sound } else { &output };
             self.add_send(twin_of(&real), (bus, send), source, gains, |above| twins.gain_of(above));
             self.put_twin_in_place_of(&real, &send.to);
         }

@@ -120,7 +120,8 @@ impl Slope {
         self.goal = goal;
         if goal >= self.value {
             self.value = (self.value + goal / attack).min(goal);
-            (self.summit, self.blocks_since) = (self.value, 0.0);
+            self.summit = self.value;
+            self.blocks_since = 0.0;
         } else {
             self.blocks_since += 1.0;
             let fallen = (self.blocks_since - hold).max(0.0) / release;
@@ -152,7 +153,9 @@ impl Processor for DuckerProcessor {
         let group_db = group_db.min(-self.reduction_db.follow(asked_db.min(-depth_db), times));
         let group_share = group_share.max(self.share.follow(u8::from(asked_db > 0.0).into(), times));
         let gain_db = lower_db * (1.0 - group_share) + group_db;
-        (0..).zip([gain_db, group_db, group_share]).for_each(|(output, value)| io.set_control(output, value));
+        for (output, value) in (0..).zip([gain_db, group_db, group_share]) {
+            io.set_control(output, value);
+        }
         io.report(Reading::of_value(gain_db, self.share.value > 0.0));
     }
 

@@ -108,7 +108,8 @@ impl Processor for CompressorProcessor {
             self.held_db = wanted.max(self.held_db + (wanted - self.held_db) * release);
             self.reduction_db += (self.held_db - self.reduction_db) * attack;
             if self.held_db.max(self.reduction_db) < RESTING_DB {
-                (self.held_db, self.reduction_db) = (0.0, 0.0);
+                self.held_db = 0.0;
+                self.reduction_db = 0.0;
             }
             let before = std::mem::replace(&mut self.gain, db_to_amplitude(-self.reduction_db));
             *gains =
@@ -126,6 +127,8 @@ impl Processor for CompressorProcessor {
     }
 
     fn reset(&mut self) {
-        (self.held_db, self.reduction_db, self.gain) = (0.0, 0.0, 1.0);
+        self.held_db = 0.0;
+        self.reduction_db = 0.0;
+        self.gain = 1.0;
     }
 }

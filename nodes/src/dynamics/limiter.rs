@@ -104,7 +104,8 @@ struct GainCurve {
 
 impl GainCurve {
     fn new(lookahead: usize, hold: u64) -> Self {
-        let (lows, window) = (VecDeque::with_capacity(hold as usize + 2), vec![UNITY; lookahead + 1]);
+        let lows = VecDeque::with_capacity(hold as usize + 2);
+        let window = vec![UNITY; lookahead + 1];
         Self { frame: 0, hold, lows, released: UNITY, sum: UNITY * window.len() as u64, window }
     }
 
@@ -125,7 +126,8 @@ impl GainCurve {
         // Aiming a little past unity gets there in a finite time.
         let rise = ((UNITY + UNITY / 1000 - self.released) as f32 * release) as u64;
         self.released = (self.released + rise.max(1)).min(self.lows.front().map_or(UNITY, |&(gain, _)| gain));
-        let (length, oldest) = (self.window.len() as u64, (self.frame % self.window.len() as u64) as usize);
+        let length = self.window.len() as u64;
+        let oldest = (self.frame % self.window.len() as u64) as usize;
         self.sum = self.sum + self.released - std::mem::replace(&mut self.window[oldest], self.released);
         (self.sum as f64 / (UNITY * length) as f64) as f32
     }
@@ -165,7 +167,8 @@ impl LimiterProcessor {
 
     #[inline(always)]
     fn limit(&mut self, io: &mut Io<'_>) {
-        let (old_ceiling, inputs) = (self.ceiling.1, io.input(0));
+        let old_ceiling = self.ceiling.1;
+        let inputs = io.input(0);
         if self.ceiling.0 != io.param(0).end {
             self.ceiling = (io.param(0).end, db_to_amplitude(io.param(0).end));
         }
@@ -210,7 +213,9 @@ impl Processor for LimiterProcessor {
     }
 
     fn reset(&mut self) {
-        self.delays.iter_mut().for_each(|delay| delay.fill(0.0));
+        for delay in &mut self.delays {
+            delay.fill(0.0);
+        }
     }
 
     fn loudest_input(&self) -> f32 {

@@ -66,7 +66,8 @@ fn energy(block: &Block) -> f64 {
 impl Processor for MeterProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
         io.pass_through();
-        let (inputs, length) = (io.input(0), self.window.len());
+        let inputs = io.input(0);
+        let length = self.window.len();
         let mean_square = inputs.iter().map(energy).sum::<f64>() / (inputs.len() * BLOCK_FRAMES) as f64;
         self.window[self.blocks % length] = (inputs.iter().map(Block::peak).fold(0.0, f32::max), mean_square);
         self.blocks = self.blocks.wrapping_add(1);

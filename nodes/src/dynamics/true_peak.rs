@@ -53,7 +53,9 @@ impl TruePeak {
     pub fn raise(&mut self, earlier: &[f32], input: &Block, peaks: &mut Block) {
         let delay = self.delay();
         if delay == 0 {
-            peaks.iter_mut().zip(input.iter()).for_each(|(peak, sample)| *peak = peak.max(sample.abs()));
+            for (peak, sample) in peaks.iter_mut().zip(input.iter()) {
+                *peak = peak.max(sample.abs());
+            }
             return;
         }
         self.window[..2 * delay].copy_from_slice(&earlier[earlier.len() - 2 * delay..]);
@@ -73,8 +75,13 @@ impl TruePeak {
 
         let [near, middle, far] = QUARTER_TAPS;
         for frame in 0..BLOCK_FRAMES {
-            let [s0, s1, s2, s3] = [samples[frame], samples[frame + 1], samples[frame + 2], samples[frame + 3]];
-            let [m0, m1, m2] = [midpoints[frame], midpoints[frame + 1], midpoints[frame + 2]];
+            let s0 = samples[frame];
+            let s1 = samples[frame + 1];
+            let s2 = samples[frame + 2];
+            let s3 = samples[frame + 3];
+            let m0 = midpoints[frame];
+            let m1 = midpoints[frame + 1];
+            let m2 = midpoints[frame + 2];
             let first_quarter = near * (s1 + m1) + middle * (m0 + s2) + far * (s0 + m2);
             let last_quarter = near * (m1 + s2) + middle * (s1 + m2) + far * (m0 + s3);
             for point in [s1, first_quarter, m1, last_quarter] {

@@ -32,7 +32,8 @@ struct Shape {
 
 impl Shape {
     fn new(response: Response, [hz, q, gain_db]: [f32; 3], sample_rate: f32) -> Self {
-        let (g, k) = (libm::tanf(PI * (hz / sample_rate).min(0.49)), 1.0 / q);
+        let g = libm::tanf(PI * (hz / sample_rate).min(0.49));
+        let k = 1.0 / q;
         let a = db_to_amplitude(gain_db / 2.0);
         let (frequency, damping, mix) = match response {
             Response::Lowpass => (g, k, [0.0, 0.0, 1.0]),
@@ -64,7 +65,8 @@ impl Shape {
         let drive = input - *low_state;
         let band = a1 * *band_state + a2 * drive;
         let low = *low_state + a2 * *band_state + self.frequency * a2 * drive;
-        (*band_state, *low_state) = (2.0 * band - *band_state, 2.0 * low - *low_state);
+        *band_state = 2.0 * band - *band_state;
+        *low_state = 2.0 * low - *low_state;
         flush(self.mix[0] * input + self.mix[1] * band + self.mix[2] * low)
     }
 }
@@ -82,18 +84,22 @@ pub(crate) struct Section {
 
 impl Section {
     pub fn new(response: Response, setup: &Setup) -> Self {
-        let (sample_rate, states) = (setup.sample_rate as f32, vec![[0.0; 2]; setup.layout.channels()]);
+        let sample_rate = setup.sample_rate as f32;
+        let states = vec![[0.0; 2]; setup.layout.channels()];
         Self { response, sample_rate, settings: [f32::NAN; 3], shape: Shape::default(), states }
     }
 
     /// `settings` are the frequency in hertz, the Q and the gain in decibels.
     pub fn process(&mut self, settings: [Ramp; 3], channels: &mut [Block]) {
-        let (from, to) = (self.shape_of(settings.map(|ramp| ramp.start)), self.shape_of(settings.map(|ramp| ramp.end)));
+        let from = self.shape_of(settings.map(|ramp| ramp.start));
+        let to = self.shape_of(settings.map(|ramp| ramp.end));
         let is_steady = settings.iter().all(|ramp| ramp.is_steady());
         for (samples, stored) in channels.iter_mut().zip(&mut self.states) {
             let mut state = *stored;
             if is_steady {
-                samples.iter_mut().for_each(|sample| *sample = to.tick(&mut state, *sample));
+                for sample in samples.iter_mut() {
+                    *sample = to.tick(&mut state, *sample);
+                }
             } else {
                 for (frame, sample) in samples.iter_mut().enumerate() {
                     *sample = from.between(to, frame).tick(&mut state, *sample);
@@ -106,7 +112,8 @@ impl Section {
 
     fn shape_of(&mut self, settings: [f32; 3]) -> Shape {
         if settings != self.settings {
-            (self.settings, self.shape) = (settings, Shape::new(self.response, settings, self.sample_rate));
+            self.settings = settings;
+            self.shape = Shape::new(self.response, settings, self.sample_rate);
         }
         self.shape
     }

@@ -40,7 +40,9 @@ struct GainProcessor;
 impl Processor for GainProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
         let gain = io.param(0).times(io.control(0));
-        io.channels().for_each(|(input, output)| output.add_scaled(input, gain));
+        for (input, output) in io.channels() {
+            output.add_scaled(input, gain);
+        }
     }
 
     fn plain_gain(&self, params: &[Ramp], controls: &[Ramp]) -> Option<Ramp> {

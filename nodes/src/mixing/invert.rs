@@ -31,7 +31,9 @@ impl Node for Invert {
 
 impl Processor for Invert {
     fn process(&mut self, io: &mut Io<'_>) {
-        io.channels().for_each(|(input, output)| output.add_scaled(input, Ramp::steady(-1.0)));
+        for (input, output) in io.channels() {
+            output.add_scaled(input, Ramp::steady(-1.0));
+        }
     }
 
     fn tail(&self) -> Tail {

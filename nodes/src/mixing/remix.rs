@@ -27,7 +27,8 @@ impl Remix {
     }
 
     fn check(&self, matrix: &[Vec<f32>]) -> Result<(), NodeError> {
-        let (layout, rows) = (self.layout, self.layout.channels());
+        let layout = self.layout;
+        let rows = self.layout.channels();
         if matrix.len() != rows {
             return Err(format!("`matrix` has {} rows, and {layout} needs {rows}", matrix.len()).into());
         } else if self.matrix_layout().is_none() || matrix.iter().any(|row| row.len() != matrix[0].len()) {
@@ -79,7 +80,8 @@ struct RemixProcessor(Vec<Feed>);
 
 impl Processor for RemixProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        let (inputs, outputs) = (io.input(0), io.output(0));
+        let inputs = io.input(0);
+        let outputs = io.output(0);
         for feed in &self.0 {
             outputs[feed.to].add_scaled(&inputs[feed.from], Ramp::steady(feed.gain));
         }

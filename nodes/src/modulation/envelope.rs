@@ -98,7 +98,10 @@ impl Processor for EnvelopeProcessor {
         let mut frame = 0;
         for trigger in io.triggers(0) {
             self.advance(trigger.offset - frame, io);
-            (frame, self.from, self.peak, self.elapsed) = (trigger.offset, self.level, trigger.value.max(0.0), 0);
+            frame = trigger.offset;
+            self.from = self.level;
+            self.peak = trigger.value.max(0.0);
+            self.elapsed = 0;
         }
         self.advance(BLOCK_FRAMES - frame, io);
         if self.peak == 0.0 && self.level == 0.0 {
@@ -113,6 +116,8 @@ impl Processor for EnvelopeProcessor {
     }
 
     fn reset(&mut self) {
-        (self.from, self.peak, self.level) = (0.0, 0.0, 0.0);
+        self.from = 0.0;
+        self.peak = 0.0;
+        self.level = 0.0;
     }
 }

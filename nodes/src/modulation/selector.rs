@@ -76,7 +76,8 @@ impl Selector {
     pub fn check(&self) -> Result<(), (&'static str, String)> {
         let is_span =
             |[least, most]: [f32; 2], lowest: f32, highest: f32| lowest <= least && least <= most && most <= highest;
-        let (weights, choices) = (self.weights.len(), self.choices);
+        let weights = self.weights.len();
+        let choices = self.choices;
         let are_odds = self.weights.iter().all(|weight| (0.0..1e30).contains(weight))
             && self.weights.iter().any(|&weight| weight > 0.0);
         Err(match self.select {
@@ -154,7 +155,8 @@ fn shuffled(seed: u64, count: u64, choices: u64) -> u64 {
         };
         (1..choices).fold(place, swap)
     };
-    let (round, place) = (count / choices, count % choices);
+    let round = count / choices;
+    let place = count % choices;
     let would_repeat = place < 2 && round > 0 && at(round, 0) == at(round - 1, choices - 1);
     at(round, if would_repeat { 1 - place } else { place })
 }

@@ -15,8 +15,10 @@ where
     T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Mul<f32, Output = T>,
 {
     // A line and a bow, in differences. Their short chains of operations overlap, where Horner's one long chain would wait.
-    let (rise, bow) = (y2 - y1, (t * t - t) * 0.5);
-    let (bend, twist) = (rise - (y1 - y0), (y3 - y0) - rise * 3.0);
+    let rise = y2 - y1;
+    let bow = (t * t - t) * 0.5;
+    let bend = rise - (y1 - y0);
+    let twist = (y3 - y0) - rise * 3.0;
     (y1 + t * rise + bow * bend) + (bow * t) * twist
 }
 

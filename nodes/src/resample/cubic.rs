@@ -35,8 +35,10 @@ pub(super) fn render<S: Simd>(simd: S, window: &[f32], fraction: u64, step: u64,
 /// Near the normal speed, `RUN` frames in a row slip by one sample at most. So each tap is a choice between two loads.
 #[inline(always)]
 fn blend<S: Simd, const RUN: usize>(simd: S, window: &[f32], fraction: u64, step: u64, output: &mut Block) {
-    let (offsets, is_slow) = (chunk_offsets(step), step < Playhead::ONE);
-    let (mut firsts, mut drifts) = ([0; CHUNK], [0; CHUNK]);
+    let offsets = chunk_offsets(step);
+    let is_slow = step < Playhead::ONE;
+    let mut firsts = [0; CHUNK];
+    let mut drifts = [0; CHUNK];
     for frame in 0..CHUNK {
         firsts[frame] = offsets[frame / RUN * RUN] as i32;
         drifts[frame] = offsets[frame] as i32 - (((frame % RUN) as i32 - i32::from(is_slow)) << 24);
@@ -59,7 +61,8 @@ fn blend<S: Simd, const RUN: usize>(simd: S, window: &[f32], fraction: u64, step
         }
         let drift = i32x16::from_slice(simd, &drifts) + start;
         let last_unslipped = (i32x16::from_slice(simd, &firsts) + start) | FRACTION_MASK as i32;
-        let (slips, [a, b, c, d, e]) = (drift.simd_gt(last_unslipped), loads);
+        let slips = drift.simd_gt(last_unslipped);
+        let [a, b, c, d, e] = loads;
         let taps = [slips.select(b, a), slips.select(c, b), slips.select(d, c), slips.select(e, d)];
         let t = (drift & FRACTION_MASK as i32).to_float::<f32x16<S>>() * FRACTION_SCALE;
         catmull_rom(taps, t).store_slice(output);
@@ -71,7 +74,8 @@ fn gather<S: Simd>(simd: S, window: &[f32], fraction: u64, step: u64, output: &m
     let offsets = chunk_offsets(step);
     for (chunk, output) in output.as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
         let position = fraction + step * (chunk * CHUNK) as u64;
-        let (window, start) = (&window[(position >> 32) as usize..], position as u32 >> 8);
+        let window = &window[(position >> 32) as usize..];
+        let start = position as u32 >> 8;
         for (quarter, output) in output.as_chunks_mut::<4>().0.iter_mut().enumerate() {
             let mut rows = [f32x4::splat(simd, 0.0); 4];
             for (frame, row) in rows.iter_mut().enumerate() {
@@ -106,14 +110,15 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
-        #[test]
-        fn every_kernel_matches_the_twin(seed: u64, fraction: u32, step in steps()) {
-            let (window, mut output) = (noise(seed, 4200), Block::SILENT);
-            for level in levels() {
-                dispatch!(level, simd => render(simd, &window, fraction.into(), step, &mut output));
-                prop_assert_eq!(output, twin(&window, fraction.into(), step));
+            #![proptest_config(seeded())]
+            #[test]
+            fn every_kernel_matches_the_twin(seed: u64, fraction: u32, step in steps()) {
+                let window = noise(seed, 4200);
+    let mut output = Block::SILENT;
+                for level in levels() {
+                    dispatch!(level, simd => render(simd, &window, fraction.into(), step, &mut output));
+                    prop_assert_eq!(output, twin(&window, fraction.into(), step));
+                }
             }
         }
-    }
 }

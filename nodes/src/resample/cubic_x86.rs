@@ -37,7 +37,8 @@ kernel!(
         for (chunk, output) in output.as_chunks_mut::<CHUNK>().0.iter_mut().enumerate() {
             let position = fraction + step * (chunk * CHUNK) as u64;
             let run = &window[(position >> 32) as usize..][..32];
-            let (low, high) = (f32x16::from_slice(simd, &run[..16]), f32x16::from_slice(simd, &run[16..]));
+            let low = f32x16::from_slice(simd, &run[..16]);
+            let high = f32x16::from_slice(simd, &run[16..]);
             let positions = offsets + (position as u32 >> 8);
             let mut taps = [low; 4];
             for (tap, samples) in taps.iter_mut().enumerate() {

@@ -79,15 +79,16 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
-        #[test]
-        fn the_kernel_matches_the_twin(seed: u64, fraction: u32, step in steps(), is_best: bool) {
-            let table = SincTables::of(if is_best { Resampler::Best } else { Resampler::Good }).unwrap().for_step(step);
-            let (window, mut output) = (noise(seed, 5200), Block::SILENT);
-            for level in levels() {
-                dispatch!(level, simd => render(simd, table, &window, fraction.into(), step, &mut output));
-                prop_assert_eq!(output.0, std::array::from_fn(|frame| twin(table, &window, u64::from(fraction) + step * frame as u64)));
+            #![proptest_config(seeded())]
+            #[test]
+            fn the_kernel_matches_the_twin(seed: u64, fraction: u32, step in steps(), is_best: bool) {
+                let table = SincTables::of(if is_best { Resampler::Best } else { Resampler::Good }).unwrap().for_step(step);
+                let window = noise(seed, 5200);
+    let mut output = Block::SILENT;
+                for level in levels() {
+                    dispatch!(level, simd => render(simd, table, &window, fraction.into(), step, &mut output));
+                    prop_assert_eq!(output.0, std::array::from_fn(|frame| twin(table, &window, u64::from(fraction) + step * frame as u64)));
+                }
             }
         }
-    }
 }

@@ -82,7 +82,8 @@ impl Design {
     fn kernel(&self, taps: usize, stretch: f64, fraction: f64) -> Vec<f64> {
         let tap = |index: usize| {
             let distance = (index as f64 - (taps / 2 - 1) as f64 - fraction) / stretch;
-            let (angle, reach) = (PI * self.cutoff * distance, distance / (self.taps / 2) as f64);
+            let angle = PI * self.cutoff * distance;
+            let reach = distance / (self.taps / 2) as f64;
             let sinc = if angle == 0.0 { 1.0 } else { libm::sin(angle) / angle };
             // Less its pedestal, the window meets zero at its ends, so that one phase runs smoothly into the next.
             sinc * (bessel_i0(self.kaiser_beta * (1.0 - reach * reach).max(0.0).sqrt()) - 1.0)
@@ -94,7 +95,9 @@ impl Design {
 }
 
 fn bessel_i0(x: f64) -> f64 {
-    let (mut term, mut sum, mut k) = (1.0, 1.0, 1.0);
+    let mut term = 1.0;
+    let mut sum = 1.0;
+    let mut k = 1.0;
     while term > sum * 1e-10 {
         term *= x * x / (4.0 * k * k);
         sum += term;

@@ -145,7 +145,7 @@ impl Node for ClipPlayer {
     }
 }
 
-struct Play {
+struct Playback {
     playhead: Playhead,
     choice: usize,
     pitch: f32,
@@ -161,7 +161,7 @@ struct ClipProcessor {
     /// Each with the playhead that a play starts from.
     clips: Vec<(Clip, Playhead)>,
     /// Oldest first.
-    plays: Vec<Play>,
+    plays: Vec<Playback>,
     /// A start partway through a clip would click.
     fades_in: bool,
     reader: Reader,
@@ -186,7 +186,7 @@ impl ClipProcessor {
             if self.plays.len() == 2 * OVERLAP {
                 self.plays.remove(0);
             }
-            self.plays.push(Play {
+            self.plays.push(Playback {
                 playhead: start,
                 choice,
                 pitch: trigger.pitch,
@@ -201,9 +201,14 @@ impl ClipProcessor {
 
 impl Processor for ClipProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        io.triggers(0).iter().for_each(|&trigger| self.hear(trigger));
-        let (gain, pitch, outputs) = (io.param(0), io.param(1).end, io.output(0));
-        let (mut block, fade_per_block) = (Block::SILENT, self.fade_per_block());
+        for &trigger in io.triggers(0).iter() {
+            self.hear(trigger);
+        }
+        let gain = io.param(0);
+        let pitch = io.param(1).end;
+        let outputs = io.output(0);
+        let mut block = Block::SILENT;
+        let fade_per_block = self.fade_per_block();
         self.plays.retain_mut(|play| {
             let clip = &self.clips[play.choice].0;
 play.playhead.set_pitch(pitch * play.pitch, clip.sample_rate(), self.sample_rate);
@@ -211,14 +216,17 @@ play.playhead.set_pitch(pitch * play.pitch, clip.sample_rate(), self.sample_rate
             // A ramp spans a whole block, so it can't start partway through one.
 let step = if play.silent_frames > 0 { 0.0 } else { fade_per_block };
 let rise = Ramp { start: play.rise, end: (play.rise + step).min(1.0) };
-let (before, silent_frames, mut end) = (play.playhead, std::mem::take(&mut play.silent_frames), None);
+let before = play.playhead;
+let silent_frames = std::mem::take(&mut play.silent_frames);
+let mut end = None;
             for (channel, output) in outputs.iter_mut().enumerate() {
                 play.playhead = before;
                 let source = (clip.channel(channel), Some(&before));
                 end = dispatch!(self.level, simd => self.reader.play(simd, source, &mut play.playhead, silent_frames, &mut block));
                 output.add_scaled(&block, gain.times(amplitude).times(rise));
 }
-(play.amplitude, play.rise) = (amplitude.end, rise.end);
+play.amplitude = amplitude.end;
+play.rise = rise.end;
             end.is_none() && play.amplitude > 0.0
         });
     }

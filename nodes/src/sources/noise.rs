@@ -100,7 +100,8 @@ struct NoiseProcessor {
 
 impl Processor for NoiseProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        let (gain, output) = (io.param(0), &mut io.output(0)[0]);
+        let gain = io.param(0);
+        let output = &mut io.output(0)[0];
         for sample in output.iter_mut() {
             let white = random::unit(self.seed, self.drawn) - 0.5;
             self.drawn += 1;

@@ -53,7 +53,8 @@ impl Waveform {
     /// The amplitude of the sine at this multiple of the fundamental.
     pub(super) fn harmonic(self, number: usize) -> f64 {
         use std::f64::consts::PI;
-        let (angle, is_odd) = (PI * number as f64, number % 2 == 1);
+        let angle = PI * number as f64;
+        let is_odd = number % 2 == 1;
         match self {
             Self::Sine if number == 1 => 1.0,
             Self::Triangle if is_odd => (if number % 4 == 1 { 8.0 } else { -8.0 }) / (angle * angle),

@@ -27,7 +27,8 @@ impl Wavetable {
 
     fn build(waveform: Waveform) -> Vec<Self> {
         let sine: Vec<_> = (0..POINTS).map(|point| libm::sin(TAU * point as f64 / POINTS as f64)).collect();
-        let (mut sum, mut tables) = (vec![0.0; POINTS], Vec::<Self>::new());
+        let mut sum = vec![0.0; POINTS];
+        let mut tables = Vec::<Self>::new();
         for harmonics in 1..=MAX_HARMONICS {
             let amplitude = waveform.harmonic(harmonics);
             for (point, sum) in sum.iter_mut().enumerate() {
@@ -47,7 +48,8 @@ impl Wavetable {
 
     #[inline]
     pub fn at(&self, phase: u64) -> f32 {
-        let (points, first) = (&self.points[..POINTS], (phase >> (64 - POINT_BITS)) as usize + POINTS - 1);
+        let points = &self.points[..POINTS];
+        let first = (phase >> (64 - POINT_BITS)) as usize + POINTS - 1;
         let between = ((phase << POINT_BITS) >> 40) as f32 / (1 << 24) as f32;
         catmull_rom(std::array::from_fn(|tap| points[(first + tap) % POINTS]), between)
     }

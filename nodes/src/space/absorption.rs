@@ -64,7 +64,8 @@ impl Absorption {
 
     fn magnitude(&self, loss: Loss, warped: f32) -> f32 {
         let square = |value: f32| value * value;
-        let (low, high) = (square(warped / self.bass_corner), square(warped / self.treble_corner));
+        let low = square(warped / self.bass_corner);
+        let high = square(warped / self.treble_corner);
         loss.gain * ((square(loss.bass) + low) / (1.0 + low) * (1.0 + square(loss.treble) * high) / (1.0 + high)).sqrt()
     }
 }

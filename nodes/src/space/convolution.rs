@@ -115,7 +115,9 @@ impl Node for Convolution {
 /// One channel of a response at the engine's rate, as a spectrum for each block. There is at least one.
 fn partition(samples: &[f32], sample_rate: u32, setup: &Setup) -> Vec<Spectrum> {
     let mut reader = Reader::new(if sample_rate == setup.sample_rate { Resampler::Fast } else { Resampler::Best });
-    let (mut playhead, mut block, mut spectra) = (Playhead::new(samples.len(), None), Block::SILENT, Vec::new());
+    let mut playhead = Playhead::new(samples.len(), None);
+    let mut block = Block::SILENT;
+    let mut spectra = Vec::new();
     playhead.set_pitch(1.0, sample_rate, setup.sample_rate);
     let gain = Ramp::steady(sample_rate as f32 / setup.sample_rate as f32);
     loop {
@@ -160,7 +162,9 @@ impl Spectrum {
 
 #[inline(always)]
 fn sum_of_products(inputs: &[Spectrum], newest: usize, response: &[Spectrum]) -> Spectrum {
-    let (mut sum, mut dc, mut nyquist) = (Spectrum::default(), 0.0, 0.0);
+    let mut sum = Spectrum::default();
+    let mut dc = 0.0;
+    let mut nyquist = 0.0;
     for (a, b) in inputs[newest..].iter().chain(&inputs[..newest]).zip(response) {
         for bin in 0..BLOCK_FRAMES {
             sum.real[bin] += a.real[bin] * b.real[bin] - a.imaginary[bin] * b.imaginary[bin];
@@ -169,7 +173,8 @@ fn sum_of_products(inputs: &[Spectrum], newest: usize, response: &[Spectrum]) ->
         dc += a.real[0] * b.real[0];
         nyquist += a.imaginary[0] * b.imaginary[0];
     }
-    (sum.real[0], sum.imaginary[0]) = (dc, nyquist);
+    sum.real[0] = dc;
+    sum.imaginary[0] = nyquist;
     sum
 }
 

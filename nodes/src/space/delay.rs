@@ -106,11 +106,14 @@ impl DelayProcessor {
         let exact = f64::from(time_ms.end) * self.frames_per_ms;
         let wanted = if time_ms.is_steady() { exact.round() } else { exact };
         if self.ringing.tail() == Tail::NONE {
-            (self.delay, self.old_share) = (wanted, 0.0);
+            self.delay = wanted;
+            self.old_share = 0.0;
         } else if (wanted - self.delay).abs() <= MAX_GLIDE {
             return std::mem::replace(&mut self.delay, wanted);
         } else if self.old_share == 0.0 {
-            (self.old_delay, self.delay, self.old_share) = (self.delay, wanted, 1.0);
+            self.old_delay = self.delay;
+            self.delay = wanted;
+            self.old_share = 1.0;
         }
         self.delay
     }
@@ -118,7 +121,8 @@ impl DelayProcessor {
 
 impl Processor for DelayProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        let (start, feedback) = (self.follow(io.param(0)), io.param(1));
+        let start = self.follow(io.param(0));
+        let feedback = io.param(1);
         let glide = (self.delay - start) / BLOCK_FRAMES as f64;
         let old_share = Ramp::steady(self.old_share).then((self.old_share - self.fade_per_block).max(0.0));
         let is_whole = glide == 0.0 && start.fract() == 0.0;
@@ -137,7 +141,8 @@ impl Processor for DelayProcessor {
                 }
                 let stored = flush(dry + wet * feedback.at(offset));
                 ring.set(frame, stored);
-                (*output, peak) = (wet, peak.max(stored.abs()));
+                *output = wet;
+                peak = peak.max(stored.abs());
             }
         }
         self.old_share = old_share.end;

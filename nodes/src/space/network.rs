@@ -66,7 +66,8 @@ impl Network {
 
     /// Empties it, and changes to a size no larger than the one that it was made with.
     pub fn resize(&mut self, size: f32) {
-        (self.lengths, self.decay) = (line_lengths(size, self.sample_rate), None);
+        self.lengths = line_lengths(size, self.sample_rate);
+        self.decay = None;
         self.clear();
     }
 
@@ -99,7 +100,8 @@ impl Network {
 
     #[inline(always)]
     fn read_wandering(&mut self, line: usize, frame: usize, modulation: Ramp) {
-        let (rate, hz) = (f64::from(self.sample_rate), WANDER_HZ * (1.0 + 0.23 * (LINES - 1 - line) as f64));
+        let rate = f64::from(self.sample_rate);
+        let hz = WANDER_HZ * (1.0 + 0.23 * (LINES - 1 - line) as f64);
         let extra =
             |frame: usize| ((0.5 - 0.5 * libm::cos(TAU * hz * frame as f64 / rate)) * WANDER_SECONDS * rate) as f32;
         let extra = modulation.times(Ramp { start: extra(frame), end: extra(frame.wrapping_add(BLOCK_FRAMES)) });
@@ -111,7 +113,8 @@ impl Network {
 
     /// Returns the losses that this block starts from.
     fn set_decay(&mut self, decay: Decay) -> [PerLine; 3] {
-        let (before, last_decay) = (self.losses, self.decay.replace(decay));
+        let before = self.losses;
+        let last_decay = self.decay.replace(decay);
         if last_decay != Some(decay) {
             let losses = self.lengths.map(|length| self.absorption.loss(decay, length));
             // The matrix would gain a factor of 4.
@@ -124,7 +127,8 @@ impl Network {
     /// The filters are recursive, so they vectorise across lines instead of along time.
     #[inline(always)]
     fn absorb(&mut self, before: &[PerLine; 3]) {
-        let ([bass_pole, treble_pole], [mut bass_state, mut treble_state]) = (self.absorption.poles(), self.lowpasses);
+        let [bass_pole, treble_pole] = self.absorption.poles();
+        let [mut bass_state, mut treble_state] = self.lowpasses;
         for frame in 0..BLOCK_FRAMES {
             let mut samples: PerLine = std::array::from_fn(|line| self.mixes[line][frame]);
             for (line, sample) in samples.iter_mut().enumerate() {

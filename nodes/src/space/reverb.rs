@@ -127,7 +127,9 @@ impl ReverbProcessor {
                 Layout::Discrete(_) => [(channel % 2, 1.0), (0, 0.0)],
                 layout => layout.route(channel, Layout::Stereo),
             };
-            route.into_iter().for_each(|(side, share)| sides[side].add_scaled(input, Ramp::steady(share)));
+            for (side, share) in route {
+                sides[side].add_scaled(input, Ramp::steady(share));
+            }
         }
         let gain = io.param(4).times(Ramp::steady(self.share));
         self.tank.render(sides, io, self.output_layout, gain);

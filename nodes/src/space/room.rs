@@ -140,13 +140,15 @@ impl RoomProcessor {
     #[inline(always)]
     fn render(&mut self, io: &mut Io<'_>) {
         let flush = self.follow_flush(io);
-        let (shape, send, is_ringing) =
-            ([io.param(5).end, io.param(6).end], io.param(4), self.tank.tail() != Tail::NONE);
+        let shape = [io.param(5).end, io.param(6).end];
+        let send = io.param(4);
+        let is_ringing = self.tank.tail() != Tail::NONE;
         if !is_ringing && send == Ramp::ZERO {
             return;
         } else if shape != self.shape && (!is_ringing || self.fade == 0.0) {
             self.tank.resize(shape[0], shape[1]);
-            (self.shape, self.fade) = (shape, 1.0);
+            self.shape = shape;
+            self.fade = 1.0;
         }
         let step = if shape == self.shape { FADE_PER_BLOCK } else { -FADE_PER_BLOCK };
         let fade = Ramp { start: self.fade, end: (self.fade + step).clamp(0.0, 1.0) };

@@ -70,7 +70,8 @@ impl Tank {
     }
 
     pub fn new(size: f32, predelay_ms: f32, sample_rate: u32) -> Self {
-        let (network, predelay) = (Network::new(size, sample_rate), frames(predelay_ms.into(), sample_rate));
+        let network = Network::new(size, sample_rate);
+        let predelay = frames(predelay_ms.into(), sample_rate);
         let side = |times: [f64; 4]| Side {
             predelay: (predelay, Ring::new(predelay)),
             allpasses: times.map(|ms| (frames(ms, sample_rate).max(1), Ring::new(frames(ms, sample_rate)))),
@@ -81,7 +82,9 @@ impl Tank {
 
     /// Empties it, and changes to a size and a predelay no larger than those that it was made with.
     pub fn resize(&mut self, size: f32, predelay_ms: f32) {
-        self.sides.iter_mut().for_each(|side| side.predelay.0 = frames(predelay_ms.into(), self.sample_rate));
+        for side in &mut self.sides {
+            side.predelay.0 = frames(predelay_ms.into(), self.sample_rate);
+        }
         self.network.resize(size);
         self.clear_sides();
     }
@@ -113,7 +116,9 @@ impl Tank {
 
     fn clear_sides(&mut self) {
         for side in &mut self.sides {
-            side.allpasses.iter_mut().chain([&mut side.predelay]).for_each(|(_, ring)| ring.clear());
+            for (_, ring) in side.allpasses.iter_mut().chain([&mut side.predelay]) {
+                ring.clear();
+            }
         }
     }
 }

@@ -39,7 +39,8 @@ impl Node for BedDecoder {
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
         self.hrtf.check_rate(setup.sample_rate)?;
         let taps = self.hrtf.taps();
-        let (histories, window) = (vec![0.0; CHANNELS * taps], vec![0.0; taps + BLOCK_FRAMES]);
+        let histories = vec![0.0; CHANNELS * taps];
+        let window = vec![0.0; taps + BLOCK_FRAMES];
         Ok(Box::new(DecoderProcessor { hrtf: self.hrtf.clone(), histories, window, level: level(setup.simd) }))
     }
 }
@@ -54,7 +55,8 @@ struct DecoderProcessor {
 impl DecoderProcessor {
     #[inline(always)]
     fn decode<S: Simd>(&mut self, simd: S, io: &mut Io<'_>) {
-        let (taps, mut middle_and_side) = (self.hrtf.taps(), [Block::SILENT; 2]);
+        let taps = self.hrtf.taps();
+        let mut middle_and_side = [Block::SILENT; 2];
         let filters = self.hrtf.bed_filters().chunks(taps).zip(self.histories.chunks_mut(taps));
         for (channel, (input, (filter, history))) in io.input(0).iter().zip(filters).enumerate() {
             fir::slide(history, input, &mut self.window);
@@ -62,7 +64,8 @@ impl DecoderProcessor {
         }
         let ([middle, side], [left, right]) = (&middle_and_side, io.output(0)) else { return };
         for frame in 0..BLOCK_FRAMES {
-            (left[frame], right[frame]) = (middle[frame] + side[frame], middle[frame] - side[frame]);
+            left[frame] = middle[frame] + side[frame];
+            right[frame] = middle[frame] - side[frame];
         }
     }
 }

@@ -22,15 +22,18 @@ pub(super) fn filters(look_up: impl Fn(Vec3) -> Ears, taps: usize, mean_delay: f
     };
     let turns: Vec<_> = (0..size).map(|step| turn(step as f32)).collect();
     let heard = |direction: Vec3| {
-        let (left, right) = (look_up(direction), look_up(direction * Vec3::new(-1.0, 1.0, 1.0)));
+        let left = look_up(direction);
+        let right = look_up(direction * Vec3::new(-1.0, 1.0, 1.0));
         let filter: Vec<_> = left.taps.iter().zip(&right.taps[taps..]).map(|(a, b)| (a + b) / 2.0).collect();
         (point(direction.into()), filter, (left.delays[0] + right.delays[1]) / 2.0)
     };
     let directions: Vec<_> = sphere(DIRECTIONS).map(heard).collect();
 
-    let (mut filters, mut fit) = (vec![0.0; CHANNELS * taps], [Complex32::default(); CHANNELS]);
+    let mut filters = vec![0.0; CHANNELS * taps];
+    let mut fit = [Complex32::default(); CHANNELS];
     for bin in 0..=taps {
-        let (last_fit, onward) = (std::mem::take(&mut fit), turn(mean_delay));
+        let last_fit = std::mem::take(&mut fit);
+        let onward = turn(mean_delay);
         for (harmonics, filter, delay) in &directions {
             let response: Complex32 = filter.iter().enumerate().map(|(tap, gain)| turns[tap * bin % size] * gain).sum();
             let target = if bin as f32 * rate / (size as f32) < PHASE_MATTERS_BELOW_HZ {
@@ -40,7 +43,9 @@ pub(super) fn filters(look_up: impl Fn(Vec3) -> Ears, taps: usize, mean_delay: f
                 phase * (response.norm_sqr() / (phase.norm_sqr() + 1e-20)).sqrt()
             };
             // The harmonics are orthonormal over these directions, so a projection is the least-squares fit.
-            fit.iter_mut().zip(harmonics).for_each(|(fit, gain)| *fit += target * (gain / DIRECTIONS as f32));
+            for (fit, gain) in fit.iter_mut().zip(harmonics) {
+                *fit += target * (gain / DIRECTIONS as f32);
+            }
         }
         let weight = if bin % taps == 0 { 1.0 } else { 2.0 } / size as f32;
         for (index, tap) in filters.iter_mut().enumerate() {

@@ -71,15 +71,16 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
-        #[test]
-        fn the_kernel_matches_the_twin(seed: u64, sections in 1usize..=8, spare in 0usize..64) {
-            let (taps, input) = (noise(seed, sections * SECTION), noise(!seed, sections * SECTION + spare + BLOCK_FRAMES));
-            for level in levels() {
-                let mut output = Block::SILENT;
-                dispatch!(level, simd => add_filtered(simd, &taps, &input, &mut output));
-                prop_assert_eq!(output.0, std::array::from_fn(|frame| twin(&taps, &input, frame)));
+            #![proptest_config(seeded())]
+            #[test]
+            fn the_kernel_matches_the_twin(seed: u64, sections in 1usize..=8, spare in 0usize..64) {
+                let taps = noise(seed, sections * SECTION);
+    let input = noise(!seed, sections * SECTION + spare + BLOCK_FRAMES);
+                for level in levels() {
+                    let mut output = Block::SILENT;
+                    dispatch!(level, simd => add_filtered(simd, &taps, &input, &mut output));
+                    prop_assert_eq!(output.0, std::array::from_fn(|frame| twin(&taps, &input, frame)));
+                }
             }
         }
-    }
 }

@@ -22,8 +22,12 @@ pub(crate) fn first_order(omni: f32, [right, up, behind]: [f32; 3]) -> [f32; CHA
 /// A point in the listener's frame. Order `n` scales with the `n`th power of the direction's length.
 #[inline(always)]
 pub(crate) fn point([right, up, behind]: [f32; 3]) -> [f32; CHANNELS] {
-    let (x, y, z) = (-behind, -right, up);
-    let (xx, yy, zz) = (x * x, y * y, z * z);
+    let x = -behind;
+    let y = -right;
+    let z = up;
+    let xx = x * x;
+    let yy = y * y;
+    let zz = z * z;
     let square = xx + yy + zz;
     [
         1.0,
@@ -48,7 +52,8 @@ pub(crate) fn point([right, up, behind]: [f32; 3]) -> [f32; CHANNELS] {
 /// Directions that cover the sphere evenly, on a Fibonacci spiral.
 pub(super) fn sphere(points: usize) -> impl Iterator<Item = Vec3> {
     (0..points).map(move |index| {
-        let (up, angle) = (1.0 - (2 * index + 1) as f64 / points as f64, index as f64 * 2.399_963_229_728_653);
+        let up = 1.0 - (2 * index + 1) as f64 / points as f64;
+        let angle = index as f64 * 2.399_963_229_728_653;
         let level = (1.0 - up * up).sqrt();
         Vec3::new((level * libm::cos(angle)) as f32, up as f32, (level * libm::sin(angle)) as f32)
     })

@@ -130,9 +130,13 @@ impl Tables {
     #[inline(always)]
     fn aim(&self, direction: [f32; 3], ears: &mut Ears) {
         let direction = Vec3::from(direction);
-        let (focus, place) = (direction.length().min(1.0), (unfold(direction) + 1.0) * ((SIDE - 1) as f32 / 2.0));
-        let (column, row) = ((place.x as usize).min(SIDE - 2), (place.y as usize).min(SIDE - 2));
-        let (across, down, first) = (place.x - column as f32, place.y - row as f32, row * SIDE + column);
+        let focus = direction.length().min(1.0);
+        let place = (unfold(direction) + 1.0) * ((SIDE - 1) as f32 / 2.0);
+        let column = (place.x as usize).min(SIDE - 2);
+        let row = (place.y as usize).min(SIDE - 2);
+        let across = place.x - column as f32;
+        let down = place.y - row as f32;
+        let first = row * SIDE + column;
         let corners = [
             (first, (1.0 - across) * (1.0 - down)),
             (first + 1, across * (1.0 - down)),
@@ -141,9 +145,12 @@ impl Tables {
         ];
         ears.taps.fill(0.0);
         let centred = (1.0 - focus) * std::f32::consts::FRAC_1_SQRT_2;
-        (ears.taps[0], ears.taps[self.taps], ears.delays) = (centred, centred, [(1.0 - focus) * self.mean_delay; 2]);
+        ears.taps[0] = centred;
+        ears.taps[self.taps] = centred;
+        ears.delays = [(1.0 - focus) * self.mean_delay; 2];
         for (point, share) in corners {
-            let (filters, share) = (&self.filters[point * 2 * self.taps..][..2 * self.taps], share * focus);
+            let filters = &self.filters[point * 2 * self.taps..][..2 * self.taps];
+            let share = share * focus;
             for (tap, filter) in ears.taps.iter_mut().zip(filters) {
                 *tap += filter * share;
             }
@@ -177,11 +184,16 @@ fn onto_grid(responses: &[Response], designer: &MinimumPhase) -> Vec<(Vec<f32>, 
         let distances: Vec<_> =
             responses.iter().map(|near| near.direction.distance_squared(direction) + 1e-4).collect();
         let nearest = distances.iter().copied().fold(f32::INFINITY, f32::min);
-        let (mut filter, mut delay_s, mut total) = (vec![0.0; filters[0].len()], 0.0, 0.0);
+        let mut filter = vec![0.0; filters[0].len()];
+        let mut delay_s = 0.0;
+        let mut total = 0.0;
         for (index, distance) in distances.iter().enumerate().filter(|(_, distance)| **distance < 4.0 * nearest) {
             let weight = (nearest / distance - 0.25) * (nearest / distance);
-            filter.iter_mut().zip(&filters[index]).for_each(|(tap, near)| *tap += near * weight);
-            (delay_s, total) = (delay_s + responses[index].delay_s * weight, total + weight);
+            for (tap, near) in filter.iter_mut().zip(&filters[index]) {
+                *tap += near * weight;
+            }
+            delay_s += responses[index].delay_s * weight;
+            total += weight;
         }
         (filter.into_iter().map(|tap| tap / total).collect(), delay_s / total)
     };

@@ -27,7 +27,9 @@ impl MinimumPhase {
         let mut cepstrum = vec![0.0; self.taps];
         for (&hz, cosines) in self.frequencies.iter().zip(self.cosines.chunks(self.taps)) {
             let level_db = response.level_db(hz);
-            cepstrum.iter_mut().zip(cosines).for_each(|(term, cosine)| *term += level_db * cosine);
+            for (term, cosine) in cepstrum.iter_mut().zip(cosines) {
+                *term += level_db * cosine;
+            }
         }
         let mut filter = vec![libm::expf(cepstrum[0])];
         for tap in 1..self.taps {
@@ -42,5 +44,7 @@ impl MinimumPhase {
 /// Tapers the last quarter, since an abrupt end would ripple.
 pub(super) fn fade_out(filter: &mut [f32]) {
     let length = filter.len() / 4;
-    filter.iter_mut().rev().take(length).enumerate().for_each(|(left, tap)| *tap *= (left + 1) as f32 / length as f32);
+    for (left, tap) in filter.iter_mut().rev().take(length).enumerate() {
+        *tap *= (left + 1) as f32 / length as f32;
+    }
 }

@@ -13,9 +13,12 @@ const TIMING_HZ: std::ops::Range<f32> = 200.0..1500.0;
 
 pub(super) fn read(bytes: &[u8]) -> Result<Measurements, String> {
     let file = open(bytes)?;
-    let (data, rate) = (file.hrtf(), file.hrtf().sample_rate());
-    let (count, taps) = (data.m() as usize, data.n() as usize);
-    let (positions, impulses) = (data.source_position.values.as_chunks::<3>().0, &data.data_ir.values);
+    let data = file.hrtf();
+    let rate = file.hrtf().sample_rate();
+    let count = data.m() as usize;
+    let taps = data.n() as usize;
+    let positions = data.source_position.values.as_chunks::<3>().0;
+    let impulses = &data.data_ir.values;
     if data.r() != 2 || taps == 0 || count == 0 || positions.len() != count || impulses.len() != 2 * count * taps {
         return Err("it does not hold an impulse response for each of two ears and each direction".into());
     } else if !(8000.0..=768_000.0).contains(&rate) || impulses.iter().any(|sample| !sample.is_finite()) {
@@ -24,11 +27,13 @@ pub(super) fn read(bytes: &[u8]) -> Result<Measurements, String> {
     // SOFA's +X is ahead, +Y left and +Z up.
     let places: Vec<_> = positions.iter().map(|&[x, y, z]| Vec3::new(-y, z, -x)).collect();
     let farthest = places.iter().map(|place| place.length()).fold(0.0, f32::max);
-    let (designer, delays) = (MinimumPhase::new(128, rate), &data.data_delay.values);
+    let designer = MinimumPhase::new(128, rate);
+    let delays = &data.data_delay.values;
     let ear = |ear: usize| -> Vec<_> {
         let measured = places.iter().enumerate().filter(|(_, place)| place.length() > 0.9 * farthest);
         let response = |(index, place): (usize, &Vec3)| {
-            let (number, direction) = (2 * index + ear, place.normalize());
+            let number = 2 * index + ear;
+            let direction = place.normalize();
             let mut response = analyse(&impulses[number * taps..][..taps], direction, rate, &designer);
             response.delay_s +=
                 delays.get(number).or(delays.get(ear)).filter(|delay| delay.is_finite()).unwrap_or(&0.0) / rate;
@@ -62,7 +67,9 @@ fn open(bytes: &[u8]) -> Result<Sofar, String> {
 
 fn spectrum(samples: &[f32]) -> [Complex32; SIZE] {
     let mut bins = [Complex32::default(); SIZE];
-    bins.iter_mut().zip(samples).for_each(|(bin, &sample)| bin.re = sample);
+    for (bin, &sample) in bins.iter_mut().zip(samples) {
+        bin.re = sample;
+    }
     *microfft::complex::cfft_1024(&mut bins)
 }
 
@@ -70,7 +77,8 @@ fn spectrum(samples: &[f32]) -> [Complex32; SIZE] {
 fn analyse(impulse: &[f32], direction: Vec3, rate: f32, designer: &MinimumPhase) -> Response {
     let peak = impulse.iter().fold(0.0, |peak: f32, sample| peak.max(sample.abs()));
     let skipped = impulse.iter().position(|sample| sample.abs() >= peak / 10.0).unwrap_or(0).saturating_sub(SIZE / 16);
-    let (mut bins, bin_hz) = (spectrum(&impulse[skipped..]), rate / SIZE as f32);
+    let mut bins = spectrum(&impulse[skipped..]);
+    let bin_hz = rate / SIZE as f32;
     let level_db = |band: usize| {
         let edge = |side: f32| (((band as f32 + side) * BAND_HZ / bin_hz).round() as usize).min(SIZE * 15 / 32);
         let inside = &bins[edge(-0.5)..=edge(0.5)];

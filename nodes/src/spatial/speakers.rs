@@ -54,12 +54,16 @@ fn root(power: f32) -> f32 {
 
 /// Pulkki's vector-base amplitude panning, between the two speakers on either side.
 fn pan_in_ring(ring: &[Speaker], [x, y]: [f32; 2]) -> Gains {
-    let (mut powers, focus) = (Gains::default(), (x * x + y * y).sqrt().min(1.0));
+    let mut powers = Gains::default();
+    let focus = (x * x + y * y).sqrt().min(1.0);
     // A rounding error must not leak into every speaker.
     let focus = if focus > 0.9999 { 1.0 } else { focus * f32::from(focus > 1e-6) };
-    ring.iter().for_each(|&(channel, _)| powers[channel] = (1.0 - focus) / ring.len() as f32);
+    for &(channel, _) in ring.iter() {
+        powers[channel] = (1.0 - focus) / ring.len() as f32;
+    }
     for (&(first, a), &(second, b)) in ring.iter().zip(ring.iter().cycle().skip(1)).filter(|_| focus > 0.0) {
-        let (of_first, of_second) = (y * b[0] - x * b[1], x * a[1] - y * a[0]);
+        let of_first = y * b[0] - x * b[1];
+        let of_second = x * a[1] - y * a[0];
         if of_first >= 0.0 && of_second >= 0.0 {
             let scale = focus / (of_first * of_first + of_second * of_second);
             powers[first] += of_first * of_first * scale;
@@ -74,13 +78,16 @@ fn pan_in_ring(ring: &[Speaker], [x, y]: [f32; 2]) -> Gains {
 ///
 /// Each speaker is a microphone that points its way. The centre is left out, or the front would be louder than the back.
 pub(crate) fn decode(layout: Layout, omni: f32, [right, _, behind]: [f32; 3]) -> Gains {
-    let (mut gains, ring) = (Gains::default(), ring(layout).iter().filter(|&&speaker| speaker != CENTRE));
+    let mut gains = Gains::default();
+    let ring = ring(layout).iter().filter(|&&speaker| speaker != CENTRE);
     match ring.clone().count() {
         0 if layout.channels() == 1 => gains[0] = omni,
         0 => (gains[0], gains[1]) = ((omni - right) / 3f32.sqrt(), (omni + right) / 3f32.sqrt()),
         count => {
             let scale = 1.0 / (2.0 * count as f32).sqrt();
-            ring.for_each(|&(channel, [x, y])| gains[channel] = (omni + SQRT_2 * (right * x - behind * y)) * scale);
+            for &(channel, [x, y]) in ring {
+                gains[channel] = (omni + SQRT_2 * (right * x - behind * y)) * scale;
+            }
         }
     }
     gains

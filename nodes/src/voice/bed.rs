@@ -61,7 +61,8 @@ impl BedProcessor {
     #[inline(always)]
     fn encode<S: Simd>(&mut self, simd: S, packet: &mut Packet<'_>) {
         for index in packet.placed {
-            let (lane, course) = (&packet.lanes[index], &packet.courses[index]);
+            let lane = &packet.lanes[index];
+            let course = &packet.courses[index];
             let aim = &mut self.aims[packet.index * LANES + index];
             let gain = as_point(lane, packet.owed_gain[index].times(course.ramp(|placement| placement.bed)));
             if gain == Ramp::ZERO {
@@ -92,7 +93,8 @@ impl Rows {
         for (frame, (scaled, sample)) in self.signals[self.len].iter_mut().zip(samples.iter()).enumerate() {
             *scaled = sample * gain.at(frame);
         }
-        (self.bed, self.gains[self.len]) = (bed, gains);
+        self.bed = bed;
+        self.gains[self.len] = gains;
         self.len += 1;
     }
 
@@ -130,20 +132,24 @@ mod tests {
     use crate::simd::twins::*;
 
     proptest! {
-        #![proptest_config(seeded())]
-        #[test]
-        fn mixing_rows_matches_adding_them_one_by_one(seed: u64, len in 1..=LANES) {
-            let row = |row: u64| (Block(noise(seed ^ row, BLOCK_FRAMES).try_into().unwrap()), noise(!seed ^ row, CHANNELS));
-            for level in levels() {
-                let (mut rows, mut destinations, mut twin) = (Rows::default(), Destinations::with_capacity(1), [Block::SILENT; CHANNELS]);
-                destinations.exchange(0, Layout::Discrete(16), &mut twin.to_vec());
-                for (signal, gains) in (0..len as u64).map(row) {
-                    twin.iter_mut().zip(&gains).for_each(|(channel, &gain)| channel.add_scaled(&signal, Ramp::steady(gain)));
-                    rows.push(0, &signal, Ramp::UNITY, gains.try_into().unwrap());
+            #![proptest_config(seeded())]
+            #[test]
+            fn mixing_rows_matches_adding_them_one_by_one(seed: u64, len in 1..=LANES) {
+                let row = |row: u64| (Block(noise(seed ^ row, BLOCK_FRAMES).try_into().unwrap()), noise(!seed ^ row, CHANNELS));
+                for level in levels() {
+                    let mut rows = Rows::default();
+    let mut destinations = Destinations::with_capacity(1);
+    let mut twin = [Block::SILENT; CHANNELS];
+                    destinations.exchange(0, Layout::Discrete(16), &mut twin.to_vec());
+                    for (signal, gains) in (0..len as u64).map(row) {
+                        for (channel, &gain) in twin.iter_mut().zip(&gains) {
+    channel.add_scaled(&signal, Ramp::steady(gain));
+    }
+                        rows.push(0, &signal, Ramp::UNITY, gains.try_into().unwrap());
+                    }
+                    dispatch!(level, simd => rows.mix(simd, &mut destinations));
+                    prop_assert_eq!(destinations.mix(0), Some(&twin[..]));
                 }
-                dispatch!(level, simd => rows.mix(simd, &mut destinations));
-                prop_assert_eq!(destinations.mix(0), Some(&twin[..]));
             }
         }
-    }
 }

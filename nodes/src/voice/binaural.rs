@@ -33,10 +33,12 @@ impl VoiceStage for OwnFilter {
     }
 
     fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
-        let (hrtf, frames) = (self.0.clone(), self.0.history_frames());
+        let hrtf = self.0.clone();
+        let frames = self.0.history_frames();
         hrtf.check_rate(setup.sample_rate)?;
-        let head = Head { phase: Phase::New, ears: hrtf.silent_ears(), history: vec![0.0; frames].into() };
-        let (window, spare) = (vec![0.0; frames + BLOCK_FRAMES], hrtf.silent_ears());
+        let head = EarFilters { phase: Phase::New, ears: hrtf.silent_ears(), history: vec![0.0; frames].into() };
+        let window = vec![0.0; frames + BLOCK_FRAMES];
+        let spare = hrtf.silent_ears();
         Ok(Box::new(FilterProcessor { heads: vec![head; lanes], hrtf, window, spare, level: level(setup.simd) }))
     }
 }
@@ -53,14 +55,14 @@ enum Phase {
 }
 
 #[derive(Clone)]
-struct Head {
+struct EarFilters {
     phase: Phase,
     ears: Ears,
     history: Box<[f32]>,
 }
 
 struct FilterProcessor {
-    heads: Vec<Head>,
+    heads: Vec<EarFilters>,
     hrtf: Hrtf,
     window: Vec<f32>,
     spare: Ears,
@@ -81,8 +83,10 @@ impl FilterProcessor {
     #[inline(always)]
     fn filter_lanes<S: Simd>(&mut self, simd: S, packet: &mut Packet<'_>) {
         for index in packet.placed {
-            let (lane, course) = (&packet.lanes[index], &packet.courses[index]);
-            let (head, share) = (&mut self.heads[packet.index * LANES + index], course.ramp(|at| at.own_filter));
+            let lane = &packet.lanes[index];
+            let course = &packet.courses[index];
+            let head = &mut self.heads[packet.index * LANES + index];
+            let share = course.ramp(|at| at.own_filter);
             if share == Ramp::ZERO {
                 head.phase = Phase::Idle;
                 continue;

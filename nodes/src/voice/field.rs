@@ -54,7 +54,8 @@ impl PhaseSplitter {
                 let mut value = *sample;
                 for (stage, gain) in ALLPASSES[chain].into_iter().enumerate() {
                     let next = flush(gain * gain * (value + past[stage + 1][1]) - past[stage][1]);
-                    (past[stage], value) = ([value, past[stage][0]], next);
+                    past[stage] = [value, past[stage][0]];
+                    value = next;
                 }
                 past[4] = [value, past[4][0]];
                 *sample = past[4][1 - chain];
@@ -83,7 +84,9 @@ impl PacketProcessor for FieldProcessor {
                 _ if channel >= 4 => {}
                 Ambisonic::Uhj => {
                     let signals = self.0[packet.index * LANES + index].split(&samples);
-                    signals.iter().zip(UHJ[channel]).for_each(|(signal, pattern)| mix(packet, index, signal, pattern));
+                    for (signal, pattern) in signals.iter().zip(UHJ[channel]) {
+                        mix(packet, index, signal, pattern);
+                    }
                 }
                 Ambisonic::Fuma => mix(packet, index, &samples, FUMA[channel]),
                 _ => mix(packet, index, &samples, AMBIX[channel]),
@@ -94,7 +97,8 @@ impl PacketProcessor for FieldProcessor {
 
 fn mix(packet: &mut Packet<'_>, index: usize, signal: &Block, [omni, ahead, left, up]: Pattern) {
     let axis = |placement: &Placement| {
-        let (forward, upward) = (Vec3::from(placement.direction), Vec3::from(placement.up));
+        let forward = Vec3::from(placement.direction);
+        let upward = Vec3::from(placement.up);
         (forward * ahead + upward.cross(forward) * left + upward * up).to_array()
     };
     let course = &packet.courses[index];

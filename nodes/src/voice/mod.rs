@@ -3,9 +3,9 @@
 mod bed;
 mod binaural;
 mod field;
+mod filtering;
 mod gain;
 mod lowpass;
-mod muffle;
 mod panner;
 mod position;
 mod reverb_send;
@@ -21,8 +21,9 @@ pub use lowpass::VoiceLowpass;
 ///
 /// With an `hrtf`, it has the ways for headphones too. A stage that a voice has no use for costs it nothing.
 pub fn voice_template(resampler: Resampler, hrtf: Option<&Hrtf>) -> VoiceTemplate {
-    let filtered =
-        VoiceTemplate::new(source::Source(resampler)).then(muffle::Muffle::Occlusion).then(muffle::Muffle::Tone);
+    let filtered = VoiceTemplate::new(source::ClipStage(resampler))
+        .then(filtering::FilterStage::Occlusion)
+        .then(filtering::FilterStage::Tone);
     let mut template = filtered.then(gain::VoiceGain).then(reverb_send::ReverbSend).then(field::Field);
     if let Some(hrtf) = hrtf {
         template = template.then(binaural::OwnFilter(hrtf.clone())).then(bed::Bed);

@@ -74,7 +74,8 @@ impl PacketProcessor for PanProcessor {
 fn mix_lanes(pannings: &mut [Option<Panning>], packet: &mut Packet<'_>) {
     let mut batch = Batch::default();
     for index in packet.active {
-        let (lane, owed) = (&packet.lanes[index], packet.owed_gain[index]);
+        let lane = &packet.lanes[index];
+        let owed = packet.owed_gain[index];
         if owed == Ramp::ZERO {
             pannings[index] = None;
             continue;
@@ -98,7 +99,8 @@ fn mix_lanes(pannings: &mut [Option<Panning>], packet: &mut Packet<'_>) {
             batch.push(now.target, index, [now.gains[0] * owed.end, now.gains[1] * owed.end]);
             continue;
         }
-        let (lane, samples) = (&packet.lanes[index], &packet.wire[index]);
+        let lane = &packet.lanes[index];
+        let samples = &packet.wire[index];
         let mut arrived = Ramp::UNITY;
         if let Some((old, left)) = lane.leaving {
             let [before, now] = [pan_before, lane.pan].map(|pan| Panning::of(lane, pan, old, packet.destinations));
@@ -171,19 +173,22 @@ mod tests {
     use crate::simd::twins::*;
 
     proptest! {
-        #![proptest_config(seeded())]
-        #[test]
-        fn a_batch_matches_adding_its_lanes_one_by_one(seed: u64, lanes in any::<[(u8, [i8; 2]); Batch::CAPACITY]>()) {
-            let wire: [Block; LANES] = std::array::from_fn(|lane| Block(noise(seed ^ lane as u64, BLOCK_FRAMES).try_into().unwrap()));
-            let (lanes, mut twin) = (lanes.map(|(lane, gains)| (usize::from(lane) % LANES, gains.map(|gain| f32::from(gain) / 77.0))), [Block::SILENT; 2]);
-            for (lane, gains) in lanes {
-                twin.iter_mut().zip(gains).for_each(|(side, gain)| side.add_scaled(&wire[lane], Ramp::steady(gain)));
-            }
-            for level in levels() {
-                let [mut left, mut right] = [Block::SILENT; 2];
-                dispatch!(level, _ => add_lanes(&lanes, &wire, &mut left, &mut right));
-                prop_assert_eq!([left, right], twin);
+            #![proptest_config(seeded())]
+            #[test]
+            fn a_batch_matches_adding_its_lanes_one_by_one(seed: u64, lanes in any::<[(u8, [i8; 2]); Batch::CAPACITY]>()) {
+                let wire: [Block; LANES] = std::array::from_fn(|lane| Block(noise(seed ^ lane as u64, BLOCK_FRAMES).try_into().unwrap()));
+                let lanes = lanes.map(|(lane, gains)| (usize::from(lane) % LANES, gains.map(|gain| f32::from(gain) / 77.0)));
+    let mut twin = [Block::SILENT; 2];
+                for (lane, gains) in lanes {
+                    for (side, gain) in twin.iter_mut().zip(gains) {
+    side.add_scaled(&wire[lane], Ramp::steady(gain));
+    }
+                }
+                for level in levels() {
+                    let [mut left, mut right] = [Block::SILENT; 2];
+                    dispatch!(level, _ => add_lanes(&lanes, &wire, &mut left, &mut right));
+                    prop_assert_eq!([left, right], twin);
+                }
             }
         }
-    }
 }

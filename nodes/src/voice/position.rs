@@ -35,7 +35,9 @@ impl PacketProcessor for PositionProcessor {
 #[inline(always)]
 fn pan(packet: &mut Packet<'_>) {
     for index in packet.placed {
-        let (lane, course, owed) = (&packet.lanes[index], &packet.courses[index], packet.owed_gain[index]);
+        let lane = &packet.lanes[index];
+        let course = &packet.courses[index];
+        let owed = packet.owed_gain[index];
         packet.owed_gain[index] = owed.times(course.ramp(|placement| placement.direct));
         for (slot, share) in lane.shares(Ramp::UNITY) {
             let has_bed = packet.destinations.rules(slot).bed.is_some();
@@ -45,17 +47,15 @@ fn pan(packet: &mut Packet<'_>) {
             }
             let layout = packet.destinations.layout(slot);
             if let (Layout::Stereo, [left, right]) = (layout, packet.destinations.mix_into(slot)) {
-                let ([left_start, right_start], [left_end, right_end]) =
-                    (speakers::pan_pair(course.before.direction), speakers::pan_pair(course.now.direction));
-                let (to_left, to_right) = (
-                    gain.times(Ramp { start: left_start, end: left_end }),
-                    gain.times(Ramp { start: right_start, end: right_end }),
-                );
+                let [left_start, right_start] = speakers::pan_pair(course.before.direction);
+                let [left_end, right_end] = speakers::pan_pair(course.now.direction);
+                let to_left = gain.times(Ramp { start: left_start, end: left_end });
+                let to_right = gain.times(Ramp { start: right_start, end: right_end });
                 add_to_both(&packet.wire[index], left, right, [to_left, to_right]);
                 continue;
             }
-            let (starts, ends) =
-                (speakers::pan(layout, course.before.direction), speakers::pan(layout, course.now.direction));
+            let starts = speakers::pan(layout, course.before.direction);
+            let ends = speakers::pan(layout, course.now.direction);
             for (channel, (start, end)) in
                 packet.destinations.mix_into(slot).iter_mut().zip(starts.into_iter().zip(ends))
             {

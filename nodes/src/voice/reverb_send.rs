@@ -38,7 +38,8 @@ impl PacketProcessor for SendProcessor {
 #[inline(always)]
 fn send(packet: &mut Packet<'_>) {
     for index in packet.placed {
-        let (lane, send) = (&packet.lanes[index], packet.courses[index].ramp(|placement| placement.reverb));
+        let lane = &packet.lanes[index];
+        let send = packet.courses[index].ramp(|placement| placement.reverb);
         for (slot, gain) in lane.shares(as_point(lane, packet.owed_gain[index].times(send))) {
             if let Some(reverb) = packet.destinations.rules(slot).reverb.filter(|_| gain != Ramp::ZERO)
                 && let [mono] = packet.destinations.mix_into(reverb)

@@ -8,9 +8,9 @@ use crate::prefetch::prefetch_now;
 use crate::resample::{Reader, Resampler};
 use crate::simd::level;
 
-pub(super) struct Source(pub Resampler);
+pub(super) struct ClipStage(pub Resampler);
 
-impl VoiceStage for Source {
+impl VoiceStage for ClipStage {
     fn kind(&self) -> &str {
         "source"
     }
@@ -24,16 +24,16 @@ impl VoiceStage for Source {
     }
 
     fn prepare(&self, setup: &Setup, _: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
-        Ok(Box::new(SourceProcessor { level: level(setup.simd), reader: Reader::new(self.0) }))
+        Ok(Box::new(ClipStageProcessor { level: level(setup.simd), reader: Reader::new(self.0) }))
     }
 }
 
-struct SourceProcessor {
+struct ClipStageProcessor {
     level: Level,
     reader: Reader,
 }
 
-impl PacketProcessor for SourceProcessor {
+impl PacketProcessor for ClipStageProcessor {
     fn process(&mut self, packet: &mut Packet<'_>) {
         dispatch!(self.level, simd => read_lanes(simd, &mut self.reader, packet));
     }
@@ -48,7 +48,8 @@ fn read_lanes<S: Simd>(simd: S, reader: &mut Reader, packet: &mut Packet<'_>) {
         }
     }
     for index in packet.active {
-        let (lane, output) = (&mut packet.lanes[index], &mut packet.wire[index]);
+        let lane = &mut packet.lanes[index];
+        let output = &mut packet.wire[index];
         let silent_frames: usize = std::mem::take(&mut lane.start_offset).into();
         let Some(clip) = lane.clip.as_ref().filter(|_| lane.transport != Ramp::ZERO) else {
             *output = Block::SILENT;

@@ -120,8 +120,9 @@ impl From<format::StopReason> for StopReason {
 
 impl From<Placement> for format::Placement {
     fn from(placement: Placement) -> Self {
-        let Placement { direction, up, direct, speakers, own_filter, bed, reverb, doppler, muffle, tone } = placement;
-        Self { direction, up, direct, speakers, own_filter, bed, reverb, doppler, muffle, tone }
+        let Placement { direction, up, direct, speakers, own_filter, bed, reverb, doppler, occlusion, tone } =
+            placement;
+        Self { direction, up, direct, speakers, own_filter, bed, reverb, doppler, occlusion, tone }
     }
 }
 
@@ -129,13 +130,13 @@ impl TryFrom<format::Placement> for Placement {
     type Error = &'static str;
 
     fn try_from(stored: format::Placement) -> Result<Self, &'static str> {
-        let format::Placement { direction, up, direct, speakers, own_filter, bed, reverb, doppler, muffle, tone } =
+        let format::Placement { direction, up, direct, speakers, own_filter, bed, reverb, doppler, occlusion, tone } =
             stored;
-        let scalars = [direct, speakers, own_filter, bed, reverb, doppler, muffle];
+        let scalars = [direct, speakers, own_filter, bed, reverb, doppler, occlusion];
         if !direction.iter().chain(&up).chain(&tone).chain(&scalars).all(|value| value.is_finite()) {
             return Err(DAMAGED);
         }
-        Ok(Self { direction, up, direct, speakers, own_filter, bed, reverb, doppler, muffle, tone })
+        Ok(Self { direction, up, direct, speakers, own_filter, bed, reverb, doppler, occlusion, tone })
     }
 }
 

@@ -319,7 +319,7 @@ pub struct Placement {
     pub bed: f32,
     pub reverb: f32,
     pub doppler: f32,
-    pub muffle: f32,
+    pub occlusion: f32,
     pub tone: [f32; 3],
 }
 

@@ -15,7 +15,8 @@ impl Target {
         let described = self.nodes.len();
         for index in 0..self.wires.len() {
             let wire = self.wires[index];
-            let (sender, sum) = (&self.nodes[wire.from], &self.nodes[wire.to]);
+            let sender = &self.nodes[wire.from];
+            let sum = &self.nodes[wire.to];
             if sum.description.role() != Role::AlignInputs || sender.latency_frames == sum.latency_frames {
                 continue;
             }
@@ -49,7 +50,8 @@ impl Target {
             self.nodes.push(node);
         }
         for wire in &mut self.wires {
-            (wire.from, wire.to) = (numbers[wire.from], numbers[wire.to]);
+            wire.from = numbers[wire.from];
+            wire.to = numbers[wire.to];
         }
         self.wires.sort_unstable();
         Ok(())
@@ -104,7 +106,9 @@ impl Processor for Lines {
     }
 
     fn reset(&mut self) {
-        self.lines.iter_mut().for_each(|line| line.fill(0.0));
+        for line in &mut self.lines {
+            line.fill(0.0);
+        }
     }
 
     fn loudest_input(&self) -> f32 {

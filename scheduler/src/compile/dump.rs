@@ -10,10 +10,12 @@ use super::schedule::{assign_buffers, order};
 impl Compiler {
     /// Adds the nodes in running order, with their layouts, latencies and buffers, and all that is still fading out.
     pub fn draw(&self, diagram: &mut Diagram) {
-        let (instances, engine) = (&self.topology.instances, self.settings.layout);
+        let instances = &self.topology.instances;
+        let engine = self.settings.layout;
         let Ok(order) = order(&self.topology) else { return };
         let buffers = assign_buffers(&self.topology, &order, engine);
-        let (rate, latency) = (self.settings.sample_rate, instances[0].placed.latency_frames);
+        let rate = self.settings.sample_rate;
+        let latency = instances[0].placed.latency_frames;
         diagram.note(format!("plan: {rate} Hz, {engine}, latency {latency} frames, {} buffers", buffers.count));
 
         let name = |index: usize| {
@@ -45,14 +47,13 @@ impl Compiler {
         for turn in order.iter().filter(|turn| turn.receives) {
             for link in &self.topology.links[buffers.links[turn.instance].clone()] {
                 let wire = link.wire;
-                let (sender, receiver) = (&instances[wire.from].placed, &instances[wire.to].placed);
+                let sender = &instances[wire.from].placed;
+                let receiver = &instances[wire.to].placed;
                 let mut notes = Vec::new();
                 match (sender.signal(wire.from_port), receiver.description.inputs().get(wire.to_port)) {
                     (Signal::Audio, Some(port)) => {
-                        let (from, to) = (
-                            sender.output_layout(wire.from_port, engine),
-                            port.width().resolve(receiver.layout, engine),
-                        );
+                        let from = sender.output_layout(wire.from_port, engine);
+                        let to = port.width().resolve(receiver.layout, engine);
                         notes.extend((from != to).then(|| format!("{from} to {to}")));
                     }
                     (signal, _) => notes.push(signal.name().into()),

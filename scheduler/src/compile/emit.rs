@@ -3,17 +3,18 @@
 use tonegraph_graph::order::Lists;
 use tonegraph_graph::{Block, Layout, Role, Signal};
 
-use super::schedule::{Turn, assign_buffers};
+use super::schedule::{Visit, assign_buffers};
 use super::topology::{Link, Topology};
 use crate::plan::{Bits, Op, Plan, PlanLink, Step, Workspace};
 
-pub(super) fn plan(topology: &Topology, order: &[Turn], engine: Layout, node_slots: usize) -> Plan {
+pub(super) fn plan(topology: &Topology, order: &[Visit], engine: Layout, node_slots: usize) -> Plan {
     let Topology { instances, links, .. } = topology;
     let buffers = assign_buffers(topology, order, engine);
-    let (mut sending_op, mut receiving_op) = (vec![0; instances.len()], vec![0; instances.len()]);
+    let mut sending_op = vec![0; instances.len()];
+    let mut receiving_op = vec![0; instances.len()];
     let mut op_of_slot = vec![None; node_slots];
     let mut ops = Vec::with_capacity(order.len());
-    for (index, &Turn { instance, sends, receives }) in order.iter().enumerate() {
+    for (index, &Visit { instance, sends, receives }) in order.iter().enumerate() {
         let slot = instances[instance].key.slot;
         let step = match instances[instance].placed.description.role() {
             Role::Feedback if sends => Step::Recall,
@@ -35,7 +36,8 @@ pub(super) fn plan(topology: &Topology, order: &[Turn], engine: Layout, node_slo
     }
 
     let flatten = |link: &Link| {
-        let (wire, sender) = (link.wire, &instances[link.wire.from]);
+        let wire = link.wire;
+        let sender = &instances[link.wire.from];
         let first_buffer =
             buffers.of_instance[wire.from].start + sender.placed.output_channels_before(wire.from_port, engine);
         PlanLink {
@@ -64,7 +66,7 @@ pub(super) fn plan(topology: &Topology, order: &[Turn], engine: Layout, node_slo
             // Visiting an idle op or a settled link changes nothing, so a new plan starts by visiting them all.
             awake: Bits::full(ops.len()),
             awake_next: Bits::empty(ops.len()),
-            stirred: Bits::full(ops.len()),
+            changed: Bits::full(ops.len()),
             carrying: Bits::empty(links.len()),
             fading: Bits::full(links.len()),
         },

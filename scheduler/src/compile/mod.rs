@@ -59,7 +59,8 @@ pub(crate) struct Commit {
 
 impl Compiler {
     pub fn new(settings: Settings) -> Self {
-        let (node_slots, link_slots) = (Slots::default(), Slots::default());
+        let node_slots = Slots::default();
+        let link_slots = Slots::default();
         Self { settings, topology: Topology::default(), node_slots, link_slots, next_serial: 0, commits: 0 }
     }
 

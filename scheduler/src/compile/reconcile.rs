@@ -32,7 +32,7 @@ impl Request<'_> {
 
 /// What this commit does to an instance.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Fate {
+pub(super) enum Survival {
     Stays,
     /// New, and faded in.
     Arrives,
@@ -51,7 +51,7 @@ pub(super) enum Fate {
 #[derive(Default)]
 pub(super) struct Draft {
     pub topology: Topology,
-    pub fates: Vec<Fate>,
+    pub fates: Vec<Survival>,
     /// For each of the target's nodes, its instance.
     pub instance_of: Vec<usize>,
     /// For each running instance, its new number, unless it is dropped.
@@ -81,34 +81,45 @@ impl Draft {
                 // What makes sound on its own would be heard twice, so it can only be crossfaded.
                 Some((_, instance)) if !instance.is_endless => {
                     let cap = request.settings.blocks(SUPERSEDED_SECONDS);
-                    draft.retire(Instance { is_superseded: true, ..instance.clone() }, Fate::RingsOut(cap), request);
-                    draft.create(node, Fate::Succeeds);
+                    draft.retire(
+                        Instance { is_superseded: true, ..instance.clone() },
+                        Survival::RingsOut(cap),
+                        request,
+                    );
+                    draft.create(node, Survival::Succeeds);
                 }
                 replaced => {
-                    replaced.into_iter().for_each(|(_, instance)| draft.see_off(instance, request));
-                    draft.create(node, Fate::Arrives);
+                    if let Some((_, instance)) = replaced {
+                        draft.see_off(instance, request);
+                    }
+                    draft.create(node, Survival::Arrives);
                 }
             }
         }
-        old.for_each(|(_, instance)| draft.see_off(instance, request));
+        for (_, instance) in old {
+            draft.see_off(instance, request);
+        }
         draft.add_transitions(running, request);
         draft
     }
 
     fn keep(&mut self, instance: &Instance, node: &SettledNode) {
-        let (new, old) = (node.description.values(), instance.placed.description.values());
+        let new = node.description.values();
+        let old = instance.placed.description.values();
         let values = new.iter().zip(if std::ptr::eq(new, old) { &[] } else { old });
         for (index, (&value, _)) in values.enumerate().filter(|(_, (new, old))| new != old) {
             self.changed_params.push((instance.key, index, node.description.params()[index].to_rendered(value)));
         }
         let Instance { key, is_endless, .. } = *instance;
-        let number = self
-            .push(Instance { key, placed: node.clone(), is_endless, expiry: None, is_superseded: false }, Fate::Stays);
+        let number = self.push(
+            Instance { key, placed: node.clone(), is_endless, expiry: None, is_superseded: false },
+            Survival::Stays,
+        );
         self.renumbered.push(Some(number));
         self.instance_of.push(number);
     }
 
-    fn create(&mut self, node: &SettledNode, fate: Fate) {
+    fn create(&mut self, node: &SettledNode, fate: Survival) {
         let key = NodeKey { slot: u32::MAX, serial: u64::MAX };
         let number = self
             .push(Instance { key, placed: node.clone(), is_endless: false, expiry: None, is_superseded: false }, fate);
@@ -123,27 +134,30 @@ impl Draft {
                 self.renumbered.push(None);
             }
             Some(_) => {
-                let number = self.push(instance.clone(), Fate::Lingers);
+                let number = self.push(instance.clone(), Survival::Lingers);
                 self.renumbered.push(Some(number));
             }
             None => {
-                let fate = request.ring_outs.get(&instance.placed.path).map_or(Fate::Fades, |&cap| Fate::RingsOut(cap));
+                let fate = request
+                    .ring_outs
+                    .get(&instance.placed.path)
+                    .map_or(Survival::Fades, |&cap| Survival::RingsOut(cap));
                 self.retire(instance.clone(), fate, request);
             }
         }
     }
 
-    fn retire(&mut self, mut instance: Instance, fate: Fate, request: &Request<'_>) {
+    fn retire(&mut self, mut instance: Instance, fate: Survival, request: &Request<'_>) {
         if instance.placed.description.role() == Role::VoiceInput {
             self.closed_inputs.push((instance.placed.path.clone(), instance.key.slot));
         }
-        let cap = if let Fate::RingsOut(cap) = fate { cap } else { 0 };
+        let cap = if let Survival::RingsOut(cap) = fate { cap } else { 0 };
         instance.expiry = Some(request.expiry(cap.saturating_add(request.settings.ramp_blocks())));
         let number = self.push(instance, fate);
         self.renumbered.push(Some(number));
     }
 
-    fn push(&mut self, instance: Instance, fate: Fate) -> usize {
+    fn push(&mut self, instance: Instance, fate: Survival) -> usize {
         self.topology.instances.push(instance);
         self.fates.push(fate);
         self.fates.len() - 1

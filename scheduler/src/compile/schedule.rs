@@ -7,16 +7,16 @@ use tonegraph_graph::{Layout, MAX_AUDIO_PORTS, MAX_CHANNELS, Role, Signal};
 
 use super::topology::Topology;
 
-/// One turn in the running order. A feedback node has two: it sends in the first and receives in the second.
+/// One visit to a node in the running order. A feedback node has two: it sends in the first and receives in the second.
 #[derive(Clone, Copy)]
-pub(super) struct Turn {
+pub(super) struct Visit {
     pub instance: usize,
     pub sends: bool,
     pub receives: bool,
 }
 
 /// Depth first from the sink, with ties broken by name. Fails by marking each instance that is on a cycle or between two.
-pub(super) fn order(topology: &Topology) -> Result<Vec<Turn>, Vec<bool>> {
+pub(super) fn order(topology: &Topology) -> Result<Vec<Visit>, Vec<bool>> {
     let count = topology.instances.len();
     let is_feedback = |instance: usize| topology.instances[instance].placed.description.role() == Role::Feedback;
     // The receiving half of feedback node `feedback[k]` is vertex `count + k`.
@@ -26,8 +26,8 @@ pub(super) fn order(topology: &Topology) -> Result<Vec<Turn>, Vec<bool>> {
     let edges = links.chain(feedback.iter().map(|&instance| (receiver(instance), instance)));
     let vertices = count + feedback.len();
     let turn = |vertex: usize| match vertex.checked_sub(count) {
-        Some(half) => Turn { instance: feedback[half], sends: false, receives: true },
-        None => Turn { instance: vertex, sends: true, receives: !is_feedback(vertex) },
+        Some(half) => Visit { instance: feedback[half], sends: false, receives: true },
+        None => Visit { instance: vertex, sends: true, receives: !is_feedback(vertex) },
     };
     match depth_first(&Lists::new(vertices, edges.clone()), 0) {
         Ok(order) => Ok(order.into_iter().map(turn).collect()),
@@ -43,7 +43,9 @@ pub(super) fn order(topology: &Topology) -> Result<Vec<Turn>, Vec<bool>> {
 fn unsortable(vertices: usize, edges: impl Iterator<Item = (usize, usize)> + Clone) -> Vec<bool> {
     let onward = Lists::new(vertices, edges.clone());
     let mut waiting = vec![0_usize; vertices];
-    edges.for_each(|(_, to)| waiting[to] += 1);
+    for (_, to) in edges {
+        waiting[to] += 1;
+    }
     let mut ready: Vec<usize> = (0..vertices).filter(|&vertex| waiting[vertex] == 0).collect();
     while let Some(vertex) = ready.pop() {
         for next in onward.of(vertex) {
@@ -64,7 +66,7 @@ pub(super) struct Buffers {
     pub count: usize,
 }
 
-pub(super) fn assign_buffers(topology: &Topology, order: &[Turn], engine: Layout) -> Buffers {
+pub(super) fn assign_buffers(topology: &Topology, order: &[Visit], engine: Layout) -> Buffers {
     let instances = &topology.instances;
     let mut buffers =
         Buffers { of_instance: vec![0..0; instances.len()], links: vec![0..0; instances.len()], count: 0 };

@@ -104,8 +104,8 @@ impl Target {
                     audio_inputs.of(index).map(|wire| self.wires[wire]).filter(|wire| Some(wire.to_port) == main);
                 let arriving = wires.map(|wire| self.nodes[wire.from].latency_frames).max().unwrap_or(0);
                 let own = self.nodes[index].own_latency.unwrap_or_else(|| description.latency_frames(sample_rate));
-                (self.nodes[index].latency_frames, self.nodes[index].own_latency) =
-                    (arriving.saturating_add(own), Some(own));
+                self.nodes[index].latency_frames = arriving.saturating_add(own);
+                self.nodes[index].own_latency = Some(own);
             }
         }
     }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use tonegraph_graph::Signal;
 
-use super::reconcile::{Draft, Fate, Request};
+use super::reconcile::{Draft, Request, Survival};
 use super::topology::{Link, Topology, Wire};
 use crate::render::LinkChange;
 
@@ -16,7 +16,7 @@ impl Draft {
         let renumber = |wire: &Wire| Wire { from: self.instance_of[wire.from], to: self.instance_of[wire.to], ..*wire };
         let wanted: Vec<Wire> = request.target.wires.iter().map(renumber).collect();
         let fills_new_nodes =
-            wanted.iter().any(|wire| self.fates[wire.to] == Fate::Arrives && self.signal(wire) == Signal::Audio);
+            wanted.iter().any(|wire| self.fates[wire.to] == Survival::Arrives && self.signal(wire) == Signal::Audio);
         let crossfade = if fills_new_nodes { request.settings.ramp_blocks() } else { 0 };
 
         let mut wanted = wanted.into_iter().peekable();
@@ -50,9 +50,11 @@ impl Draft {
     fn open(&self, wire: Wire, crossfade: u32) -> Link {
         let change = match (self.signal(&wire), self.fates[wire.from], self.fates[wire.to]) {
             // A new node has no earlier control value to jump from.
-            (Signal::Event, ..) | (Signal::Control, _, Fate::Arrives | Fate::Succeeds) => LinkChange::CreateOpen,
-            (_, _, Fate::Arrives) => LinkChange::Create(0),
-            (Signal::Audio, Fate::Succeeds, _) => LinkChange::CreateOpen,
+            (Signal::Event, ..) | (Signal::Control, _, Survival::Arrives | Survival::Succeeds) => {
+                LinkChange::CreateOpen
+            }
+            (_, _, Survival::Arrives) => LinkChange::Create(0),
+            (Signal::Audio, Survival::Succeeds, _) => LinkChange::CreateOpen,
             _ => LinkChange::Create(crossfade),
         };
         Link { wire, slot: None, expiry: None, change: Some(change) }
@@ -60,8 +62,9 @@ impl Draft {
 
     /// After how many blocks a link that is not in the new graph fades out. `None` leaves it to an earlier commit.
     fn closing_delay(&self, link: &Link, crossfade: u32, request: &Request<'_>) -> Option<u32> {
-        let (from, to) = (self.fates[link.wire.from], self.fates[link.wire.to]);
-        let is_leaving_now = |fate| matches!(fate, Fate::Fades | Fate::RingsOut(_));
+        let from = self.fates[link.wire.from];
+        let to = self.fates[link.wire.to];
+        let is_leaving_now = |fate| matches!(fate, Survival::Fades | Survival::RingsOut(_));
         if link.expiry.is_some() && !is_leaving_now(from) && !is_leaving_now(to) {
             return None;
         }
@@ -69,13 +72,12 @@ impl Draft {
         Some(match (self.signal(&link.wire), from, to) {
             (Signal::Event, ..) => 0,
             // A node that fades keeps its input until its own output is closed.
-            (_, _, Fate::Fades) => after_fades,
-            (Signal::Audio, Fate::RingsOut(from), Fate::RingsOut(to)) => from.min(to).saturating_add(crossfade),
-            (Signal::Audio, Fate::RingsOut(cap), _) | (Signal::Audio, Fate::Lingers, Fate::RingsOut(cap)) => {
-                cap.saturating_add(crossfade)
-            }
+            (_, _, Survival::Fades) => after_fades,
+            (Signal::Audio, Survival::RingsOut(from), Survival::RingsOut(to)) => from.min(to).saturating_add(crossfade),
+            (Signal::Audio, Survival::RingsOut(cap), _)
+            | (Signal::Audio, Survival::Lingers, Survival::RingsOut(cap)) => cap.saturating_add(crossfade),
             // It steers the node until that can no longer be heard.
-            (Signal::Control, _, Fate::RingsOut(cap)) => cap.saturating_add(after_fades),
+            (Signal::Control, _, Survival::RingsOut(cap)) => cap.saturating_add(after_fades),
             _ => crossfade,
         })
     }
@@ -85,7 +87,7 @@ impl Draft {
         let Topology { instances, links, .. } = &mut self.topology;
         let is_cut = |link: &&Link| {
             matches!(link.change, Some(LinkChange::Close(_)))
-                && matches!(self.fates[link.wire.from], Fate::Stays | Fate::Fades)
+                && matches!(self.fates[link.wire.from], Survival::Stays | Survival::Fades)
         };
         let path = |instance: usize| &*instances[instance].placed.path;
         let cut: BTreeSet<&str> = links.iter().filter(is_cut).map(|link| path(link.wire.from)).collect();
@@ -94,7 +96,7 @@ impl Draft {
         }
         for link in links {
             let Wire { from, to, .. } = link.wire;
-            let feeds_graph = self.fates[from] == Fate::Lingers && self.fates[to] == Fate::Stays;
+            let feeds_graph = self.fates[from] == Survival::Lingers && self.fates[to] == Survival::Stays;
             if instances[from].is_superseded && feeds_graph && cut.contains(path(from)) {
                 close(link, crossfade, request);
             }

@@ -9,7 +9,7 @@ use crate::ids::{NodeKey, PlayId};
 use crate::rules::{Level, MusicChange};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Setting {
+enum MergeKey {
     NodeParam(NodeKey, usize),
     VoiceParam { play: PlayId, voice: usize, index: usize },
     Level(PlayId, Level),
@@ -21,7 +21,7 @@ enum Setting {
     Rules(u32),
 }
 
-impl Setting {
+impl MergeKey {
     fn of(action: &Action) -> Option<Self> {
         Some(match *action {
             Action::SetParam { node, index, .. } => Self::NodeParam(node, index),
@@ -46,9 +46,9 @@ impl Setting {
 /// Where the open batch sets each thing.
 #[derive(Default)]
 pub(super) struct Merging {
-    values: HashMap<Setting, usize>,
+    values: HashMap<MergeKey, usize>,
     /// These name voice inputs, and so can't move ahead of a command that makes, empties or removes one.
-    routing: HashMap<Setting, usize>,
+    routing: HashMap<MergeKey, usize>,
 }
 
 impl Merging {
@@ -63,7 +63,7 @@ impl Merging {
 
     /// The place in the batch of the action that this one can replace. If there is none, it is taken to go at `end`.
     pub fn place_of(&mut self, action: &Action, end: usize) -> Option<usize> {
-        let place = *Setting::of(action).map(|setting| self.places(setting).entry(setting).or_insert(end))?;
+        let place = *MergeKey::of(action).map(|setting| self.places(setting).entry(setting).or_insert(end))?;
         (place != end).then_some(place)
     }
 
@@ -72,17 +72,17 @@ impl Merging {
         match *action {
             Action::StopInput { .. } | Action::MoveVoices { .. } => self.routing.clear(),
             // A stop's fade depends on whether its voice is paused by then.
-            Action::Play { play, change: PlayChange::Stop { .. } } => _ = self.values.remove(&Setting::Paused(play)),
-            Action::Music(MusicChange::Stop(_)) => _ = self.values.remove(&Setting::MusicPaused),
+            Action::Play { play, change: PlayChange::Stop { .. } } => _ = self.values.remove(&MergeKey::Paused(play)),
+            Action::Music(MusicChange::Stop(_)) => _ = self.values.remove(&MergeKey::MusicPaused),
             _ => {}
         }
-        if let Some(setting) = Setting::of(action).filter(|_| !can_be_replaced) {
+        if let Some(setting) = MergeKey::of(action).filter(|_| !can_be_replaced) {
             self.places(setting).remove(&setting);
         }
     }
 
-    fn places(&mut self, setting: Setting) -> &mut HashMap<Setting, usize> {
-        if matches!(setting, Setting::Route(_) | Setting::Rules(_)) { &mut self.routing } else { &mut self.values }
+    fn places(&mut self, setting: MergeKey) -> &mut HashMap<MergeKey, usize> {
+        if matches!(setting, MergeKey::Route(_) | MergeKey::Rules(_)) { &mut self.routing } else { &mut self.values }
     }
 }
 

@@ -7,12 +7,12 @@ use tonegraph_graph::{BLOCK_FRAMES, GraphError, NodeId};
 use super::outbox::Outbox;
 use crate::action::Action;
 use crate::ids::NodeKey;
-use crate::running_graph::{RunningGraph, Value, Values};
+use crate::running_graph::{RunningGraph, SetValues, Value};
 use crate::tween::Glide;
 
 #[derive(Default)]
 pub(super) struct Params {
-    pub values: Values,
+    pub values: SetValues,
     /// Counts changes.
     pub version: u64,
     /// The tweens that wait on the renderer's agenda, by their frame and then in order of sending.

@@ -15,12 +15,12 @@ use crate::action::Action;
 use crate::capture::format::Landing;
 use crate::capture::{CommitRecord, CommitRecorder};
 use crate::compile::{Commit, Compiler};
-use crate::running_graph::{RunningGraph, Values};
+use crate::running_graph::{RunningGraph, SetValues};
 use crate::settings::Settings;
 
 /// What the controller knows, and the editor has yet to.
 pub struct Basis {
-    pub(crate) values: Values,
+    pub(crate) values: SetValues,
     pub(crate) version: u64,
     pub(crate) landings: Vec<Landing>,
     /// A commit can land no sooner than this.

@@ -11,8 +11,8 @@ use tonegraph_graph::{
 };
 
 use super::inputs::Gatherer;
+use super::node_state::InputSamples;
 use super::node_state::PortState;
-use super::node_state::Source;
 use super::overload::Verdict;
 use super::{LinkChange, LinkState, NodeState, Swap, kernels};
 use crate::event::{Cost, Fault};
@@ -37,24 +37,24 @@ enum Outcome {
 impl Workspace {
     /// The peak of what an audio input has been sent.
     #[inline(always)]
-    fn input_peak(&self, source: Source, port: &PortState) -> f32 {
+    fn input_peak(&self, source: InputSamples, port: &PortState) -> f32 {
         match source {
-            Source::Silence => 0.0,
-            Source::Sender(first) => kernels::peak(&self.buffers[first as usize..][..port.width]),
-            Source::Sum => kernels::peak(&self.sums[port.channels()]),
+            InputSamples::Silence => 0.0,
+            InputSamples::Sender(first) => kernels::peak(&self.buffers[first as usize..][..port.width]),
+            InputSamples::Sum => kernels::peak(&self.sums[port.channels()]),
         }
     }
 
     /// Writes the main input times `gain` to the buffers `own`, and returns the peak.
     #[inline(always)]
-    fn scale(&mut self, own: Range<usize>, source: Source, gain: Ramp) -> f32 {
+    fn scale(&mut self, own: Range<usize>, source: InputSamples, gain: Ramp) -> f32 {
         let (before, rest) = self.buffers.split_at_mut(own.start);
         let (outputs, after) = rest.split_at_mut(own.len());
         let inputs = match source {
-            Source::Silence => &SILENCE,
-            Source::Sender(first) if (first as usize) < own.start => &before[first as usize..],
-            Source::Sender(first) => &after[first as usize - own.end..],
-            Source::Sum => &self.sums[..],
+            InputSamples::Silence => &SILENCE,
+            InputSamples::Sender(first) if (first as usize) < own.start => &before[first as usize..],
+            InputSamples::Sender(first) => &after[first as usize - own.end..],
+            InputSamples::Sum => &self.sums[..],
         };
         kernels::scale(outputs, inputs, gain)
     }
@@ -139,7 +139,7 @@ impl Executor {
 
     fn wake(&mut self, key: NodeKey) -> Option<&mut NodeState> {
         let node = self.nodes.get_mut(key.slot as usize)?.as_deref_mut().filter(|node| node.key == key)?;
-        self.plan.work.stir(self.plan.op_of_slot[key.slot as usize]? as usize);
+        self.plan.work.mark_changed(self.plan.op_of_slot[key.slot as usize]? as usize);
         Some(node)
     }
 
@@ -151,10 +151,13 @@ impl Executor {
     #[inline(always)]
     fn render_block(&mut self, output: &mut [f32], reporter: &mut Reporter, is_timed: bool) {
         self.advance_links();
-        for &slot in self.destinations.stirred() {
-            self.plan.op_of_slot[slot as usize].into_iter().for_each(|op| self.plan.work.awake.insert(op as usize));
+        for &slot in self.destinations.changed() {
+            if let Some(op) = self.plan.op_of_slot[slot as usize] {
+                self.plan.work.awake.insert(op as usize);
+            }
         }
-        let (mut next, mut is_audible) = (0, false);
+        let mut next = 0;
+        let mut is_audible = false;
         while let Some(op) = self.plan.work.awake.first_in(next..self.plan.ops.len()) {
             next = op + 1;
             // Out of the arena while it runs, so that it can read its senders there.
@@ -203,7 +206,7 @@ impl Executor {
             next = index + 1;
             let link = &self.plan.links[index];
             let state = &mut self.links[link.slot as usize];
-            self.plan.work.stirred.insert(link.to_op as usize);
+            self.plan.work.changed.insert(link.to_op as usize);
             if !state.advance(self.block, self.ramp_blocks) {
                 self.plan.work.fading.remove(index);
             } else if !state.gain.is_steady() {
@@ -222,7 +225,8 @@ impl Executor {
         }
         let is_active = Gatherer { plan: &mut self.plan, nodes: &self.nodes, links: &self.links, block: self.block }
             .gather(op, node);
-        let (source, own) = (node.sources[0], self.plan.ops[op].buffers.clone());
+        let source = node.sources[0];
+        let own = self.plan.ops[op].buffers.clone();
         let gain = match step {
             Step::Process => {
                 node.guard.run(|| node.processor.plain_gain(&node.param_ramps, &node.control_ramps)).flatten()
@@ -235,7 +239,7 @@ impl Executor {
             }
         };
         match gain {
-            Some(_) if source == Source::Silence => Outcome::Idle,
+            Some(_) if source == InputSamples::Silence => Outcome::Idle,
             Some(gain) => Outcome::Scaled { peak: self.plan.work.scale(own, source, gain) },
             None => self.process(op, node, is_active, reporter),
         }
@@ -252,7 +256,7 @@ impl Executor {
             let source = &mut node.sources[port.ordinal];
             let peak = self.plan.work.input_peak(*source, port);
             if peak > node.overload.loudest_input {
-                *source = Source::Silence;
+                *source = InputSamples::Silence;
             }
             highest = highest.max(peak);
         }
@@ -300,15 +304,17 @@ impl Executor {
             let mut inputs: [&[Block]; MAX_AUDIO_PORTS] = Default::default();
             for port in node.inputs.iter().filter(|port| port.signal == Signal::Audio) {
                 let from_first: &[Block] = match node.sources[port.ordinal] {
-                    Source::Silence => &SILENCE,
-                    Source::Sender(first) if (first as usize) < own.start => &before[first as usize..],
-                    Source::Sender(first) => &after[first as usize - own.end..],
-                    Source::Sum => &sums[port.first_channel..],
+                    InputSamples::Silence => &SILENCE,
+                    InputSamples::Sender(first) if (first as usize) < own.start => &before[first as usize..],
+                    InputSamples::Sender(first) => &after[first as usize - own.end..],
+                    InputSamples::Sum => &sums[port.first_channel..],
                 };
                 inputs[port.ordinal] = &from_first[..port.width];
             }
             outputs.fill(Block::SILENT);
-            node.trigger_outputs.iter_mut().for_each(|triggers| reporter.count_lost(triggers.clear()));
+            for triggers in &mut node.trigger_outputs {
+                reporter.count_lost(triggers.clear());
+            }
             let parts = IoParts {
                 frame,
                 inputs: &inputs[..node.audio_inputs],
@@ -326,10 +332,14 @@ impl Executor {
             if node.guard.run(|| node.processor.process(&mut io)).is_none() {
                 let input = io.parts.inputs.first().copied().unwrap_or_default();
                 io.parts.outputs.fill(Block::SILENT);
-                io.parts.outputs.iter_mut().zip(input).for_each(|(output, input)| *output = *input);
+                for (output, input) in io.parts.outputs.iter_mut().zip(input) {
+                    *output = *input;
+                }
             }
             node.unsent_reading = io.parts.reading;
-            node.triggers.iter_mut().for_each(|triggers| reporter.count_lost(triggers.clear()));
+            for triggers in &mut node.triggers {
+                reporter.count_lost(triggers.clear());
+            }
             node.quiet_frames = if is_active { 0 } else { node.quiet_frames + BLOCK_FRAMES as u64 };
         }
         node.unsent_reading.take_if(|&mut reading| reporter.offer(frame, News::Reading(node.key, reading)));
@@ -340,11 +350,13 @@ impl Executor {
     }
 
     #[inline(always)]
-    fn take_voices(&mut self, own: Range<usize>, node: &mut NodeState, source: Source) -> Outcome {
+    fn take_voices(&mut self, own: Range<usize>, node: &mut NodeState, source: InputSamples) -> Outcome {
         node.control_outputs[0] = self.destinations.voices(node.key.slot) as f32;
-        let (gain, layout, work) = (node.param_ramps[0], node.outputs[0].layout, &mut self.plan.work);
+        let gain = node.param_ramps[0];
+        let layout = node.outputs[0].layout;
+        let work = &mut self.plan.work;
         let peak = match (source, self.destinations.mix(node.key.slot)) {
-            (Source::Silence, Some(mix)) => kernels::scale(&mut work.buffers[own], mix, gain),
+            (InputSamples::Silence, Some(mix)) => kernels::scale(&mut work.buffers[own], mix, gain),
             (_, None) => work.scale(own, source, Ramp::UNITY),
             (_, Some(mix)) => {
                 work.scale(own.clone(), source, Ramp::UNITY);
@@ -355,12 +367,12 @@ impl Executor {
         if node.control_outputs[0] == node.published[0] { Outcome::Scaled { peak } } else { Outcome::Written }
     }
 
-    fn remember(&mut self, node: &mut NodeState, (source, is_active): (Source, bool)) {
+    fn remember(&mut self, node: &mut NodeState, (source, is_active): (InputSamples, bool)) {
         let work = &mut self.plan.work;
         let input = match source {
-            Source::Silence => &[],
-            Source::Sender(first) => &work.buffers[first as usize..][..node.memory.len()],
-            Source::Sum => &work.sums[..node.memory.len()],
+            InputSamples::Silence => &[],
+            InputSamples::Sender(first) => &work.buffers[first as usize..][..node.memory.len()],
+            InputSamples::Sum => &work.sums[..node.memory.len()],
         };
         for (memory, input) in node.memory.iter_mut().zip(input) {
             memory.0 = input.map(flush);
@@ -377,7 +389,8 @@ impl Executor {
     /// [`publish`](Self::publish) for an op whose only news is its main output.
     #[inline(always)]
     fn announce(&mut self, op: usize, peak: f32) -> bool {
-        let (work, sounds) = (&mut self.plan.work, peak >= f32::MIN_POSITIVE);
+        let work = &mut self.plan.work;
+        let sounds = peak >= f32::MIN_POSITIVE;
         for index in self.plan.feeds.of(op).filter(|&index| sounds && self.plan.links[index].from_port == 0) {
             work.awake.insert(self.plan.links[index].to_op as usize);
             work.carrying.insert(index);
@@ -397,7 +410,9 @@ impl Executor {
         if !peaks.iter().chain(&node.control_outputs).chain(triggers).all(|value| value.is_finite()) {
             peaks.fill(0.0);
             node.control_outputs.fill(0.0);
-            node.trigger_outputs.iter_mut().for_each(|triggers| reporter.count_lost(triggers.clear()));
+            for triggers in &mut node.trigger_outputs {
+                reporter.count_lost(triggers.clear());
+            }
             self.reset(node, reporter);
         }
         let work = &mut self.plan.work;
@@ -414,7 +429,7 @@ impl Executor {
             if has_news {
                 work.awake.insert(link.to_op as usize);
                 match port.signal {
-                    Signal::Control => work.stirred.insert(link.to_op as usize),
+                    Signal::Control => work.changed.insert(link.to_op as usize),
                     _ => work.carrying.insert(index),
                 }
             }

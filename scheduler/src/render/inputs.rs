@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tonegraph_graph::{Block, MAX_AUDIO_PORTS, Ramp, Signal};
 
-use super::node_state::Source;
+use super::node_state::InputSamples;
 use super::{LinkState, NodeState, kernels};
 use crate::plan::Plan;
 
@@ -22,7 +22,7 @@ impl Gatherer<'_> {
     pub fn gather(&mut self, op: usize, node: &mut NodeState) -> bool {
         let mut is_active = self.take_carried(self.plan.ops[op].links.clone(), node);
         is_active |= node.triggers.iter().any(|triggers| !triggers.is_empty());
-        if self.plan.work.stirred.contains(op) {
+        if self.plan.work.changed.contains(op) {
             is_active |= self.follow_controls(op, node);
         }
         is_active
@@ -35,47 +35,52 @@ impl Gatherer<'_> {
         if node.params.iter().any(|(_, smoothed)| smoothed.is_moving()) {
             self.plan.work.awake_next.insert(op);
         } else if !has_changed {
-            self.plan.work.stirred.remove(op);
+            self.plan.work.changed.remove(op);
         }
         has_changed
     }
 
     #[inline(always)]
     fn take_carried(&mut self, mut links: Range<usize>, node: &mut NodeState) -> bool {
-        let (sources, mut has_sound) = (&mut node.sources, false);
-        *sources = [Source::Silence; MAX_AUDIO_PORTS];
+        let sources = &mut node.sources;
+        let mut has_sound = false;
+        *sources = [InputSamples::Silence; MAX_AUDIO_PORTS];
         let work = &mut self.plan.work;
         while let Some(index) = work.carrying.first_in(links.clone()) {
             links.start = index + 1;
             let link = &self.plan.links[index];
-            let (state, port) = (&self.links[link.slot as usize], node.inputs[usize::from(link.to_port)]);
+            let state = &self.links[link.slot as usize];
+            let port = node.inputs[usize::from(link.to_port)];
             if port.signal == Signal::Event {
                 if let Some(sender) =
                     self.nodes[link.from_slot as usize].as_ref().filter(|_| !state.is_closing(self.block))
                 {
                     let triggers = &sender.trigger_outputs[sender.outputs[usize::from(link.from_port)].ordinal];
-                    triggers.iter().for_each(|&trigger| node.triggers[port.ordinal].push(trigger));
+                    for &trigger in triggers.iter() {
+                        node.triggers[port.ordinal].push(trigger);
+                    }
                 }
                 continue;
             }
             if state.gain == Ramp::ZERO {
                 continue;
             }
-            let (first, source, sum) =
-                (link.first_buffer as usize, &mut sources[port.ordinal], &mut work.sums[port.channels()]);
+            let first = link.first_buffer as usize;
+            let source = &mut sources[port.ordinal];
+            let sum = &mut work.sums[port.channels()];
             has_sound = true;
             match *source {
-                Source::Silence if state.gain == Ramp::UNITY && link.layout == port.layout => {
-                    *source = Source::Sender(link.first_buffer);
+                InputSamples::Silence if state.gain == Ramp::UNITY && link.layout == port.layout => {
+                    *source = InputSamples::Sender(link.first_buffer);
                     continue;
                 }
-                Source::Silence => sum.fill(Block::SILENT),
-                Source::Sender(earlier) => {
+                InputSamples::Silence => sum.fill(Block::SILENT),
+                InputSamples::Sender(earlier) => {
                     sum.copy_from_slice(&work.buffers[earlier as usize..][..port.layout.channels()])
                 }
-                Source::Sum => {}
+                InputSamples::Sum => {}
             }
-            *source = Source::Sum;
+            *source = InputSamples::Sum;
             let sent = &work.buffers[first..][..link.layout.channels()];
             kernels::mix((sum, port.layout), (sent, link.layout), state.gain);
         }
@@ -87,7 +92,8 @@ impl Gatherer<'_> {
         let mut links = self.plan.control_links.of(op).map(|index| &self.plan.links[index]).peekable();
         // The weighted sum of the links into a port, and the sum of their weights.
         let mut arriving = |port: usize| {
-            let (mut sum, mut weight) = (0.0, 0.0);
+            let mut sum = 0.0;
+            let mut weight = 0.0;
             while let Some(link) = links.next_if(|link| usize::from(link.to_port) == port) {
                 if let Some(sender) = &self.nodes[link.from_slot as usize] {
                     let gain = self.links[link.slot as usize].gain.end;

@@ -16,7 +16,7 @@ pub(crate) struct NodeState {
     pub outputs: Box<[PortState]>,
     pub audio_inputs: usize,
     /// Where each audio input is in this block.
-    pub sources: [Source; MAX_AUDIO_PORTS],
+    pub sources: [InputSamples; MAX_AUDIO_PORTS],
     pub output_ends: Box<[usize]>,
     pub params: Box<[(Param, Smoothed)]>,
     pub param_ramps: Box<[Ramp]>,
@@ -74,7 +74,7 @@ impl NodeState {
             key,
             overload: OverloadWatch::new(processor.loudest_input()),
             processor,
-            sources: [Source::Silence; _],
+            sources: [InputSamples::Silence; _],
             audio_inputs: count(&inputs, Signal::Audio),
             output_ends: outputs
                 .iter()
@@ -105,7 +105,9 @@ impl NodeState {
 fn number_ports(ports: &[Port], input: Layout, engine: Layout) -> Box<[PortState]> {
     let mut channels = 0;
     let number = |(index, port): (usize, &Port)| {
-        let (signal, layout, first_channel) = (port.signal(), port.width().resolve(input, engine), channels);
+        let signal = port.signal();
+        let layout = port.width().resolve(input, engine);
+        let first_channel = channels;
         channels += if signal == Signal::Audio { layout.channels() } else { 0 };
         let ordinal = ports[..index].iter().filter(|earlier| earlier.signal() == signal).count();
         PortState {
@@ -122,7 +124,7 @@ fn number_ports(ports: &[Port], input: Layout, engine: Layout) -> Box<[PortState
 
 /// Where an audio input's samples are.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Source {
+pub(crate) enum InputSamples {
     Silence,
     /// In its only sender's buffers, from this one on.
     Sender(u32),

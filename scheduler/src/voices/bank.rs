@@ -11,7 +11,7 @@ use crate::event::Fault;
 use crate::settings::Settings;
 
 pub(crate) struct Bank {
-    stages: Vec<Stage>,
+    stages: Vec<RunningStage>,
     packets: Vec<PacketState>,
     notes: Vec<PacketNotes>,
     /// For each lane in use, its voice, and the lane of that voice's next channel.
@@ -24,7 +24,7 @@ pub(crate) struct Bank {
     pub params: usize,
 }
 
-struct Stage {
+struct RunningStage {
     processor: Box<dyn PacketProcessor>,
     first_param: usize,
     needs_placement: bool,
@@ -77,7 +77,7 @@ impl Bank {
         };
         for stage in template.stages() {
             let setup = settings.setup(&format!("{name}/{}", stage.kind()), tonegraph_graph::Layout::Mono);
-            bank.stages.push(Stage {
+            bank.stages.push(RunningStage {
                 processor: stage.prepare(&setup, lanes)?,
                 first_param: bank.params,
                 needs_placement: stage.needs_placement(),
@@ -120,10 +120,10 @@ impl Bank {
 
     fn find_lane(&mut self, destination: u32) -> Option<usize> {
         let has_room = |packet: &PacketState| packet.active.0 != u16::MAX;
-        let is_kindred = |(packet, notes): (&PacketState, &PacketNotes)| {
+        let shares_destination = |(packet, notes): (&PacketState, &PacketNotes)| {
             notes.destination == destination && !packet.active.is_empty() && has_room(packet)
         };
-        let index = (self.packets[..self.packets_in_use].iter().zip(&self.notes).position(is_kindred))
+        let index = (self.packets[..self.packets_in_use].iter().zip(&self.notes).position(shares_destination))
             .or_else(|| self.packets.iter().position(|packet| packet.active.is_empty()))
             .or_else(|| self.packets.iter().position(has_room))?;
         let active = self.packets[index].active;
@@ -248,11 +248,13 @@ impl Bank {
                 }
                 packet.first_param = stage.first_param;
                 stage.processor.process(&mut packet);
-                if !std::mem::take(&mut packet.faulty).is_empty() && frame >= stage.next_fault_report {
+                let faulty = std::mem::take(&mut packet.faulty);
+                if !faulty.is_empty() && frame >= stage.next_fault_report {
                     stage.next_fault_report = frame + u64::from(sample_rate);
                     found(Finding::Fault { stage: number, fault: Fault::NotFinite });
                 }
-                if std::mem::take(&mut packet.has_panicked) {
+                if packet.has_panicked {
+                    packet.has_panicked = false;
                     found(Finding::Fault { stage: number, fault: Fault::Panic });
                 }
             }

@@ -165,7 +165,8 @@ impl Budget {
 
     /// Has voices give way to a limit that has changed, and now and then lets the virtual ones try for lanes.
     pub fn review(&mut self, table: &mut PlayTable, context: &mut Context<'_>) {
-        if std::mem::take(&mut self.may_be_exceeded) {
+        if self.may_be_exceeded {
+            self.may_be_exceeded = false;
             self.enforce_limits(table, context);
         }
         if context.frame >= self.next_challenge {

@@ -28,7 +28,8 @@ impl Read {
         destinations: &'a mut Destinations,
     ) -> Packet<'a> {
         let mut packet = Packet::new(index, state, &mut self.wire, destinations);
-        (packet.ended, packet.end_offsets) = (self.ended, self.end_offsets);
+        packet.ended = self.ended;
+        packet.end_offsets = self.end_offsets;
         packet
     }
 }
@@ -62,7 +63,8 @@ impl ParallelReader {
                 let mut nowhere = Destinations::default();
                 let mut packet = Packet::new(0, state, &mut read.wire, &mut nowhere);
                 source.process(&mut packet);
-                (read.ended, read.end_offsets) = (packet.ended, packet.end_offsets);
+                read.ended = packet.ended;
+                read.end_offsets = packet.end_offsets;
             }
         });
         Some(&mut self.reads)

@@ -12,7 +12,7 @@ use super::context::{BLOCK, Context};
 use super::gauges::{ClockGauge, Gauges};
 use super::routing::Routing;
 use super::timeline::Timeline;
-use super::voice::{Entry, Phase, Tail, Voice};
+use super::voice::{LaneGrant, Phase, Tail, Voice};
 use crate::action::{Placing, PlayChange};
 use crate::event::{PlayEvent, RefuseReason, StopReason};
 use crate::feed::{Feed, Verdict};
@@ -308,18 +308,18 @@ impl LivePlay {
                 voice.take_next_feed();
             }
         } else {
-            self.timeline.begin_seek(position, context.declick);
+            self.timeline.fade_for_seek(position, context.declick);
         }
     }
 
     /// Makes the jump of a seek that has faded out, once its streams are ready.
-    pub(super) fn finish_seek(&mut self, context: &mut Context<'_>) {
+    pub(super) fn jump_if_due(&mut self, context: &mut Context<'_>) {
         let Some(position) = self.timeline.due_seek() else { return };
         if !self.voices.iter_mut().all(|voice| voice.can_seek(context)) {
             return;
         }
         let distance = position - self.timeline.clock.position_at(context.frame);
-        self.timeline.finish_seek(context.frame, position, context.declick);
+        self.timeline.jump(context.frame, position, context.declick);
         self.joins_rate = None;
         for voice in &mut self.voices {
             voice.take_next_feed();
@@ -347,7 +347,7 @@ impl LivePlay {
     }
 
     /// Readies a voice if the timeline reaches it in this block, from `frame` on. Returns whether it wants lanes now.
-    pub(super) fn begin_voice(&mut self, index: usize, frame: u64, context: &mut Context<'_>) -> bool {
+    pub(super) fn cue_voice(&mut self, index: usize, frame: u64, context: &mut Context<'_>) -> bool {
         let voice = &self.voices[index];
         let is_awaited = voice.role != VoiceRole::Ending || self.stop_reason.is_some();
         if voice.phase != Phase::Pending || !is_awaited || !self.timeline.is_running() {
@@ -403,14 +403,14 @@ impl LivePlay {
         let is_partway =
             voice.phase == Phase::Virtual || has_come_round || voice.playhead(context.banks).position() > 0;
         let is_silent = self.timeline.transport.value() == 0.0;
-        let entry = Entry {
+        let grant = LaneGrant {
             address: VoiceAddress { slot: self.id.slot(), index },
             timeline: &self.timeline,
             destination: self.routing.mixed_into,
             course,
             fade_in: (is_partway && !is_silent).then_some(fade_in),
         };
-        voice.enter(entry, context);
+        voice.enter(grant, context);
         if voice.role == VoiceRole::LeadIn {
             voice.ring_out(context.banks);
         }
@@ -425,7 +425,7 @@ impl LivePlay {
     }
 
     /// Notes that a voice's clip has ended. Its template's tail does so on frame `end`.
-    pub(super) fn begin_tail(&mut self, index: usize, end: u64, rings_out: bool, sample_rate: u32) {
+    pub(super) fn note_clip_end(&mut self, index: usize, end: u64, rings_out: bool, sample_rate: u32) {
         let mut ringing = if rings_out { JOIN_TAIL_FRAMES } else { 0 };
         if self.placement.is_some() {
             let blocks = (PLACED_TAIL_S * f64::from(sample_rate) / BLOCK).round().max(1.0);

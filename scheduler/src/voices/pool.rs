@@ -54,7 +54,7 @@ pub(crate) struct Outlets<'a> {
 }
 
 pub(crate) struct Pool {
-    plays: Plays,
+    plays: Playing,
     banks: Banks,
     wire: Box<[Block; LANES]>,
     gauges: Arc<Gauges>,
@@ -65,7 +65,7 @@ pub(crate) struct Pool {
 }
 
 /// The plays, and all that decides about them.
-struct Plays {
+struct Playing {
     table: PlayTable,
     /// The plays that have started. One that is stopping stays in its groups until one of those is full.
     groups: Groups,
@@ -79,7 +79,7 @@ impl Pool {
     /// Runs on the control side.
     pub fn new(settings: &Settings, gauges: Arc<Gauges>, spares: Producer<Owned<LivePlay>>) -> Self {
         Self {
-            plays: Plays {
+            plays: Playing {
                 table: PlayTable::default(),
                 groups: Groups::default(),
                 budget: Budget::new(settings),
@@ -96,7 +96,7 @@ impl Pool {
         }
     }
 
-    fn split<'a>(&'a mut self, out: Outlets<'a>) -> (&'a mut Plays, Context<'a>, &'a mut [Block; LANES]) {
+    fn split<'a>(&'a mut self, out: Outlets<'a>) -> (&'a mut Playing, Context<'a>, &'a mut [Block; LANES]) {
         let context = Context {
             frame: self.frame,
             sample_rate: self.sample_rate,
@@ -183,7 +183,7 @@ impl Pool {
     }
 }
 
-impl Plays {
+impl Playing {
     fn starter<'a, 'b>(&'a mut self, context: &'a mut Context<'b>) -> Starter<'a, 'b> {
         Starter { table: &mut self.table, groups: &mut self.groups, budget: &self.budget, context }
     }
@@ -254,7 +254,7 @@ impl Plays {
         for index in 0..self.table.watched.len() {
             if let Some(play) = self.table.get_mut(self.table.watched[index]) {
                 play.follow_pauses(self.music.is_paused, context);
-                play.finish_seek(context);
+                play.jump_if_due(context);
                 play.follow_lead_in(context);
             }
         }
@@ -305,7 +305,7 @@ impl Plays {
                     let id = self.table.in_slot(voice.slot).map(|play| play.id);
                     if let Some(play) = id.and_then(|id| self.table.watch(id)) {
                         let end = frame + offset as u64 + u64::from(tail_frames);
-                        play.begin_tail(voice.index, end, rings_out, sample_rate);
+                        play.note_clip_end(voice.index, end, rings_out, sample_rate);
                     }
                 }
                 Finding::Fault { stage, fault } => {

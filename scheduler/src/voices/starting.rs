@@ -217,7 +217,7 @@ impl Starter<'_, '_> {
         let voices = self.table.get(id).map_or(0, |play| play.voices.len());
         for index in 0..voices {
             let Some(play) = self.table.get_mut(id) else { break };
-            if !play.begin_voice(index, frame, self.context) {
+            if !play.cue_voice(index, frame, self.context) {
                 continue;
             }
             let can_wait = play.can_wait(&play.voices[index]);

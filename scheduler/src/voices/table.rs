@@ -91,7 +91,8 @@ impl PlayTable {
     ///
     /// A streamed play never leaves the list, and a loaded one does. Which gets the last voice must not depend on that.
     pub fn sort_watched(&mut self) {
-        if std::mem::take(&mut self.needs_sorting) {
+        if self.needs_sorting {
+            self.needs_sorting = false;
             let mut watched = std::mem::take(&mut self.watched);
             watched.sort_unstable_by_key(|&id| self.get(id).map(|play| play.arrival));
             self.watched = watched;

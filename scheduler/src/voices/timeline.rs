@@ -153,7 +153,7 @@ impl Timeline {
     }
 
     /// Fades out for a seek.
-    pub fn begin_seek(&mut self, position: f64, declick: Glide) {
+    pub fn fade_for_seek(&mut self, position: f64, declick: Glide) {
         if !self.is_seeking() {
             self.transport.set(0.0, declick);
         }
@@ -166,7 +166,7 @@ impl Timeline {
     }
 
     /// Jumps, and fades back in.
-    pub fn finish_seek(&mut self, frame: u64, position: f64, declick: Glide) {
+    pub fn jump(&mut self, frame: u64, position: f64, declick: Glide) {
         self.pending_seek = None;
         self.jumps = self.jumps.wrapping_add(1);
         self.set_position(frame, position);

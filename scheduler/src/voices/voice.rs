@@ -264,8 +264,8 @@ impl Voice {
     }
 
     /// Takes lanes, with a fade if it has one. Its bank must have room.
-    pub(super) fn enter(&mut self, entry: Entry<'_>, context: &mut Context<'_>) {
-        let Entry { address, timeline, destination, course, fade_in } = entry;
+    pub(super) fn enter(&mut self, grant: LaneGrant<'_>, context: &mut Context<'_>) {
+        let LaneGrant { address, timeline, destination, course, fade_in } = grant;
         self.presence = Smoothed::new(if fade_in.is_some() { 0.0 } else { 1.0 });
         self.presence.set(1.0, fade_in.unwrap_or_default());
         if self.start_offset > 0 {
@@ -419,7 +419,7 @@ impl Voice {
 }
 
 /// What a voice takes from its play as it gets lanes.
-pub(super) struct Entry<'a> {
+pub(super) struct LaneGrant<'a> {
     pub address: VoiceAddress,
     pub timeline: &'a Timeline,
     pub destination: u32,

@@ -137,7 +137,7 @@ pub(super) struct Placement {
     pub bed: f32,
     pub reverb: f32,
     pub doppler: f32,
-    pub muffle: f32,
+    pub occlusion: f32,
     pub tone: [f32; 3],
 }
 

@@ -32,7 +32,8 @@ impl Edge {
         speakers: &Speakers,
         fades_in: bool,
     ) -> Result<Self, String> {
-        let (from, rate) = (renderer.layout, renderer.sample_rate);
+        let from = renderer.layout;
+        let rate = renderer.sample_rate;
         let device_channels = speakers.channels;
         let resampler = (rate != device_rate)
             .then(|| Fft::new(rate as usize, device_rate as usize, BLOCK_FRAMES, from.channels(), FixedSync::Output))
@@ -74,7 +75,8 @@ impl Edge {
 
     fn render_chunk(&mut self) {
         let Some((resampler, input)) = &mut self.resampler else { return self.renderer.render(&mut self.chunk) };
-        let (channels, frames) = (self.routes.len(), resampler.input_frames_next());
+        let channels = self.routes.len();
+        let frames = resampler.input_frames_next();
         self.renderer.render(&mut input[..frames * channels]);
         let input = InterleavedSlice::new(&input[..], channels, frames);
         let output = InterleavedSlice::new_mut(&mut self.chunk[..], channels, BLOCK_FRAMES);
@@ -88,7 +90,9 @@ impl Edge {
         for (to, from) in self.ready.chunks_mut(self.device_channels).zip(self.chunk.chunks(self.routes.len())) {
             self.gain = (self.gain + gain_step).clamp(0.0, 1.0);
             for (sample, route) in from.iter().zip(&self.routes) {
-                route.iter().for_each(|&(channel, share)| to[channel] += sample * share * self.gain);
+                for &(channel, share) in route.iter() {
+                    to[channel] += sample * share * self.gain;
+                }
             }
         }
     }

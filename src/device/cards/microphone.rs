@@ -28,7 +28,9 @@ impl Microphone {
     ///
     /// It waits for the device, for up to 5 s, so keep it out of a game's frame.
     pub fn open(device: Option<&str>, latency_ms: f32) -> Result<(Self, PushSource), Error> {
-        let ((alive, dropped), (report, outcome), id) = (channel(), channel(), device.map(String::from));
+        let (alive, dropped) = channel();
+        let (report, outcome) = channel();
+        let id = device.map(String::from);
         let run = move || match Input::start(id, latency_ms) {
             Ok((input, stream, source)) => _ = report.send(Ok(source)).map(|()| input.keep_open(stream, &dropped)),
             Err(fault) => _ = report.send(Err(fault)),
@@ -74,9 +76,14 @@ impl Input {
     }
 
     fn keep_open(&self, stream: Stream, alive: &Receiver<()>) {
-        let (mut stream, mut callbacks, mut patience) = (Ok(stream), 0, PATIENCE);
-        while alive.recv_timeout(std::mem::replace(&mut patience, STALL)) == Err(RecvTimeoutError::Timeout) {
-            if std::mem::replace(&mut callbacks, self.link.callbacks.load(Relaxed)) == callbacks {
+        let mut stream = Ok(stream);
+        let mut callbacks = 0;
+        let mut patience = PATIENCE;
+        while alive.recv_timeout(patience) == Err(RecvTimeoutError::Timeout) {
+            patience = STALL;
+            let earlier_callbacks = callbacks;
+            callbacks = self.link.callbacks.load(Relaxed);
+            if callbacks == earlier_callbacks {
                 // A device may allow only one stream, so the old one goes first.
                 let was_open = stream.map(drop).is_ok();
                 stream = self.open();
@@ -94,7 +101,9 @@ fn record<T: SizedSample>(device: &Device, config: StreamConfig, input: Input) -
 where
     f32: FromSample<T>,
 {
-    let (channels, mut mono, link) = (usize::from(config.channels).max(1), [0.0; 256], input.link.clone());
+    let channels = usize::from(config.channels).max(1);
+    let mut mono = [0.0; 256];
+    let link = input.link.clone();
     let callback = move |samples: &[T], _: &_| {
         let Ok(mut writer) = input.writer.try_lock() else { return };
         for samples in samples.chunks(mono.len() * channels) {

@@ -19,7 +19,7 @@ use std::time::Duration;
 
 pub use catalogue::list;
 pub use microphone::Microphone;
-pub(crate) use output::Wish;
+pub(crate) use output::DeviceChoice;
 pub(crate) use supervisor::Orders;
 use supervisor::Supervisor;
 

@@ -23,7 +23,7 @@ use crate::threads::{ThreadRole, Threads};
 const LOOK_PERIOD: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Default, PartialEq)]
-pub(crate) struct Wish {
+pub(crate) struct DeviceChoice {
     pub host: Option<String>,
     pub device: Option<String>,
 }
@@ -37,14 +37,14 @@ pub(super) enum News {
 }
 
 pub(super) struct Output {
-    pub wish: Wish,
+    pub choice: DeviceChoice,
     pub renderer: SharedRenderer,
     pub link: Arc<Link>,
     pub fades_in: bool,
     pub threads: Threads,
 }
 
-impl Wish {
+impl DeviceChoice {
     /// Those that it names, by themselves or through a device's id, come first.
     fn hosts(&self) -> Vec<Arc<Host>> {
         let is_named = |name: Option<&str>, host: &Host| {
@@ -64,9 +64,11 @@ impl Wish {
 impl Output {
     /// It ends, and closes the stream, when the other end of `alive` is dropped.
     pub fn run(self, news: &Sender<News>, alive: &Receiver<()>) {
-        let (mut fault, available, hosts) = (None, cpal::available_hosts(), self.wish.hosts());
+        let mut fault = None;
+        let available = cpal::available_hosts();
+        let hosts = self.choice.hosts();
         let opened = hosts.iter().find_map(|host| {
-            let candidates: Vec<_> = self.wish.candidates(host).collect();
+            let candidates: Vec<_> = self.choice.candidates(host).collect();
             let mut tries = candidates.iter().map(|device| self.open(host, device));
             let stream = tries.find_map(|outcome| outcome.map_err(|cause| _ = fault.get_or_insert(cause)).ok())?;
             Some((host, candidates.first().map(id_of), stream))
@@ -80,7 +82,7 @@ impl Output {
         {
             hush();
             let has_new_host = cpal::available_hosts() != available;
-            if has_new_host || self.wish.candidates(host).next().as_ref().map(id_of) != best {
+            if has_new_host || self.choice.candidates(host).next().as_ref().map(id_of) != best {
                 let _ = news.send(News::Outdated);
             }
         }
@@ -117,8 +119,10 @@ impl Output {
         for (config, format) in short.chain([(usual.config(), usual.sample_format()), (plainest, SampleFormat::I16)]) {
             match self.start(host, device, config, format) {
                 Ok(stream) => {
-                    let (device, sample_format) = (describe(host, device), format.to_string());
-                    let (sample_rate, channels) = (config.sample_rate, config.channels.into());
+                    let device = describe(host, device);
+                    let sample_format = format.to_string();
+                    let sample_rate = config.sample_rate;
+                    let channels = config.channels.into();
                     return Ok((
                         stream,
                         ActiveDevice {

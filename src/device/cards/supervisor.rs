@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::catalogue::PATIENCE;
 use super::link::{Link, SharedRenderer};
-use super::output::{News, Output, Wish};
+use super::output::{DeviceChoice, News, Output};
 use crate::Renderer;
 use crate::device::{DeviceStatus, EngineState};
 use crate::threads::{ThreadRole, Threads};
@@ -25,7 +25,7 @@ const LONGEST_STEP: Duration = Duration::from_millis(100);
 /// What the program has asked for. A change in it ends the present stream.
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Orders {
-    pub wish: Wish,
+    pub choice: DeviceChoice,
     pub is_suspended: bool,
     pub restarts: u64,
 }
@@ -75,8 +75,11 @@ impl Supervisor {
     }
 
     pub fn step(&mut self, orders: Orders) {
-        if std::mem::replace(&mut self.orders, orders) != self.orders {
-            self.attempt.iter().for_each(|attempt| attempt.link.wants_sound.store(false, Relaxed));
+        if orders != self.orders {
+            self.orders = orders;
+            if let Some(attempt) = &self.attempt {
+                attempt.link.wants_sound.store(false, Relaxed);
+            }
             self.next_try = Instant::now();
         }
         if let Some(mut attempt) = self.attempt.take() {
@@ -86,7 +89,8 @@ impl Supervisor {
                 Err(fault) => self.fail(fault),
             }
         } else if self.orders.is_suspended {
-            (self.status.state, self.clock) = (EngineState::Suspended, None);
+            self.status.state = EngineState::Suspended;
+            self.clock = None;
         } else if Instant::now() >= self.next_try {
             self.try_to_play();
         }
@@ -99,7 +103,9 @@ impl Supervisor {
         if self.status.state != EngineState::Failed && self.status.active.is_some() {
             log::warn!("the audio device is lost ({fault}), so the engine goes on in silence until there is one");
         }
-        (self.status.state, self.status.active, self.status.fault) = (EngineState::Failed, None, Some(fault));
+        self.status.state = EngineState::Failed;
+        self.status.active = None;
+        self.status.fault = Some(fault);
         self.next_try = Instant::now() + RETRY_PERIOD;
         self.clock.get_or_insert_with(Instant::now);
     }
@@ -116,7 +122,7 @@ impl Supervisor {
         let (report, news) = channel();
         let (alive, dropped) = channel();
         let output = Output {
-            wish: self.orders.wish.clone(),
+            choice: self.orders.choice.clone(),
             renderer: self.renderer.clone(),
             link: link.clone(),
             fades_in: self.has_tried,
@@ -139,7 +145,8 @@ impl Supervisor {
 
     /// Whether the attempt goes on.
     fn follow(&mut self, attempt: &mut Attempt) -> Result<bool, String> {
-        let (link, now) = (&attempt.link, Instant::now());
+        let link = &attempt.link;
+        let now = Instant::now();
         for news in attempt.news.try_iter() {
             match news {
                 News::Opened(active) => self.status.active = Some(active),
@@ -148,7 +155,8 @@ impl Supervisor {
                 News::Outdated => link.wants_sound.store(false, Relaxed),
             }
         }
-        let (callbacks, latency) = (link.callbacks.load(Relaxed), Duration::from_micros(link.latency_us.load(Relaxed)));
+        let callbacks = link.callbacks.load(Relaxed);
+        let latency = Duration::from_micros(link.latency_us.load(Relaxed));
         if callbacks != attempt.progress.0 {
             attempt.progress = (callbacks, now);
             if attempt.silent_since.is_none() {
@@ -158,7 +166,8 @@ impl Supervisor {
         if let Some(active) = self.status.active.as_mut().filter(|_| callbacks > 0) {
             active.is_realtime = link.is_realtime.get().copied().flatten();
             active.latency_ms = 1000.0 * latency.as_secs_f32();
-            (self.status.state, self.status.fault) = (EngineState::Ready, None);
+            self.status.state = EngineState::Ready;
+            self.status.fault = None;
         }
         let is_wanted = link.wants_sound.load(Relaxed);
         if !is_wanted && link.is_silent.load(Relaxed) {

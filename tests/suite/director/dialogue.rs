@@ -11,7 +11,9 @@ fn queued_lines_follow_with_no_gap_and_the_music_does_not_pump() {
     run(&mut engine, "play song; say a; say b; say a");
     let out = hear(&mut engine, 0.7);
     for (frames, level) in [(1000..12_800, 2.1), (12_800..17_801, 4.1), (17_801..30_601, 2.1)] {
-        out[frames].iter().for_each(|&sample| assert_near(sample, level, 0.002));
+        for &sample in out[frames].iter() {
+            assert_near(sample, level, 0.002);
+        }
     }
 }
 
@@ -83,7 +85,9 @@ struct Line {
 
 /// The tick on which each line starts, by the rules alone.
 fn model(lines: &[Line]) -> Vec<(u64, usize)> {
-    let (mut starts, mut queue, mut speaking) = (Vec::new(), Vec::<(usize, u64)>::new(), None::<(usize, u64)>);
+    let mut starts = Vec::new();
+    let mut queue = Vec::<(usize, u64)>::new();
+    let mut speaking = None::<(usize, u64)>;
     let arrivals: Vec<u64> = (1..=lines.len()).map(|count| lines[..count].iter().map(|line| line.wait).sum()).collect();
     for now in 0..400 {
         queue.retain(|&(line, since)| lines[line].patience.is_none_or(|patience| since + patience >= now));
@@ -102,10 +106,9 @@ fn model(lines: &[Line]) -> Vec<(u64, usize)> {
                     queue.push((new, now))
                 }
                 _ => {
-                    speaking
-                        .filter(|&(old, _)| lines[old].requeue)
-                        .into_iter()
-                        .for_each(|(old, _)| queue.insert(0, (old, now)));
+                    if let Some((old, _)) = speaking.filter(|&(old, _)| lines[old].requeue) {
+                        queue.insert(0, (old, now));
+                    }
                     speaking = speak(new);
                 }
             }
@@ -125,7 +128,9 @@ proptest! {
     #[test]
     fn the_queue_follows_its_model(lines in prop::collection::vec(line(), 1..14), callback in prop::sample::select(&[100usize, 50_000][..])) {
         const TICK: u64 = 4800;
-        let (mut sounds, mut script, mut time) = (String::new(), String::new(), 0);
+        let mut sounds = String::new();
+let mut script = String::new();
+let mut time = 0;
         for (index, line) in lines.iter().enumerate() {
             time += line.wait;
             let expiry = line.patience.map_or(String::new(), |ticks| format!(", expire_ms = {}", ticks * 100));
@@ -135,7 +140,8 @@ proptest! {
         let mut engine = steady_project(&format!("sound = [{sounds}]\nscene = {{ script = '''{script}''' }}"));
         engine.set_callback_frames(callback);
         hear(&mut engine, 18.0);
-        let (mut starts, mut open) = (Vec::new(), 0);
+        let mut starts = Vec::new();
+let mut open = 0;
         for event in events(&mut engine) {
             match event.kind {
                 EventKind::Started { voice, sound, .. } => starts.push((event.frame, voice, sound[1..].parse::<usize>().unwrap())),

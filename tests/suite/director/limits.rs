@@ -49,10 +49,13 @@ fn music_and_dialogue_outrank_the_rest_by_default() {
 #[test]
 fn the_pool_grows_without_the_renderer_allocating_and_keeps_count() {
     let (mut engine, mut renderer) = Engine::pulled(mono().max_voices(4)).unwrap();
-    let (one, mut output) = (clip(vec![1.0; RATE]), vec![0.0; 4800]);
+    let one = clip(vec![1.0; RATE]);
+    let mut output = vec![0.0; 4800];
     for (capacity, plays, sum) in [(4, 6, 4.0), (500, 300, 304.0), (100, 0, 100.0)] {
         engine.set_max_voices(capacity).unwrap();
-        (0..plays).for_each(|_| _ = engine.play(&one).unwrap());
+        for _ in 0..plays {
+            _ = engine.play(&one).unwrap();
+        }
         assert_eq!((render_counting(&mut renderer, &mut output), output[4799]), (0, sum));
     }
     let stats = engine.pool_stats();

@@ -139,7 +139,8 @@ fn beats_bars_and_stingers_are_on_their_frames() {
 
 #[test]
 fn stems_fade_by_parameter_and_stay_in_step() {
-    let (mut engine, stem) = (offline(mono()), noise(30_000, 1));
+    let mut engine = offline(mono());
+    let stem = noise(30_000, 1);
     engine.add_clip("up", &clip(stem.clone()));
     engine.add_clip("down", &clip(stem.iter().map(|sample| -sample).collect()));
     engine.define(tonegraph::sounds::Parameter::new("heat")).unwrap();
@@ -259,7 +260,9 @@ proptest! {
 
     #[test]
     fn the_state_machine_follows_its_model_and_every_change_is_smooth(commands in prop::collection::vec(prop::option::of(0..7u8), 1..40)) {
-        let (mut engine, mut model, mut out) = (offline(mono()), Model::default(), vec![0.0; 2]);
+        let mut engine = offline(mono());
+let mut model = Model::default();
+let mut out = vec![0.0; 2];
         for index in 0..3 {
             engine.add_clip(&format!("c{index}"), &clip(vec![f32::from(1u8 << index); 99]));
             engine.define(Sound::new(&format!("t{index}")).clips([format!("c{index}")]).looping(true)).unwrap();
@@ -267,7 +270,9 @@ proptest! {
         }
         hear(&mut engine, 0.08);
         for command in commands.into_iter().chain([None; 5]) {
-            command.into_iter().for_each(|command| run(&mut engine, &model.obey(command)));
+            if let Some(command) = command {
+run(&mut engine, &model.obey(command));
+}
             out.extend(hear(&mut engine, 0.08));
             prop_assert_eq!(engine.music_state(), model.tick());
         }

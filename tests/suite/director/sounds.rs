@@ -79,7 +79,8 @@ fn random_ranges_are_filled_and_all_layers_get_the_same_draw() {
         random_pitch = [1, 2]
         layer = [{ clips = ['3@1000'] }, { clips = ['-2@1000'] }]",
     );
-    let (mut gains, mut lengths) = (Vec::new(), Vec::new());
+    let mut gains = Vec::new();
+    let mut lengths = Vec::new();
     for _ in 0..200 {
         engine.play("hit").unwrap();
         let out = hear(&mut engine, 0.024);
@@ -143,7 +144,9 @@ fn a_playback_profile_supplies_what_a_sound_leaves_out() {
     );
     run(&mut engine, "mute sfx");
     let voice = engine.play("hum").unwrap();
-    [0.5, 1.0].into_iter().for_each(|level| assert_near(settle(&mut engine, 0.04), level, 1e-5));
+    for level in [0.5, 1.0] {
+        assert_near(settle(&mut engine, 0.04), level, 1e-5);
+    }
     engine.set_voice(voice, "gain_db", 20.0, Tween::default()).unwrap();
     engine.stop(voice, Tween::default()).unwrap();
     assert_near(settle(&mut engine, 0.08), 5.0, 1e-4);
@@ -215,7 +218,9 @@ fn the_mixer_and_the_engines_life_are_events_and_the_history_is_bounded() {
     assert_eq!(said(&all, "layer_changed")[2], "{frame:0,bus:ui,layer:base,old_db:0.0,new_db:-1.0}");
     assert_eq!(said(&all, "ducking")[..2], ["{frame:128,rule:d,active:true}", "{frame:4992,rule:d,active:false}"]);
     assert!(said(&all, "stopped")[1].contains("shutdown"));
-    (0..300).for_each(|_| _ = engine.play("nobody"));
+    for _ in 0..300 {
+        _ = engine.play("nobody");
+    }
     assert_eq!(engine.history().len(), 256);
 }
 
@@ -223,7 +228,8 @@ fn the_mixer_and_the_engines_life_are_events_and_the_history_is_bounded() {
 fn a_voices_gain_adds_to_its_sounds_however_its_key_is_written() {
     let project = || steady_project("sound = [{ name = 'a', clips = ['1@99'], loop = true, gain_db = -20 }]");
     for key in ["gain_db", "Gain_dB"] {
-        let (mut set, mut given) = (project(), project());
+        let mut set = project();
+        let mut given = project();
         let voice = set.play("a").unwrap();
         set.set_voice(voice, key, -6.0, Tween::default()).unwrap();
         given.play(Play::new("a").effect_param(key, -6.0)).unwrap();

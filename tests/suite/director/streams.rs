@@ -66,7 +66,8 @@ fn live_a_starved_stream_fades_out_is_counted_and_recovers_in_time() {
     engine.load(&scene).unwrap();
     engine.play("a").unwrap();
     // At this speed the voice drains its stream far faster than that can be decoded.
-    let (mut out, mut more) = (vec![0.0; 10 * RATE], vec![0.0; 4800]);
+    let mut out = vec![0.0; 10 * RATE];
+    let mut more = vec![0.0; 4800];
     assert_eq!(render_counting(&mut renderer, &mut out), 0);
     assert!(engine.pool_stats().underruns > 0);
     assert!(!said(&engine.history(), "starved").is_empty());
@@ -82,10 +83,13 @@ fn live_a_starved_stream_fades_out_is_counted_and_recovers_in_time() {
 
 /// Pushes a 200 Hz tone at 16 kHz in packets of 20 ms that come up to 30 ms late, from a clock that runs at `speed`.
 fn chat(speed: f64, seconds: usize, is_lost: impl Fn(usize) -> bool) -> (Vec<f32>, usize) {
-    let (mut engine, (source, mut writer)) = (offline(mono()), PushSource::new(16_000, Layout::Mono, 80.0).unwrap());
+    let mut engine = offline(mono());
+    let (source, mut writer) = PushSource::new(16_000, Layout::Mono, 80.0).unwrap();
     engine.play(source).unwrap();
-    let (packet, mut random, mut out, mut sent) =
-        (tone_at(16_000, 200.0, 0.02, 0.5), fastrand::Rng::with_seed(1), Vec::new(), 0);
+    let packet = tone_at(16_000, 200.0, 0.02, 0.5);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut out = Vec::new();
+    let mut sent = 0;
     for tick in 0..100 * seconds {
         while (sent as f64 * 0.02 + 0.03 * random.f64()) < tick as f64 * 0.01 * speed {
             assert!(is_lost(sent) || writer.push(&packet) == 320);
@@ -121,7 +125,8 @@ fn a_push_source_that_runs_dry_fades_out_and_comes_back() {
 
 #[test]
 fn a_push_source_that_is_far_behind_catches_up() {
-    let (mut engine, (source, mut writer)) = (offline(mono()), PushSource::new(48_000, Layout::Mono, 50.0).unwrap());
+    let mut engine = offline(mono());
+    let (source, mut writer) = PushSource::new(48_000, Layout::Mono, 50.0).unwrap();
     engine.play(source.clone()).unwrap();
     assert!(engine.play(source).is_err());
     writer.push(&[vec![f32::NAN; 40_000], vec![0.5; 9600]].concat());

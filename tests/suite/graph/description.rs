@@ -32,7 +32,8 @@ fn patch() -> Result<Graph, GraphError> {
 
 #[test]
 fn the_description_and_the_plan_have_stable_dumps() {
-    let (graph, mut engine) = (patch().unwrap(), offline(tonegraph::Settings::new()));
+    let graph = patch().unwrap();
+    let mut engine = offline(tonegraph::Settings::new());
     engine.set_graph(&graph).unwrap();
     insta::assert_snapshot!("description", graph);
     insta::assert_snapshot!("description_dot", graph.diagram().to_dot());
@@ -63,14 +64,16 @@ fn a_graph_survives_toml_and_json() {
 #[test]
 fn a_graph_for_headphones_comes_back_whole_in_its_engine() {
     let mut engine = offline(stereo().headphones());
-    let (graph, loader) = (engine.graph(), tonegraph::Loader::new());
+    let graph = engine.graph();
+    let loader = tonegraph::Loader::new();
     engine.set_graph(&loader.build_graph(&serde_json::from_value(serde_json::json!(graph)).unwrap()).unwrap()).unwrap();
     assert_eq!(engine.graph().to_string(), graph.to_string());
 }
 
 #[test]
 fn every_kind_builds_from_its_own_dump() {
-    let (registry, response) = (registry(), |name: &str| Ok(clip(vec![1.0]).named(name)));
+    let registry = registry();
+    let response = |name: &str| Ok(clip(vec![1.0]).named(name));
     for kind in registry.kinds() {
         let mut config = Config::new();
         match kind {
@@ -123,7 +126,9 @@ fn a_feedback_node_delays_by_one_block() {
     );
     feed(&mut engine, vec![1.0]);
     let out = hear(&mut engine, 0.1);
-    (0..8).for_each(|turn| assert_near(out[128 * turn], 1.0 / f64::from(1 << turn), 1e-6));
+    for turn in 0..8 {
+        assert_near(out[128 * turn], 1.0 / f64::from(1 << turn), 1e-6);
+    }
 }
 
 #[test]

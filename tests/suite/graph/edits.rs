@@ -16,7 +16,9 @@ fn two_effects_swap_places_without_a_click_or_a_hole() {
     let mut engine = humming("add a lowpass cutoff_hz=9000; add b gain; connect hum a; connect a b; connect b out");
     let mut out = hear(&mut engine, 0.2);
     let edit = engine.edit(|graph| {
-        [("hum", "a"), ("a", "b"), ("b", "out")].into_iter().try_for_each(|(from, to)| graph.disconnect(from, to))?;
+        for (from, to) in [("hum", "a"), ("a", "b"), ("b", "out")] {
+            graph.disconnect(from, to)?;
+        }
         graph.chain(["hum", "b", "a", "out"])
     });
     edit.unwrap();
@@ -35,8 +37,9 @@ fn a_removed_node_fades_out_unless_it_is_left_to_ring() {
         let out = hear(&mut engine, 1.0);
         (out, engine.plan().to_string().contains("fx: reverb"))
     };
-    let ((kept, _), (removed, _), (rung, is_in_plan)) =
-        (after("add idle gain"), after("remove fx"), after("remove fx ring_out_s=0.5"));
+    let (kept, _) = after("add idle gain");
+    let (removed, _) = after("remove fx");
+    let (rung, is_in_plan) = after("remove fx ring_out_s=0.5");
     assert_eq!(peak(span(&removed, 0.025, 1.0)), 0.0);
     assert_eq!(span(&rung, 0.0, 0.48), span(&kept, 0.0, 0.48));
     assert_eq!((peak(span(&rung, 0.53, 1.0)), is_in_plan), (0.0, false));
@@ -58,7 +61,9 @@ fn a_tween_carries_on_through_an_edit() {
         let mut engine = humming("connect hum out");
         engine.set("hum", "gain_db", -30.0, Tween::seconds(0.4)).unwrap();
         let start = hear(&mut engine, 0.2);
-        edit.split_terminator(';').for_each(|line| run(&mut engine, line));
+        for line in edit.split_terminator(';') {
+            run(&mut engine, line);
+        }
         [start, hear(&mut engine, 0.3)].concat()
     };
     assert_eq!(render("add idle gain; connect idle out"), render(""));

@@ -49,7 +49,8 @@ impl<'a> Interpreter<'a> {
         }
         for (id, name, node) in graph.nodes() {
             let mut setup = Setup::new(RATE as u32, this.layouts[&id]);
-            (setup.engine_layout, setup.seed) = (ENGINE, tonegraph_graph::random::seed_for(0, name));
+            setup.engine_layout = ENGINE;
+            setup.seed = tonegraph_graph::random::seed_for(0, name);
             this.processors.insert(id, node.prepare(&setup).unwrap());
         }
         this
@@ -75,7 +76,9 @@ impl<'a> Interpreter<'a> {
         for (edge, sent) in self.senders(id, port) {
             for (channel, block) in sent.audio.iter().enumerate() {
                 for (target, share) in self.output_layout(edge.from).route(channel, layout) {
-                    (0..BLOCK_FRAMES).for_each(|frame| sum[target][frame] += block[frame] * share);
+                    for frame in 0..BLOCK_FRAMES {
+                        sum[target][frame] += block[frame] * share;
+                    }
                 }
             }
         }
@@ -99,7 +102,10 @@ impl<'a> Interpreter<'a> {
         if node.kind() == "feedback" {
             return self.last_outputs.get(&id).cloned().unwrap_or_default();
         }
-        let (mut audio, mut connected, mut controls, mut triggers) = (Vec::new(), 0, Vec::new(), Vec::new());
+        let mut audio = Vec::new();
+        let mut connected = 0;
+        let mut controls = Vec::new();
+        let mut triggers = Vec::new();
         for (index, port) in node.inputs().iter().enumerate() {
             match port.signal() {
                 Signal::Audio => {
@@ -109,9 +115,11 @@ impl<'a> Interpreter<'a> {
                 Signal::Control => controls.push(self.control(id, index, |sum| sum.unwrap_or(port.resting_value()))),
                 Signal::Event => {
                     let mut merged = Triggers::default();
-                    self.senders(id, index)
-                        .iter()
-                        .for_each(|(_, sent)| sent.triggers[0].iter().for_each(|&one| merged.push(one)));
+                    for (_, sent) in self.senders(id, index).iter() {
+                        for &one in sent.triggers[0].iter() {
+                            merged.push(one);
+                        }
+                    }
                     triggers.push(merged);
                 }
             }
@@ -151,7 +159,9 @@ impl<'a> Interpreter<'a> {
     }
 
     fn next_block(&mut self) -> Vec<Block> {
-        self.graph.nodes().for_each(|(id, ..)| drop(self.evaluate(id)));
+        for (id, ..) in self.graph.nodes() {
+            drop(self.evaluate(id));
+        }
         let feedbacks = self.graph.nodes().filter(|(_, _, node)| node.kind() == "feedback");
         let heard: Vec<_> =
             feedbacks.map(|(id, ..)| (id, Outputs { audio: self.audio(id, 0), ..Outputs::default() })).collect();
@@ -161,7 +171,8 @@ impl<'a> Interpreter<'a> {
 }
 
 fn random_graph(seed: u64, nodes: usize) -> Graph {
-    let (mut random, mut graph) = (fastrand::Rng::with_seed(seed), Graph::new());
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut graph = Graph::new();
     let burst = |channels: u64| {
         Clip::new(
             48_000,
@@ -171,7 +182,8 @@ fn random_graph(seed: u64, nodes: usize) -> Graph {
     };
     let mut ids = vec![graph.output()];
     for index in 0..nodes {
-        let (name, unit) = (&format!("{}{index}", random.lowercase()), random.f32());
+        let name = &format!("{}{index}", random.lowercase());
+        let unit = random.f32();
         let added = match random.u8(..17) {
             0 => graph.add(name, Oscillator::sine(100.0 + 900.0 * unit).gain_db(-12.0)),
             1 => graph.add(name, Noise::new(Colour::Pink)),
@@ -192,14 +204,17 @@ fn random_graph(seed: u64, nodes: usize) -> Graph {
         ids.push(added.unwrap());
     }
     for _ in 0..6 * nodes {
-        let (from, to) = (ids[random.usize(1..ids.len())], ids[random.usize(..ids.len() + 3) % ids.len()]);
+        let from = ids[random.usize(1..ids.len())];
+        let to = ids[random.usize(..ids.len() + 3) % ids.len()];
         let port = random
             .choice(["in", "in", "in", "sidechain", "scale", "gain_db", "cutoff_hz", "pan", "trigger", "gate"])
             .unwrap();
         // Most tries are refused, for a missing port, the wrong signal or a cycle.
         let _ = graph.edit(|graph| graph.connect(from, (to, port)));
     }
-    ids[1..].iter().filter(|_| random.u8(..3) == 0).for_each(|&from| drop(graph.connect(from, "out")));
+    for &from in ids[1..].iter().filter(|_| random.u8(..3) == 0) {
+        drop(graph.connect(from, "out"));
+    }
     graph
 }
 
@@ -209,7 +224,8 @@ proptest! {
     #[test]
     fn the_compiled_plan_equals_a_naive_interpreter(seed: u64, nodes in 2..24usize) {
         let graph = random_graph(seed, nodes);
-        let (mut engine, mut interpreter) = (offline(stereo()), Interpreter::new(&graph));
+        let mut engine = offline(stereo());
+let mut interpreter = Interpreter::new(&graph);
         engine.set_graph(&graph).unwrap();
         let compiled = engine.render((BLOCKS * BLOCK_FRAMES) as f64 / RATE as f64).unwrap();
         // The plan resets a loop that runs away, and the interpreter doesn't.

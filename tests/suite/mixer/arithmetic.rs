@@ -61,7 +61,8 @@ fn gain(strips: &[Strip], bus: usize) -> f64 {
         return fader(strip);
     }
     let sent = strip.send.map_or(0.0, |(to, is_pre_fader)| {
-        let (to, scaling) = (to.index(bus), above(strips, bus).into_iter().skip(is_pre_fader.into()));
+        let to = to.index(bus);
+        let scaling = above(strips, bus).into_iter().skip(is_pre_fader.into());
         let scaling = scaling.filter(|bus| !above(strips, to).contains(bus));
         amplitude(-3.0) * scaling.map(|bus| fader(&strips[bus])).product::<f64>() * gain(strips, to)
     });
@@ -74,7 +75,9 @@ proptest! {
     #[test]
     fn the_rendered_gain_is_the_arithmetic(strips in prop::collection::vec(strip(), 1..10), is_live: bool) {
         let name = |bus: usize| if bus == 0 { "master".into() } else { format!("b{bus}") };
-        let (mut engine, mut changes, mut level) = (offline(mono()), Vec::new(), Level::new("here"));
+        let mut engine = offline(mono());
+let mut changes = Vec::new();
+let mut level = Level::new("here");
         hear(&mut engine, if is_live { 0.01 } else { 0.0 });
         for (index, strip) in strips.iter().enumerate() {
             let mut bus = Bus::new(&name(index)).gain_db(strip.base).loading_db(strip.entries[2]);

@@ -174,7 +174,9 @@ fn the_smaller_of_a_setting_and_a_budget_holds_as_profiles_change() {
     let profiles = [profile("phone", Some(2), None), profile("tv", Some(99), Some(1)), profile("pc", None, Some(50))];
     engine.mix_all(&profiles).unwrap();
     engine.mix_all(&[Bus::new("sfx").max_voices(3).into(), Bus::new("guns").parent("sfx").into()]).unwrap();
-    (0..5).for_each(|_| _ = drone(&mut engine, "guns", 1.0));
+    for _ in 0..5 {
+        _ = drone(&mut engine, "guns", 1.0);
+    }
     drone(&mut engine, "music", 16.0);
     for (name, sum) in [("pc", 19.0), ("phone", 17.0), ("tv", 17.0), ("pc", 19.0)] {
         run(&mut engine, &format!("profile {name}"));
@@ -209,7 +211,9 @@ fn a_client_follows_a_servers_mixer_by_state_or_by_changes() {
         Bus::new("silent").gain_db(f32::NEG_INFINITY).into(),
         Change::layer("ambient", tonegraph::mixer::Layer::Level, tonegraph::mixer::Entry::Scale(-5.0)),
     ];
-    let (mut server, mut early, mut late) = (Mixer::new(), offline(mono()), offline(mono()));
+    let mut server = Mixer::new();
+    let mut early = offline(mono());
+    let mut late = offline(mono());
     for change in changes {
         early.mix(serde_json::from_str::<Change>(&serde_json::to_string(&change).unwrap()).unwrap()).unwrap();
         server.apply(change).unwrap();
@@ -226,10 +230,13 @@ fn a_client_follows_a_servers_mixer_by_state_or_by_changes() {
 #[test]
 fn no_change_to_the_mixer_allocates_on_the_render_thread() {
     let (mut engine, mut renderer) = Engine::pulled(tonegraph::Settings::new()).unwrap();
-    let (mut random, mut output, hum) = (fastrand::Rng::with_seed(1), vec![0.0; 400], clip(tone(80.0, 0.1, 0.01)));
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut output = vec![0.0; 400];
+    let hum = clip(tone(80.0, 0.1, 0.01));
     engine.mix(tonegraph::mixer::Duck::new("d", "ui", "sfx")).unwrap();
     engine.measure_loudness().unwrap();
-    let (mut voices, mut heard) = (vec![engine.play(&hum).unwrap()], Vec::new());
+    let mut voices = vec![engine.play(&hum).unwrap()];
+    let mut heard = Vec::new();
     for _ in 0..1500 {
         let [a, b] = [(); 2].map(|()| random.choice(["sfx", "ui", "a", "b", "c"]).unwrap());
         let lines = [

@@ -53,7 +53,9 @@ fn a_rule_keyed_by_level_follows_its_threshold_ratio_and_knee() {
     for (key_db, gain_db) in [(-36.0, 0.0), (-30.0, -0.9375), (-25.0, -3.75), (-10.0, -15.0), (0.0, -18.0)] {
         let mut engine = ducked([curve.clone()]);
         engine.play(Play::new(&clip(tone(50.0, 1.0, 1.0))).bus("barks").gain_db(key_db)).unwrap();
-        hear(&mut engine, 0.2).split_off(4800).into_iter().for_each(|sample| assert_near(db(sample), gain_db, 0.01));
+        for sample in hear(&mut engine, 0.2).split_off(4800) {
+            assert_near(db(sample), gain_db, 0.01);
+        }
     }
 }
 

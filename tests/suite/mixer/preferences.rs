@@ -11,7 +11,9 @@ fn visit(path: &Path, lines: &[&str]) -> f32 {
     engine.play(Play::new(&clip(vec![1.0])).bus("music")).unwrap();
     let mut first = [0.0];
     renderer.render(&mut first);
-    lines.iter().for_each(|line| run(&mut engine, line));
+    for line in lines.iter() {
+        run(&mut engine, line);
+    }
     first[0]
 }
 

@@ -13,7 +13,8 @@ fn write(folder: &Path, files: &[(&str, &[u8])]) {
 
 #[test]
 fn include_finds_every_definition_below_a_folder_and_paths_follow_their_file() {
-    let (folder, half) = (tempfile::tempdir().unwrap(), wav_bytes(&clip(vec![0.5])));
+    let folder = tempfile::tempdir().unwrap();
+    let half = wav_bytes(&clip(vec![0.5]));
     write(
         folder.path(),
         &[

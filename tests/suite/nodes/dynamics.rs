@@ -65,7 +65,9 @@ proptest! {
     #[test]
     fn the_limiters_gain_is_smooth_whatever_the_peaks(spikes in prop::collection::vec((0..9000usize, 1.0..200.0f32), 1..40)) {
         let mut input = vec![0.5; 9600];
-        spikes.into_iter().for_each(|(frame, level)| input[frame] = level);
+        for (frame, level) in spikes {
+input[frame] = level;
+}
         let out = through(Limiter::new(-1.0), input.clone(), 0.2);
         let gains: Vec<_> = out[96..].iter().zip(&input).map(|(out, input)| out / input).collect();
         assert_below(db(peak(&out)), -0.99999);

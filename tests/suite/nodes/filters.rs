@@ -29,7 +29,8 @@ fn each_filter_has_its_analytic_response() {
 fn the_equaliser_is_its_bands_in_series() {
     let eq = Equaliser::new().low(120.0, 6.0).low_mid(400.0, -9.0, 2.0).mid(1000.0, 3.0, 0.5);
     let impulse = through(eq.high_mid(3500.0, 12.0, 4.0).high(9000.0, -5.0), vec![1.0], 0.3);
-    let (gain, q) = (dsp::db_amp::<f32>, std::f32::consts::FRAC_1_SQRT_2);
+    let gain = dsp::db_amp::<f32>;
+    let q = std::f32::consts::FRAC_1_SQRT_2;
     let bells = dsp::bell_hz(400.0, 2.0, gain(-9.0))
         >> dsp::bell_hz(1000.0, 0.5, gain(3.0))
         >> dsp::bell_hz(3500.0, 4.0, gain(12.0));

@@ -18,8 +18,11 @@ fn oscillators_have_their_fourier_series_and_no_aliases() {
             (Oscillator::square(hz), [4.0 / PI, 0.0, 4.0 / (3.0 * PI)]),
             (Oscillator::triangle(hz), [8.0 / (PI * PI), 0.0, 8.0 / (9.0 * PI * PI)]),
         ] {
-            let (bins, hz) = (spectrum(&from_source(oscillator, 1.0)), hz as usize);
-            (1..).zip(amplitudes).for_each(|(harmonic, amplitude)| assert_near(bins[harmonic * hz].1, amplitude, 1e-4));
+            let bins = spectrum(&from_source(oscillator, 1.0));
+            let hz = hz as usize;
+            for (harmonic, amplitude) in (1..).zip(amplitudes) {
+                assert_near(bins[harmonic * hz].1, amplitude, 1e-4);
+            }
             let strays = bins.iter().enumerate().filter(|(bin, _)| (5..hz - 4).contains(&(bin % hz)));
             assert_below(db(strays.map(|(_, bin)| bin.1).fold(0.0, f64::max)), -100.0);
         }

@@ -16,7 +16,8 @@ fn a_delay_repeats_exactly() {
 #[test]
 fn a_delay_changes_its_time_without_a_click() {
     for (time_ms, frames) in [(10.5, 504), (203.0, 9744)] {
-        let (mut engine, input) = (with_effect(mono(), Delay::new(10.0)), tone(130.0, 1.0, 0.5));
+        let mut engine = with_effect(mono(), Delay::new(10.0));
+        let input = tone(130.0, 1.0, 0.5);
         feed(&mut engine, input.clone());
         engine.set("fx", "time_ms", time_ms, Tween::default().at_frame(20_000)).unwrap();
         let out = hear(&mut engine, 1.0);
@@ -92,13 +93,13 @@ fn the_reverbs_channels_are_uncorrelated_and_leave_the_lfe_alone() {
 #[test]
 fn convolution_equals_the_direct_sum() {
     for taps in [1, 128, 129, 1500] {
-        let (response, input) = (noise(taps, 1), [noise(700, 2), vec![0.0; 3000], noise(100, 3)].concat());
+        let response = noise(taps, 1);
+        let input = [noise(700, 2), vec![0.0; 3000], noise(100, 3)].concat();
         let mut expected = vec![0.0f64; 9600];
         for (frame, &sample) in input.iter().enumerate() {
-            response
-                .iter()
-                .enumerate()
-                .for_each(|(tap, &gain)| expected[frame + tap] += f64::from(sample) * f64::from(gain));
+            for (tap, &gain) in response.iter().enumerate() {
+                expected[frame + tap] += f64::from(sample) * f64::from(gain);
+            }
         }
         let expected: Vec<_> = expected.into_iter().map(|sample| sample as f32).collect();
         assert_below(largest_difference(&through(Convolution::new(&clip(response)), input, 0.2), &expected), 2e-6);

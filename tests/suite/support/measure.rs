@@ -95,7 +95,8 @@ pub fn spectrum(samples: &[f32]) -> Vec<(f64, f64)> {
 
 /// The octave around `hz`, through a zero-phase filter with soft edges.
 pub fn octave(samples: &[f32], hz: f64) -> Vec<f32> {
-    let (mut planner, frames) = (RealFftPlanner::new(), 2 * samples.len());
+    let mut planner = RealFftPlanner::new();
+    let frames = 2 * samples.len();
     let mut signal: Vec<_> = samples.iter().map(|&sample| f64::from(sample)).collect();
     signal.resize(frames, 0.0);
     let mut bins = vec![Complex64::default(); frames / 2 + 1];

@@ -12,7 +12,8 @@ pub const RATE: usize = 48_000;
 
 #[track_caller]
 pub fn assert_near(actual: impl Into<f64>, expected: impl Into<f64>, tolerance: f64) {
-    let (actual, expected) = (actual.into(), expected.into());
+    let actual = actual.into();
+    let expected = expected.into();
     assert!((actual - expected).abs() <= tolerance, "{actual} is not within {tolerance} of {expected}");
 }
 

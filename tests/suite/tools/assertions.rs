@@ -50,7 +50,8 @@ fn a_failure_names_its_frame_and_channel() {
 
 #[test]
 fn levels_agree_with_arithmetic() {
-    let (clean, halved) = (changed(|_, sample| sample), changed(|frame, x| if frame < 24_000 { x } else { x / 2.0 }));
+    let clean = changed(|_, sample| sample);
+    let halved = changed(|frame, x| if frame < 24_000 { x } else { x / 2.0 });
     // BS.1770 makes a 1 kHz tone on both sides as many LUFS as it has dBFS.
     let cases = [
         (Expect::loudness as fn(f32) -> Expect, &clean, -12.04),
@@ -65,7 +66,8 @@ fn levels_agree_with_arithmetic() {
 
 #[test]
 fn a_comparison_is_exact_or_within_a_tolerance() {
-    let (clean, nudged) = (changed(|_, x| x), changed(|frame, x| if frame == 777 { x + 1e-4 } else { x }));
+    let clean = changed(|_, x| x);
+    let nudged = changed(|frame, x| if frame == 777 { x + 1e-4 } else { x });
     compare(&clean, &clean, None).unwrap();
     compare(&clean, &nudged, Some(-79.0)).unwrap();
     for tolerance_db in [None, Some(-81.0)] {

@@ -32,7 +32,8 @@ fn replay(path: &Path) -> Result<Vec<u32>, String> {
 #[test]
 fn a_jittery_run_on_three_threads_replays_exactly() {
     let folder = tempfile::tempdir().unwrap();
-    let (scene, path) = (project(folder.path()), folder.path().join("run.capture"));
+    let scene = project(folder.path());
+    let path = folder.path().join("run.capture");
     let (mut engine, mut renderer) = Engine::pulled(scene.settings().output(Layout::Stereo).capture(&path)).unwrap();
     engine.load(&scene).unwrap();
     let emitter = engine.add_emitter(Emitter::new()).unwrap();
@@ -46,7 +47,9 @@ fn a_jittery_run_on_three_threads_replays_exactly() {
     assert!(engine.inspect().status.backlog > 0, "the queue is full");
 
     // So much at once outruns the stream's thread.
-    let (mut heard, mut rays, is_over) = (vec![0.0; 10 * RATE], 0, AtomicBool::new(false));
+    let mut heard = vec![0.0; 10 * RATE];
+    let mut rays = 0;
+    let is_over = AtomicBool::new(false);
     assert_eq!(render_counting(&mut renderer, &mut heard), 0);
     let nap = |random: &mut fastrand::Rng| std::thread::sleep(Duration::from_micros(random.u64(..4000)));
     std::thread::scope(|scope| {
@@ -107,7 +110,8 @@ fn capture_offline(folder: &Path, bundles: bool) -> Vec<u32> {
 #[test]
 fn a_cut_capture_replays_up_to_the_cut_and_a_damaged_one_is_refused() {
     let folder = tempfile::tempdir().unwrap();
-    let (heard, path) = (capture_offline(folder.path(), false), folder.path().join("run.capture"));
+    let heard = capture_offline(folder.path(), false);
+    let path = folder.path().join("run.capture");
     assert!(replay(&path).unwrap() == heard);
     assert_eq!(Replay::open(&path).unwrap().release(), env!("CARGO_PKG_VERSION"));
     let whole = std::fs::read(&path).unwrap();

@@ -10,7 +10,8 @@ use crate::support::*;
 
 #[test]
 fn edits_reload_without_a_click_and_a_broken_one_changes_nothing() {
-    let (folder, mut saves) = (tempfile::tempdir().unwrap(), 0);
+    let folder = tempfile::tempdir().unwrap();
+    let mut saves = 0;
     let mut save = |name: &str, bytes: &[u8]| {
         std::fs::write(folder.path().join(name), bytes).unwrap();
         saves += 1;
@@ -25,7 +26,8 @@ fn edits_reload_without_a_click_and_a_broken_one_changes_nothing() {
     save("a.wav", &wav_bytes(&clip(tone(100.0, 0.1, 0.5))));
     save("scene.toml", text("0").as_bytes());
     let scene = Scene::load(folder.path().join("scene.toml")).unwrap();
-    let (mut engine, mut watcher) = (scene.offline().unwrap(), Watcher::new(Loader::new(), scene));
+    let mut engine = scene.offline().unwrap();
+    let mut watcher = Watcher::new(Loader::new(), scene);
     let mut heard = hear(&mut engine, 0.123);
     for (name, bytes, is_broken, hz, level_db) in [
         ("scene.toml", text("-6").into_bytes(), false, 100.0, -12.02),

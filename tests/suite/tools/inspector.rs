@@ -46,7 +46,8 @@ fn it_needs_its_token_and_its_own_host_and_origin() {
 
 #[test]
 fn it_reads_no_file() {
-    let (folder, mut engine) = (tempfile::tempdir().unwrap(), offline(stereo()));
+    let folder = tempfile::tempdir().unwrap();
+    let mut engine = offline(stereo());
     let path = folder.path().join("private.wav");
     std::fs::write(&path, wav_bytes(&clip(noise(100, 1)))).unwrap();
     let inspector = Inspector::start(&engine, 0).unwrap();

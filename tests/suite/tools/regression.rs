@@ -49,7 +49,9 @@ fn a_suite_compares_graph_and_sound_and_its_reports_keep_text_as_text() {
         std::fs::write(folder.path().join(name), text).unwrap();
     };
     let names = ["a&b'.toml", "b.toml", "c.toml"];
-    names.iter().for_each(|name| write(name, "gain_db = -6", ""));
+    for name in names.iter() {
+        write(name, "gain_db = -6", "");
+    }
     let passes = |suite: Suite| -> Vec<_> {
         suite.run(folder.path()).unwrap().iter().map(|outcome| outcome.failures.is_empty()).collect()
     };

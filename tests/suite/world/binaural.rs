@@ -20,8 +20,8 @@ fn cues(ears: [&[f32]; 2], rate: f64) -> (f64, f64) {
     let band = |low: f64, high: f64| (low * 2048.0 / rate) as usize..(high * 2048.0 / rate) as usize;
     let likeness = |lag_ms: f64| -> f64 {
         let turned = |bin: usize| {
-            let (angle, cross) =
-                (std::f64::consts::TAU * bin as f64 * rate / 2048.0 * lag_ms / 1000.0, left[bin] * right[bin].conj());
+            let angle = std::f64::consts::TAU * bin as f64 * rate / 2048.0 * lag_ms / 1000.0;
+            let cross = left[bin] * right[bin].conj();
             (cross * Complex64::new(libm::cos(angle), libm::sin(angle))).re / cross.norm_sqr().sqrt()
         };
         band(300.0, 1500.0).map(turned).sum()
@@ -35,7 +35,8 @@ fn cues(ears: [&[f32]; 2], rate: f64) -> (f64, f64) {
 /// The mean and the largest error in the delay and in the level, over every seventh direction of the file.
 fn errors(settings: Settings) -> [[f64; 2]; 2] {
     let file = OpenOptions::new().sample_rate(44_100.0).normalized(false).open(KEMAR).unwrap();
-    let (data, mut engine) = (file.hrtf(), offline(settings.limiter(false).headphones()));
+    let data = file.hrtf();
+    let mut engine = offline(settings.limiter(false).headphones());
     let impulse = Clip::new(engine.sample_rate(), vec![vec![1.0]]).unwrap();
     let measured = data.source_position.values.chunks(3).zip(data.data_ir.values.chunks(2 * data.filter_len()));
     let error = |(place, ears): (&[f32], &[f32])| {
@@ -68,8 +69,8 @@ fn the_bed_comes_close_to_them() {
 
 #[test]
 fn the_built_in_head_is_what_its_tool_makes() {
-    let (made, built_in) =
-        (Hrtf::pack(&std::fs::read(KEMAR).unwrap()).unwrap(), include_bytes!("../../../nodes/data/kemar.hrtf"));
+    let made = Hrtf::pack(&std::fs::read(KEMAR).unwrap()).unwrap();
+    let built_in = include_bytes!("../../../nodes/data/kemar.hrtf");
     assert!(made == built_in);
 }
 
@@ -78,9 +79,9 @@ fn a_file_that_is_not_sofa_is_refused_with_its_name() {
     let error = project("output = 'headphones'; hrtf = 'noise'", TONE, "", "").unwrap_err().to_string();
     assert!(error.contains("noise: it is not a SOFA file"), "{error}");
     let whole = std::fs::read(KEMAR).unwrap();
-    [100, 5000, whole.len() / 2]
-        .into_iter()
-        .for_each(|length| assert!(Hrtf::from_sofa(&whole[..length], 48_000).is_err()));
+    for length in [100, 5000, whole.len() / 2] {
+        assert!(Hrtf::from_sofa(&whole[..length], 48_000).is_err());
+    }
 }
 
 #[test]
@@ -121,7 +122,8 @@ fn the_most_important_get_their_own_filter_and_the_switches_give_plain_panning()
         span(render(engine, NOISE, tables, script, 0.3).channel(0), 0.1, 0.3).to_vec()
     };
     let with = |voices: u32, script: &str| heard(&format!("{HEADPHONES};hrtf_voices = {voices}"), "", script);
-    let (far, near) = ("0 play a at=0,3,9 start_s=0.3", "0 play a at=-2,0,-1");
+    let far = "0 play a at=0,3,9 start_s=0.3";
+    let near = "0 play a at=-2,0,-1";
     let expected: Vec<_> = with(0, far).iter().zip(with(1, near)).map(|(far, near)| far + near).collect();
     assert_below(largest_difference(&with(1, &format!("{far};{near}")), &expected), 1e-6);
     assert!(largest_difference(&with(0, near), &with(1, near)) > 0.01);

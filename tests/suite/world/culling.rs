@@ -41,7 +41,8 @@ fn a_loop_comes_back_to_the_bit_where_it_would_have_been() {
                 1.5,
             )
         };
-        let (stayed, left) = (heard(""), heard(away));
+        let stayed = heard("");
+        let left = heard(away);
         assert_eq!(peak(span(left.channel(0), 0.25, 0.89)), 0.0);
         let [stayed, left] = [&stayed, &left].map(|heard| span(heard.channel(0), 1.0, 1.5));
         assert!(peak(stayed) > 0.05 && stayed == left, "{keys} {more}");

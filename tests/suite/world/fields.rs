@@ -13,8 +13,11 @@ fn field(channels: &[(f64, f64)]) -> Clip {
 
 /// A plane wave from the left in each format. UHJ is by Gerzon's encoding equations.
 fn from_the_left() -> [(&'static str, Clip); 4] {
-    let (w, y) = (FRAC_1_SQRT_2, 1.0);
-    let (sum, difference, third) = (0.9396926 * w, (0.6554516 * y, -0.3420201 * w), (-FRAC_1_SQRT_2 * y, -0.1432 * w));
+    let w = FRAC_1_SQRT_2;
+    let y = 1.0;
+    let sum = 0.9396926 * w;
+    let difference = (0.6554516 * y, -0.3420201 * w);
+    let third = (-FRAC_1_SQRT_2 * y, -0.1432 * w);
     let uhj =
         [((sum + difference.0) / 2.0, difference.1 / 2.0), ((sum - difference.0) / 2.0, -difference.1 / 2.0), third];
     [
@@ -64,7 +67,7 @@ fn only_a_key_or_a_tag_marks_a_field() {
     let [(_, ambix), ..] = from_the_left();
     let plain = heard("quad", "", &("ambixture.wav", ambix.clone()));
     assert!((0..4).all(|channel| plain.channel(channel) == span(ambix.channel(channel), 0.0, 0.9)));
-    let [keyed, tagged] =
-        [heard("quad", ", ambisonic = 'ambix'", &("x.wav", ambix.clone())), heard("quad", "", &("x.ambix.wav", ambix))];
+    let keyed = heard("quad", ", ambisonic = 'ambix'", &("x.wav", ambix.clone()));
+    let tagged = heard("quad", "", &("x.ambix.wav", ambix));
     assert!((0..4).all(|channel| keyed.channel(channel) == tagged.channel(channel)));
 }

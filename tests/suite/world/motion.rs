@@ -111,7 +111,9 @@ fn bodies_that_move_together_keep_their_pitch_although_callbacks_fall_between_th
         catch_up(&mut engine);
         engine.move_emitter(emitter, [0.0, 0.0, -2.0 * frame as f32 - 10.0]).unwrap();
     }
-    heard[48_000..].chunks_exact(1200).for_each(|window| assert_near(frequency(window), 1000.0, 1.0));
+    for window in heard[48_000..].chunks_exact(1200) {
+        assert_near(frequency(window), 1000.0, 1.0);
+    }
 }
 
 #[test]

@@ -74,9 +74,9 @@ fn an_impact_on_a_visible_wall_is_clear_and_one_on_its_far_side_is_not() {
 #[test]
 fn the_games_rays_are_cast_on_its_thread_within_the_budget_and_reach_every_sound() {
     let mut engine = start(MONO, TWO_TONES, "world = { rays_per_update = 20 }", "");
-    (0..30).for_each(|index| {
-        _ = engine.play(Play::new("a").pose([index as f32 / 10.0, 0.0, -5.0]).gain_db(db(1.0 / 30.0) as f32)).unwrap()
-    });
+    for index in 0..30 {
+        _ = engine.play(Play::new("a").pose([index as f32 / 10.0, 0.0, -5.0]).gain_db(db(1.0 / 30.0) as f32)).unwrap();
+    }
     let game = std::thread::current().id();
     for _ in 0..10 {
         let mut rays = 0;
@@ -114,7 +114,9 @@ fn under_water_each_class_has_its_tone() {
         let script =
             format!("0 play a {play};0.3 listener at=0,-3,0;0.7 listener at=0,0,0;0.7 world liquid_occlusion=0");
         let heard = render(MONO, &format!("{TWO_TONES};occlusion = 0;{keys}"), POOL, &script, 1.3);
-        [0.3, 1.3].into_iter().for_each(|end_s| assert_near(gain_db(&heard, 0, 4000.0, end_s), 0.0, 0.001));
+        for end_s in [0.3, 1.3] {
+            assert_near(gain_db(&heard, 0, 4000.0, end_s), 0.0, 0.001);
+        }
         gain_db(&heard, 0, 4000.0, 0.7)
     };
     let two_poles_db = |cutoff_hz: f64| 2.0 * one_pole_db(4000.0, cutoff_hz * 1.554);

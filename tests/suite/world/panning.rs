@@ -53,7 +53,8 @@ fn spread_and_nearness_blend_to_the_centre() {
             0.8,
         );
         assert_smooth(&heard);
-        let (left, right) = (span(heard.channel(0), 0.39, 0.41), span(heard.channel(1), 0.39, 0.41));
+        let left = span(heard.channel(0), 0.39, 0.41);
+        let right = span(heard.channel(1), 0.39, 0.41);
         assert_near(db(rms(left) / rms(right)), 0.0, 1.5);
         assert!(rms(left) > 0.05);
     }
@@ -88,5 +89,7 @@ fn stereo_music_and_ui_stay_direct_unless_they_opt_in() {
     }
     let heard = render("", "clips = ['stereo']; spatial = true", "", "0 play a at=2,0,0", 0.3);
     assert_eq!(peak(heard.channel(0)), 0.0);
-    [400.0, 700.0].into_iter().for_each(|hz| assert_near(gain_db(&heard, 1, hz, 0.3), db(0.5) - 3.01, 0.01));
+    for hz in [400.0, 700.0] {
+        assert_near(gain_db(&heard, 1, hz, 0.3), db(0.5) - 3.01, 0.01);
+    }
 }

@@ -32,9 +32,9 @@ fn the_bed_and_the_reverb_obey_the_whole_bus_chain() {
         ] {
             assert_near(level_db(command) - usual, expected, 0.02);
         }
-        ["mute sfx", "loading on", "mute all", "solo ui", "pause bus/sfx"]
-            .into_iter()
-            .for_each(|command| assert_below(level_db(command), -120.0));
+        for command in ["mute sfx", "loading on", "mute all", "solo ui", "pause bus/sfx"] {
+            assert_below(level_db(command), -120.0);
+        }
     }
 }
 
@@ -42,7 +42,8 @@ fn the_bed_and_the_reverb_obey_the_whole_bus_chain() {
 fn a_bus_with_an_insert_or_a_tap_hears_its_own_bed() {
     let level_db =
         |keys: &str, tables: &str, script: &str, hz| gain_db(&render(BED, keys, tables, script, 0.8), 0, hz, 0.8);
-    let (high, play) = ("clips = ['4000hz']", "0 play a at=0,0,-1");
+    let high = "clips = ['4000hz']";
+    let play = "0 play a at=0,0,-1";
     let filtered = "[[bus]]; name = 'sfx'; effects = [{ kind = 'lowpass', cutoff_hz = 400 }]";
     assert_near(level_db(high, filtered, play, 4000.0) - level_db(high, "", play, 4000.0), -40.4, 0.2);
 
@@ -91,7 +92,8 @@ fn busy_scene() -> Scene {
 fn a_busy_world_gives_the_same_bits_at_any_callback_size_and_simd_level_and_live_with_no_allocation() {
     let scene = busy_scene();
     let offline_bits = |callback: usize, simd: Simd| {
-        let (mut engine, mut output) = (offline(scene.settings().simd(simd)), vec![0.0; 2 * RATE]);
+        let mut engine = offline(scene.settings().simd(simd));
+        let mut output = vec![0.0; 2 * RATE];
         engine.load(&scene).unwrap();
         engine.set_callback_frames(callback);
         engine.render_into(&mut output).unwrap();
@@ -105,7 +107,8 @@ fn a_busy_world_gives_the_same_bits_at_any_callback_size_and_simd_level_and_live
             .all(|(callback, simd)| offline_bits(callback, simd) == expected)
     );
 
-    let ((mut engine, mut renderer), mut output) = (Engine::pulled(scene.settings()).unwrap(), vec![0.0; 2 * RATE]);
+    let (mut engine, mut renderer) = Engine::pulled(scene.settings()).unwrap();
+    let mut output = vec![0.0; 2 * RATE];
     engine.load(&scene).unwrap();
     for callback in output.chunks_mut(2 * 480) {
         engine.update();

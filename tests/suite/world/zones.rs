@@ -230,9 +230,9 @@ fn outside_all_zones_the_room_can_be_estimated_from_rays() {
         if peak(&tail) > 0.0 { decay_at(&tail, 1000.0) } else { 0.0 }
     };
     // Sabine's formula, for walls that absorb 15%.
-    [4.0, 16.0]
-        .into_iter()
-        .for_each(|side_m| assert_near(decay_in_a_cube(side_m) / (0.161 * f64::from(side_m) / 6.0 / 0.15), 1.0, 0.25));
+    for side_m in [4.0, 16.0] {
+        assert_near(decay_in_a_cube(side_m) / (0.161 * f64::from(side_m) / 6.0 / 0.15), 1.0, 0.25);
+    }
     assert_eq!(decay_in_a_cube(1000.0), 0.0);
     let walls: String = (0..6)
         .map(|face| {

@@ -195,7 +195,8 @@ impl ClipBank {
             self.bytes += new.bytes();
             *self.holders.entry(new.clip.address()).or_default() += 1;
         }
-        if let ClipState::Ready(old) = std::mem::replace(&mut slot.state, state) {
+        let earlier = std::mem::replace(&mut slot.state, state);
+        if let ClipState::Ready(old) = earlier {
             self.bytes -= old.bytes();
             let address = old.clip.address();
             let holders = self.holders.entry(address).or_default();

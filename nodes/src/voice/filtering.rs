@@ -12,14 +12,14 @@ const GROUPS: usize = LANES / 4;
 const BIAS: f32 = 1e-18;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Muffle {
+pub(super) enum FilterStage {
     /// A one-pole lowpass, for walls and air.
     Occlusion,
     /// Two one-pole lowpasses and two one-pole highpasses.
     Tone,
 }
 
-impl VoiceStage for Muffle {
+impl VoiceStage for FilterStage {
     fn kind(&self) -> &str {
         if *self == Self::Tone { "tone" } else { "occlusion" }
     }
@@ -30,29 +30,31 @@ impl VoiceStage for Muffle {
 
     fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
         let states = vec![Default::default(); lanes / LANES];
-        Ok(Box::new(MuffleProcessor { kind: *self, level: level(setup.simd), states }))
+        Ok(Box::new(FilterStageProcessor { kind: *self, level: level(setup.simd), states }))
     }
 }
 
 type PerLane = [f32; LANES];
 
-struct MuffleProcessor {
-    kind: Muffle,
+struct FilterStageProcessor {
+    kind: FilterStage,
     level: Level,
     /// For each packet, each pole's state.
     states: Vec<[PerLane; 4]>,
 }
 
-impl PacketProcessor for MuffleProcessor {
+impl PacketProcessor for FilterStageProcessor {
     fn start(&mut self, lane: usize) {
-        self.states[lane / LANES].iter_mut().for_each(|state| state[lane % LANES] = 0.0);
+        for state in self.states[lane / LANES].iter_mut() {
+            state[lane % LANES] = 0.0;
+        }
     }
 
     fn process(&mut self, packet: &mut Packet<'_>) {
         let states = &mut self.states[packet.index];
         match self.kind {
-            Muffle::Occlusion => dispatch!(self.level, simd => occlude(simd, &mut states[0], packet)),
-            Muffle::Tone => dispatch!(self.level, simd => colour(simd, states, packet)),
+            FilterStage::Occlusion => dispatch!(self.level, simd => occlude(simd, &mut states[0], packet)),
+            FilterStage::Tone => dispatch!(self.level, simd => colour(simd, states, packet)),
         }
     }
 }
@@ -66,10 +68,12 @@ struct Sweep<S: Simd> {
 impl<S: Simd> Sweep<S> {
     #[inline(always)]
     fn of(simd: S, packet: &Packet<'_>, value: impl Fn(&Placement) -> f32) -> Self {
-        let (mut starts, mut steps) = ([0.0; LANES], [0.0; LANES]);
+        let mut starts = [0.0; LANES];
+        let mut steps = [0.0; LANES];
         for lane in packet.placed {
             let ramp = packet.courses[lane].ramp(&value);
-            (starts[lane], steps[lane]) = (ramp.start, (ramp.end - ramp.start) / BLOCK_FRAMES as f32);
+            starts[lane] = ramp.start;
+            steps[lane] = (ramp.end - ramp.start) / BLOCK_FRAMES as f32;
         }
         Self { values: load(simd, &starts), steps: load(simd, &steps) }
     }
@@ -95,7 +99,9 @@ fn store<S: Simd>(groups: [f32x4<S>; GROUPS], values: &mut PerLane) {
     for (group, values) in groups.iter().zip(values.as_chunks_mut::<4>().0) {
         group.store_slice(values);
     }
-    values.iter_mut().for_each(|value| *value = flush(*value));
+    for value in values.iter_mut() {
+        *value = flush(*value);
+    }
 }
 
 #[inline(always)]
@@ -136,10 +142,11 @@ fn lowpass<S: Simd>(state: &mut f32x4<S>, pole: f32x4<S>, input: f32x4<S>) -> f3
 
 #[inline(always)]
 fn occlude<S: Simd>(simd: S, stored: &mut PerLane, packet: &mut Packet<'_>) {
-    if is_neutral(packet, |placement| placement.muffle) {
+    if is_neutral(packet, |placement| placement.occlusion) {
         return remember_last(stored, packet);
     }
-    let (mut pole, mut state) = (Sweep::of(simd, packet, |placement| placement.muffle), load(simd, stored));
+    let mut pole = Sweep::of(simd, packet, |placement| placement.occlusion);
+    let mut state = load(simd, stored);
     across_lanes(
         simd,
         packet,
@@ -163,7 +170,9 @@ fn colour<S: Simd>(simd: S, stored: &mut [PerLane; 4], packet: &mut Packet<'_>) 
         packet,
         #[inline(always)]
         |group, input| {
-            let (low, high, depth) = (low.next(group), -high.next(group) + 1.0, depth.next(group));
+            let low = low.next(group);
+            let high = -high.next(group) + 1.0;
+            let depth = depth.next(group);
             let once = lowpass(&mut states[0][group], low, input);
             let dull = lowpass(&mut states[1][group], low, once);
             let thinner = dull - depth * lowpass(&mut states[2][group], high, dull);
@@ -193,7 +202,8 @@ mod tests {
     use crate::simd::twins::*;
 
     fn twin(input: &Block, [start, end]: [f32; 2]) -> Block {
-        let (mut pole, mut state) = (start, 0.0);
+        let mut pole = start;
+        let mut state = 0.0;
         Block(input.map(|sample| {
             pole += (end - start) / BLOCK_FRAMES as f32;
             state = (sample - pole * (sample - BIAS)) + pole * state;
@@ -202,23 +212,24 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(seeded())]
-        #[test]
-        fn filtering_across_lanes_matches_the_twin_and_spares_direct_lanes(seed: u64, placed: u16, poles in any::<[[u8; 2]; LANES]>()) {
-            let poles = poles.map(|ends| ends.map(|end| f32::from(end) / 256.0));
-            let inputs: [Block; LANES] = std::array::from_fn(|lane| Block(noise(seed ^ lane as u64, BLOCK_FRAMES).try_into().unwrap()));
-            let mut state = PacketState { placed: LaneSet(placed), ..PacketState::default() };
-            for (course, [start, end]) in state.courses.iter_mut().zip(poles) {
-                *course = Course::steady(Placement { muffle: start, ..Placement::DIRECT });
-                course.now.muffle = end;
-            }
-            for level in levels() {
-                let (mut wire, mut nowhere) = (inputs, Destinations::default());
-                dispatch!(level, simd => occlude(simd, &mut [0.0; LANES], &mut Packet::new(0, &mut state, &mut wire, &mut nowhere)));
-                for lane in 0..LANES {
-                    prop_assert_eq!(wire[lane], if LaneSet(placed).contains(lane) { twin(&inputs[lane], poles[lane]) } else { inputs[lane] });
+            #![proptest_config(seeded())]
+            #[test]
+            fn filtering_across_lanes_matches_the_twin_and_spares_direct_lanes(seed: u64, placed: u16, poles in any::<[[u8; 2]; LANES]>()) {
+                let poles = poles.map(|ends| ends.map(|end| f32::from(end) / 256.0));
+                let inputs: [Block; LANES] = std::array::from_fn(|lane| Block(noise(seed ^ lane as u64, BLOCK_FRAMES).try_into().unwrap()));
+                let mut state = PacketState { placed: LaneSet(placed), ..PacketState::default() };
+                for (course, [start, end]) in state.courses.iter_mut().zip(poles) {
+                    *course = Course::steady(Placement { occlusion: start, ..Placement::DIRECT });
+                    course.now.occlusion = end;
+                }
+                for level in levels() {
+                    let mut wire = inputs;
+    let mut nowhere = Destinations::default();
+                    dispatch!(level, simd => occlude(simd, &mut [0.0; LANES], &mut Packet::new(0, &mut state, &mut wire, &mut nowhere)));
+                    for lane in 0..LANES {
+                        prop_assert_eq!(wire[lane], if LaneSet(placed).contains(lane) { twin(&inputs[lane], poles[lane]) } else { inputs[lane] });
+                    }
                 }
             }
         }
-    }
 }
