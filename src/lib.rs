@@ -59,6 +59,19 @@ pub use tonegraph_scheduler::{Easing, Edit, ParamHandle, RefuseReason, Renderer,
 pub use {files::is_standard_output, files::save_file, scene::init_project};
 
 /// The built-in nodes. Each builder method has the name of the key that sets the same thing in a file.
+///
+/// ```
+/// use tonegraph::nodes::{Colour, Noise, Reverb};
+/// use tonegraph::{Offline, Settings};
+///
+/// let mut engine = Offline::new(Settings::new())?;
+/// engine.edit(|graph| {
+///     graph.add("rain", Noise::new(Colour::Pink).gain_db(-30.0))?;
+///     graph.add("yard", Reverb::new(1.5))?;
+///     graph.chain(["rain", "yard", "bus/ambient"])
+/// })?;
+/// # Ok::<(), tonegraph::Error>(())
+/// ```
 pub mod nodes {
     pub use tonegraph_graph::{Feedback, Sum, VoiceInput};
     pub use tonegraph_nodes::{
@@ -69,6 +82,17 @@ pub mod nodes {
 }
 
 /// Buses, mix layers, ducking, levels, snapshots, profiles and preferences.
+///
+/// ```
+/// use tonegraph::mixer::{Bus, Change, Duck};
+/// use tonegraph::{Offline, Settings};
+///
+/// let mut engine = Offline::new(Settings::new())?;
+/// engine.mix(Bus::new("guns").parent("sfx"))?;
+/// engine.mix(Duck::new("gunfire", "guns", "ambient").gain_db(-9.0))?;
+/// engine.mix(Change::gain_db("guns", -6.0).over_s(1.0))?;
+/// # Ok::<(), tonegraph::Error>(())
+/// ```
 pub mod mixer {
     pub use tonegraph_graph::voice::Stealing;
     pub use tonegraph_mixer_model::{
@@ -80,6 +104,20 @@ pub mod mixer {
 }
 
 /// Sounds, game parameters, emitters, music, dialogue and live sources.
+///
+/// ```
+/// use tonegraph::sounds::{PlayState, Sound};
+/// use tonegraph::{Clip, Offline, Settings};
+///
+/// let mut engine = Offline::new(Settings::new())?;
+/// engine.add_clip("step.wav", &Clip::new(48_000, vec![vec![0.1; 24_000]])?);
+/// engine.define(Sound::new("step").clips(["step.wav"]).random_pitch([0.95, 1.05]))?;
+///
+/// let step = engine.play("step")?;
+/// engine.render(0.1)?;
+/// assert_eq!(engine.status(step)?.state, PlayState::Playing);
+/// # Ok::<(), tonegraph::Error>(())
+/// ```
 pub mod sounds {
     pub use tonegraph_director::{
         Curve, CurveTarget, Definition, Emitter, EmitterId, Interrupt, LinePriority, Localised, MemoryReport, MixCurve,
@@ -91,6 +129,19 @@ pub mod sounds {
 }
 
 /// Listeners, poses, walls, ray casts and zones.
+///
+/// ```
+/// use tonegraph::world::{Pose, ReverbPreset, Zone};
+/// use tonegraph::{Clip, Offline, Play, Settings};
+///
+/// let mut engine = Offline::new(Settings::new())?;
+/// engine.define(Zone::new("crypt", [-8.0, 0.0, -20.0], [8.0, 3.0, 4.0]).reverb(ReverbPreset::StoneRoom))?;
+/// engine.set_listener(Pose::new().at([0.0, 1.7, 0.0]))?;
+///
+/// let drip = Clip::new(48_000, vec![vec![0.1; 480]])?;
+/// engine.play(Play::new(&drip).pose([-3.0, 2.5, -9.0]))?;
+/// # Ok::<(), tonegraph::Error>(())
+/// ```
 pub mod world {
     pub use tonegraph_director::{
         Environment, Hit, Listener, Portal, Pose, RayCaster, ReverbPreset, Rolloff, SourceClass, Tone, Vector, Wall,
@@ -100,6 +151,19 @@ pub mod world {
 }
 
 /// A running engine as plain data, and as a web page.
+///
+/// ```
+/// use tonegraph::{Clip, Offline, Play, Settings};
+///
+/// let mut engine = Offline::new(Settings::new())?;
+/// let hum = Clip::new(48_000, vec![vec![0.1; 48_000]])?;
+/// let voice = engine.play(Play::new(&hum).gain_db(-6.0))?;
+/// engine.render(0.1)?;
+///
+/// assert_eq!(engine.inspect().voices.len(), 1);
+/// assert_eq!(engine.explain(voice).map(|why| why.total_db()), Some(-6.0));
+/// # Ok::<(), tonegraph::Error>(())
+/// ```
 pub mod inspect {
     pub use tonegraph_director::{Explanation, GainStep, ListenerView, VoiceView, WallView, WorldView, ZoneView};
 
@@ -109,6 +173,32 @@ pub mod inspect {
 }
 
 /// What you need to write a node or a per-voice effect of your own.
+///
+/// ```
+/// use tonegraph::custom::{Block, Ramp, VoiceEffect};
+/// use tonegraph::{Offline, Settings};
+///
+/// #[derive(Clone)]
+/// struct Rectify;
+///
+/// impl VoiceEffect for Rectify {
+///     fn kind(&self) -> &str {
+///         "rectify"
+///     }
+///
+///     fn reset(&mut self) {}
+///
+///     fn process(&mut self, samples: &mut Block, _: &[Ramp]) {
+///         for sample in samples.iter_mut() {
+///             *sample = sample.abs();
+///         }
+///     }
+/// }
+///
+/// let mut engine = Offline::new(Settings::new())?;
+/// engine.add_voice_template("harsh", |voice| voice.with_effect(Rectify))?;
+/// # Ok::<(), tonegraph::Error>(())
+/// ```
 pub mod custom {
     pub use tonegraph_graph::units::{amplitude_to_db, db_to_amplitude, flush};
     pub use tonegraph_graph::voice::{VoiceEffect, VoiceTemplate};

@@ -120,7 +120,7 @@ impl Dialogue {
             let level = record.sound.as_ref().and_then(|sound| sound.definition.level.as_ref());
             if let Some(sent) = record.sent.filter(|_| level.is_some_and(|level| Some(level) != context.mixing.level()))
             {
-                context.controller.cancel(sent);
+                context.controller.plays().cancel(sent);
                 line.repeat = None;
             }
         }

@@ -1,5 +1,15 @@
 //! Decides what plays, when and where: sounds, music, dialogue and the world.
 //!
+//! ```
+//! use tonegraph_director::{Director, Play, SoundError};
+//!
+//! fn fire(director: &mut Director) -> Result<(), SoundError> {
+//!     director.play(&Play::new("shot").pose([2.0, 0.0, -5.0]))?;
+//!     director.controller.flush();
+//!     Ok(())
+//! }
+//! ```
+//!
 //! It is a part of `tonegraph`, and only what that crate exports stays the same from release to release.
 //!
 //! All of it runs on the control side. It chooses, and the renderer keeps time: a track or a line is sent ahead with a rule

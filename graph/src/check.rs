@@ -1,4 +1,11 @@
 //! Checks a definition's keys. The graph checks nodes' parameters itself.
+//!
+//! ```
+//! use tonegraph_graph::check::in_range;
+//!
+//! let (key, _cause) = in_range("pan", 2.0, -1.0..=1.0).unwrap_err();
+//! assert_eq!(key, "pan");
+//! ```
 
 use std::ops::RangeInclusive;
 

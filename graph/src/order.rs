@@ -1,4 +1,12 @@
 //! Dependency ordering on numbered vertices, in linear time.
+//!
+//! ```
+//! use tonegraph_graph::order::{Lists, depth_first};
+//!
+//! // Vertex 0 needs 2, which needs 1.
+//! let sources = Lists::new(3, [(0, 2), (2, 1)].into_iter());
+//! assert_eq!(depth_first(&sources, 0), Ok(vec![1, 2, 0]));
+//! ```
 
 /// For each vertex, a list of numbers, all stored in one array.
 #[derive(Clone, Debug, Default)]

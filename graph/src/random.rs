@@ -1,4 +1,11 @@
 //! Seeded randomness that is a pure function of its inputs.
+//!
+//! ```
+//! use tonegraph_graph::random::{seed_for, unit};
+//!
+//! let seed = seed_for(7, "footstep");
+//! assert!((0.0..1.0).contains(&unit(seed, 100)));
+//! ```
 
 /// The `index`th number of the sequence that `seed` names (SplitMix64).
 pub fn nth(seed: u64, index: u64) -> u64 {

@@ -1,4 +1,10 @@
 //! Finds what a misspelt name probably meant.
+//!
+//! ```
+//! use tonegraph_graph::suggest::hint;
+//!
+//! assert_eq!(hint("revreb", ["delay", "reverb"]), "; did you mean `reverb`?");
+//! ```
 
 /// The end of an error message: "; did you mean …?" if a known name is close, else the known names if they are few.
 pub fn hint<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {

@@ -1,4 +1,11 @@
 //! Conversions that give the same bits on every platform.
+//!
+//! ```
+//! use tonegraph_graph::units::{db_to_amplitude, seconds_to_frames};
+//!
+//! assert_eq!(db_to_amplitude(0.0), 1.0);
+//! assert_eq!(seconds_to_frames(0.5, 48_000), 24_000);
+//! ```
 
 /// The amplitude of a gain in decibels. Exactly 1 at 0 dB, and 0 below −300 dB.
 pub fn db_to_amplitude(db: f32) -> f32 {

@@ -1,5 +1,18 @@
 //! Compiles a graph to a flat plan and runs it.
 //!
+//! ```
+//! use tonegraph_graph::{Graph, Layout, voice::VoiceTemplate};
+//! use tonegraph_scheduler::{ControlError, Controller, Settings};
+//!
+//! fn render_a_block(graph: Graph, voice: VoiceTemplate) -> Result<[f32; 256], ControlError> {
+//!     let (mut controller, _editor, mut renderer) = Controller::new(Settings::new(48_000, Layout::Stereo), graph, voice, None)?;
+//!     controller.flush();
+//!     let mut output = [0.0; 256];
+//!     renderer.render(&mut output);
+//!     Ok(output)
+//! }
+//! ```
+//!
 //! It is a part of `tonegraph`, and only what that crate exports stays the same from release to release.
 //!
 //! A [`Controller`] stays with the program, and its [`Renderer`] goes to the audio thread. They share two lock-free
@@ -32,7 +45,7 @@ mod tween;
 mod voices;
 
 pub use action::Placing;
-pub use control::{Controller, Garbage, PlayRecipe, VoiceRecipe, VoiceSource};
+pub use control::{Controller, Garbage, PlayRecipe, PlaySender, VoiceRecipe, VoiceSource};
 pub use editor::{Basis, Compiled, Edit, Editor};
 pub use error::ControlError;
 pub use event::{Cost, Event, EventKind, Fault, MusicEvent, MusicState, PlayEvent, RefuseReason, StopReason};

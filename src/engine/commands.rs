@@ -96,7 +96,10 @@ impl Locked<'_> {
                 self.director.library.clips.load(name)?;
                 self.fetch_clips(frame.is_some());
             }
-            Instruction::Group { name, is_loaded: false } => self.director.library.clips.unload(name)?,
+            Instruction::Group { name, is_loaded: false } => {
+                self.director.library.clips.unload(name)?;
+                self.fetch_clips(frame.is_some());
+            }
             Instruction::Locale { locale } => self.director.set_locale(locale.as_str().into()),
             Instruction::Voices { most } => self.director.set_max_voices(*most)?,
             Instruction::Privacy { emitter, channel } => {

@@ -37,7 +37,10 @@ impl Engine {
 
     /// Lets go of a group's clips. One that is playing plays on, and is freed when it ends.
     pub fn unload_group(&mut self, group: &str) -> Result<(), Error> {
-        Ok(self.lock().director.library.clips.unload(group)?)
+        let mut core = self.lock();
+        core.director.library.clips.unload(group)?;
+        core.fetch_clips(false);
+        Ok(())
     }
 
     /// The memory that clips and streams hold. A clip that the program plays directly is its own, and is left out.

@@ -10,6 +10,9 @@ impl Locked<'_> {
     /// A script always waits for its clips, so that it sounds the same live as offline.
     pub fn fetch_clips(&mut self, waits: bool) {
         loop {
+            while self.director.library.clips.sweep() {
+                self.give_way();
+            }
             let mut requests = self.director.library.clips.take_requests();
             if waits {
                 // The loader's thread may have been given some meanwhile. Whichever thread is first with a clip supplies it.

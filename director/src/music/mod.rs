@@ -177,7 +177,7 @@ impl Music {
             Request::Enter(Some(playlist)) => self.enter(playlist, frame, context),
             Request::Enter(None) => {
                 self.intend(None);
-                context.controller.change_music(MusicChange::FadeOut(SwitchRules {
+                context.controller.plays().change_music(MusicChange::FadeOut(SwitchRules {
                     frame,
                     urgency: Urgency::Wait,
                     fade_frames: None,
@@ -185,7 +185,7 @@ impl Music {
             }
             Request::Stop { fade_frames } => {
                 self.intend(None);
-                context.controller.change_music(MusicChange::Stop(SwitchRules {
+                context.controller.plays().change_music(MusicChange::Stop(SwitchRules {
                     frame,
                     urgency: Urgency::Now,
                     fade_frames,
@@ -195,9 +195,9 @@ impl Music {
                 self.skips_until = Some(frame);
                 self.returning.take_if(|returning| returning.frame < context.events.released_until());
                 self.cue_next(context);
-                context.controller.change_music(MusicChange::Skip(frame));
+                context.controller.plays().change_music(MusicChange::Skip(frame));
             }
-            Request::SetPaused(is_paused) => context.controller.change_music(MusicChange::SetPaused(is_paused)),
+            Request::SetPaused(is_paused) => context.controller.plays().change_music(MusicChange::SetPaused(is_paused)),
         }
     }
 
@@ -231,7 +231,7 @@ impl Music {
             // If the switch away from it has happened by then, a report will say so, and where it was left.
             self.intend(Some(playlist.clone()));
             self.returning = Some(Return { playlist, frame });
-            context.controller.change_music(MusicChange::CancelSwitch);
+            context.controller.plays().change_music(MusicChange::CancelSwitch);
         } else if !playlist.looping && self.returning.is_none() {
             // It may have played out by then.
             self.returning = Some(Return { playlist, frame });
@@ -255,7 +255,7 @@ impl Music {
         }
         if urgency != Urgency::OnlyInSilence {
             let fade_frames = Some(cursor.crossfade_frames(context));
-            context.controller.change_music(MusicChange::FadeOut(SwitchRules { fade_frames, ..rules }));
+            context.controller.plays().change_music(MusicChange::FadeOut(SwitchRules { fade_frames, ..rules }));
         }
         self.stalled = Some(cursor);
     }
@@ -273,7 +273,7 @@ impl Music {
             self.next = Some(track.play);
             self.cued.push(track);
         } else {
-            context.controller.change_music(MusicChange::NoNextTrack(leader.number));
+            context.controller.plays().change_music(MusicChange::NoNextTrack(leader.number));
             self.stalled = Some(cursor).filter(|cursor| self.is_intended(&cursor.playlist));
         }
     }

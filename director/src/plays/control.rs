@@ -84,7 +84,7 @@ pub(crate) fn stop(
         reports::refuse(key, RefuseReason::Cancelled, now, context);
         return Ok(());
     };
-    context.controller.stop(sent, reason, tween)?;
+    context.controller.plays().stop(sent, reason, tween)?;
     context.plays[key].is_stopping = true;
     context.world.expect_end(key, frame);
     Ok(())
@@ -97,7 +97,7 @@ pub(crate) fn set_paused(
     context: &mut Context<'_>,
 ) -> Result<(), SoundError> {
     if let Some(sent) = sent(key, context)?.filter(|_| !context.plays[key].is_held_for_ray) {
-        context.controller.set_paused(sent, is_paused, tween)?;
+        context.controller.plays().set_paused(sent, is_paused, tween)?;
     }
     context.plays[key].is_paused = is_paused;
     Ok(())
@@ -108,7 +108,7 @@ pub(crate) fn seek(key: PlayKey, position_s: f64, context: &mut Context<'_>) -> 
     ControlError::check_seconds("position_s", position_s)?;
     let position = context.frames(position_s) as f64;
     if let Some(sent) = sent(key, context)? {
-        context.controller.seek(sent, position);
+        context.controller.plays().seek(sent, position);
     } else if let Some(deferred) = context.plays.deferred.iter_mut().find(|deferred| deferred.id.key == key) {
         deferred.request.start_s = position_s;
     }
@@ -119,7 +119,7 @@ pub(crate) fn seek(key: PlayKey, position_s: f64, context: &mut Context<'_>) -> 
 pub(crate) fn route(key: PlayKey, bus: Option<&str>, context: &mut Context<'_>) -> Result<(), SoundError> {
     let input = context.mixing.input(bus, context.controller.graph())?;
     if let Some(sent) = sent(key, context)? {
-        context.controller.route(sent, input.node)?;
+        context.controller.plays().route(sent, input.node)?;
     } else if let Some(deferred) = context.plays.deferred.iter_mut().find(|deferred| deferred.id.key == key) {
         deferred.request.bus = Some(input.bus);
     }
@@ -161,7 +161,7 @@ pub(crate) fn set(
         sleep::keep_awake(key, context)?;
     }
     if let Some(sent) = context.plays[key].sent {
-        context.controller.set_level(sent, level, value, tween)?;
+        context.controller.plays().set_level(sent, level, value, tween)?;
     }
     context.plays[key].asked = asked;
     update_loudness(key, context);
@@ -172,7 +172,7 @@ fn set_effect(key: PlayKey, name: &str, value: f32, tween: Tween, context: &mut 
     let Some(sent) = sent(key, context)? else { return Ok(()) };
     let record = &context.plays[key];
     for voice in 0..record.picks.len() {
-        context.controller.set_voice(sent, voice, &record.label, name, value, tween)?;
+        context.controller.plays().set_voice(sent, voice, &record.label, name, value, tween)?;
     }
     Ok(())
 }
@@ -247,7 +247,7 @@ fn send_values(
     let values = Values { record, library: context.library, world: context.world };
     if let Some(sent) = record.sent {
         if sound.pitch_curves.iter().any(&is_stale) {
-            context.controller.set_level(sent, Level::SoundPitch, values.sound_pitch(), tween)?;
+            context.controller.plays().set_level(sent, Level::SoundPitch, values.sound_pitch(), tween)?;
         }
         for (voice, pick) in record.picks.iter().enumerate() {
             let levels = values.of_voice(pick);
@@ -258,7 +258,7 @@ fn send_values(
                     CurveTarget::Pan => ("pan", levels.pan.clamp(-1.0, 1.0)),
                     CurveTarget::CutoffHz => ("cutoff_hz", levels.cutoff_hz.unwrap_or_default()),
                 };
-                match context.controller.set_voice(sent, voice, &record.label, param, value, tween) {
+                match context.controller.plays().set_voice(sent, voice, &record.label, param, value, tween) {
                     // A template of the program's own may have no filter.
                     Err(ControlError::Graph(_)) if curve.target == CurveTarget::CutoffHz => {}
                     outcome => outcome?,
@@ -275,13 +275,13 @@ pub(super) fn send_all_values(key: PlayKey, context: &mut Context<'_>) -> Result
     let record = &context.plays[key];
     let values = Values { record, library: context.library, world: context.world };
     if let Some(sent) = record.sent {
-        context.controller.set_level(sent, Level::SoundPitch, values.sound_pitch(), Tween::default())?;
+        context.controller.plays().set_level(sent, Level::SoundPitch, values.sound_pitch(), Tween::default())?;
         for (voice, pick) in record.picks.iter().enumerate() {
             let levels = values.of_voice(pick);
             for (param, value) in
                 [("gain_db", levels.gain_db), ("pitch", levels.pitch), ("pan", levels.pan.clamp(-1.0, 1.0))]
             {
-                context.controller.set_voice(sent, voice, &record.label, param, value, Tween::default())?;
+                context.controller.plays().set_voice(sent, voice, &record.label, param, value, Tween::default())?;
             }
         }
     }

@@ -94,7 +94,7 @@ pub(super) fn send(key: PlayKey, mut launch: Launch, context: &mut Context<'_>) 
     for pick in &record.picks {
         recipe.voices.push(voice(pick));
     }
-    let sent = context.controller.play(&mut recipe)?;
+    let sent = context.controller.plays().play(&mut recipe)?;
     drop(recipe);
     context.plays.set_sent(key, sent);
     Ok(())

@@ -134,7 +134,7 @@ pub(crate) fn end_all(context: &mut Context<'_>) {
         let record = &mut context.plays[voice.key];
         if let Some(sent) = record.sent.take() {
             // A stop is refused only for its tween.
-            let _ = context.controller.stop(sent, StopReason::Shutdown, Tween::default());
+            let _ = context.controller.plays().stop(sent, StopReason::Shutdown, Tween::default());
         }
         if record.has_started && record.started_at <= frame {
             context.events.schedule(

@@ -24,12 +24,12 @@ pub(crate) fn carry_out(tick: Tick, context: &mut Context<'_>) {
         Some(Placing { play: context.plays.get(key)?.sent?, placement, blocks, is_culled })
     };
     let placings = tick.moves.into_iter().filter_map(placing).collect();
-    context.controller.place(placings);
+    context.controller.plays().place(placings);
     for key in tick.revealed {
         let Some(record) = context.plays.get(key).filter(|record| record.is_held_for_ray) else { continue };
         if let Some(sent) = record.sent.filter(|_| !record.is_paused) {
             // A pause is refused only for its tween.
-            let _ = context.controller.set_paused(sent, false, Tween::default());
+            let _ = context.controller.plays().set_paused(sent, false, Tween::default());
         }
         context.plays[key].is_held_for_ray = false;
     }
@@ -47,7 +47,7 @@ pub(crate) fn follow_tone(frames: u64, context: &mut Context<'_>) {
         let placement = context.world.surroundings.tones.goal(record.class).direct();
         placings.extend(record.sent.map(|play| Placing { play, placement, blocks, is_culled: false }));
     }
-    context.controller.place(placings);
+    context.controller.plays().place(placings);
 }
 
 /// Keeps a loop from ever sleeping again.
@@ -77,7 +77,7 @@ fn put_to_sleep(key: PlayKey, context: &mut Context<'_>) {
     if let Some(sent) = context.plays[key].sent.take() {
         context.plays.disown(sent);
         // A stop is refused only for its tween.
-        let _ = context.controller.stop(sent, StopReason::Faded, Tween::default());
+        let _ = context.controller.plays().stop(sent, StopReason::Faded, Tween::default());
     }
     announce(key, context);
 }

@@ -372,7 +372,7 @@ fn send(
     }
     let record = &context.plays[key];
     if let Some(sent) = record.sent.filter(|_| record.is_paused || record.is_held_for_ray) {
-        context.controller.set_paused(sent, true, Tween::default())?;
+        context.controller.plays().set_paused(sent, true, Tween::default())?;
     }
     Ok(())
 }

@@ -1,5 +1,13 @@
 //! Voice templates: the small chain of stages that every playing sound runs through.
 //!
+//! ```
+//! use tonegraph_graph::voice::{VoiceEffect, VoiceTemplate};
+//!
+//! fn with_radio(standard: VoiceTemplate, hiss: impl VoiceEffect, band: impl VoiceEffect) -> VoiceTemplate {
+//!     standard.with_effect(hiss).with_effect(band)
+//! }
+//! ```
+//!
 //! A template is compiled once and run on packets of 16 lanes, where a lane is one channel of one voice. To add
 //! processing of your own, implement [`VoiceEffect`]. [`VoiceStage`] is the lower level, which sees a whole packet.
 

@@ -1,5 +1,13 @@
 //! Records all that reaches a renderer, with the block in which it did, and gives the same to another renderer.
 //!
+//! ```
+//! use tonegraph_scheduler::capture::Sink;
+//!
+//! // Give the sink to `Controller::new`, and what arrives to a `Replayer`.
+//! let (sender, _records) = std::sync::mpsc::channel();
+//! let sink: Sink = Box::new(move |recorded| _ = sender.send(recorded));
+//! ```
+//!
 //! Whatever made the control side decide as it did, such as timing, threads and ray casts, is then of no account.
 //! Only the types in [`format`](mod@format) are stored. `recorder` makes them from commands, and `restorer` makes commands from them.
 

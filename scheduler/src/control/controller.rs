@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rtrb::RingBuffer;
-use tonegraph_graph::units::db_to_amplitude;
 use tonegraph_graph::voice::{InputRules, VoiceLimit, VoiceTemplate};
 use tonegraph_graph::{
     BLOCK_FRAMES, Clip, Diagram, Endpoint, Graph, GraphError, NodeId, Reading, Role, Signal, fold_name,
@@ -14,19 +13,18 @@ use tonegraph_graph::{
 use super::inbox::Inbox;
 use super::outbox::{Outbox, QUEUE_BATCHES};
 use super::params::{CommitView, ParamTween, Params};
-use super::plays::{MOST_SPARE_PLAYS, SentPlays, VoiceSetting};
-use super::recipe::PlayRecipe;
-use crate::action::{Action, Placing, PlayChange};
+use super::plays::PlaySender;
+use super::sent_plays::{MOST_SPARE_PLAYS, SentPlays};
+use crate::action::Action;
 use crate::capture::format::{self, Landing};
 use crate::capture::{Recorder, Sink};
 use crate::collector::Collector;
 use crate::editor::{Basis, Compiled, Editor};
-use crate::error::{ControlError, MAX_BACKLOG};
+use crate::error::ControlError;
 use crate::event::{Cost, Event, StopReason};
 use crate::ids::PlayId;
 use crate::message::{Batch, Command};
 use crate::renderer::{RenderEnds, Renderer};
-use crate::rules::{Level, MusicChange};
 use crate::running_graph::{GraphSnapshot, ParamHandle, RunningGraph};
 use crate::settings::Settings;
 use crate::templates::Templates;
@@ -162,7 +160,7 @@ impl Controller {
 
     /// Fails while the backlog is at its limit. What takes effect at once and can be merged is still taken then.
     pub fn check_backlog(&self) -> Result<(), ControlError> {
-        if self.backlog() < MAX_BACKLOG { Ok(()) } else { Err(ControlError::Backlog) }
+        self.outbox.check_backlog()
     }
 
     /// Frees what has yet to be sent. It is for a dry run, since the renderer can't follow after that.
@@ -199,14 +197,6 @@ impl Controller {
     pub fn stop_recording(&mut self) {
         self.take_returns();
         self.outbox.recorder = None;
-    }
-
-    /// Checks a tween. One for a later frame can't be merged with another, so a full backlog refuses it.
-    fn glide_of(&self, tween: Tween) -> Result<Glide, ControlError> {
-        if tween.frame().is_some() {
-            self.check_backlog()?;
-        }
-        tween.glide(&self.settings)
     }
 }
 
@@ -283,7 +273,7 @@ impl Controller {
 
     /// Tweens a node's parameter, without a recompile.
     pub fn set(&mut self, node: NodeId, param: &str, value: f32, tween: Tween) -> Result<(), ControlError> {
-        let change = ParamTween::new(&self.running, node, param, value, self.glide_of(tween)?)?;
+        let change = ParamTween::new(&self.running, node, param, value, self.outbox.glide_of(tween, &self.settings)?)?;
         self.params.send(change, tween.frame(), &mut self.outbox);
         Ok(())
     }
@@ -336,12 +326,12 @@ impl Controller {
     }
 }
 
-/// Plays.
+/// Plays, voice inputs, templates and limits.
 impl Controller {
-    /// Plays a recipe, and takes its voices' sources. It never recompiles.
-    pub fn play(&mut self, recipe: &mut PlayRecipe<'_>) -> Result<PlayId, ControlError> {
-        let destination = self.running.input_slot(recipe.input)?;
-        self.plays.send(recipe, destination, &self.settings, &self.templates, &mut self.outbox)
+    /// The commands on plays.
+    pub fn plays(&mut self) -> PlaySender<'_> {
+        let Self { settings, running, templates, plays, outbox, .. } = self;
+        PlaySender { settings, running, templates, plays, outbox }
     }
 
     /// Where a play is on its timeline, once it has started.
@@ -349,85 +339,13 @@ impl Controller {
         self.plays.position(play, self.now())
     }
 
-    /// Fades a play out and ends it.
-    pub fn stop(&mut self, play: PlayId, reason: StopReason, tween: Tween) -> Result<(), ControlError> {
-        let change = PlayChange::Stop { reason, glide: self.glide_of(tween)? };
-        // An ending starts on the very frame of a script's stop.
-        self.change(play, change, tween.frame().or(self.held_frame()));
-        Ok(())
-    }
-
-    /// Refuses a play, if it is still waiting for its turn.
-    pub fn cancel(&mut self, play: PlayId) {
-        self.change(play, PlayChange::Cancel, None);
-    }
-
-    /// Fades a play out and stops its clock, or undoes that. One that has yet to start waits that much longer.
-    pub fn set_paused(&mut self, play: PlayId, is_paused: bool, tween: Tween) -> Result<(), ControlError> {
-        let glide = self.glide_of(tween)?;
-        self.change(play, if is_paused { PlayChange::Pause(glide) } else { PlayChange::Resume(glide) }, tween.frame());
-        Ok(())
-    }
-
-    /// Fades a play out, moves it to a position, and fades it in.
-    pub fn seek(&mut self, play: PlayId, position: f64) {
-        self.plays.seek(play, position, &mut self.outbox);
-    }
-
-    /// Tweens what acts on all of a play's voices. A gain is in decibels.
-    pub fn set_level(&mut self, play: PlayId, level: Level, value: f32, tween: Tween) -> Result<(), ControlError> {
-        let goal = if level == Level::Gain { db_to_amplitude(value) } else { value };
-        self.change(play, PlayChange::SetLevel { level, goal, glide: self.glide_of(tween)? }, tween.frame());
-        Ok(())
-    }
-
-    /// Tweens one voice's `gain_db`, `pitch` or `pan`, or a parameter of its template's effects. Errors call the play `label`.
-    pub fn set_voice(
-        &mut self,
-        play: PlayId,
-        voice: usize,
-        label: &str,
-        param: &str,
-        value: f32,
-        tween: Tween,
-    ) -> Result<(), ControlError> {
-        let setting = VoiceSetting { label, param, value, glide: self.glide_of(tween)? };
-        if let Some(action) = self.plays.setting(play, voice, setting, &self.templates)? {
-            self.outbox.push_action(action, tween.frame());
-        }
-        Ok(())
-    }
-
-    /// Crossfades a play to another voice input.
-    pub fn route(&mut self, play: PlayId, input: NodeId) -> Result<(), ControlError> {
-        self.change(play, PlayChange::Route(self.running.input_slot(input)?), None);
-        Ok(())
-    }
-
-    fn change(&mut self, play: PlayId, change: PlayChange, frame: Option<u64>) {
-        if self.plays.contains(play) {
-            self.outbox.push_action(Action::Play { play, change }, frame);
-        }
-    }
-
-    /// Moves plays.
-    pub fn place(&mut self, placings: Vec<Placing>) {
-        if !placings.is_empty() {
-            self.outbox.push(Command::Place(placings));
-        }
-    }
-
-    /// Steers the music.
-    pub fn change_music(&mut self, change: MusicChange) {
-        self.outbox.push_action(Action::Music(change), None);
-    }
-}
-
-/// Voice inputs, templates and limits.
-impl Controller {
     /// Fades out and ends every play of an input, even those that have yet to start.
     pub fn stop_input(&mut self, input: NodeId, reason: StopReason, tween: Tween) -> Result<(), ControlError> {
-        let action = Action::StopInput { slot: self.running.input_slot(input)?, reason, glide: self.glide_of(tween)? };
+        let action = Action::StopInput {
+            slot: self.running.input_slot(input)?,
+            reason,
+            glide: self.outbox.glide_of(tween, &self.settings)?,
+        };
         self.outbox.push_action(action, tween.frame());
         Ok(())
     }

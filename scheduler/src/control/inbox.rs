@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rtrb::Consumer;
 use tonegraph_graph::Reading;
 
-use super::plays::SentPlays;
+use super::sent_plays::SentPlays;
 use crate::event::{Cost, Event, EventKind};
 use crate::ids::NodeKey;
 use crate::report::{News, Report};

@@ -10,6 +10,8 @@ mod outbox;
 mod params;
 mod plays;
 mod recipe;
+mod sent_plays;
 
 pub use controller::{Controller, Garbage};
+pub use plays::PlaySender;
 pub use recipe::{PlayRecipe, VoiceRecipe, VoiceSource};

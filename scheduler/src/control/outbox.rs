@@ -13,7 +13,10 @@ use super::ordering::Ordering;
 use crate::action::Action;
 use crate::agenda::Agenda;
 use crate::capture::Recorder;
+use crate::error::{ControlError, MAX_BACKLOG};
 use crate::message::{Batch, Command};
+use crate::settings::Settings;
+use crate::tween::{Glide, Tween};
 
 pub(super) const QUEUE_BATCHES: usize = 2048;
 /// Returned batches up to this size are kept for reuse.
@@ -197,6 +200,18 @@ impl Outbox {
     /// The number of commands that have yet to be sent.
     pub fn backlog(&self) -> usize {
         self.waiting
+    }
+
+    pub fn check_backlog(&self) -> Result<(), ControlError> {
+        if self.waiting < MAX_BACKLOG { Ok(()) } else { Err(ControlError::Backlog) }
+    }
+
+    /// Checks a tween. One for a later frame can't be merged with another, so a full backlog refuses it.
+    pub fn glide_of(&self, tween: Tween, settings: &Settings) -> Result<Glide, ControlError> {
+        if tween.frame().is_some() {
+            self.check_backlog()?;
+        }
+        tween.glide(settings)
     }
 
     pub fn discard_backlog(&mut self) {

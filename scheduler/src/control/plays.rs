@@ -1,98 +1,49 @@
-//! Turns recipes into plays for the renderer, and remembers each until its slot is released.
+//! The commands on plays: each is checked, put into the renderer's units and queued.
 
 use std::sync::Arc;
 
-use basedrop::{Handle, Owned};
-use rtrb::Consumer;
-use slotmap::SlotMap;
+use basedrop::Owned;
 use smallvec::SmallVec;
 use tonegraph_graph::units::{db_to_amplitude, seconds_to_frames};
-
-use tonegraph_graph::{Param, Playhead};
+use tonegraph_graph::{NodeId, Param, Playhead};
 
 use super::outbox::Outbox;
 use super::recipe::{PlayRecipe, VoiceRecipe, VoiceSource};
-use crate::action::{Action, PlayChange};
+use super::sent_plays::{SentPlays, SentVoice};
+use crate::action::{Action, Placing, PlayChange};
 use crate::error::ControlError;
+use crate::event::StopReason;
 use crate::feed::{Feed, Stream};
 use crate::ids::PlayId;
 use crate::message::Command;
-use crate::rules::VoiceRole;
+use crate::rules::{Level, MusicChange, VoiceRole};
+use crate::running_graph::RunningGraph;
 use crate::settings::Settings;
 use crate::templates::Templates;
-use crate::tween::Glide;
-use crate::voices::{ClockGauge, LivePlay, PlaySpec, Span, Voice, VoiceSpec};
+use crate::tween::Tween;
+use crate::voices::{PlaySpec, Span, Voice, VoiceSpec};
 
 /// A push source has no length, so it plays as a loop of this one.
 const ENDLESS_FRAMES: usize = 1 << 30;
 
-pub(super) const MOST_SPARE_PLAYS: usize = 256;
-
-struct SentPlay {
-    voices: SmallVec<[SentVoice; 1]>,
-    clock: Arc<ClockGauge>,
+/// Sends a [`Controller`](crate::Controller)'s commands on plays.
+pub struct PlaySender<'a> {
+    pub(super) settings: &'a Settings,
+    pub(super) running: &'a RunningGraph,
+    pub(super) templates: &'a Templates,
+    pub(super) plays: &'a mut SentPlays,
+    pub(super) outbox: &'a mut Outbox,
 }
 
-struct SentVoice {
-    template: usize,
-    /// What a seek must open again.
-    stream: Option<Box<(Arc<dyn Stream>, Span)>>,
-}
-
-pub(super) struct SentPlays {
-    plays: SlotMap<PlayId, SentPlay>,
-    /// How many the renderer has room for.
-    capacity: usize,
-    ended: Consumer<Owned<LivePlay>>,
-    /// The memory of plays that have ended, for later ones.
-    spare: Vec<Owned<LivePlay>>,
-    collector: Handle,
-}
-
-impl SentPlays {
-    pub fn new(ended: Consumer<Owned<LivePlay>>, collector: Handle) -> Self {
-        Self { plays: SlotMap::with_key(), capacity: 0, ended, spare: Vec::new(), collector }
-    }
-
-    pub fn contains(&self, play: PlayId) -> bool {
-        self.plays.contains_key(play)
-    }
-
-    pub fn release(&mut self, play: PlayId) {
-        self.plays.remove(play);
-    }
-
-    /// Takes back the memory of the plays that have been released. What would take time to free goes to the collector.
-    pub fn take_spares(&mut self) {
-        while self.ended.peek().is_ok_and(|play| !self.plays.contains_key(play.id()))
-            && let Ok(mut play) = self.ended.pop()
-        {
-            if self.spare.len() < MOST_SPARE_PLAYS && play.clear_if_quick() {
-                play.gauge().reset();
-                self.spare.push(play);
-            }
-        }
-    }
-
-    pub fn position(&self, play: PlayId, frame: u64) -> Option<f64> {
-        self.plays.get(play)?.clock.position_at(frame)
-    }
-
-    /// Checks a recipe, and sends its play into the voice input with the slot `destination`.
-    pub fn send(
-        &mut self,
-        recipe: &mut PlayRecipe<'_>,
-        destination: u32,
-        settings: &Settings,
-        templates: &Templates,
-        outbox: &mut Outbox,
-    ) -> Result<PlayId, ControlError> {
+impl PlaySender<'_> {
+    /// Plays a recipe, and takes its voices' sources. It never recompiles.
+    pub fn play(&mut self, recipe: &mut PlayRecipe<'_>) -> Result<PlayId, ControlError> {
         let spec = PlaySpec {
             start: recipe.start,
             position: recipe.position,
-            destination,
+            destination: self.running.input_slot(recipe.input)?,
             levels: [db_to_amplitude(recipe.gain_db), recipe.pitch, recipe.pan, recipe.sound_pitch],
-            fade_in: recipe.fade_in.map(|tween| tween.glide(settings)).transpose()?,
+            fade_in: recipe.fade_in.map(|tween| tween.glide(self.settings)).transpose()?,
             priority: recipe.priority,
             keeps_time: recipe.keeps_time,
             groups: recipe.groups,
@@ -102,88 +53,143 @@ impl SentPlays {
         };
         // Nothing may fail once the play has its slot.
         for voice in &recipe.voices {
-            check_voice(voice, recipe, templates)?;
+            check_voice(voice, recipe, self.templates)?;
         }
 
-        let spare = self.spare.pop();
-        let clock = spare.as_ref().map_or_else(Arc::default, |spare| spare.gauge().clone());
-        let id = self.plays.insert(SentPlay { voices: SmallVec::new(), clock: clock.clone() });
-        if id.slot() >= self.capacity {
-            self.capacity = (2 * self.capacity).max(2 * settings.max_voices).max(64);
-            outbox.push_growth(Command::grow_plays(self.capacity));
-        }
-        if let Some(recorder) = &mut outbox.recorder {
+        let mut play = self.plays.allocate(&spec, self.settings.max_voices, self.outbox);
+        let id = play.id();
+        if let Some(recorder) = &mut self.outbox.recorder {
             recorder.note_play(id, &spec);
         }
-        let mut play = match spare {
-            Some(mut spare) => {
-                *spare = LivePlay::new(id, &spec, clock);
-                spare
-            }
-            None => Owned::new(&self.collector, LivePlay::new(id, &spec, clock)),
-        };
         let mut lead_in_end = 0.0;
         for index in 0..recipe.voices.len() {
-            let template = template_of(&recipe.voices[index], templates)?;
-            let voice_spec = voice_spec(&recipe.voices[index], template, recipe, lead_in_end, settings, templates)?;
-            if voice_spec.role == VoiceRole::LeadIn {
-                lead_in_end = voice_spec.span.end();
+            let template = template_of(&recipe.voices[index], self.templates)?;
+            let voice =
+                voice_spec(&recipe.voices[index], template, recipe, lead_in_end, self.settings, self.templates)?;
+            if voice.role == VoiceRole::LeadIn {
+                lead_in_end = voice.span.end();
             }
-            let is_ending = voice_spec.role == VoiceRole::Ending;
-            let mut sent = SentVoice { template, stream: None };
-            let mut feed = match std::mem::replace(&mut recipe.voices[index].source, VoiceSource::Clip) {
-                VoiceSource::Clip => None,
-                VoiceSource::Live(feed) => Some(*feed),
-                VoiceSource::Stream(stream) if is_ending => Some(open(&stream, &voice_spec.span, 0.0)),
-                VoiceSource::Stream(stream) => {
-                    let feed = open(&stream, &voice_spec.span, spec.position);
-                    sent.stream = Some(Box::new((stream, voice_spec.span)));
-                    Some(feed)
-                }
-            };
-            if let Some(recorder) = &mut outbox.recorder {
-                recorder.note_voice(&voice_spec, feed.as_mut(), templates.name(template), templates.params(template));
-            }
-            self.plays[id].voices.push(sent);
-            play.add_voice(Voice::new(voice_spec, feed.map(|feed| Owned::new(&self.collector, feed))));
+            let source = std::mem::replace(&mut recipe.voices[index].source, VoiceSource::Clip);
+            play.add_voice(self.make_voice(id, voice, template, source, spec.position));
         }
-        outbox.push(Command::Play(id, Some(play)));
+        self.outbox.push(Command::Play(id, Some(play)));
         Ok(id)
     }
 
-    pub fn seek(&self, play: PlayId, position: f64, outbox: &mut Outbox) {
+    /// Opens a voice's stream at the play's `position`, and notes what later commands need.
+    fn make_voice(
+        &mut self,
+        play: PlayId,
+        spec: VoiceSpec,
+        template: usize,
+        source: VoiceSource,
+        position: f64,
+    ) -> Voice {
+        let mut sent = SentVoice { template, stream: None };
+        let mut feed = match source {
+            VoiceSource::Clip => None,
+            VoiceSource::Live(feed) => Some(*feed),
+            VoiceSource::Stream(stream) if spec.role == VoiceRole::Ending => Some(open(&stream, &spec.span, 0.0)),
+            VoiceSource::Stream(stream) => {
+                let feed = open(&stream, &spec.span, position);
+                sent.stream = Some(Box::new((stream, spec.span)));
+                Some(feed)
+            }
+        };
+        if let Some(recorder) = &mut self.outbox.recorder {
+            recorder.note_voice(&spec, feed.as_mut(), self.templates.name(template), self.templates.params(template));
+        }
+        self.plays.add_voice(play, sent);
+        Voice::new(spec, feed.map(|feed| Owned::new(&self.plays.collector, feed)))
+    }
+
+    /// Fades a play out and ends it.
+    pub fn stop(&mut self, play: PlayId, reason: StopReason, tween: Tween) -> Result<(), ControlError> {
+        let change = PlayChange::Stop { reason, glide: self.outbox.glide_of(tween, self.settings)? };
+        // An ending starts on the very frame of a script's stop.
+        self.change(play, change, tween.frame().or(self.outbox.held_frame));
+        Ok(())
+    }
+
+    /// Refuses a play, if it is still waiting for its turn.
+    pub fn cancel(&mut self, play: PlayId) {
+        self.change(play, PlayChange::Cancel, None);
+    }
+
+    /// Fades a play out and stops its clock, or undoes that. One that has yet to start waits that much longer.
+    pub fn set_paused(&mut self, play: PlayId, is_paused: bool, tween: Tween) -> Result<(), ControlError> {
+        let glide = self.outbox.glide_of(tween, self.settings)?;
+        self.change(play, if is_paused { PlayChange::Pause(glide) } else { PlayChange::Resume(glide) }, tween.frame());
+        Ok(())
+    }
+
+    /// Fades a play out, moves it to a position, and fades it in.
+    pub fn seek(&mut self, play: PlayId, position: f64) {
         let Some(sent) = self.plays.get(play) else { return };
         let reopen = |voice: &SentVoice| voice.stream.as_deref().map(|(stream, span)| open(stream, span, position));
         let mut feeds: Vec<Option<Feed>> = Vec::new();
         if sent.voices.iter().any(|voice| voice.stream.is_some()) {
             feeds.extend(sent.voices.iter().map(reopen));
         }
-        if let Some(recorder) = &mut outbox.recorder {
+        if let Some(recorder) = &mut self.outbox.recorder {
             recorder.note_seek(&mut feeds);
         }
-        let feeds = feeds.into_iter().map(|feed| Some(Owned::new(&self.collector, feed?))).collect();
-        outbox.push(Command::Seek { play, position, feeds });
+        let feeds = feeds.into_iter().map(|feed| Some(Owned::new(&self.plays.collector, feed?))).collect();
+        self.outbox.push(Command::Seek { play, position, feeds });
     }
 
-    /// The action that sets a parameter of one voice, unless its play has ended. Errors call the play `label`.
-    pub fn setting(
-        &self,
+    /// Tweens what acts on all of a play's voices. A gain is in decibels.
+    pub fn set_level(&mut self, play: PlayId, level: Level, value: f32, tween: Tween) -> Result<(), ControlError> {
+        let goal = if level == Level::Gain { db_to_amplitude(value) } else { value };
+        self.change(
+            play,
+            PlayChange::SetLevel { level, goal, glide: self.outbox.glide_of(tween, self.settings)? },
+            tween.frame(),
+        );
+        Ok(())
+    }
+
+    /// Tweens one voice's `gain_db`, `pitch` or `pan`, or a parameter of its template's effects. Errors call the play `label`.
+    pub fn set_voice(
+        &mut self,
         play: PlayId,
         voice: usize,
-        setting: VoiceSetting<'_>,
-        templates: &Templates,
-    ) -> Result<Option<Action>, ControlError> {
-        let Some(sent) = self.plays.get(play).and_then(|play| play.voices.get(voice)) else { return Ok(None) };
-        let (index, goal) = templates.resolve(sent.template, setting.label, setting.param, setting.value)?;
-        Ok(Some(Action::Play { play, change: PlayChange::SetVoice { voice, index, goal, glide: setting.glide } }))
+        label: &str,
+        param: &str,
+        value: f32,
+        tween: Tween,
+    ) -> Result<(), ControlError> {
+        let glide = self.outbox.glide_of(tween, self.settings)?;
+        if let Some(sent) = self.plays.get(play).and_then(|play| play.voices.get(voice)) {
+            let (index, goal) = self.templates.resolve(sent.template, label, param, value)?;
+            self.change(play, PlayChange::SetVoice { voice, index, goal, glide }, tween.frame());
+        }
+        Ok(())
     }
-}
 
-pub(super) struct VoiceSetting<'a> {
-    pub label: &'a str,
-    pub param: &'a str,
-    pub value: f32,
-    pub glide: Glide,
+    /// Crossfades a play to another voice input.
+    pub fn route(&mut self, play: PlayId, input: NodeId) -> Result<(), ControlError> {
+        self.change(play, PlayChange::Route(self.running.input_slot(input)?), None);
+        Ok(())
+    }
+
+    fn change(&mut self, play: PlayId, change: PlayChange, frame: Option<u64>) {
+        if self.plays.contains(play) {
+            self.outbox.push_action(Action::Play { play, change }, frame);
+        }
+    }
+
+    /// Moves plays.
+    pub fn place(&mut self, placings: Vec<Placing>) {
+        if !placings.is_empty() {
+            self.outbox.push(Command::Place(placings));
+        }
+    }
+
+    /// Steers the music.
+    pub fn change_music(&mut self, change: MusicChange) {
+        self.outbox.push_action(Action::Music(change), None);
+    }
 }
 
 fn template_of(voice: &VoiceRecipe<'_>, templates: &Templates) -> Result<usize, ControlError> {

@@ -4,7 +4,7 @@ mod held;
 mod media;
 mod report;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
@@ -45,6 +45,7 @@ struct Group {
 
 /// Every clip that a sound names. One is in memory while any of its groups is loaded.
 pub struct ClipBank {
+    sweeps: VecDeque<Sweep>,
     slots: Vec<Slot>,
     numbers: BTreeMap<LoadJob, usize>,
     groups: BTreeMap<Name, Group>,
@@ -71,9 +72,18 @@ pub struct ClipBank {
     pub(crate) news: Vec<EventKind>,
 }
 
+/// A group that has been loaded or unloaded, and how many of its clips have followed.
+struct Sweep {
+    group: Name,
+    done: usize,
+}
+
+const CLIPS_PER_SWEEP: usize = 32;
+
 impl Default for ClipBank {
     fn default() -> Self {
         Self {
+            sweeps: VecDeque::new(),
             slots: Vec::new(),
             numbers: BTreeMap::new(),
             groups: [(Self::RESIDENT.into(), Group { members: Vec::new(), is_loaded: true })].into(),
@@ -156,29 +166,45 @@ impl ClipBank {
         Ok(())
     }
 
-    /// Unloads one group and loads another, keeping the clips that they share.
+    /// Unloads one group and loads another, keeping the clips that they share. [`sweep`](Self::sweep) does the work.
     pub(crate) fn exchange(&mut self, old: Option<Name>, new: Option<Name>) {
-        let mut unwanted = Vec::new();
-        if let Some((name, group)) = old.and_then(|name| self.groups.get_mut(&name).map(|group| (name, group))) {
+        if let Some(name) = old
+            && let Some(group) = self.groups.get_mut(&name)
+        {
             group.is_loaded = false;
             self.awaited.remove(&name);
-            unwanted = group.members.clone();
+            self.sweeps.push_back(Sweep { group: name, done: 0 });
         }
         if let Some(name) = new {
-            let group = self.groups.entry(name.clone()).or_default();
-            group.is_loaded = true;
-            for number in group.members.clone() {
-                self.request(number);
-            }
-            self.awaited.insert(name);
-            self.announce();
+            self.groups.entry(name.clone()).or_default().is_loaded = true;
+            self.awaited.insert(name.clone());
+            self.sweeps.push_back(Sweep { group: name, done: 0 });
         }
-        self.unloaded.retain(|_, (clip, _)| clip.is_alive());
-        for number in unwanted {
-            if !self.slots[number].groups.iter().any(|group| self.groups[group].is_loaded) {
+    }
+
+    /// Asks for, or lets go of, a few clips of the groups that have been loaded or unloaded. Returns whether there were any.
+    ///
+    /// It takes a few at a time, so that a level of any size holds the engine's lock only briefly.
+    pub fn sweep(&mut self) -> bool {
+        let Some(Sweep { group, done }) = self.sweeps.pop_front() else { return false };
+        let Group { members, is_loaded } = &self.groups[&group];
+        let is_loaded = *is_loaded;
+        let numbers: Vec<usize> = members[done..].iter().copied().take(CLIPS_PER_SWEEP).collect();
+        if done + numbers.len() < members.len() {
+            self.sweeps.push_front(Sweep { group, done: done + numbers.len() });
+        }
+        for number in numbers {
+            if is_loaded {
+                self.request(number);
+            } else if !self.slots[number].groups.iter().any(|group| self.groups[group].is_loaded) {
                 self.set_state(number, ClipState::Unloaded);
             }
         }
+        if self.sweeps.is_empty() {
+            self.unloaded.retain(|_, (clip, _)| clip.is_alive());
+            self.announce();
+        }
+        true
     }
 
     /// Changes a slot's state, and keeps the count of memory.
@@ -292,7 +318,7 @@ impl ClipBank {
     pub(crate) fn is_loading(&self) -> bool {
         let is_read =
             |&number: &usize| matches!(self.slots[number].state, ClipState::Loading) && !self.waits_for_room(number);
-        self.awaited.iter().any(|group| self.groups[group].members.iter().rev().any(is_read))
+        !self.sweeps.is_empty() || self.awaited.iter().any(|group| self.groups[group].members.iter().rev().any(is_read))
     }
 
     /// Whether any clip waits for unloaded ones to be freed.
@@ -414,6 +440,9 @@ impl ClipBank {
     }
 
     fn announce(&mut self) {
+        if !self.sweeps.is_empty() {
+            return;
+        }
         // From the back, where the next one that is still loading usually is.
         let is_loading = |&number: &usize| matches!(self.slots[number].state, ClipState::Loading);
         for group in self.awaited.extract_if(.., |group| !self.groups[group].members.iter().rev().any(is_loading)) {
