@@ -17,6 +17,9 @@ pub(crate) struct SceneEdit<'a> {
     pub resources: &'a Resources,
 }
 
+/// A draft that other calls overtake this often is made under the lock, so that they can't hold it up for ever.
+const UNLOCKED_RETRIES: usize = 3;
+
 /// Makes a mixer from the present one. It may be called again, if that changes meanwhile.
 type MixerChange<'a> = &'a dyn Fn(&MixerState) -> Result<MixerState, Error>;
 
@@ -124,8 +127,10 @@ impl<'a> Locked<'a> {
     }
 
     pub fn prefer(&mut self, change: impl FnOnce(&mut Preferences)) -> Result<(), Error> {
+        let _turn = self.wait_for(&self.shared.preferences_turn);
         let mut preferences = self.mixer().preferences.clone();
-        change(&mut preferences);
+        // It may be the program's own code, which may call a handle.
+        self.unlocked(|| change(&mut preferences));
         preferences.check()?;
         self.change_mixer(
             &|present| Ok(MixerState::new(present.mixer.clone(), preferences.clone(), present.features)),
@@ -160,7 +165,7 @@ impl<'a> Locked<'a> {
         // The state whose nodes the graph has, where that is not the director's.
         let mut committed: Option<MixerState> = None;
         loop {
-            draft.catch_up(self.mixer(), change)?;
+            self.renew_draft(&mut draft, change)?;
             let has_same_shape =
                 committed.as_ref().map_or(draft.has_same_shape, |committed| draft.is_shaped_as(committed));
             if has_same_shape && scene.is_none() {
@@ -191,6 +196,21 @@ impl<'a> Locked<'a> {
     fn draft_mixer(&mut self, change: MixerChange<'_>) -> Result<MixerDraft, Error> {
         let base = self.mixer().clone();
         self.unlocked(|| MixerDraft::new(base, change))
+    }
+
+    /// Makes a change again if another call has changed the mixer since, so that neither is lost.
+    fn renew_draft(&mut self, draft: &mut MixerDraft, change: MixerChange<'_>) -> Result<(), Error> {
+        for _ in 0..UNLOCKED_RETRIES {
+            if Arc::ptr_eq(&draft.base, self.mixer()) {
+                return Ok(());
+            }
+            let base = self.mixer().clone();
+            self.unlocked(|| MixerDraft::new(base, change).map(|new| *draft = new))?;
+        }
+        if !Arc::ptr_eq(&draft.base, self.mixer()) {
+            *draft = MixerDraft::new(self.mixer().clone(), change)?;
+        }
+        Ok(())
     }
 
     /// The world's zones and walls as they will be, if a draft changes the level.
@@ -231,14 +251,6 @@ impl MixerDraft {
     fn new(base: Arc<MixerState>, change: MixerChange<'_>) -> Result<Self, Error> {
         let next = change(&base)?;
         Ok(Self { has_same_shape: next.lowered.has_shape_of(&base.lowered), base, next })
-    }
-
-    /// Makes the change again if another call has changed the mixer since, so that neither is lost.
-    fn catch_up(&mut self, present: &Arc<MixerState>, change: MixerChange<'_>) -> Result<(), Error> {
-        if !Arc::ptr_eq(&self.base, present) {
-            *self = Self::new(present.clone(), change)?;
-        }
-        Ok(())
     }
 
     fn is_shaped_as(&self, other: &MixerState) -> bool {

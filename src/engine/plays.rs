@@ -1,4 +1,4 @@
-//! The engine's calls on a play.
+//! The engine's calls on a play. Each one's commands go to the renderer as its lock is dropped.
 
 use super::Engine;
 use crate::sounds::{PlayStatus, VoiceParam};

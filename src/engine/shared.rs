@@ -1,7 +1,7 @@
 //! The locks round an engine's state.
 //!
 //! Every call takes the lock on the [`Core`], so that one is held only for short changes of state. Whatever decodes,
-//! compiles or frees lets go of it meanwhile. The other two locks are held for long, and are never waited for under it.
+//! compiles or frees lets go of it meanwhile. The other locks are held for long, and are never waited for under it.
 
 use std::ops::{Deref, DerefMut};
 
@@ -16,11 +16,18 @@ pub(crate) struct Shared {
     pub(super) editor: Mutex<Editor>,
     /// Whoever holds it runs the script. It is taken before `editor`.
     pub(super) script_turn: Mutex<()>,
+    /// Whoever holds it is the only one to change the preferences. It is taken between those two.
+    pub(super) preferences_turn: Mutex<()>,
 }
 
 impl Shared {
     pub fn new(core: Core, editor: Editor) -> Self {
-        Self { core: Mutex::new(core), editor: Mutex::new(editor), script_turn: Mutex::new(()) }
+        Self {
+            core: Mutex::new(core),
+            editor: Mutex::new(editor),
+            script_turn: Mutex::new(()),
+            preferences_turn: Mutex::new(()),
+        }
     }
 
     pub fn lock(&self) -> Locked<'_> {
@@ -39,7 +46,7 @@ pub(crate) struct Locked<'a> {
 impl<'a> Locked<'a> {
     /// Does slow work while other threads make their calls.
     pub fn unlocked<T>(&mut self, work: impl FnOnce() -> T) -> T {
-        let held_frame = self.release();
+        let held_frame = self.send_commands();
         let result = MutexGuard::unlocked_fair(&mut self.core, work);
         self.controller().hold(held_frame);
         result
@@ -47,7 +54,7 @@ impl<'a> Locked<'a> {
 
     /// Lets any thread that is waiting go first, between the steps of a long job.
     pub fn give_way(&mut self) {
-        let held_frame = self.release();
+        let held_frame = self.send_commands();
         MutexGuard::bump(&mut self.core);
         self.controller().hold(held_frame);
     }
@@ -62,8 +69,8 @@ impl<'a> Locked<'a> {
         lock.try_lock().unwrap_or_else(|| self.unlocked(|| lock.lock()))
     }
 
-    /// Leaves the core as the next call expects it, and returns the frame that a script's commands were being held for.
-    fn release(&mut self) -> Option<u64> {
+    /// Sends the commands so far, and leaves none held for the next call. Returns the frame that a script's commands were being held for.
+    fn send_commands(&mut self) -> Option<u64> {
         self.director.announce_clips();
         let held_frame = self.controller().held_frame();
         self.controller().hold(None);
@@ -74,7 +81,7 @@ impl<'a> Locked<'a> {
 
 impl Drop for Locked<'_> {
     fn drop(&mut self) {
-        self.release();
+        self.send_commands();
     }
 }
 

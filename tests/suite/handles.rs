@@ -151,3 +151,11 @@ fn a_games_play_passes_a_script_that_was_sent_ahead() {
     renderer.render(&mut block);
     assert_eq!(block, [0.25; 128]);
 }
+
+#[test]
+fn a_handle_can_be_used_while_the_preferences_are_changed() {
+    let mut engine = game();
+    let audio = engine.handle();
+    engine.change_preferences(|_| _ = audio.play("hum").unwrap()).unwrap();
+    assert_eq!(last_sample(&mut engine), 0.125);
+}

@@ -105,7 +105,7 @@ fn uses(command: &Command, mut visit: impl FnMut(Use)) {
 
             let Some(play) = play else { return };
             visit(Use::Reads(Subject::Node(play.destination())));
-            match play.start() {
+            match play.start_rule() {
                 Some(Start::Switch(..)) => visit(Use::Writes(Subject::Music)),
                 Some(Start::Replacing(old)) => visit(Use::Writes(Subject::Play(old))),
                 _ => {}

@@ -13,7 +13,6 @@ use super::voice::{Phase, Voice};
 use crate::event::{PlayEvent, RefuseReason, StopReason};
 use crate::ids::PlayId;
 use crate::settings::Settings;
-use crate::tween::Glide;
 
 /// How often virtual voices challenge the rendered ones.
 const CHALLENGE_S: f64 = 0.05;
@@ -129,14 +128,13 @@ impl Budget {
         Scope { limit: self.limit, input: None }
     }
 
-    /// Gives a voice lanes if there is room, or if it outranks enough of those that have them.
-    pub fn admit(
+    /// Makes room for a voice, if there is any or it outranks enough of those that have lanes. Returns what it will count for.
+    pub fn make_room(
         &self,
         applicant: Applicant,
-        fade_in: Glide,
         table: &mut PlayTable,
         context: &mut Context<'_>,
-    ) -> Result<(), RefuseReason> {
+    ) -> Result<usize, RefuseReason> {
         let Applicant { play: id, index, rank } = applicant;
         let play = table.get(id).ok_or(RefuseReason::NoVoice)?;
         let voice = &play.voices[index];
@@ -156,11 +154,7 @@ impl Budget {
         }
         self.engine().make_room(load, StopReason::Reclaimed, table, context);
 
-        let play = table.get_mut(id).ok_or(RefuseReason::NoVoice)?;
-        play.enter(index, fade_in, context);
-        play.voices[index].load = load;
-        context.banks.load += load;
-        Ok(())
+        Ok(load)
     }
 
     /// Has voices give way to a limit that has changed, and now and then lets the virtual ones try for lanes.
@@ -225,8 +219,13 @@ impl Budget {
                 continue;
             }
             let applicant = Applicant { rank: challenger.rank.as_challenger(), ..challenger };
-            match self.admit(applicant, context.declick, table, context) {
-                Ok(()) => context.report(context.frame, challenger.play, PlayEvent::Resumed),
+            match self.make_room(applicant, table, context) {
+                Ok(load) => {
+                    if let Some(play) = table.get_mut(challenger.play) {
+                        play.take_lanes(challenger.index, load, context.declick, context);
+                    }
+                    context.report(context.frame, challenger.play, PlayEvent::Resumed);
+                }
                 Err(RefuseReason::Budget) => full_input = input,
                 Err(_) => break,
             }

@@ -137,6 +137,7 @@ impl LineQueue {
                 context.report(context.frame_after(frames), old.id, PlayEvent::Interrupted);
             }
             old.stop(StopReason::Interrupted, context.declick, context.frame, context);
+            old.uncount(context);
         }
     }
 

@@ -162,7 +162,7 @@ impl LivePlay {
     }
 
     /// Its rule, while it waits.
-    pub fn start(&self) -> Option<Start> {
+    pub fn start_rule(&self) -> Option<Start> {
         if let State::Waiting(start) = self.state { Some(start) } else { None }
     }
 
@@ -354,9 +354,7 @@ impl LivePlay {
             return false;
         }
         let position = self.timeline.clock.position_at(frame);
-        let quickest = f64::from(self.timeline.next_pitch()) * if self.placement.is_some() { MAX_DOPPLER } else { 1.0 };
-        let reach = (context.end() - frame) as f64 + voice.ring_frames(&self.timeline, context).max(1.0);
-        if voice.span.offset - position >= quickest * reach {
+        if position < voice.span.offset && !self.comes_within_block(voice, frame, context) {
             return false;
         }
 
@@ -378,8 +376,25 @@ impl LivePlay {
         true
     }
 
-    /// Gives a voice lanes. One that starts anywhere but on its clip's first frame fades in, by `fade_in`.
-    pub(super) fn enter(&mut self, index: usize, fade_in: Glide, context: &mut Context<'_>) {
+    /// Whether a voice that lies ahead of `frame` may be heard in this block. Its resampler rings before its first frame.
+    fn comes_within_block(&self, voice: &Voice, frame: u64, context: &Context<'_>) -> bool {
+        let doppler = if self.placement.is_some() { MAX_DOPPLER } else { 1.0 };
+        let fastest_rate = f64::from(self.timeline.next_pitch()) * doppler;
+        let frames = (context.end() - frame) as f64 + voice.ring_frames(&self.timeline, context).max(1.0);
+        voice.span.offset - self.timeline.clock.position_at(frame) < fastest_rate * frames
+    }
+
+    /// Has its voices no longer count towards any limit, since they are on their way out.
+    pub(super) fn uncount(&mut self, context: &mut Context<'_>) {
+        for voice in &mut self.voices {
+            voice.uncount(context.banks);
+        }
+    }
+
+    /// Gives a voice lanes, for which the budget has made room. `load` is what it counts for there.
+    ///
+    /// One that starts anywhere but on its clip's first frame fades in, by `fade_in`.
+    pub(super) fn take_lanes(&mut self, index: usize, load: usize, fade_in: Glide, context: &mut Context<'_>) {
         let course_of = |voice: &Voice| match voice.phase {
             Phase::Rendered(first) => Some(context.banks[voice.bank].course(first)),
             _ => None,
@@ -402,7 +417,7 @@ impl LivePlay {
         let has_come_round = voice.span.locate(position) >= i128::from(Playhead::ONE);
         let is_partway =
             voice.phase == Phase::Virtual || has_come_round || voice.playhead(context.banks).position() > 0;
-        let is_silent = self.timeline.transport.value() == 0.0;
+        let is_silent = self.timeline.transport() == 0.0;
         let grant = LaneGrant {
             address: VoiceAddress { slot: self.id.slot(), index },
             timeline: &self.timeline,
@@ -411,6 +426,8 @@ impl LivePlay {
             fade_in: (is_partway && !is_silent).then_some(fade_in),
         };
         voice.enter(grant, context);
+        voice.load = load;
+        context.banks.load += load;
         if voice.role == VoiceRole::LeadIn {
             voice.ring_out(context.banks);
         }

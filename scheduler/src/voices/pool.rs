@@ -271,7 +271,7 @@ impl Playing {
                     play.state = State::Waiting(start);
                 }
             }
-            if let Fate::Ends = self.starter(context).start_what_is_due(id) {
+            if let Fate::Ends = self.starter(context).start_if_due(id) {
                 self.remove(id, context);
             }
         }

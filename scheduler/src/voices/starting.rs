@@ -35,7 +35,7 @@ pub(super) struct Starter<'a, 'b> {
 
 impl Starter<'_, '_> {
     /// Starts whatever of a play is due in this block.
-    pub fn start_what_is_due(&mut self, id: PlayId) -> Fate {
+    pub fn start_if_due(&mut self, id: PlayId) -> Fate {
         let Some(play) = self.table.get_mut(id) else { return Fate::Lives };
         match play.state {
             State::Playing => {
@@ -52,10 +52,10 @@ impl Starter<'_, '_> {
                 self.context.report(frame, id, PlayEvent::Refused(reason));
                 Fate::Ends
             }
-            State::Waiting(Start::AtFrame(frame)) => self.wait(id, frame, Start::AtFrame),
+            State::Waiting(Start::AtFrame(frame)) => self.start_or_wait(id, frame, Start::AtFrame),
             State::Waiting(Start::After(anchor)) => {
                 let frame = self.frame_of(anchor).unwrap_or(anchor.frame);
-                self.wait(id, frame, |frame| Start::After(Anchor { frame, ..anchor }))
+                self.start_or_wait(id, frame, |frame| Start::After(Anchor { frame, ..anchor }))
             }
             State::Entering(handover) => self.take_over(id, handover),
             State::Waiting(_) | State::Queued | State::Over => Fate::Lives,
@@ -77,7 +77,7 @@ impl Starter<'_, '_> {
     }
 
     /// Starts a play that is due on `frame`, or else has it wait by `rule`. A pause makes it wait that much longer.
-    fn wait(&mut self, id: PlayId, frame: u64, rule: impl Fn(u64) -> Start) -> Fate {
+    fn start_or_wait(&mut self, id: PlayId, frame: u64, rule: impl Fn(u64) -> Start) -> Fate {
         let Some(play) = self.table.get_mut(id) else { return Fate::Lives };
         let is_paused = play.timeline.is_paused();
         if play.is_return && !is_paused {
@@ -114,22 +114,22 @@ impl Starter<'_, '_> {
     fn take_over(&mut self, id: PlayId, handover: Handover) -> Fate {
         let frame = self.context.frame_after(handover.frames);
         let Some((play, leader)) = handover.leader.and_then(|leader| self.table.pair(id, leader)) else {
-            return self.wait(id, frame, Start::AtFrame);
+            return self.start_or_wait(id, frame, Start::AtFrame);
         };
         let is_in_step = play.timeline.is_paused() == leader.timeline.is_paused() && !leader.timeline.is_seeking();
         if play.stop_reason.is_some() || (play.timeline.is_paused() && !(is_in_step && leader.timeline.is_running())) {
-            return self.wait(id, frame, Start::AtFrame);
+            return self.start_or_wait(id, frame, Start::AtFrame);
         }
         if is_in_step {
             // The two share a fade around a pause, as one clip would.
-            play.timeline.transport = leader.timeline.transport;
+            play.timeline.share_transport(&leader.timeline);
         }
         let is_from_the_top = play.timeline.clock.position == 0.0 && !play.timeline.fade.is_moving();
         if handover.is_join {
             play.joins_rate = leader.time_left(self.context).clip_rate.filter(|_| is_from_the_top);
+            // It is about to end, so it must not cost the play that follows it a place.
+            leader.uncount(self.context);
             for voice in &mut leader.voices {
-                // It is about to end, so it must not cost the play that follows it a place.
-                voice.uncount(self.context.banks);
                 voice.ring_out(self.context.banks);
             }
             self.groups.leave(leader.id.slot());
@@ -142,7 +142,7 @@ impl Starter<'_, '_> {
         } else if frame < self.context.end() {
             self.start(id, frame, frame, self.context.declick)
         } else {
-            self.wait(id, frame, Start::AtFrame)
+            self.start_or_wait(id, frame, Start::AtFrame)
         }
     }
 
@@ -172,9 +172,7 @@ impl Starter<'_, '_> {
 
         play.is_return = true;
         old.stop(StopReason::Faded, crossfade, self.context.frame, self.context);
-        for voice in &mut old.voices {
-            voice.uncount(self.context.banks);
-        }
+        old.uncount(self.context);
         self.start(id, self.context.frame, self.context.frame, crossfade)
     }
 
@@ -225,13 +223,17 @@ impl Starter<'_, '_> {
                 Err(RefuseReason::Inaudible)
             } else {
                 let applicant = Applicant { play: id, index, rank: Rank::of_voice(play, index) };
-                self.budget.admit(applicant, fade_in, self.table, self.context)
-            };
-            let Err(reason) = admission else {
-                admissions.rendered += 1;
-                continue;
+                self.budget.make_room(applicant, self.table, self.context)
             };
             let Some(play) = self.table.get_mut(id) else { break };
+            let reason = match admission {
+                Ok(load) => {
+                    play.take_lanes(index, load, fade_in, self.context);
+                    admissions.rendered += 1;
+                    continue;
+                }
+                Err(reason) => reason,
+            };
             if reason != RefuseReason::Inaudible && !play.is_return {
                 Gauges::count(&self.context.gauges.misses);
             }
@@ -254,9 +256,12 @@ impl Starter<'_, '_> {
                 continue;
             };
             let applicant = Applicant { play: id, index, rank: Rank::of_voice(play, index) };
-            if self.budget.admit(applicant, self.context.declick, self.table, self.context).is_ok() {
+            let room = self.budget.make_room(applicant, self.table, self.context);
+            let Some(play) = self.table.get_mut(id) else { break };
+            if let Ok(load) = room {
+                play.take_lanes(index, load, self.context.declick, self.context);
                 self.context.report(self.context.frame, id, PlayEvent::Resumed);
-            } else if let Some(play) = self.table.get_mut(id) {
+            } else {
                 play.end_voice(index, self.context.frame, StopReason::Reclaimed, self.context);
             }
         }
@@ -279,9 +284,7 @@ impl Starter<'_, '_> {
                 && let Some(victim) = self.table.watch(victim)
             {
                 victim.stop(StopReason::Concurrency, self.context.declick, self.context.frame, self.context);
-                for voice in &mut victim.voices {
-                    voice.uncount(self.context.banks);
-                }
+                victim.uncount(self.context);
             }
         }
         true

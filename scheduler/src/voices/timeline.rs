@@ -35,8 +35,8 @@ pub(super) struct Timeline {
     levels: [Smoothed; Level::ALL.len()],
     /// The fade in at its start and out at its stop.
     pub fade: Smoothed,
-    /// The fade around a pause or a seek.
-    pub transport: Smoothed,
+    pause_fade: Smoothed,
+    seek_fade: Smoothed,
     /// By a command of its own.
     is_paused: bool,
     /// Its bus, or the music that it belongs to, is paused.
@@ -53,7 +53,8 @@ impl Timeline {
             jumps: 0,
             levels: levels.map(Smoothed::new),
             fade: Smoothed::new(1.0),
-            transport: Smoothed::new(1.0),
+            pause_fade: Smoothed::new(1.0),
+            seek_fade: Smoothed::new(1.0),
             is_paused: false,
             is_held: false,
             fades_while_paused: false,
@@ -94,13 +95,24 @@ impl Timeline {
         self.pending_seek.is_some()
     }
 
-    /// Whether the clock moves in the coming block. It does until a pause has faded it out.
+    /// The gain of the fades around a pause and a seek.
+    pub fn transport(&self) -> f32 {
+        self.pause_fade.value() * self.seek_fade.value()
+    }
+
+    /// Takes over those fades from a play that it is joined to.
+    pub fn share_transport(&mut self, leader: &Self) {
+        self.pause_fade = leader.pause_fade;
+        self.seek_fade = leader.seek_fade;
+    }
+
+    /// Whether the clock moves in the coming block. It does until a pause or a seek has faded it out.
     pub fn is_running(&self) -> bool {
-        !self.transport.has_reached_zero()
+        !self.pause_fade.has_reached_zero() && !self.seek_fade.has_reached_zero()
     }
 
     pub fn is_frozen(&self) -> bool {
-        self.is_paused() && !self.is_running()
+        self.is_paused() && self.pause_fade.has_reached_zero()
     }
 
     /// Has the clock leave its first position on this frame.
@@ -131,31 +143,33 @@ impl Timeline {
     pub fn set_paused(&mut self, is_paused: bool, glide: Glide) {
         let was_paused = self.is_paused;
         self.is_paused = is_paused;
-        if is_paused || was_paused {
+        // While it is held it is silent or nearly so, and its own slow fade must not draw that out.
+        if !self.is_held && (is_paused || was_paused) {
             self.follow_pause(glide);
         }
     }
 
     pub fn set_held(&mut self, is_held: bool, glide: Glide) {
-        let was_paused = self.is_paused();
-        self.is_held = is_held;
-        if self.is_paused() != was_paused {
+        if is_held != self.is_held {
+            self.is_held = is_held;
             self.follow_pause(glide);
         }
     }
 
     fn follow_pause(&mut self, glide: Glide) {
-        if self.is_paused() {
-            self.transport.set(0.0, glide);
-        } else if !self.is_seeking() {
-            self.transport.set(1.0, glide);
+        if !self.is_paused() {
+            self.pause_fade.set(1.0, glide);
+        } else if !self.pause_fade.has_reached_zero() {
+            self.pause_fade.set(0.0, glide);
         }
     }
 
     /// Fades out for a seek.
     pub fn fade_for_seek(&mut self, position: f64, declick: Glide) {
-        if !self.is_seeking() {
-            self.transport.set(0.0, declick);
+        if self.transport() == 0.0 {
+            self.seek_fade = Smoothed::new(0.0);
+        } else if !self.is_seeking() {
+            self.seek_fade.set(0.0, declick);
         }
         self.pending_seek = Some(position);
     }
@@ -170,8 +184,10 @@ impl Timeline {
         self.pending_seek = None;
         self.jumps = self.jumps.wrapping_add(1);
         self.set_position(frame, position);
-        if !self.is_paused() {
-            self.transport.set(1.0, declick);
+        if self.pause_fade.value() == 0.0 {
+            self.seek_fade = Smoothed::new(1.0);
+        } else {
+            self.seek_fade.set(1.0, declick);
         }
     }
 
@@ -189,8 +205,9 @@ impl Timeline {
     pub fn advance(&mut self, frame: u64) -> bool {
         let is_frozen = self.is_frozen();
         let is_running = self.is_running();
-        let mut was_moving = self.is_seeking() || self.transport.is_moving();
-        self.transport.advance();
+        let mut was_moving = self.is_seeking() || self.pause_fade.is_moving() || self.seek_fade.is_moving();
+        self.pause_fade.advance();
+        self.seek_fade.advance();
         if !is_frozen {
             was_moving |= self.advance_levels();
         }

@@ -282,7 +282,7 @@ impl Voice {
         lane.step_at_rest = self.playhead.step();
         lane.ambisonic = self.ambisonic;
         lane.destination = destination;
-        lane.transport = Ramp::steady(timeline.transport.value());
+        lane.transport = Ramp::steady(timeline.transport());
         lane.gain = Ramp::steady(self.gain(timeline));
 
         let bank = &mut context.banks[self.bank];
@@ -365,7 +365,7 @@ impl Voice {
         let gain = self.gain(timeline) * factors.gain;
         let pitch = self.pitch(timeline) * factors.pitch;
         let pan = (self.params[PAN].value() + timeline.level(Level::Pan).value()).clamp(-1.0, 1.0);
-        let transport = timeline.transport.value() * factors.transport;
+        let transport = timeline.transport() * factors.transport;
         let clip_rate = self.clip_rate();
 
         let bank = &mut context.banks[self.bank];

@@ -179,3 +179,74 @@ fn a_line_that_a_change_of_level_cuts_does_not_hold_up_the_next() {
     }
     assert_eq!(starts_of(&events(&mut engine), "short"), [0.8]);
 }
+
+fn hum() -> Offline {
+    let mut engine = steady_project("sound = [{ name = 'hum', clips = ['0.5@4800'], loop = true }]");
+    run(&mut engine, "play hum as=h");
+    hear(&mut engine, 0.2);
+    engine
+}
+
+#[test]
+fn a_paused_bus_silences_a_play_that_is_pausing_slowly() {
+    for commands in [["pause h fade_ms=2000", "pause bus/sfx"], ["pause bus/sfx", "pause h fade_ms=2000"]] {
+        let mut engine = hum();
+        for command in commands {
+            run(&mut engine, command);
+            hear(&mut engine, 0.004);
+        }
+        assert_eq!(settle(&mut engine, 0.02), 0.0);
+    }
+}
+
+#[test]
+fn a_seek_leaves_the_fade_of_a_resume_alone() {
+    let mut engine = hum();
+    run(&mut engine, "pause h");
+    hear(&mut engine, 0.2);
+    run(&mut engine, "seek h 0; resume h fade_ms=2000");
+    assert_near(settle(&mut engine, 0.4), 0.1, 0.001);
+    run(&mut engine, "seek h 0.05");
+    assert_near(settle(&mut engine, 0.4), 0.2, 0.001);
+}
+
+#[test]
+fn a_line_that_interrupts_takes_the_speakers_voice() {
+    let mut engine = steady_project(
+        "bus = [{ name = 'dialogue', max_voices = 1, stealing = 'refuse' }]
+        sound = [{ name = 'a', clips = ['0.5@48000'] }, { name = 'b', clips = ['0.25@48000'] }]",
+    );
+    for (command, level) in [("say a", 0.5), ("say b priority=high", 0.25)] {
+        run(&mut engine, command);
+        assert_eq!(settle(&mut engine, 0.1), level);
+    }
+}
+
+fn two_playlists(keys: &str) -> Offline {
+    steady_project(&format!(
+        "sound = [{{ name = 'a', clips = ['0.25@480000'] }}, {{ name = 'hit', clips = ['0.5@4800'] }}]
+        playlist = [{{ name = 'p', state = 'p', tracks = ['a'], {keys} }}, {{ name = 'q', state = 'q', tracks = ['a'], {keys} }}]"
+    ))
+}
+
+#[test]
+fn stopping_the_music_hurries_a_crossfade() {
+    let mut engine = two_playlists("crossfade_ms = 3000");
+    for command in ["state p", "state q", "music stop fade_ms=100"] {
+        run(&mut engine, command);
+        hear(&mut engine, 0.12);
+    }
+    assert_eq!(settle(&mut engine, 0.01), 0.0);
+}
+
+#[test]
+fn a_stinger_is_cancelled_if_its_track_is_left_before_its_bar() {
+    for (switch, starts) in [("now", &[][..]), ("bar", &[2.0])] {
+        let mut engine = two_playlists(&format!("crossfade_ms = 0, bpm = 120, switch = '{switch}'"));
+        for command in ["state p", "stinger hit on=bar", "state q"] {
+            run(&mut engine, command);
+            hear(&mut engine, 0.8);
+        }
+        assert_eq!(starts_of(&events(&mut engine), "hit"), starts);
+    }
+}

@@ -6,7 +6,7 @@ use tonegraph_graph::BLOCK_FRAMES;
 
 use self::track::{Cued, Current};
 use super::context::{BLOCK, Context};
-use super::play::{Handover, Kind, LivePlay};
+use super::play::{Handover, Kind, LivePlay, State};
 use super::table::PlayTable;
 use crate::event::{MusicEvent, MusicState, RefuseReason, StopReason};
 use crate::ids::PlayId;
@@ -76,9 +76,14 @@ impl MusicSequencer {
             // It is silent already, and must not come back when the pause ends.
             MusicChange::Stop(_) if self.is_silenced_by_pause(table, context) => self.cut(table, context),
             MusicChange::Stop(SwitchRules { fade_frames: Some(0), .. }) => self.cut(table, context),
-            MusicChange::Stop(rules) | MusicChange::FadeOut(rules) => {
+            MusicChange::Stop(rules) => {
+                let own_fade = self.current.as_ref().map(|current| current.track.crossfade_frames);
+                if let Some(frames) = rules.fade_frames.or(own_fade) {
+                    hurry_earlier_tracks(frames, table, context);
+                }
                 self.want(Some(Wanted::Switch(None, rules)), table, context);
             }
+            MusicChange::FadeOut(rules) => self.want(Some(Wanted::Switch(None, rules)), table, context),
             MusicChange::CancelSwitch => self.want(None, table, context),
             MusicChange::NoNextTrack(number) => {
                 if let Some(current) = self.current.as_mut().filter(|current| current.track.number == number) {
@@ -277,9 +282,7 @@ impl MusicSequencer {
         table: &mut PlayTable,
         context: &mut Context<'_>,
     ) {
-        let blocks = (fade_frames as f64 / BLOCK).round() as u32;
-        let is_long_enough = fade_frames >= u64::from(context.declick.blocks) * BLOCK_FRAMES as u64;
-        let crossfade = is_long_enough.then_some(Glide { blocks, easing: Easing::EqualPower, is_declick: false });
+        let crossfade = crossfade(fade_frames, context);
         self.leave(handover.frames, table, context);
         if let Some(old) = handover.leader.filter(|_| !handover.is_join).and_then(|leader| table.watch(leader)) {
             old.stop(StopReason::Faded, crossfade.unwrap_or(context.declick), context.frame, context);
@@ -317,6 +320,7 @@ impl MusicSequencer {
         let event = MusicEvent::Left { track: current.track.number, position };
         context.reporter.send(context.frame_after(frames), News::Music(event));
         drop_track(self.next.take(), table, context);
+        cancel_stingers(current.play, context.frame_after(frames), table);
     }
 
     fn ask_for_next(&mut self, table: &PlayTable, context: &mut Context<'_>) {
@@ -349,6 +353,38 @@ impl MusicSequencer {
         if self.reported != (state, playlist) {
             self.reported = (state, playlist);
             context.reporter.send(frame, News::Music(MusicEvent::State(state, playlist)));
+        }
+    }
+}
+
+/// Gives `None` for one that is shorter than the fade against clicks.
+fn crossfade(frames: u64, context: &Context<'_>) -> Option<Glide> {
+    let blocks = (frames as f64 / BLOCK).round() as u32;
+    let is_long_enough = frames >= u64::from(context.declick.blocks) * BLOCK_FRAMES as u64;
+    is_long_enough.then_some(Glide { blocks, easing: Easing::EqualPower, is_declick: false })
+}
+
+/// Has the tracks that are fading out already take no longer than `frames`.
+fn hurry_earlier_tracks(frames: u64, table: &mut PlayTable, context: &mut Context<'_>) {
+    let glide = crossfade(frames, context).unwrap_or(context.declick);
+    for index in 0..table.watched.len() {
+        let play = table.get_mut(table.watched[index]).filter(|play| play.kind == Kind::Track);
+        if let Some(play) = play.filter(|play| play.stop_reason.is_some()) {
+            play.stop(StopReason::Faded, glide, context.frame, context);
+        }
+    }
+}
+
+/// Cancels the stingers that wait for a beat of `track` which it will not reach, since it is left on `frame`.
+fn cancel_stingers(track: PlayId, frame: u64, table: &mut PlayTable) {
+    for index in 0..table.watched.len() {
+        let Some(play) = table.get_mut(table.watched[index]) else { continue };
+        // Its frame was worked out a block ago.
+        if let Some(Start::After(anchor)) = play.start_rule()
+            && anchor.leader == track
+            && anchor.frame > frame + BLOCK_FRAMES as u64
+        {
+            play.state = State::Cancelled(RefuseReason::Cancelled, frame);
         }
     }
 }
