@@ -10,9 +10,7 @@ use std::time::{Duration, Instant};
 
 use tonegraph::nodes::Gain;
 use tonegraph::sounds::Emitter;
-use tonegraph::{
-    Clip, Engine, EngineHandle, Error, EventKind, Loader, Renderer, Settings, Tween, Watcher, WavFormat, save_clip,
-};
+use tonegraph::{Clip, Engine, EngineHandle, Error, Loader, Renderer, Settings, Tween, Watcher, WavFormat, save_clip};
 
 use crate::workload::CALLBACK_FRAMES;
 
@@ -59,7 +57,9 @@ struct Round {
 
 fn measure(prepare: Preparation, folder: &Path, size: usize) -> Result<Round, Error> {
     let (mut engine, mut renderer) = Engine::pulled(Settings::new())?;
-    let job = prepare(&mut engine, folder, size)?;
+    // Not on the game's thread, or freeing the job's memory would hold up that thread's allocator.
+    let job =
+        std::thread::scope(|scope| scope.spawn(|| prepare(&mut engine, folder, size)).join()).expect("a thread")?;
     let handle = engine.handle();
     renderer.render(&mut [0.0; 16 * CALLBACK_FRAMES]);
     engine.update();
@@ -92,6 +92,7 @@ fn play_until(is_done: &AtomicBool, audio: &EngineHandle, renderer: &mut Rendere
         if last_render.elapsed().as_secs_f64() > CALLBACK_FRAMES as f64 / 48_000.0 {
             last_render = Instant::now();
             renderer.render(&mut [0.0; 2 * CALLBACK_FRAMES]);
+            while timed(&mut slowest, || audio.poll_event()).is_some() {}
         }
         std::thread::sleep(CALL_PERIOD);
     }
@@ -129,11 +130,10 @@ fn load(engine: &mut Engine, folder: &Path, text: &str) -> Result<Watcher, Error
 
 fn level(engine: &mut Engine, folder: &Path, size: usize) -> Result<Job, Error> {
     load(engine, folder, &format!("{GAME}[[level]]\nname = 'cave'\n{}", sounds("level.sound", size)))?;
-    Ok(Box::new(|engine| {
+    Ok(Box::new(move |engine| {
         engine.console("level cave")?;
-        while !std::iter::from_fn(|| engine.poll_event())
-            .any(|event| matches!(event.kind, EventKind::LevelReady { .. }))
-        {
+        // The last sound's clip is the last to be loaded.
+        while engine.play(&*format!("s{}", size - 1)).is_err() {
             std::thread::sleep(Duration::from_millis(1));
         }
         Ok(())

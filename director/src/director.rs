@@ -12,7 +12,7 @@ use crate::ambience::Ambience;
 use crate::definition::Definition;
 use crate::dialogue::{Dialogue, LinePriority};
 use crate::error::{SoundError, blame};
-use crate::events::{EventKind, EventLog};
+use crate::events::{Event, EventKind, EventLog};
 use crate::explain::Explainer;
 use crate::ids::{EmitterId, EngineId, ParameterId, PlayKey, VoiceId};
 use crate::library::{ClipBank, Library, ParameterRef, check_level};
@@ -491,6 +491,14 @@ impl Director {
         context.events.release_until(now);
         choosers.music.settle(&mut context);
         self.controller.hold(held_frame);
+    }
+
+    /// The oldest event that the program has yet to see.
+    pub fn poll_event(&mut self) -> Option<Event> {
+        if self.events.is_empty() {
+            self.catch_up();
+        }
+        self.events.pop()
     }
 
     /// Notes the events of clips that have been loaded, or have failed.

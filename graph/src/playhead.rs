@@ -44,7 +44,8 @@ impl Playhead {
     /// Sets the speed from a pitch ratio and the two sample rates.
     pub fn set_pitch(&mut self, pitch: f32, clip_rate: u32, engine_rate: u32) {
         let speed = f64::from(pitch) * f64::from(clip_rate) / f64::from(engine_rate);
-        self.step = ((speed * Self::ONE as f64).round() as u64).clamp(1, Self::MAX_SPEED * Self::ONE);
+        // Adding a half rounds it, with no call into the maths library.
+        self.step = ((speed * Self::ONE as f64 + 0.5) as u64).clamp(1, Self::MAX_SPEED * Self::ONE);
     }
 
     /// Sets the speed to another step times `factor`.

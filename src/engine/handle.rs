@@ -9,7 +9,7 @@ use super::{Engine, Shared};
 use crate::error::SoundError;
 use crate::sounds::{Emitter, EmitterId, LinePriority, MusicCommand, ParameterRef, PlayStatus, Switch, VoiceParam};
 use crate::world::{Listener, Pose};
-use crate::{Endpoint, Error, ParamHandle, Play, Tween, VoiceId};
+use crate::{Endpoint, Error, Event, ParamHandle, Play, Tween, VoiceId};
 
 /// Plays, stops, sets and moves from any thread. It is `Clone + Send + Sync`, and as cheap to clone as an `Arc`.
 ///
@@ -46,6 +46,11 @@ impl EngineHandle {
     /// See [`Engine::now`].
     pub fn now(&self) -> Result<u64, Error> {
         self.call(|director| Ok(director.controller.now()))
+    }
+
+    /// See [`Engine::poll_event`]. Each event goes to whichever thread asks first.
+    pub fn poll_event(&self) -> Option<Event> {
+        self.call(|director| Ok(director.poll_event())).ok()?
     }
 
     /// See [`Engine::play`].

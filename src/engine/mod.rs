@@ -155,11 +155,7 @@ impl Engine {
 
     /// The oldest event that you have yet to see.
     pub fn poll_event(&mut self) -> Option<Event> {
-        let director = &mut self.lock().director;
-        if director.events.is_empty() {
-            director.catch_up();
-        }
-        director.events.pop()
+        self.lock().director.poll_event()
     }
 
     /// The latest 256 events, seen or not, oldest first.

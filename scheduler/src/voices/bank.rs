@@ -154,6 +154,7 @@ impl Bank {
     }
 
     /// Visits a voice's lanes, with their parameters.
+    #[inline]
     pub(super) fn each_lane(&mut self, first_lane: usize, mut visit: impl FnMut(&mut Lane, &mut [Ramp])) {
         let mut next = Some(first_lane);
         while let Some(index) = next {

@@ -245,6 +245,7 @@ impl LivePlay {
     }
 
     /// Follows the pause of its bus, and that of the music.
+    #[inline]
     pub(super) fn follow_pauses(&mut self, is_music_paused: bool, context: &Context<'_>) {
         let is_bus_paused = context.destinations.rules(self.routing.destination).is_paused;
         let is_held = is_bus_paused || (self.kind == Kind::Track && is_music_paused);
@@ -313,6 +314,7 @@ impl LivePlay {
     }
 
     /// Makes the jump of a seek that has faded out, once its streams are ready.
+    #[inline]
     pub(super) fn jump_if_due(&mut self, context: &mut Context<'_>) {
         let Some(position) = self.timeline.due_seek() else { return };
         if !self.voices.iter_mut().all(|voice| voice.can_seek(context)) {
@@ -337,6 +339,7 @@ impl LivePlay {
     }
 
     /// Sets the clock by the lead-in's playhead, which Doppler moves too, so that what follows is joined to its real end.
+    #[inline]
     pub(super) fn follow_lead_in(&mut self, context: &Context<'_>) {
         let Some(lead_in) = self.voices.first().filter(|voice| voice.role == VoiceRole::LeadIn) else { return };
         if lead_in.is_under_way() {
@@ -482,6 +485,7 @@ impl LivePlay {
     }
 
     /// Takes their lanes from the voices that have faded out.
+    #[inline]
     pub(super) fn drop_faded_voices(&mut self, context: &mut Context<'_>) {
         let has_faded_out = self.stop_reason.is_some() && self.timeline.fade.has_reached_zero();
         for index in 0..self.voices.len() {
@@ -501,6 +505,7 @@ impl LivePlay {
     }
 
     /// Moves on through this block, and returns whether it must be looked at in the next.
+    #[inline]
     pub(super) fn advance(&mut self, context: &mut Context<'_>) -> bool {
         let is_frozen = self.timeline.is_frozen();
         let mut is_changing = self.timeline.advance(context.frame);

@@ -22,6 +22,7 @@ impl Routing {
     }
 
     /// Moves on by a block, and returns whether a move was under way.
+    #[inline]
     pub fn advance(&mut self, declick: Glide) -> bool {
         if self.mixed_into != self.destination && !self.left_share.is_moving() {
             self.left = self.mixed_into;

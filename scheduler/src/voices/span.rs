@@ -18,6 +18,9 @@ pub(crate) struct Span {
 impl Span {
     /// The place in the clip at a position, in fixed point and with the loop unrolled. Ahead of the clip it is negative.
     pub fn locate(&self, position: f64) -> i128 {
+        if position == self.offset {
+            return 0;
+        }
         let frames = (position - self.offset) * self.speed;
         let whole = frames.round();
         let frames = if (frames - whole).abs() < WHOLE_WITHIN_FRAMES { whole } else { frames };

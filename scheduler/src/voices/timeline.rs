@@ -149,6 +149,7 @@ impl Timeline {
         }
     }
 
+    #[inline]
     pub fn set_held(&mut self, is_held: bool, glide: Glide) {
         if is_held != self.is_held {
             self.is_held = is_held;
@@ -175,6 +176,7 @@ impl Timeline {
     }
 
     /// Where it is going, once it has faded out for a seek.
+    #[inline]
     pub fn due_seek(&self) -> Option<f64> {
         self.pending_seek.filter(|_| !self.is_running())
     }
@@ -192,6 +194,7 @@ impl Timeline {
     }
 
     /// Moves the levels on by a block, as they do while it waits to start. Returns whether any was moving.
+    #[inline]
     pub fn advance_levels(&mut self) -> bool {
         let mut was_moving = false;
         for level in &mut self.levels {
@@ -202,6 +205,7 @@ impl Timeline {
     }
 
     /// Moves on through the block at `frame`, and returns whether anything was changing.
+    #[inline]
     pub fn advance(&mut self, frame: u64) -> bool {
         let is_frozen = self.is_frozen();
         let is_running = self.is_running();

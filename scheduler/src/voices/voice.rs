@@ -190,7 +190,8 @@ impl Voice {
     /// Unless it must be `is_exact`, one that needs no resampler goes to the nearest frame, and so stays a plain copy.
     pub(super) fn move_to(&mut self, position: f64, is_exact: bool, timeline: &Timeline, context: &mut Context<'_>) {
         let mut place = self.span.locate(position);
-        if !is_exact && self.next_playhead(timeline, context).step() == Playhead::ONE {
+        let is_between_frames = place as u32 != 0;
+        if is_between_frames && !is_exact && self.next_playhead(timeline, context).step() == Playhead::ONE {
             place = (place + i128::from(Playhead::ONE / 2)) >> 32 << 32;
         }
         self.playhead.move_to(place);
@@ -231,6 +232,7 @@ impl Voice {
         }
     }
 
+    #[inline]
     pub(super) fn review_feed(&mut self, context: &Context<'_>) -> Verdict {
         let Some(reader) = &mut self.feed else { return Verdict::CarryOn };
         let playhead = match self.phase {
@@ -320,6 +322,7 @@ impl Voice {
     }
 
     /// Keeps the destinations' counts of sounding voices up to date.
+    #[inline]
     pub(super) fn announce(&mut self, sounds_in: Option<u32>, destinations: &mut Destinations) {
         if self.sounds_in == sounds_in {
             return;
@@ -345,6 +348,7 @@ impl Voice {
     }
 
     /// Moves its parameters on by a block, and returns whether any was moving.
+    #[inline]
     pub(super) fn advance_params(&mut self) -> bool {
         let mut was_moving = false;
         for param in self.params.iter_mut().chain(&mut self.effects) {
@@ -355,6 +359,7 @@ impl Voice {
     }
 
     /// Writes this block's values to its lanes, once the timeline has moved on. Returns whether it must be looked at again.
+    #[inline]
     pub(super) fn update_lanes(&mut self, timeline: &Timeline, routing: &Routing, context: &mut Context<'_>) -> bool {
         let was_fading = self.presence.is_moving();
         self.presence.advance();
