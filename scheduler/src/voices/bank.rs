@@ -99,13 +99,13 @@ impl Bank {
     }
 
     /// Gives a voice a lane for each channel, all like `lane`, and returns the first.
-    pub(super) fn occupy(&mut self, voice: VoiceAddress, channels: usize, lane: &Lane) -> Option<usize> {
+    pub(super) fn occupy(&mut self, voice: VoiceAddress, channels: usize, lane: Lane) -> Option<usize> {
         let mut next_lane = None;
-        for channel in (0..channels).rev() {
+        for (channel, lane) in (0..channels).rev().zip(std::iter::repeat_n(lane, channels)) {
             let index = self.find_lane(lane.destination)?;
             let packet = &mut self.packets[index / LANES];
             packet.active.insert(index % LANES);
-            packet.lanes[index % LANES] = lane.clone();
+            packet.lanes[index % LANES] = lane;
             packet.lanes[index % LANES].channel = channel as u8;
             self.holders[index] = Holder { voice, next_lane };
             self.free_lanes -= 1;

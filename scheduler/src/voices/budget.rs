@@ -61,6 +61,7 @@ impl Scope {
 
     fn could_fit(self, cost: usize, rank: Rank, table: &PlayTable, context: &Context<'_>) -> bool {
         let excess = self.excess(cost, table, context);
+
         let outranked = self.members(table, context).filter(|other| rank.displaces(&other.rank, self.limit.stealing));
         outranked.map(|other| other.cost).take(excess).sum::<usize>() >= excess
     }
@@ -141,6 +142,11 @@ impl Budget {
         let input = play.routing.destination;
         let load = voice.channels().div_ceil(2).min(self.limit.voices);
         let has_lanes = context.banks[voice.bank].has_room(voice.channels());
+
+        let is_unlimited = Scope::around(input, context.destinations).next().is_none();
+        if has_lanes && is_unlimited && context.banks.load + load <= self.limit.voices {
+            return Ok(load);
+        }
 
         // An input's victim makes room in the engine too, but the engine's may not be in the input.
         if !Scope::around(input, context.destinations).all(|scope| scope.could_fit(1, rank, table, context)) {

@@ -288,10 +288,13 @@ impl Voice {
         lane.gain = Ramp::steady(self.gain(timeline));
 
         let bank = &mut context.banks[self.bank];
-        let Some(first) = bank.occupy(address, self.channels(), &lane) else { return };
+        let Some(first) = bank.occupy(address, self.channels(), lane) else { return };
         self.phase = Phase::Rendered(first);
         if let Some(course) = course {
             bank.set_course(first, course);
+        }
+        if self.feed.is_none() && self.effects.is_empty() {
+            return;
         }
         bank.each_lane(first, |lane, ramps| {
             if let Some(reader) = &mut self.feed {
