@@ -21,7 +21,7 @@ pub(crate) struct Pick {
     pub part: u32,
     pub choice: u32,
     pub clip: u32,
-    pub media: Media,
+    pub media: Arc<Media>,
 }
 
 pub(crate) type Picks = SmallVec<[Pick; 1]>;
@@ -29,7 +29,7 @@ pub(crate) type Picks = SmallVec<[Pick; 1]>;
 impl Pick {
     /// That of a clip that is played by itself.
     pub fn of_media(media: Media) -> Self {
-        Self { part: 0, choice: 0, clip: 0, media }
+        Self { part: 0, choice: 0, clip: 0, media: media.into() }
     }
 
     pub fn choice_in<'a>(&self, sound: &'a CompiledSound) -> &'a Choice {
@@ -84,7 +84,7 @@ impl Library {
         }
     }
 
-    fn media(&self, sound: &CompiledSound, (number, written): &(usize, Arc<str>)) -> Result<Media, SoundError> {
+    fn media(&self, sound: &CompiledSound, (number, written): &(usize, Arc<str>)) -> Result<Arc<Media>, SoundError> {
         let sound = || sound.definition.name.clone();
         match self.clips.state(*number) {
             ClipState::Ready(media) => Ok(media.clone()),

@@ -3,7 +3,7 @@
 use super::Packet;
 use crate::{NodeError, Param, Setup};
 
-/// The control-side description of one step of a [`VoiceTemplate`].
+/// The control-side description of one step of a [`VoiceTemplate`](super::VoiceTemplate).
 pub trait VoiceStage: Send + Sync + 'static {
     /// Its name in dumps and events.
     fn kind(&self) -> &str;

@@ -88,6 +88,8 @@ pub(crate) struct LivePlay {
     pub(super) arrival: u64,
     /// Whether it is on the list of plays that are looked at in every block.
     pub(super) is_watched: bool,
+    /// Its voices are virtual loops and nothing is changing, so only their playheads move until it is next watched anew.
+    pub(super) is_coasting: bool,
     pub(super) groups: [Option<GroupLimit>; GROUPS_PER_PLAY],
     pub(super) placement: Option<Placement>,
     /// It is out of earshot, and wants no lanes.
@@ -122,6 +124,7 @@ impl LivePlay {
             priority: spec.priority,
             arrival: 0,
             is_watched: false,
+            is_coasting: false,
             groups: spec.groups,
             placement: spec.placement,
             is_culled: spec.is_culled,
@@ -414,6 +417,7 @@ impl LivePlay {
                 })
             }
         };
+        self.is_coasting = false;
         let voice = &mut self.voices[index];
         let position = self.timeline.clock.position_at(context.frame + voice.start_offset as u64);
         // A loop that has come round is back on its first frame, but is not starting.
@@ -512,6 +516,7 @@ impl LivePlay {
         is_changing |= self.routing.advance(context.declick);
         self.gauge.write(self.timeline.clock);
         let sounds_in = (!self.timeline.is_paused()).then_some(self.routing.destination);
+        let mut needs_watching = false;
         for index in 0..self.voices.len() {
             let voice = &mut self.voices[index];
             voice.announce(sounds_in.filter(|_| voice.is_rendered()), context.destinations);
@@ -527,7 +532,7 @@ impl LivePlay {
             if !is_frozen {
                 is_changing |= voice.advance_params();
             }
-            is_changing |= voice.update_lanes(&self.timeline, &self.routing, context);
+            needs_watching |= voice.update_lanes(&self.timeline, &self.routing, context);
             let end =
                 if voice.phase == Phase::Virtual { voice.keep_time(&self.timeline, context.sample_rate) } else { None };
             voice.start_offset = 0;
@@ -535,7 +540,17 @@ impl LivePlay {
                 self.end_voice(index, context.frame + end as u64, StopReason::Finished, context);
             }
         }
-        is_changing || self.kind != Kind::Free || self.stop_reason.is_some()
+        is_changing |= self.kind != Kind::Free || self.stop_reason.is_some();
+        self.is_coasting = !is_changing && self.timeline.is_running() && self.voices.iter().all(Voice::can_coast);
+        is_changing || needs_watching
+    }
+
+    /// [`advance`](Self::advance) for one that is coasting.
+    #[inline]
+    pub(super) fn coast(&mut self) {
+        for voice in &mut self.voices {
+            voice.coast();
+        }
     }
 
     /// How many frames from the start of this block it ends, or comes round its loop, if it plays on as it is.

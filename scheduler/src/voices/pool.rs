@@ -230,6 +230,11 @@ impl Playing {
                 self.table.watch(play.id);
             }
         }
+        for index in 0..self.table.watched.len() {
+            if let Some(play) = self.table.get_mut(self.table.watched[index]) {
+                play.is_coasting &= play.routing.destination != destination;
+            }
+        }
         let Some(change) = change else { return };
         let mut apply = |plays: &mut Self, id: PlayId| {
             if plays.table.get(id).filter(is_inside).is_some() {
@@ -252,7 +257,7 @@ impl Playing {
         self.table.sort_watched();
         self.budget.review(&mut self.table, context);
         for index in 0..self.table.watched.len() {
-            if let Some(play) = self.table.get_mut(self.table.watched[index]) {
+            if let Some(play) = self.table.busy(index) {
                 play.follow_pauses(self.music.is_paused, context);
                 play.jump_if_due(context);
                 play.follow_lead_in(context);
@@ -262,10 +267,9 @@ impl Playing {
         self.lines.step(&mut self.table, context);
 
         for index in 0..self.table.watched.len() {
-            let id = self.table.watched[index];
-            if let Some(State::Waiting(Start::OnBoundary { boundary, frame })) =
-                self.table.get(id).map(|play| play.state)
-            {
+            let Some(play) = self.table.busy(index) else { continue };
+            let id = play.id;
+            if let State::Waiting(Start::OnBoundary { boundary, frame }) = play.state {
                 let start = self.music.quantise(boundary, frame, &self.table, context);
                 if let Some(play) = self.table.get_mut(id) {
                     play.state = State::Waiting(start);
@@ -283,7 +287,9 @@ impl Playing {
         for index in 0..self.table.watched.len() {
             let id = self.table.watched[index];
             let Some(play) = self.table.get_mut(id) else { continue };
-            if play.has_started() {
+            if play.is_coasting {
+                play.coast();
+            } else if play.has_started() {
                 play.drop_faded_voices(context);
                 // One that has ended is reported after the banks have run, with those that end there.
                 play.is_watched = play.advance(context) || play.outcome(context.end()).is_some();
@@ -317,8 +323,8 @@ impl Playing {
 
     fn end_what_is_over(&mut self, context: &mut Context<'_>) {
         for index in 0..self.table.watched.len() {
-            let id = self.table.watched[index];
-            let Some(play) = self.table.get_mut(id).filter(|play| play.has_started()) else { continue };
+            let Some(play) = self.table.busy(index).filter(|play| play.has_started()) else { continue };
+            let id = play.id;
             play.release_tails(context);
             if let State::Playing = play.state
                 && let Some((frame, reason)) = play.outcome(context.end())

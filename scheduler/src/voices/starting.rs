@@ -163,6 +163,7 @@ impl Starter<'_, '_> {
             voice.inherit_effects(old);
         }
         old.kind = Kind::Free;
+        old.is_coasting = false;
         if !old.has_started() {
             play.state = old.state;
             play.is_return = old.is_return;

@@ -62,6 +62,12 @@ impl PlayTable {
         self.slots[id.slot()].as_deref_mut().filter(|play| play.id == id)
     }
 
+    /// The play at a place on the watch list, unless it is coasting.
+    #[inline]
+    pub fn busy(&mut self, index: usize) -> Option<&mut LivePlay> {
+        self.get_mut(self.watched[index]).filter(|play| !play.is_coasting)
+    }
+
     /// Two different plays at once.
     pub fn pair(&mut self, first: PlayId, second: PlayId) -> Option<(&mut LivePlay, &mut LivePlay)> {
         let [one, other] = self.slots.get_disjoint_mut([first.slot(), second.slot()]).ok()?;
@@ -80,6 +86,7 @@ impl PlayTable {
     /// Puts a play on the watch list, and returns it. One that is queued stays off, since when it was sent must not matter.
     pub fn watch(&mut self, id: PlayId) -> Option<&mut LivePlay> {
         let play = self.slots[id.slot()].as_deref_mut().filter(|play| play.id == id)?;
+        play.is_coasting = false;
         if !play.is_watched && !matches!(play.state, State::Queued) {
             play.is_watched = true;
             self.watched.push(id);

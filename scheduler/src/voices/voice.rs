@@ -409,6 +409,16 @@ impl Voice {
         self.feed.as_ref().map_or(FeedFactors::NONE, |reader| reader.factors())
     }
 
+    pub(super) fn can_coast(&self) -> bool {
+        self.phase == Phase::Virtual && self.is_looping() && self.feed.is_none() && self.loss.is_none()
+    }
+
+    /// [`keep_time`](Self::keep_time) at the last block's pitch.
+    #[inline]
+    pub(super) fn coast(&mut self) {
+        self.playhead.advance(BLOCK_FRAMES);
+    }
+
     /// Moves a virtual voice's playhead through the block. Returns the offset at which its clip ends, if it does.
     pub(super) fn keep_time(&mut self, timeline: &Timeline, sample_rate: u32) -> Option<usize> {
         let factors = self.feed_factors();

@@ -6,6 +6,7 @@ mod report;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::path::Path;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tonegraph_graph::{Clip, WeakClip};
@@ -20,7 +21,7 @@ use crate::events::EventKind;
 pub(crate) enum ClipState {
     Unloaded,
     Loading,
-    Ready(Media),
+    Ready(Arc<Media>),
     Failed(String),
 }
 
@@ -56,7 +57,7 @@ pub struct ClipBank {
     /// The slots that are loading.
     unfinished: BTreeSet<usize>,
     /// What it has let go of. Freeing that takes time, so it is left to whoever holds no lock.
-    discarded: Vec<Media>,
+    discarded: Vec<Arc<Media>>,
     /// What is ready or reserved.
     bytes: usize,
     /// How many slots hold each clip that is ready, by its address.
@@ -236,7 +237,7 @@ impl ClipBank {
     }
 
     /// Takes what it has let go of, for the caller to free.
-    pub fn take_discarded(&mut self) -> Vec<Media> {
+    pub fn take_discarded(&mut self) -> Vec<Arc<Media>> {
         std::mem::take(&mut self.discarded)
     }
 
@@ -435,7 +436,7 @@ impl ClipBank {
             Ok(_) => self.has_grown = true,
             Err(cause) => self.news.push(EventKind::clip_failed(job.path.display().to_string(), cause.clone())),
         }
-        self.set_state(number, outcome.map_or_else(ClipState::Failed, ClipState::Ready));
+        self.set_state(number, outcome.map(Arc::new).map_or_else(ClipState::Failed, ClipState::Ready));
         self.announce();
     }
 
@@ -465,7 +466,8 @@ impl ClipBank {
                 ClipState::Unloaded => "not loaded".into(),
                 ClipState::Loading => "loading".into(),
                 ClipState::Failed(cause) => format!("failed: {cause}"),
-                ClipState::Ready(media @ Media { clip, stream }) => {
+                ClipState::Ready(media) => {
+                    let Media { clip, stream } = &**media;
                     let seconds = media.frames() as f64 / f64::from(clip.sample_rate());
                     format!(
                         "{seconds:.2} s, {}, {} Hz, {}",
@@ -492,16 +494,13 @@ impl ClipBank {
             ..MemoryReport::default()
         };
         for slot in &self.slots {
-            match &slot.state {
-                ClipState::Ready(Media { stream: Some(stream), .. }) => {
-                    _ = report.streams.insert(slot.job.path.clone(), stream.bytes())
-                }
-                ClipState::Ready(media) => {
-                    for group in slot.groups.iter().filter(|group| self.groups[*group].is_loaded) {
-                        *report.groups.entry(group.clone()).or_default() += media.bytes();
-                    }
-                }
-                _ => {}
+            let ClipState::Ready(media) = &slot.state else { continue };
+            if let Some(stream) = &media.stream {
+                report.streams.insert(slot.job.path.clone(), stream.bytes());
+                continue;
+            }
+            for group in slot.groups.iter().filter(|group| self.groups[*group].is_loaded) {
+                *report.groups.entry(group.clone()).or_default() += media.bytes();
             }
         }
         report
