@@ -50,7 +50,7 @@ pub use scene::{Loader, RenderOptions, Scene, Watcher, json_schema};
 pub use settings::Settings;
 pub use threads::ThreadRole;
 pub use tonegraph_director::{Event, EventKind, Play, VoiceId};
-pub use tonegraph_graph::{Clip, Decibels, Diagram, Endpoint, Graph, GraphSpec, Layout, NodeId, Reading, Simd};
+pub use tonegraph_graph::{Clip, Decibels, Diagram, Endpoint, Graph, GraphSpec, Layout, NodeId, Patch, Reading, Simd};
 pub use tonegraph_mixer_model::Name;
 pub use tonegraph_nodes::Resampler;
 pub use tonegraph_scheduler::{Easing, Edit, ParamHandle, RefuseReason, Renderer, StopReason, Tween};
@@ -73,11 +73,13 @@ pub use {files::is_standard_output, files::save_file, scene::init_project};
 /// # Ok::<(), tonegraph::Error>(())
 /// ```
 pub mod nodes {
-    pub use tonegraph_graph::{Feedback, Sum, VoiceInput};
+    pub use tonegraph_director::Spatial;
+    pub use tonegraph_graph::{Feedback, LoudestVoice, Sum, VoiceInput};
     pub use tonegraph_nodes::{
-        Activity, ClipPlayer, Clock, Colour, Compressor, Convolution, Delay, Ducker, Envelope, Equaliser, Filter,
-        Follower, Fundsp, Gain, Invert, Lfo, Limiter, Meter, MixLayer, Noise, Oscillator, Pan, Remix, Reverb, Room,
-        Selector, Tap, TapReader, Waveform,
+        Activity, ChannelEffect, Chorus, ClipPlayer, Clock, Colour, Compressor, Convolution, Crossfade, Delay,
+        Distortion, Ducker, Envelope, Equaliser, Filter, Flanger, Follower, Fundsp, Gain, Gate, HdrWindow, HrtfPanner,
+        Input, Invert, Lfo, Limiter, Meter, MixLayer, Noise, Occlusion, Oscillator, Pan, Phaser, PitchShift, Remix,
+        Reverb, Room, SampleEffect, Selector, Shape, Spectrum, Tap, TapReader, Waveform,
     };
 }
 
@@ -203,8 +205,8 @@ pub mod custom {
     pub use tonegraph_graph::units::{amplitude_to_db, db_to_amplitude, flush};
     pub use tonegraph_graph::voice::{VoiceEffect, VoiceTemplate};
     pub use tonegraph_graph::{
-        BLOCK_FRAMES, Block, ClipLoader, ClipRef, Io, Node, NodeError, Param, Port, Ports, Processor, Ramp, Setup,
-        Tail, Trigger, Width,
+        Automation, BLOCK_FRAMES, Block, ClipLoader, ClipRef, Io, Node, NodeError, Param, Port, Ports, Processor, Ramp,
+        Setup, Tail, Trigger, VoiceContext, VoiceStart, Width,
     };
 }
 

@@ -99,6 +99,9 @@ pub struct RenderFlags {
     /// The sample format; 16-bit is dithered
     #[arg(long, value_enum, ignore_case = true, default_value_t)]
     pub format: Format,
+    /// An audio file for the scene's `input` nodes; a scene without `duration_s` lasts as long as it does
+    #[arg(long = "input", id = "input_file", value_name = "FILE")]
+    pub input: Option<PathBuf>,
     /// Pull this many frames at a time, as a device would
     #[arg(long, value_name = "FRAMES", value_parser = clap::value_parser!(u32).range(1..=1 << 20))]
     pub callback: Option<u32>,

@@ -12,7 +12,7 @@ pub fn render(scene: Scene, output: &Path, flags: &RenderFlags) -> Result<(), Er
         SimdLevel::Best => Simd::Best,
         SimdLevel::Baseline => Simd::Baseline,
     });
-    let scene = scene.with_settings(settings);
+    let scene = flags.input.iter().try_fold(scene.with_settings(settings), Scene::with_input)?;
     let mut progress = Progress::start();
     let mut options =
         RenderOptions::new().on_progress(move |done, total| progress.show(done, total)).format(match flags.format {

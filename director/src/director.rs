@@ -15,14 +15,15 @@ use crate::error::{SoundError, blame};
 use crate::events::{Event, EventKind, EventLog};
 use crate::explain::Explainer;
 use crate::ids::{EmitterId, EngineId, ParameterId, PlayKey, VoiceId};
-use crate::library::{ClipBank, Library, ParameterRef, check_level};
+use crate::library::{ClipBank, Library, ParameterRef, SoundGraphs, check_level};
 use crate::mixing::{Clearing, MixerState, Mixing, fade, set_with_twin};
 use crate::music::{Music, MusicCommand, Switch};
 use crate::plays::{
-    Context, FILTERED, Play, PlayStatus, Plays, Purpose, Values, VoiceParam, control, reload, reports, sleep,
+    Context, FILTERED, FindEmitter, Play, PlayStatus, Plays, Purpose, Values, VoiceParam, control, nodes, reload,
+    reports, sleep,
 };
 use crate::plays::{PlayOrigin, start};
-use crate::world::{Geometry, Pose, RayBatch, World};
+use crate::world::{Geometry, Pose, RayBatch, World, WorldConfig};
 
 /// The settings that a platform profile's budgets can lower.
 #[derive(Clone, Copy)]
@@ -117,8 +118,8 @@ impl Director {
         self.events.schedule(self.controller.time(), kind);
     }
 
-    /// Adds a definition, or replaces the one of its kind and name.
-    pub fn define(&mut self, definition: Definition) -> Result<(), SoundError> {
+    /// Adds a definition, or replaces the one of its kind and name. `graphs` are a sound's.
+    pub fn define(&mut self, definition: Definition, graphs: SoundGraphs) -> Result<(), SoundError> {
         let (context, choosers) = self.lend();
         let mixer = context.mixing.mixer();
         match definition {
@@ -131,7 +132,14 @@ impl Director {
                 self.set_parameter(id.into(), self.library.parameters.value(id), None)
             }
             Definition::Sound(sound) => {
-                let is_filtered = context.library.define_sound(*sound, mixer)?;
+                if let Some(input) = &sound.input {
+                    context
+                        .controller
+                        .voice_input(input)
+                        .map_err(|error| blame("sound", &sound.name)(("input", error.to_string())))?;
+                }
+                let is_filtered =
+                    context.library.define_sound(*sound, graphs, context.controller.settings().sample_rate, mixer)?;
                 if is_filtered && !self.controller.has_template(FILTERED) {
                     self.controller
                         .add_template(FILTERED, self.template.clone().with_effect(VoiceLowpass::default()))?;
@@ -200,6 +208,28 @@ impl Director {
     pub fn commit(&mut self, compiled: Compiled) {
         self.controller.commit(compiled);
         self.mixing.forget_inputs();
+    }
+
+    /// Gives each `spatial` node its place. It must be called after an edit, and when an emitter has been named.
+    pub fn place_nodes(&mut self, find_emitter: FindEmitter<'_>) {
+        nodes::follow_graph(find_emitter, &mut self.context());
+    }
+
+    /// Moves a `spatial` node, with its emitter if it has one.
+    pub fn move_node(&mut self, node: &str, pose: &Pose) -> Result<(), SoundError> {
+        pose.check()?;
+        nodes::move_to(node, pose, &mut self.context())
+    }
+
+    /// Changes the world's global controls.
+    pub fn configure_world(&mut self, config: WorldConfig) -> Result<(), SoundError> {
+        let before = self.world.config().full_occlusion();
+        self.world().configure(config)?;
+        let occlusion = self.world.config().full_occlusion();
+        if occlusion != before {
+            self.controller.set_occlusion(occlusion);
+        }
+        Ok(())
     }
 
     /// Must be called when the room nodes may have lost their parameters.

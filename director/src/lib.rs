@@ -49,11 +49,12 @@ pub use explain::{Explainer, Explanation, GainStep, ListenerView, VoiceView, Wal
 pub use ids::{EmitterId, ParameterId, SoundId, VoiceId};
 pub use library::{
     ClipBank, ClipRequest, ClipSize, Curve, CurveTarget, Library, LoadJob, Localised, Media, MemoryReport, MixCurve,
-    Parameter, ParameterRef, Playback, Rolloff, Sound, SoundLayer, SourceClass, Variant, ambisonic_of, resolve_path,
+    Parameter, ParameterRef, Playback, Rolloff, Sound, SoundGraphs, SoundLayer, SourceClass, Spatial, Variant,
+    ambisonic_of, registry, resolve_path,
 };
-pub use mixing::{MixerState, Mixing, match_twins, set_with_twin};
+pub use mixing::{MixerState, Mixing, match_twins, set_with_twin, wire_reverb_feeds};
 pub use music::{Interrupt, MusicCommand, Playlist, Reentry, Switch, Track};
-pub use plays::{FILTERED, Play, PlayState, PlayStatus, PushSource, PushWriter, VoiceParam};
+pub use plays::{FILTERED, FindEmitter, Play, PlayState, PlayStatus, PushSource, PushWriter, VoiceParam};
 pub use world::{
     Emitter, Environment, Geometry, Hit, Listener, Portal, Pose, RayBatch, RayCaster, ReverbPreset, Tone, Vector, Wall,
     World, WorldConfig, Zone, ZoneWarning, audit_zones,

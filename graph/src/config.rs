@@ -41,6 +41,17 @@ impl Config {
         value.as_float().map(|number| number as f32).or(value.as_integer().map(|number| number as f32))
     }
 
+    /// The value of a key that must be a number. Errors call the node `name`.
+    #[doc(hidden)]
+    pub fn parameter(&self, name: &str, key: &str) -> Result<f32, crate::GraphError> {
+        let cause = || "it must be a number".into();
+        self.number(key).ok_or_else(|| crate::GraphError::InvalidKey {
+            node: name.into(),
+            key: key.into(),
+            cause: cause(),
+        })
+    }
+
     /// A copy of `settings` with these keys changed.
     #[doc(hidden)]
     pub fn applied_to<T: Serialize + DeserializeOwned>(&self, settings: &T) -> Result<T, String> {
@@ -51,7 +62,14 @@ impl Config {
             .map_err(|(key, cause)| if cause.starts_with("unknown key") { cause } else { format!("`{key}`: {cause}") })
     }
 
-    pub(crate) fn remove(&mut self, key: &str) {
+    /// Whether both have this key, with one value.
+    pub(crate) fn agrees_on(&self, key: &str, other: &Self) -> bool {
+        self.0.get(key).is_some_and(|value| other.0.get(key) == Some(value))
+    }
+
+    /// Takes out a key.
+    #[doc(hidden)]
+    pub fn remove(&mut self, key: &str) {
         self.0.remove(key);
     }
 
@@ -76,7 +94,8 @@ impl Config {
     }
 
     /// Fails with the key at fault and the cause.
-    pub(crate) fn read<T: DeserializeOwned>(&self) -> Result<T, (String, String)> {
+    #[doc(hidden)]
+    pub fn read<T: DeserializeOwned>(&self) -> Result<T, (String, String)> {
         serde_path_to_error::deserialize(self.0.clone()).or_else(|error| {
             let unit = serde::de::value::UnitDeserializer::<serde::de::value::Error>::new();
             T::deserialize(unit).map_err(|_| (error.path().to_string(), reword_serde(error.inner().message())))

@@ -3,11 +3,16 @@
 use std::fmt;
 use std::sync::Arc;
 
+use crate::Readout;
+use crate::dry_wet::{self, DryWet, MIX};
 use crate::suggest::hint;
 use crate::{
     Clip, Config, GraphError, Guard, MAX_AUDIO_PORTS, Node, NodeError, Param, Port, Ports, Processor, Role, Setup,
     Signal, random,
 };
+
+/// The most latency that an effect's dry signal is kept in time with.
+const MAX_DRY_DELAY_S: u32 = 10;
 
 /// A checked [`Node`] of any kind, with its current parameter values. Cloning it is cheap.
 #[derive(Clone)]
@@ -24,11 +29,14 @@ pub struct Description {
 }
 
 /// Everything that a running processor cannot change.
+#[derive(Clone)]
 struct Structure {
-    node: Box<dyn AnyNode>,
+    node: Arc<dyn AnyNode>,
     kind: String,
     config: Config,
     params: Vec<Param>,
+    /// The last parameter is a `mix` that the node itself knows nothing of.
+    is_blended: bool,
     fingerprint: u64,
 }
 
@@ -37,6 +45,9 @@ trait AnyNode: Send + Sync {
     fn latency(&self, sample_rate: u32) -> u32;
     fn clips(&self) -> Vec<Clip>;
     fn memory(&self, setup: &Setup) -> usize;
+    fn published(&self) -> usize;
+    fn length(&self, params: &[f32], pitch: f32) -> Option<f64>;
+    fn follows(&self) -> bool;
 }
 
 impl<N: Node> AnyNode for N {
@@ -55,6 +66,18 @@ impl<N: Node> AnyNode for N {
     fn memory(&self, setup: &Setup) -> usize {
         self.memory_bytes(setup)
     }
+
+    fn published(&self) -> usize {
+        self.published_values()
+    }
+
+    fn length(&self, params: &[f32], pitch: f32) -> Option<f64> {
+        self.length_s(params, pitch)
+    }
+
+    fn follows(&self) -> bool {
+        self.follows_voice()
+    }
 }
 
 impl Description {
@@ -62,7 +85,7 @@ impl Description {
     pub fn new(name: &str, node: impl Node) -> Result<Self, GraphError> {
         let invalid = |cause: String| GraphError::InvalidNode { node: name.into(), cause };
         let ports = node.ports();
-        let params = node.params();
+        let mut params = node.params();
         let mut config = Config::of(&node).map_err(invalid)?;
         for param in &params {
             param.check(name, param.value())?;
@@ -76,20 +99,42 @@ impl Description {
                 return Err(invalid(format!("it has more than {MAX_AUDIO_PORTS} audio ports on one side")));
             }
         }
-        let values = params.iter().map(Param::value).collect();
+        if ports.outputs.iter().filter(|port| port.signal() == Signal::Control).skip(64).any(Port::has_frames) {
+            return Err(invalid("only its first 64 control outputs can be envelopes".into()));
+        } else if node.published_values() > Readout::MAX_VALUES {
+            return Err(invalid(format!("it publishes more than {} values", Readout::MAX_VALUES)));
+        }
         let role = node.role();
+        let mut names = params.iter().map(Param::name).chain(ports.inputs.iter().map(Port::name));
+        let has_own_mix = names.any(|name| name == MIX) || config.keys().any(|key| key == MIX);
+        let is_structural = !matches!(role, Role::Process | Role::Amplifier | Role::Placed);
+        let is_blended = dry_wet::is_effect(&ports) && !is_structural && !has_own_mix;
+        if is_blended {
+            params.push(dry_wet::param());
+        }
+        let values = params.iter().map(Param::value).collect();
         let own_fingerprint = node.fingerprint();
         let may_hide_state = own_fingerprint == 0 && node.may_hide_state();
         let of_clip =
             |clip: &Clip| [clip.fingerprint(), clip.loop_frames().start as u64, clip.loop_frames().end as u64];
         let fingerprint = node.loaded_clips().iter().flat_map(of_clip).fold(own_fingerprint, random::nth);
-        let structure = Structure { kind: node.kind().into(), node: Box::new(node), config, params, fingerprint };
+        let structure =
+            Structure { kind: node.kind().into(), node: Arc::new(node), config, params, is_blended, fingerprint };
         Ok(Self { structure: Arc::new(structure), values, ports: ports.shared(), role, generation: 0, may_hide_state })
     }
 
     /// The same, for a node that was built from its keys alone.
     pub(crate) fn without_hidden_state(self) -> Self {
         Self { may_hide_state: false, ..self }
+    }
+
+    /// The same node under another kind's name.
+    pub(crate) fn of_kind(self, kind: &str) -> Self {
+        Self { structure: Arc::new(Structure { kind: kind.into(), ..Structure::clone(&self.structure) }), ..self }
+    }
+
+    pub(crate) fn is_blended(&self) -> bool {
+        self.structure.is_blended
     }
 
     /// See [`Node::kind`].
@@ -120,11 +165,14 @@ impl Description {
         &self.values
     }
 
-    /// Its whole configuration, with the current values.
+    /// Its whole configuration, with the current values. An effect's `mix` is left out while it is 1.
     pub fn config(&self) -> Config {
         let mut config = self.structure.config.clone();
         for (param, &value) in self.params().iter().zip(self.values()) {
             config.set_number(param.name(), value);
+        }
+        if self.is_blended() && self.values.last() == Some(&1.0) {
+            config.remove(MIX);
         }
         config
     }
@@ -200,7 +248,30 @@ impl Description {
 
     /// See [`Node::prepare`].
     pub fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
-        Guard::default().run(|| self.structure.node.build(setup)).unwrap_or_else(|| Err("it panicked".into()))
+        let build = || -> Result<Box<dyn Processor>, NodeError> {
+            let processor = self.structure.node.build(setup)?;
+            if !self.is_blended() {
+                return Ok(processor);
+            }
+            let latency = self.latency_frames(setup.sample_rate).min(MAX_DRY_DELAY_S * setup.sample_rate);
+            Ok(Box::new(DryWet::new(processor, self.params().len() - 1, self.ports, latency as usize, setup)))
+        };
+        Guard::default().run(build).unwrap_or_else(|| Err("it panicked".into()))
+    }
+
+    /// See [`Node::published_values`].
+    pub fn published_values(&self) -> usize {
+        self.structure.node.published()
+    }
+
+    /// See [`Node::length_s`].
+    pub fn length_s(&self, params: &[f32], pitch: f32) -> Option<f64> {
+        self.structure.node.length(params, pitch)
+    }
+
+    /// See [`Node::follows_voice`].
+    pub fn follows_voice(&self) -> bool {
+        self.structure.node.follows()
     }
 
     /// See [`Node::latency_frames`].

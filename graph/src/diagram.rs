@@ -91,8 +91,9 @@ impl Graph {
     /// The graph as described, in order of name.
     pub fn diagram(&self) -> Diagram {
         let spec = GraphSpec::from(self);
+        let exposed = spec.expose.iter().map(|(key, target)| format!("expose {key} = {target}"));
         Diagram {
-            notes: spec.output.iter().map(|name| format!("output {name}")).collect(),
+            notes: spec.output.iter().map(|name| format!("output {name}")).chain(exposed).collect(),
             nodes: self.nodes().map(|(_, name, node)| (name.to_string(), node.to_string())).collect(),
             edges: spec.edges.into_iter().map(|edge| (edge.from, edge.to, String::new())).collect(),
         }

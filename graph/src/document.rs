@@ -1,6 +1,6 @@
 //! A graph as plain data, for serde.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -23,6 +23,9 @@ pub struct GraphSpec {
     nodes: Vec<NodeSpec>,
     #[serde(rename = "edge")]
     pub(crate) edges: Vec<EdgeSpec>,
+    /// From `KEY`, or `SUBGRAPH:KEY`, to `NODE:PARAMETER`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) expose: BTreeMap<String, String>,
 }
 
 /// A `[[node]]` table.
@@ -51,7 +54,7 @@ pub struct EdgeSpec {
 
 impl Default for GraphSpec {
     fn default() -> Self {
-        Self { version: VERSION, output: None, nodes: Vec::new(), edges: Vec::new() }
+        Self { version: VERSION, output: None, nodes: Vec::new(), edges: Vec::new(), expose: BTreeMap::new() }
     }
 }
 
@@ -77,6 +80,10 @@ impl GraphSpec {
         for edge in &self.edges {
             graph.connect(&edge.from, &edge.to)?;
         }
+        for (key, target) in &self.expose {
+            let (scope, key) = key.split_once(':').unwrap_or(("", key));
+            graph.expose_in(scope, key, target)?;
+        }
         if let Some(output) = &self.output {
             graph.set_output(output)?;
         }
@@ -97,7 +104,11 @@ impl From<&Graph> for GraphSpec {
             graph.edges().map(|edge| graph.edge_names(edge)).map(|(from, to)| EdgeSpec { from, to }).collect();
         edges.sort();
         let output = Some(graph.name_of(graph.output()).to_string()).filter(|name| name != Graph::OUT);
-        Self { version: VERSION, output, nodes: nodes.collect(), edges }
+        let expose = graph.exposures.iter().map(|(scope, key, target)| {
+            let key = if scope.is_empty() { key.into() } else { format!("{scope}:{key}") };
+            (key, format!("{}:{}", graph.name_of(target.node), graph.key_of(target)))
+        });
+        Self { version: VERSION, output, nodes: nodes.collect(), edges, expose: expose.collect() }
     }
 }
 

@@ -7,6 +7,7 @@ use slotmap::SecondaryMap;
 
 use crate::endpoint::{NodeRef, check_name};
 use crate::error::{MAX_EDGES, MAX_NODES};
+use crate::exposure::Exposures;
 use crate::node_table::{NamedNode, NodeId, NodeTable, Slot};
 use crate::order::{Lists, depth_first};
 use crate::suggest::hint;
@@ -37,6 +38,7 @@ pub struct Graph {
     /// Each edge's two nodes again, sender first, so that removing a node needs no scan.
     receivers: BTreeSet<(NodeId, NodeId)>,
     output: NodeId,
+    pub(crate) exposures: Exposures,
 }
 
 impl Default for Graph {
@@ -55,7 +57,14 @@ impl Graph {
         let mut nodes = NodeTable::default();
         let output = nodes.insert(Self::OUT.into(), description);
         let names = BTreeMap::from([(Self::OUT.into(), output)]);
-        Self { nodes, names, edges: BTreeSet::new(), receivers: BTreeSet::new(), output }
+        Self {
+            nodes,
+            names,
+            edges: BTreeSet::new(),
+            receivers: BTreeSet::new(),
+            output,
+            exposures: Exposures::default(),
+        }
     }
 
     /// Adds a node under a name that is not yet taken.
@@ -94,6 +103,8 @@ impl Graph {
     }
 
     /// Connects an output to an input of the same signal. Audio layouts are converted as needed.
+    ///
+    /// Audio can also go into a parameter or a control input, which then follows it sample by sample.
     pub fn connect<'a>(
         &mut self,
         from: impl Into<Endpoint<'a>>,
@@ -102,7 +113,7 @@ impl Graph {
         let edge = self.edge(from.into(), to.into())?;
         let from_signal = self.nodes[edge.from].description.outputs()[edge.from_port].signal();
         let to_signal = self.nodes[edge.to].description.input(edge.to_port).map_or(from_signal, |(_, signal)| signal);
-        if from_signal != to_signal {
+        if from_signal != to_signal && (from_signal, to_signal) != (Signal::Audio, Signal::Control) {
             let (from, to) = self.edge_names(edge);
             return Err(GraphError::SignalMismatch {
                 from,
@@ -138,11 +149,12 @@ impl Graph {
         Ok(())
     }
 
-    /// Changes a parameter.
+    /// Changes a parameter of a node, or one that a sub-graph exposes.
     pub fn set<'a>(&mut self, node: impl Into<Endpoint<'a>>, param: &str, value: f32) -> Result<(), GraphError> {
-        let id = self.id(node)?;
-        let NamedNode { name, description, .. } = &mut self.nodes[id];
-        description.set(name, param, value).map(drop)
+        let param = self.find_param(node, param)?;
+        let key = self.key_of(param);
+        let NamedNode { name, description, .. } = &mut self.nodes[param.node];
+        description.set(name, key, value).map(drop)
     }
 
     /// Gives a node, or a whole sub-graph, a new processor. In an engine the old one fades out, and its tail with it.
@@ -232,7 +244,13 @@ impl Graph {
     /// Finds an input or parameter. A sub-graph's name stands for its `in`, and its port for the node of that name.
     #[doc(hidden)]
     pub fn find_input<'a>(&self, input: impl Into<Endpoint<'a>>) -> Result<(NodeId, usize), GraphError> {
-        let (id, port) = self.enter(input.into(), "in")?;
+        let input = input.into();
+        if let (NodeRef::Name(name), Some(key)) = (input.node, input.port)
+            && let Some(param) = self.find_exposed(name, key).filter(|_| !name.is_empty())
+        {
+            return Ok((param.node, self.description_of(param.node).inputs().len() + param.index));
+        }
+        let (id, port) = self.enter(input, "in")?;
         let NamedNode { name, description, .. } = &self.nodes[id];
         let named = if port.is_some() { description.params().len() } else { 0 };
         let ports = (0..description.inputs().len() + named).filter_map(|index| description.input(index));
@@ -277,6 +295,10 @@ impl Graph {
         &self.nodes[id].name
     }
 
+    pub(crate) fn description_of(&self, id: NodeId) -> &Description {
+        &self.nodes[id].description
+    }
+
     /// A node, or every node of a sub-graph.
     fn members(&self, node: Endpoint<'_>) -> Result<Vec<NodeId>, GraphError> {
         let below = match node.node {
@@ -312,6 +334,7 @@ impl Graph {
         }
         let name = self.nodes.remove(id)?.name;
         self.names.remove(&name);
+        self.exposures.forget(&name, id);
         Some(name)
     }
 }

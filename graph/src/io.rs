@@ -1,6 +1,6 @@
 //! What a processor reads and writes during one block.
 
-use crate::{Block, Ramp, Trigger, Triggers};
+use crate::{Automation, Block, Detail, EngineContext, Ramp, Readout, Trigger, Triggers, ValueId, VoiceContext};
 
 /// What a node reports to the control side.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -30,7 +30,6 @@ impl Reading {
 
 /// The buffers behind an [`Io`], for code that runs processors.
 #[doc(hidden)]
-#[derive(Default)]
 pub struct IoParts<'a> {
     pub frame: u64,
     pub inputs: &'a [&'a [Block]],
@@ -42,10 +41,64 @@ pub struct IoParts<'a> {
     pub output_ends: &'a [usize],
     pub params: &'a [Ramp],
     pub controls: &'a [Ramp],
+    /// The parameters and control inputs that are no straight line in this block.
+    pub details: &'a [Detail],
+    /// A bit for each of the first parameters that has an edge.
+    pub wired_params: u64,
     pub control_outputs: &'a mut [f32],
+    /// One for each control output, if any of those can have frames.
+    pub control_frames: &'a mut [Block],
+    /// A bit for each of them that has been written.
+    pub framed_outputs: u64,
     pub triggers: &'a [Triggers],
     pub trigger_outputs: &'a mut [Triggers],
     pub reading: Option<Reading>,
+    pub readout: Option<&'a Readout>,
+    pub engine: &'a EngineContext,
+    pub voice: VoiceContext,
+}
+
+/// No ports, outside any voice.
+impl Default for IoParts<'_> {
+    #[inline(always)]
+    fn default() -> Self {
+        static ENGINE: EngineContext = EngineContext::new();
+        Self {
+            frame: 0,
+            inputs: &[],
+            connected: 0,
+            outputs: &mut [],
+            output_ends: &[],
+            params: &[],
+            controls: &[],
+            details: &[],
+            wired_params: 0,
+            control_outputs: &mut [],
+            control_frames: &mut [],
+            framed_outputs: 0,
+            triggers: &[],
+            trigger_outputs: &mut [],
+            reading: None,
+            readout: None,
+            engine: &ENGINE,
+            voice: VoiceContext::NONE,
+        }
+    }
+}
+
+impl IoParts<'_> {
+    /// Gives each control output that has frames the value of its last, once the processor has run.
+    #[inline(always)]
+    pub fn settle_controls(&mut self) {
+        if self.framed_outputs == 0 {
+            return;
+        }
+        for (index, (value, frames)) in self.control_outputs.iter_mut().zip(&*self.control_frames).enumerate() {
+            if self.framed_outputs >> index & 1 == 1 {
+                *value = if frames.peak().is_finite() { frames[frames.len() - 1] } else { f32::NAN };
+            }
+        }
+    }
 }
 
 /// A processor's ports and parameters for one block.
@@ -104,7 +157,7 @@ impl<'a> Io<'a> {
         }
     }
 
-    /// A parameter, in the order of [`Node::params`](crate::Node::params).
+    /// A parameter, in the order of [`Node::params`](crate::Node::params), as a straight line across the block.
     #[inline]
     pub fn param(&self, index: usize) -> Ramp {
         self.parts.params[index]
@@ -114,6 +167,42 @@ impl<'a> Io<'a> {
     #[inline]
     pub fn control(&self, index: usize) -> Ramp {
         self.parts.controls[index]
+    }
+
+    /// A parameter to the frame, for a node that audio edges and envelopes are to drive exactly.
+    #[inline]
+    pub fn automation(&self, index: usize) -> Automation<'a> {
+        self.detail(ValueId::Param(index)).unwrap_or(self.param(index).into())
+    }
+
+    /// A control input to the frame.
+    #[inline]
+    pub fn control_automation(&self, index: usize) -> Automation<'a> {
+        self.detail(ValueId::Control(index)).unwrap_or(self.control(index).into())
+    }
+
+    #[inline]
+    fn detail(&self, value: ValueId) -> Option<Automation<'a>> {
+        self.parts.details.iter().find(|detail| detail.value == value).map(|detail| Automation::Frames(&detail.frames))
+    }
+
+    /// Whether one of the first 64 parameters has an edge.
+    #[inline]
+    pub fn is_modulated(&self, index: usize) -> bool {
+        index < 64 && self.parts.wired_params >> index & 1 == 1
+    }
+
+    /// The voice that the node runs in. Outside one, its pitch and its tempo are 1, and it never starts.
+    #[inline]
+    pub fn voice(&self) -> VoiceContext {
+        self.parts.voice
+    }
+
+    /// Each frame of a [`Port::envelope`](crate::Port::envelope), to be written whole. The output then keeps the last.
+    #[inline]
+    pub fn control_frames(&mut self, index: usize) -> &mut Block {
+        self.parts.framed_outputs |= 1 << index;
+        &mut self.parts.control_frames[index]
     }
 
     /// Sets a control output, which keeps its value until it is set again.
@@ -138,5 +227,14 @@ impl<'a> Io<'a> {
     #[inline]
     pub fn report(&mut self, reading: Reading) {
         self.parts.reading = Some(reading);
+    }
+
+    /// Shows the game up to [`Node::published_values`](crate::Node::published_values) values of the node's own. It gets
+    /// the latest from `Engine::values`. In a voice, nobody sees them.
+    #[inline]
+    pub fn publish(&mut self, values: &[f32]) {
+        if let Some(readout) = self.parts.readout {
+            readout.write(values);
+        }
     }
 }

@@ -12,11 +12,12 @@ use crate::suggest::hint;
 pub const MAX_CHANNELS: usize = 64;
 
 /// What an audio signal's channels mean. Speakers are in WAV order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 #[non_exhaustive]
 pub enum Layout {
     /// One channel.
+    #[default]
     Mono,
     /// Left, right.
     Stereo,

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::voice::Placement;
 use crate::{Clip, ClipLoader, Io, Layout, NodeError, Param, Ports, Ramp};
 
 /// A node's description. Its serde form is its configuration in files and dumps.
@@ -25,6 +26,25 @@ pub trait Node: Serialize + Send + Sync + 'static {
     /// By how many frames it delays its signal as a side effect. A delay that is meant to be heard is not latency.
     fn latency_frames(&self, _sample_rate: u32) -> u32 {
         0
+    }
+
+    /// How many values its processor gives [`Io::publish`], up to 65,536.
+    fn published_values(&self) -> usize {
+        0
+    }
+
+    /// In a voice, for how long a source or an envelope goes on by itself, if it is known to end.
+    ///
+    /// `params` are as the processor sees them. A sound whose source has no end counts as a loop.
+    fn length_s(&self, _params: &[f32], _pitch: f32) -> Option<f64> {
+        None
+    }
+
+    /// Whether, as a source in a voice, it follows the pitch and the start in [`Io::voice`] by itself.
+    ///
+    /// One that doesn't is resampled, as a clip would be, unless it has an event input.
+    fn follows_voice(&self) -> bool {
+        false
     }
 
     /// Fetches the clips that its configuration names, after it is read from a file.
@@ -87,8 +107,13 @@ pub trait Processor: Send + 'static {
         LOUDEST_INPUT
     }
 
-    /// Forgets all past input. It is called when the node has put out NaN or infinity, or is sent a huge sample.
+    /// Goes back to how it was made. It is called before a voice reuses the processor, and when the node has put out NaN
+    /// or infinity or is sent a huge sample.
     fn reset(&mut self) {}
+
+    /// Has a node that the world places glide to where it now is.
+    #[doc(hidden)]
+    fn place(&mut self, _placement: &Placement, _blocks: u32) {}
 }
 
 /// For how long a processor needs to run without input.
@@ -111,9 +136,18 @@ impl Tail {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Process,
+    /// A sum, which does nothing to a lone input of its own layout.
+    Junction,
+    /// It is silent while its first control input is 0.
+    Amplifier,
+    /// The world places it.
+    Placed,
     AlignInputs,
+    /// The delay that the compiler puts ahead of a sum that aligns.
+    Compensation,
     Feedback,
     VoiceInput,
+    LoudestVoice,
 }
 
 /// Which vector instructions to use. The choice never changes the output.
@@ -144,12 +178,15 @@ pub struct Setup {
     pub seed: u64,
     /// The vector instructions to use.
     pub simd: Simd,
+    /// The number of the engine's HRTF, where 0 is the one that is built in.
+    #[doc(hidden)]
+    pub head: u64,
 }
 
 impl Setup {
     /// A set-up with one layout throughout and a seed of 0.
     #[doc(hidden)]
     pub fn new(sample_rate: u32, layout: Layout) -> Self {
-        Self { sample_rate, layout, engine_layout: layout, seed: 0, simd: Simd::Best }
+        Self { sample_rate, layout, engine_layout: layout, seed: 0, simd: Simd::Best, head: 0 }
     }
 }

@@ -7,13 +7,14 @@ use crate::units::db_to_amplitude;
 
 /// A parameter: a number in a node's configuration that can ramp while it plays.
 ///
-/// Each one is also a control input of the same name, whose edges add to it in its own unit.
+/// Each one is also a control input of the same name, whose control and audio edges add to it in its own unit.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Param {
     name: &'static str,
     value: f32,
     range: RangeInclusive<f32>,
     is_gain: bool,
+    passes_zero: bool,
 }
 
 impl Param {
@@ -22,12 +23,24 @@ impl Param {
 
     /// A plain number. `name` is its key in the node's configuration.
     pub fn new(name: &'static str, value: f32, range: RangeInclusive<f32>) -> Self {
-        Self { name, value, range, is_gain: false }
+        Self { name, value, range, is_gain: false, passes_zero: false }
     }
 
     /// A gain that is written in decibels, down to `-inf`, and that ramps and reaches the processor as an amplitude.
     pub fn gain(name: &'static str, db: f32) -> Self {
-        Self { name, value: db, range: f32::NEG_INFINITY..=Self::MAX_GAIN_DB, is_gain: true }
+        Self { name, value: db, range: f32::NEG_INFINITY..=Self::MAX_GAIN_DB, is_gain: true, passes_zero: false }
+    }
+
+    /// Lets its edges take it as far below 0 as it can be above, as deep FM does to a frequency.
+    #[doc(hidden)]
+    pub fn through_zero(self) -> Self {
+        Self { passes_zero: true, ..self }
+    }
+
+    /// The least and the most that it can be set to.
+    #[doc(hidden)]
+    pub fn range(&self) -> RangeInclusive<f32> {
+        self.range.clone()
     }
 
     /// Its key.
@@ -61,13 +74,15 @@ impl Param {
 
     /// A rendered value with its control edges' sum added, kept in range.
     #[doc(hidden)]
+    #[inline]
     pub fn modulate(&self, rendered: f32, offset: f32) -> f32 {
         if offset == 0.0 || offset.is_nan() {
             rendered
         } else if self.is_gain {
             (rendered * db_to_amplitude(offset.min(Self::MAX_GAIN_DB))).min(db_to_amplitude(Self::MAX_GAIN_DB))
         } else {
-            (rendered + offset).max(*self.range.start()).min(*self.range.end())
+            let least = if self.passes_zero { -*self.range.end() } else { *self.range.start() };
+            (rendered + offset).max(least).min(*self.range.end())
         }
     }
 

@@ -140,6 +140,19 @@ impl Playhead {
         Self { position: position as i64, step: self.step, ..Self::new(frames, None) }
     }
 
+    /// Another playhead in the same clip, this far ahead and with this step.
+    #[inline]
+    pub fn shifted(&self, offset: i64, step: u64) -> Self {
+        let mut other = Self { position: self.position.saturating_add(offset), step, ..*self };
+        let end = i64::from(self.end) << 32;
+        let length = i64::from(self.loop_frames) << 32;
+        if self.is_looping() && (self.has_wrapped || other.position >= end) {
+            other.position = end - length + (other.position - end).rem_euclid(length);
+            other.has_wrapped = true;
+        }
+        other
+    }
+
     /// The position.
     #[inline]
     pub fn position(&self) -> i64 {

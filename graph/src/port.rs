@@ -12,7 +12,7 @@ pub const MAX_AUDIO_PORTS: usize = 8;
 pub enum Signal {
     /// Samples. Several edges into one input are summed.
     Audio,
-    /// One value a block, which its consumer sees as a ramp.
+    /// One value a block, which its consumer sees as a ramp. An envelope's has one for each frame where it must.
     Control,
     /// [`Trigger`](crate::Trigger)s, each on a frame of its own.
     Event,
@@ -71,22 +71,34 @@ pub struct Port {
     signal: Signal,
     width: Width,
     resting_value: f32,
+    has_frames: bool,
 }
 
 impl Port {
     /// An audio port.
     pub fn audio(name: &'static str, width: impl Into<Width>) -> Self {
-        Self { name, signal: Signal::Audio, width: width.into(), resting_value: 0.0 }
+        Self { name, signal: Signal::Audio, width: width.into(), resting_value: 0.0, has_frames: false }
     }
 
     /// A control port. As an input it reads `resting_value` while nothing is connected, and else the sum of its edges.
     pub fn control(name: &'static str, resting_value: f32) -> Self {
-        Self { name, signal: Signal::Control, width: Width::Input, resting_value }
+        Self { name, signal: Signal::Control, width: Width::Input, resting_value, has_frames: false }
+    }
+
+    /// A control output that can have a value for each frame, through [`Io::control_frames`](crate::Io::control_frames).
+    pub fn envelope(name: &'static str) -> Self {
+        Self { has_frames: true, ..Self::control(name, 0.0) }
+    }
+
+    /// Whether it is such an output.
+    #[doc(hidden)]
+    pub fn has_frames(&self) -> bool {
+        self.has_frames
     }
 
     /// An event port.
     pub fn event(name: &'static str) -> Self {
-        Self { name, signal: Signal::Event, width: Width::Input, resting_value: 0.0 }
+        Self { name, signal: Signal::Event, width: Width::Input, resting_value: 0.0, has_frames: false }
     }
 
     /// The name that follows the colon in `node:port`.

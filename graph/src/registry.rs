@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
+use crate::LoudestVoice;
+use crate::MIX;
 use crate::suggest::hint;
 use crate::{ClipLoader, Config, Description, Feedback, GraphError, Node, Sum, VoiceInput, fold_name};
 
@@ -24,12 +26,13 @@ impl Default for Registry {
 }
 
 impl Registry {
-    /// The structural kinds: `sum`, `output`, `feedback` and `voice_input`.
+    /// The structural kinds: `sum`, `output`, `feedback`, `voice_input` and `loudest_voice`.
     pub fn new() -> Self {
         let mut registry = Self { kinds: BTreeMap::new() };
         registry.register::<Sum>("sum");
         registry.register_with("output", Sum::into_output);
         registry.register::<Feedback>("feedback");
+        registry.register::<LoudestVoice>("loudest_voice");
         registry.register::<VoiceInput>("voice_input");
         registry
     }
@@ -62,7 +65,40 @@ impl Registry {
                 None => Ok(description),
             }
         };
-        self.kinds.insert(fold_name(kind).into(), Arc::new(build));
+        let with_mix = move |name: &str, config: &Config, clips: &dyn ClipLoader| {
+            if declares::<C>(MIX) || config.keys().all(|key| key != MIX) {
+                return build(name, config, clips);
+            }
+            let mut own_keys = config.clone();
+            own_keys.remove(MIX);
+            match build(name, &own_keys, clips) {
+                Ok(mut effect) if effect.is_blended() => {
+                    effect.set(name, MIX, config.parameter(name, MIX)?)?;
+                    Ok(effect)
+                }
+                Err(error) if !error.to_string().contains("missing key `mix`") => Err(error),
+                // It is no effect, or has a `mix` of its own among flattened keys.
+                _ => build(name, config, clips),
+            }
+        };
+        self.kinds.insert(fold_name(kind).into(), Arc::new(with_mix));
+    }
+
+    /// Adds a kind whose nodes are copies of `node`. Its keys are that one's parameters, so it needs no serde.
+    pub fn register_node(&mut self, kind: &str, node: impl Node) {
+        let kind = fold_name(kind).into_owned();
+        let model = Description::new(&kind, node).map(|model| model.without_hidden_state().of_kind(&kind));
+        let build = move |name: &str, config: &Config, _: &dyn ClipLoader| {
+            let mut copy = model.clone()?;
+            // A dump or a capture names its fixed keys too.
+            let fixed = copy.config();
+            for key in config.keys().filter(|key| !config.agrees_on(key, &fixed)) {
+                copy.find_param(name, key)?;
+                copy.set(name, key, config.parameter(name, key)?)?;
+            }
+            Ok(copy)
+        };
+        self.kinds.insert(kind, Arc::new(build));
     }
 
     /// Adds every kind of `other`.

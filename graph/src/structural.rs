@@ -56,7 +56,7 @@ impl Node for Sum {
     }
 
     fn role(&self) -> Role {
-        if self.align { Role::AlignInputs } else { Role::Process }
+        if self.align { Role::AlignInputs } else { Role::Junction }
     }
 
     fn may_hide_state(&self) -> bool {
@@ -177,5 +177,37 @@ impl Processor for PassThrough {
 
     fn tail(&self) -> Tail {
         Tail::NONE
+    }
+}
+
+/// Puts out the peak of the loudest voice whose gain is above 0 dB, as an amplitude. It is the key of a mix's HDR window.
+///
+/// That gain is its sound's, its play's and its distance's together. Its bus has no say.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LoudestVoice {}
+
+impl LoudestVoice {
+    /// It has no keys.
+    pub fn new() -> Self {
+        Self::default()
+    }
+}
+
+impl Node for LoudestVoice {
+    fn kind(&self) -> &str {
+        "loudest_voice"
+    }
+
+    fn ports(&self) -> Ports {
+        Ports::new().output(Port::control("out", 0.0))
+    }
+
+    fn prepare(&self, _: &Setup) -> Result<Box<dyn Processor>, NodeError> {
+        Ok(Box::new(PassThrough))
+    }
+
+    fn role(&self) -> Role {
+        Role::LoudestVoice
     }
 }

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::Decibels;
+use tonegraph_graph::suggest::hint;
 use tonegraph_graph::voice::Stealing;
 
-use crate::{Effect, Entry, Name};
+use crate::{Effect, Entry, MixerError, Name};
 
 pub(crate) const MASTER: &str = "master";
 pub(crate) const DEFAULT_BUSES: [&str; 7] = [MASTER, "music", "sfx", "voice", "ambient", "ui", "dialogue"];
@@ -101,9 +102,51 @@ impl Bus {
     #[doc(hidden)]
     pub fn defined_in(mut self, folder: &Path) -> Self {
         for effect in &mut self.effects {
-            effect.folder = folder.into();
+            effect.define_in(folder);
         }
         self
+    }
+
+    /// The names that its effects' nodes end in.
+    pub(crate) fn effect_names(&self) -> Vec<String> {
+        let mut names: Vec<String> = Vec::new();
+        for effect in &self.effects {
+            names.push(Effect::free_name(effect.node_name(), |name| names.iter().any(|taken| taken == name)));
+        }
+        names
+    }
+
+    pub(crate) fn insert_effect(&mut self, effect: Effect, before: Option<&Name>) -> Result<(), MixerError> {
+        let place = before.map_or(Ok(self.effects.len()), |name| self.find_effect(name))?;
+        if effect.name.is_none() {
+            // An effect goes by its name, so one that is already there must keep its own.
+            let names = self.effect_names();
+            let name = Effect::free_name(effect.node_name(), |name| names.iter().any(|taken| taken == name));
+            return self.insert_effect(effect.name(&name), before);
+        }
+        self.fix_effect_names();
+        self.effects.insert(place, effect);
+        Ok(())
+    }
+
+    pub(crate) fn remove_effect(&mut self, name: &Name) -> Result<(), MixerError> {
+        let place = self.find_effect(name)?;
+        self.fix_effect_names();
+        self.effects.remove(place);
+        Ok(())
+    }
+
+    fn fix_effect_names(&mut self) {
+        for (name, effect) in self.effect_names().into_iter().zip(&mut self.effects) {
+            effect.name = Some(name.as_str().into());
+        }
+    }
+
+    fn find_effect(&self, name: &Name) -> Result<usize, MixerError> {
+        let names = self.effect_names();
+        let hint = || hint(name, names.iter().map(String::as_str));
+        let unknown = || MixerError::Unknown { table: "effect", name: name.clone(), hint: hint() };
+        names.iter().position(|known| **known == **name).ok_or_else(unknown)
     }
 
     pub(crate) fn loading_entry(&self) -> Entry {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Bus, Duck, Entry, Layer, Level, MixerConfig, Name, Profile, Snapshot};
+use crate::{Bus, Duck, Effect, Entry, Layer, Level, MixerConfig, Name, Profile, Snapshot};
 
 /// One change to a [`Mixer`](crate::Mixer). It serialises, so it can be sent to another.
 ///
@@ -40,6 +40,8 @@ pub(crate) enum Kind {
     Tag { tag: Name, on: bool },
     Loading(bool),
     UseProfile(Name),
+    AddEffect { bus: Name, effect: Effect, before: Option<Name> },
+    RemoveEffect { bus: Name, effect: Name },
 }
 
 macro_rules! definitions {
@@ -93,6 +95,32 @@ impl Change {
     /// Fades out the tails in the effects of a bus and its children.
     pub fn flush(bus: &str) -> Self {
         Self::of(Kind::Flush(bus.into()))
+    }
+
+    /// Adds an effect after a bus's others, which carry on undisturbed.
+    pub fn add_effect(bus: &str, effect: Effect) -> Self {
+        Self::of(Kind::AddEffect { bus: bus.into(), effect, before: None })
+    }
+
+    /// Adds one ahead of the effect named `before`.
+    pub fn insert_effect(bus: &str, effect: Effect, before: &str) -> Self {
+        Self::of(Kind::AddEffect { bus: bus.into(), effect, before: Some(before.into()) })
+    }
+
+    /// Removes one of a bus's effects, by its name.
+    pub fn remove_effect(bus: &str, effect: &str) -> Self {
+        Self::of(Kind::RemoveEffect { bus: bus.into(), effect: effect.into() })
+    }
+
+    /// Has the paths in a new effect's keys start from `folder`.
+    #[doc(hidden)]
+    pub fn given_in(mut self, folder: &std::path::Path) -> Self {
+        if let Kind::AddEffect { effect, .. } = &mut self.kind
+            && effect.folder.as_os_str().is_empty()
+        {
+            effect.define_in(folder);
+        }
+        self
     }
 
     /// Moves a bus under another.

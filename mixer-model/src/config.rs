@@ -30,7 +30,8 @@ pub struct MixerConfig {
     pub(crate) loading_attack_ms: f32,
     pub(crate) loading_release_ms: f32,
     pub(crate) chain: Chain,
-    pub(crate) hdr: Vec<Effect>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) hdr: Option<Vec<Effect>>,
     pub(crate) ldr: Vec<Effect>,
     pub(crate) profile: Option<Name>,
 }
@@ -44,7 +45,7 @@ impl Default for MixerConfig {
             loading_attack_ms: 100.0,
             loading_release_ms: 500.0,
             chain: Chain::Hdr,
-            hdr: Vec::new(),
+            hdr: None,
             ldr: Effect::new(night).into_iter().collect(),
             profile: None,
         }
@@ -68,7 +69,7 @@ impl MixerConfig {
         loading_release_ms: f32,
         /// The output chain, until the player chooses one.
         chain: Chain,
-        /// The wide-range chain's effects. By default it has none.
+        /// The wide-range chain's effects. By default it has one [`HdrWindow`](tonegraph_nodes::HdrWindow).
         hdr: Vec<Effect>,
         /// The compressed chain's effects. By default it has one compressor.
         ldr: Vec<Effect>,
@@ -76,8 +77,8 @@ impl MixerConfig {
 
     #[doc(hidden)]
     pub fn defined_in(mut self, folder: &Path) -> Self {
-        for effect in self.hdr.iter_mut().chain(&mut self.ldr) {
-            effect.folder = folder.into();
+        for effect in self.hdr.iter_mut().flatten().chain(&mut self.ldr) {
+            effect.define_in(folder);
         }
         self
     }

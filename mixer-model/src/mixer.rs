@@ -112,6 +112,8 @@ impl Mixer {
             Kind::Mute { bus, on } => self.strip(&bus)?.bus.mute = on,
             Kind::Solo { bus, on } => self.strip(&bus)?.bus.solo = on,
             Kind::Pause { bus, on } => self.strip(&bus)?.is_paused = on,
+            Kind::AddEffect { bus, effect, before } => self.strip(&bus)?.bus.insert_effect(effect, before.as_ref())?,
+            Kind::RemoveEffect { bus, effect } => self.strip(&bus)?.bus.remove_effect(&effect)?,
             Kind::Flush(bus) => {
                 self.strip(&bus)?;
                 let below: Vec<Name> = self.children().subtree(&bus).into_iter().cloned().collect();

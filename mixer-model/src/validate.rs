@@ -77,7 +77,8 @@ impl Mixer {
         let config = &self.config;
         let attack = in_range("loading_attack_ms", Some(config.loading_attack_ms), MILLISECONDS);
         let release = in_range("loading_release_ms", Some(config.loading_release_ms), MILLISECONDS);
-        let chains = check_effects("hdr", &config.hdr).and(check_effects("ldr", &config.ldr));
+        let chains =
+            check_effects("hdr", config.hdr.as_deref().unwrap_or_default()).and(check_effects("ldr", &config.ldr));
         attack.and(release).and(chains).map_err(blame("table", &"mixer".into()))?;
         self.check_cycles()?;
         let too_deep = self.buses.keys().find(|name| self.lineage(name).nth(MAX_DEPTH + 1).is_some());

@@ -15,9 +15,10 @@
 //! # Ok::<(), tonegraph_graph::GraphError>(())
 //! ```
 
-mod adapter;
 mod control;
+mod custom;
 mod dynamics;
+mod effects;
 mod filters;
 mod kinds;
 mod mixing;
@@ -31,17 +32,18 @@ mod spatial;
 mod tap;
 mod voice;
 
-pub use adapter::Fundsp;
 pub use control::{Activity, Ducker, Follower, MixLayer};
-pub use dynamics::{Compressor, Limiter, Meter};
+pub use custom::{ChannelEffect, Fundsp, SampleEffect};
+pub use dynamics::{Compressor, Gate, HdrWindow, Limiter, Meter, Spectrum};
+pub use effects::{Chorus, Distortion, Flanger, Phaser, PitchShift, Shape};
 pub use filters::{Equaliser, Filter};
 pub use kinds::registry;
-pub use mixing::{Gain, Invert, Pan, Remix};
+pub use mixing::{Crossfade, Gain, Invert, Pan, Remix, add_copy};
 pub use modulation::{Clock, Envelope, Lfo, Pick, Select, Selector};
 pub use resample::Resampler;
-pub use sources::{ClipPlayer, Colour, Noise, Oscillator, Waveform};
+pub use sources::{ClipPlayer, Colour, Input, Noise, Oscillator, Waveform};
 pub use space::{Convolution, Delay, Reverb, Room};
-pub use spatial::{BedDecoder, Hrtf};
+pub use spatial::{BedDecoder, Hrtf, HrtfPanner, Occlusion, Spatialiser, pole};
 pub use tap::{Tap, TapReader};
 pub use voice::{VoiceLowpass, voice_template};
 

@@ -1,5 +1,6 @@
 //! The commands that own nothing, and so can wait on the agenda.
 
+use tonegraph_graph::FullOcclusion;
 use tonegraph_graph::voice::{InputRules, Placement, VoiceLimit};
 
 use crate::event::StopReason;
@@ -40,6 +41,7 @@ pub(crate) enum Action {
         rules: InputRules<u32>,
     },
     LimitVoices(VoiceLimit),
+    SetOcclusion(FullOcclusion),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +52,13 @@ pub(crate) enum PlayChange {
         glide: Glide,
     },
     SetVoice {
+        voice: usize,
+        index: usize,
+        goal: f32,
+        glide: Glide,
+    },
+    /// Sets a parameter of one voice's graph.
+    SetGraph {
         voice: usize,
         index: usize,
         goal: f32,

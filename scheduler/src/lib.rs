@@ -42,10 +42,11 @@ mod settings;
 mod settled;
 mod templates;
 mod tween;
+mod voice_graph;
 mod voices;
 
 pub use action::Placing;
-pub use control::{Controller, Garbage, PlayRecipe, PlaySender, VoiceRecipe, VoiceSource};
+pub use control::{Controller, ENDLESS_FRAMES, Garbage, GraphRecipe, PlayRecipe, PlaySender, VoiceRecipe, VoiceSource};
 pub use editor::{Basis, Compiled, Edit, Editor};
 pub use error::ControlError;
 pub use event::{Cost, Event, EventKind, Fault, MusicEvent, MusicState, PlayEvent, RefuseReason, StopReason};
@@ -54,9 +55,10 @@ pub use ids::PlayId;
 pub use renderer::Renderer;
 pub use rules::{
     Anchor, Boundary, GROUPS_PER_PLAY, GroupLimit, Level, LineRules, Metre, MusicChange, Point, Start, SwitchRules,
-    Track, Urgency, VoiceRole,
+    TEMPOS, Track, Urgency, VoiceRole,
 };
 pub use running_graph::{GraphSnapshot, ParamHandle};
 pub use settings::Settings;
 pub use tween::{Easing, Tween};
+pub use voice_graph::{GraphCompiler, VoiceGraph};
 pub use voices::PoolStats;

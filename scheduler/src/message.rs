@@ -6,13 +6,16 @@
 use std::collections::VecDeque;
 
 use basedrop::Owned;
+use tonegraph_graph::voice::Placement;
 
 use crate::action::{Action, Placing};
 use crate::agenda::Agenda;
 use crate::feed::Feed;
+use crate::ids::NodeKey;
 use crate::ids::PlayId;
 use crate::render::Swap;
 use crate::report::{Report, Reporter};
+use crate::voice_graph::SpareCommand;
 use crate::voices::{Bank, LivePlay, PoolMemory};
 
 /// Commands that apply together, in order, at the start of one block.
@@ -43,7 +46,10 @@ pub(crate) enum Command {
         feeds: Vec<Option<Owned<Feed>>>,
     },
     Place(Vec<Placing>),
+    /// Has a node that the world places glide to a placement, in this many blocks.
+    PlaceNode(Box<(NodeKey, Placement, u32)>),
     AddBank(Option<Box<Bank>>),
+    Spares(SpareCommand),
     GrowPlays(Box<(PoolMemory, VecDeque<Report>)>),
     GrowAgenda(Agenda),
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use tonegraph_graph::order::Lists;
-use tonegraph_graph::{Block, Layout};
+use tonegraph_graph::{Block, Detail, Layout};
 
 pub(crate) struct Plan {
     /// In running order.
@@ -12,11 +12,13 @@ pub(crate) struct Plan {
     pub links: Vec<PlanLink>,
     /// For each op, the links that leave it.
     pub feeds: Lists,
-    /// For each op, the control links that enter it.
+    /// For each op, the links into its parameters and control inputs.
     pub control_links: Lists,
     /// For each node slot, its op. A feedback node's is the one that receives nothing.
     pub op_of_slot: Vec<Option<u32>>,
     pub output_op: usize,
+    /// The ops that follow the loudest voice.
+    pub hearing_ops: Vec<usize>,
     pub work: Workspace,
 }
 
@@ -34,6 +36,7 @@ pub(crate) struct Op {
 pub(crate) enum Step {
     Process,
     TakeVoices,
+    HearVoices,
     /// A feedback node is two ops: this one puts out the last block…
     Recall,
     /// …and this one, later, keeps the current one.
@@ -56,6 +59,8 @@ pub(crate) struct Workspace {
     pub buffers: Vec<Block>,
     /// Where the running op's inputs are summed.
     pub sums: Vec<Block>,
+    /// The running op's values that are no straight line. It has room for all of any op's.
+    pub details: Vec<Detail>,
     /// The ops to visit in this block and the next. An idle part of the graph costs nothing, not even a look.
     pub awake: Bits,
     pub awake_next: Bits,

@@ -8,13 +8,13 @@ use std::time::Instant;
 
 use basedrop::{Handle, Owned};
 use rtrb::{Consumer, Producer};
-use tonegraph_graph::{BLOCK_FRAMES, Layout, Trigger};
+use tonegraph_graph::{BLOCK_FRAMES, Block, Layout, MAX_CHANNELS, Trigger};
 
 use crate::action::{Action, PlayChange};
 use crate::agenda::Agenda;
 use crate::event::Cost;
 use crate::message::{Batch, Command};
-use crate::render::{Executor, Swap};
+use crate::render::{Executor, InputQueue, InputTap, Swap};
 use crate::report::{News, Report, Reporter};
 use crate::settings::Settings;
 use crate::voices::LivePlay;
@@ -29,7 +29,10 @@ const BLOCKS_PER_SAMPLE: u64 = 16;
 /// Turns an engine's commands into samples. Move it to the audio thread and call [`render`](Self::render).
 ///
 /// It never allocates, frees, locks, waits or makes a system call, not even when it is dropped.
-pub struct Renderer(Owned<State>);
+pub struct Renderer {
+    state: Owned<State>,
+    input: Owned<InputQueue>,
+}
 
 pub(crate) struct RenderEnds {
     pub batches: Consumer<Batch>,
@@ -37,6 +40,7 @@ pub(crate) struct RenderEnds {
     pub reports: Producer<Report>,
     /// The memory of plays that have ended.
     pub spare_plays: Producer<Owned<LivePlay>>,
+    pub input_tap: Option<InputTap>,
     /// The number of blocks rendered.
     pub clock: Arc<AtomicU64>,
     pub gauges: Arc<Gauges>,
@@ -55,6 +59,7 @@ struct State {
     agenda: Agenda,
     voices: Pool,
     graph: Executor,
+    input_tap: Option<InputTap>,
     /// The last block, interleaved, and how much of it the caller has had.
     carry: Box<[f32]>,
     delivered: usize,
@@ -63,6 +68,8 @@ struct State {
 impl Renderer {
     pub(crate) fn new(settings: Settings, first: Swap, ends: RenderEnds, collector: &Handle) -> Self {
         let samples = BLOCK_FRAMES * settings.layout.channels();
+        let mut graph = Executor::new(&settings, first);
+        graph.context.input = vec![Block::SILENT; MAX_CHANNELS];
         let state = State {
             settings,
             batches: ends.batches,
@@ -74,52 +81,92 @@ impl Renderer {
             block: 0,
             agenda: Agenda::default(),
             voices: Pool::new(&settings, ends.gauges, ends.spare_plays),
-            graph: Executor::new(&settings, first),
+            graph,
+            input_tap: ends.input_tap,
             carry: vec![0.0; samples].into(),
             delivered: samples,
         };
-        Self(Owned::new(collector, state))
+        Self { state: Owned::new(collector, state), input: Owned::new(collector, InputQueue::new()) }
     }
 
     /// Fills `output` with the next interleaved samples. Its length changes no bit of them.
-    pub fn render(&mut self, mut output: &mut [f32]) {
-        let state = &mut *self.0;
-        while !output.is_empty() {
-            if state.delivered == state.carry.len() && output.len() >= state.carry.len() {
-                let (block, later) = output.split_at_mut(state.carry.len());
-                state.render_block(Some(block));
-                output = later;
-                continue;
-            } else if state.delivered == state.carry.len() {
-                state.render_block(None);
-                state.delivered = 0;
-            }
-            let ready = &state.carry[state.delivered..];
-            let (now, later) = output.split_at_mut(ready.len().min(output.len()));
-            now.copy_from_slice(&ready[..now.len()]);
-            state.delivered += now.len();
-            output = later;
+    pub fn render(&mut self, output: &mut [f32]) {
+        self.state.render(output, |_| None);
+    }
+
+    /// The same, with as many frames of interleaved `input` for the graph's `input` nodes. Any that it lacks are silent.
+    ///
+    /// While each call is for a multiple of 128 frames, a frame of input is heard in the same frame of output. Other sizes
+    /// delay it by [`input_latency_frames`](Self::input_latency_frames).
+    pub fn render_with_input(&mut self, input: &[f32], input_layout: Layout, output: &mut [f32]) {
+        if input_layout.channels() > MAX_CHANNELS {
+            return self.render(output);
         }
+        let channels = self.layout().channels();
+        let frames = output.len() / channels;
+        let rendered = (self.state.carry.len() - self.state.delivered) / channels;
+        self.input.begin(input_layout, frames, rendered);
+        let mut fresh = input.iter().copied().chain(std::iter::repeat(0.0)).take(frames * input_layout.channels());
+        self.state.render(output, |block| Some(self.input.fill(&mut fresh, block)));
+        self.input.keep(fresh);
+    }
+
+    /// By how many frames the input is late. It is always less than a block.
+    pub fn input_latency_frames(&self) -> usize {
+        self.input.latency_frames
+    }
+
+    /// The same for a host that can read ahead. For each block, `fill` writes the input's channels and gives their layout.
+    #[doc(hidden)]
+    pub fn render_pulling(&mut self, output: &mut [f32], fill: impl FnMut(&mut [Block]) -> Option<Layout>) {
+        self.state.render(output, fill);
     }
 
     /// The output's layout.
     pub fn layout(&self) -> Layout {
-        self.0.settings.layout
+        self.state.settings.layout
     }
 
     /// Frames a second.
     pub fn sample_rate(&self) -> u32 {
-        self.0.settings.sample_rate
+        self.state.settings.sample_rate
     }
 }
 
 impl fmt::Debug for Renderer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.debug_struct("Renderer").field("block", &self.0.block).finish_non_exhaustive()
+        formatter.debug_struct("Renderer").field("block", &self.state.block).finish_non_exhaustive()
     }
 }
 
 impl State {
+    fn render(&mut self, mut output: &mut [f32], mut fill: impl FnMut(&mut [Block]) -> Option<Layout>) {
+        while !output.is_empty() {
+            if self.delivered == self.carry.len() {
+                self.take_input(&mut fill);
+                if output.len() >= self.carry.len() {
+                    let (block, later) = output.split_at_mut(self.carry.len());
+                    self.render_block(Some(block));
+                    output = later;
+                    continue;
+                }
+                self.render_block(None);
+                self.delivered = 0;
+            }
+            let ready = &self.carry[self.delivered..];
+            let (now, later) = output.split_at_mut(ready.len().min(output.len()));
+            now.copy_from_slice(&ready[..now.len()]);
+            self.delivered += now.len();
+            output = later;
+        }
+    }
+
+    fn take_input(&mut self, fill: impl FnOnce(&mut [Block]) -> Option<Layout>) {
+        let context = &mut self.graph.context;
+        let layout = fill(&mut context.input);
+        context.input_layout = layout
+            .filter(|&layout| self.input_tap.as_mut().is_none_or(|tap| tap.admit(self.block, layout, &context.input)));
+    }
     /// Renders into `output`, or else into the carry.
     fn render_block(&mut self, output: Option<&mut [f32]>) {
         let start = self.block * BLOCK_FRAMES as u64;
@@ -130,7 +177,8 @@ impl State {
         self.take_batches();
         let is_timed = self.block.is_multiple_of(BLOCKS_PER_SAMPLE) && self.gauges.is_profiling.load(Ordering::Relaxed);
         let started = is_timed.then(Instant::now);
-        self.voices.render(Outlets { destinations: &mut self.graph.destinations, reporter: &mut self.reporter });
+        let out = Outlets { destinations: &mut self.graph.destinations, reporter: &mut self.reporter };
+        self.voices.render(&self.graph.context, out);
         if let Some(started) = started {
             self.reporter
                 .offer(start, News::Cost(None, Cost { nanoseconds: started.elapsed().as_nanos() as u32, peak: 0.0 }));
@@ -189,6 +237,8 @@ impl State {
             Command::Do { action, frame } => self.act(*action, frame.unwrap_or(start).max(start)),
             Command::Seek { play, position, feeds } => self.voices.seek(*play, *position, feeds, out),
             Command::Place(placings) => self.voices.place(placings, out),
+            Command::PlaceNode(placing) => self.graph.place(placing.0, &placing.1, placing.2),
+            Command::Spares(command) => self.voices.change_spares(command),
             Command::AddBank(bank) => self.voices.add_bank(bank),
             Command::GrowPlays(larger) => {
                 self.voices.grow(&mut larger.0);
@@ -203,7 +253,9 @@ impl State {
         let offset = frame.saturating_sub(self.block * BLOCK_FRAMES as u64) as usize;
         let out = Outlets { destinations: &mut self.graph.destinations, reporter: &mut self.reporter };
         match action {
-            Action::SetParam { node, index, goal, glide } => self.graph.set_param(node, index, goal, glide),
+            Action::SetParam { node, index, goal, glide } => {
+                self.graph.set_param(node, index, goal, glide.starting_at(offset))
+            }
             Action::Trigger { node, port, value } => self.graph.trigger(node, port, Trigger::new(offset, value)),
             Action::Play { play, change } => self.voices.change(play, change, frame, out),
             Action::Music(change) => self.voices.change_music(change, out),
@@ -215,6 +267,7 @@ impl State {
                 out.destinations.set_rules(slot, rules);
                 self.voices.change_input(slot, None, out);
             }
+            Action::SetOcclusion(occlusion) => self.graph.context.occlusion = occlusion,
             Action::LimitVoices(limit) => self.voices.set_limit(limit),
         }
     }

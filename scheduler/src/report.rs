@@ -31,6 +31,12 @@ pub(crate) enum News {
         stage: usize,
         fault: Fault,
     },
+    /// Of a node of the voices' graph whose pool has this slot.
+    GraphFault {
+        slot: u32,
+        node: usize,
+        fault: Fault,
+    },
     Reading(NodeKey, Reading),
     /// With no key, of the voices.
     Cost(Option<NodeKey>, Cost),

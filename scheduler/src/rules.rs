@@ -168,6 +168,9 @@ pub enum VoiceRole {
     Ending,
 }
 
+/// The least and the most that a play's tempo can be.
+pub const TEMPOS: std::ops::RangeInclusive<f32> = 0.1..=10.0;
+
 /// A value that acts on all of a play's voices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Level {
@@ -179,8 +182,10 @@ pub enum Level {
     Pan,
     /// The sound's own pitch, with its curves. It is apart from `Pitch`, so that a curve can't cut a tween short.
     SoundPitch,
+    /// A factor on the speed that keeps the pitch.
+    Tempo,
 }
 
 impl Level {
-    pub(crate) const ALL: [Self; 4] = [Self::Gain, Self::Pitch, Self::Pan, Self::SoundPitch];
+    pub(crate) const ALL: [Self; 5] = [Self::Gain, Self::Pitch, Self::Pan, Self::SoundPitch, Self::Tempo];
 }

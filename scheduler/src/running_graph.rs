@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use slotmap::SecondaryMap;
+use tonegraph_graph::Readout;
 use tonegraph_graph::{Clip, Description, Endpoint, Graph, GraphError, NodeId, NodeSlot, Role};
 
 use crate::compile::Topology;
@@ -57,12 +58,15 @@ pub(crate) struct RunningNode {
     pub latency_frames: u32,
     /// Otherwise it has been removed or replaced, and is fading out.
     pub is_current: bool,
+    pub readout: Option<Arc<Readout>>,
 }
 
 pub(crate) struct RunningGraph {
     pub graph: Arc<Graph>,
     /// Those that nodes have loaded.
     pub clips: Vec<Clip>,
+    /// Those that the world places, each with its processor's serial number.
+    pub placed: Vec<(NodeId, u64)>,
     /// Sorted by path, with the current one last among those of one path.
     nodes: Vec<RunningNode>,
     /// For each slot, its node's place in `nodes`.
@@ -88,17 +92,20 @@ impl RunningGraph {
                 key: instance.key,
                 latency_frames: instance.placed.latency_frames,
                 is_current: instance.expiry.is_none(),
+                readout: instance.readout.clone(),
             });
         }
         // Both are in order of path, and the graph has no node that isn't running.
         let mut current = (0..).zip(&nodes).filter(|(_, node)| node.is_current);
         let mut places_by_id = SecondaryMap::with_capacity(nodes.len());
-        for (id, path, _) in graph.nodes() {
-            if let Some((place, _)) = current.find(|(_, node)| node.path == *path) {
+        let mut placed = Vec::new();
+        for (id, path, description) in graph.nodes() {
+            if let Some((place, node)) = current.find(|(_, node)| node.path == *path) {
                 places_by_id.insert(id.slot, place);
+                placed.extend((description.role() == Role::Placed).then_some((id, node.key.serial)));
             }
         }
-        Self { graph, clips, nodes, places, places_by_id }
+        Self { graph, clips, placed, nodes, places, places_by_id }
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = &RunningNode> {

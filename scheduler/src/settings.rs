@@ -22,12 +22,14 @@ pub struct Settings {
     pub max_voices: usize,
     /// Whether clips are read on rayon's threads. The renderer then waits for those, so this is for offline use.
     pub is_parallel: bool,
+    /// The number of the HRTF that nodes use.
+    pub head: u64,
 }
 
 impl Settings {
     /// 256 voices and a seed of 0.
     pub fn new(sample_rate: u32, layout: Layout) -> Self {
-        Self { sample_rate, layout, seed: 0, simd: Simd::Best, max_voices: 256, is_parallel: false }
+        Self { sample_rate, layout, seed: 0, simd: Simd::Best, max_voices: 256, is_parallel: false, head: 0 }
     }
 
     /// Refuses a sample rate or a number of voices that is out of range.
@@ -43,9 +45,18 @@ impl Settings {
         Self { max_voices: voices.max(2 * self.max_voices).min(MAX_VOICES), ..*self }
     }
 
+    /// The most voices of one graph that have lanes at once, with those that are fading out of theirs.
+    pub(crate) fn most_heard_voices(&self) -> usize {
+        self.max_voices + (self.max_voices / 4).max(64)
+    }
+
     /// The length of a ramp that names no time of its own: the whole number of blocks nearest 10 ms.
     pub fn ramp_blocks(&self) -> u32 {
         self.blocks(0.010)
+    }
+
+    pub(crate) fn level(&self) -> fearless_simd::Level {
+        if self.simd == Simd::Baseline { fearless_simd::Level::baseline() } else { fearless_simd::Level::new() }
     }
 
     pub(crate) fn blocks(&self, seconds: f64) -> u32 {
@@ -57,6 +68,7 @@ impl Settings {
         setup.engine_layout = self.layout;
         setup.seed = random::seed_for(self.seed, name);
         setup.simd = self.simd;
+        setup.head = self.head;
         setup
     }
 }

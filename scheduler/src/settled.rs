@@ -38,6 +38,16 @@ impl SettledNode {
         audio.map(|port| port.width().resolve(self.layout, engine).channels()).sum()
     }
 
+    /// What an input or a parameter takes.
+    pub fn input_signal(&self, input: usize) -> Signal {
+        self.description.inputs().get(input).map_or(Signal::Control, |port| port.signal())
+    }
+
+    /// No fewer than it has parameters and control inputs.
+    pub fn values(&self) -> usize {
+        self.description.inputs().len() + self.description.values().len()
+    }
+
     pub fn signal(&self, output: usize) -> Signal {
         self.description.outputs()[output].signal()
     }

@@ -8,6 +8,7 @@ use tonegraph_graph::{Diagram, GraphError, Param, fold_name};
 
 use crate::error::ControlError;
 use crate::settings::Settings;
+use crate::voice_graph::GraphCompiler;
 use crate::voices::{Bank, MAX_TEMPLATES};
 
 #[derive(Default)]
@@ -81,6 +82,11 @@ impl Templates {
             self.owners.push(index);
         }
         Ok(banks)
+    }
+
+    /// One that resamples as the first template does.
+    pub fn graph_compiler(&self, settings: &Settings) -> Option<GraphCompiler> {
+        Some(GraphCompiler::new(*settings, &self.records.first()?.template))
     }
 
     pub fn bank(&self, template: usize) -> usize {

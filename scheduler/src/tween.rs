@@ -1,6 +1,7 @@
 //! Changes over time: as the program asks for them, and as the renderer carries them out.
 
 use serde::{Deserialize, Serialize};
+use tonegraph_graph::{BLOCK_FRAMES, Block, Ramp};
 
 use crate::error::ControlError;
 use crate::settings::Settings;
@@ -63,7 +64,7 @@ impl Tween {
         Self { easing, ..self }
     }
 
-    /// Starts with the block that holds this frame of the engine's clock, or at once if that has passed.
+    /// Starts on this frame of the engine's clock, or at once if that has passed.
     pub fn at_frame(self, frame: u64) -> Self {
         Self { frame: Some(frame), ..self }
     }
@@ -91,7 +92,7 @@ impl Tween {
             return Ok(Glide { easing: self.easing, ..Glide::declick(settings.ramp_blocks()) });
         };
         ControlError::check_seconds("a tween's seconds", seconds)?;
-        Ok(Glide { blocks: settings.blocks(seconds), easing: self.easing, is_declick: false })
+        Ok(Glide { blocks: settings.blocks(seconds), easing: self.easing, ..Glide::default() })
     }
 }
 
@@ -101,16 +102,64 @@ pub(crate) struct Glide {
     pub blocks: u32,
     pub easing: Easing,
     pub is_declick: bool,
+    /// The frame of its first block on which it starts.
+    pub offset: u8,
 }
 
 impl Glide {
     pub fn declick(blocks: u32) -> Self {
-        Self { blocks, easing: Easing::Linear, is_declick: true }
+        Self { blocks, easing: Easing::Linear, is_declick: true, offset: 0 }
+    }
+
+    /// The same from a frame of the block. One that takes no time has no such frame.
+    pub fn starting_at(self, offset: usize) -> Self {
+        Self { offset: if self.blocks == 0 { 0 } else { offset.min(BLOCK_FRAMES - 1) as u8 }, ..self }
+    }
+
+    /// The blocks that it reaches into.
+    fn steps(self) -> u32 {
+        self.blocks.saturating_add((self.offset > 0).into())
     }
 
     /// Where nothing has been heard yet, there is no click to avoid.
     pub fn unless_unheard(self, is_unheard: bool) -> Self {
         if is_unheard && self.is_declick { Self::default() } else { self }
+    }
+}
+
+/// The frame of a block on which a tween sets in.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Knee {
+    pub offset: usize,
+    /// The value on the frame before.
+    pub value: f32,
+}
+
+/// How a value moves through one block.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Motion {
+    pub ramp: Ramp,
+    pub knee: Option<Knee>,
+    /// The last block had a knee.
+    pub follows_knee: bool,
+}
+
+impl Motion {
+    pub fn steady(value: f32) -> Self {
+        Self { ramp: Ramp::steady(value), ..Self::default() }
+    }
+
+    pub fn to_block(self) -> Block {
+        let Some(Knee { offset, value }) = self.knee else {
+            return Block(std::array::from_fn(|frame| self.ramp.at(frame)));
+        };
+        let Ramp { start, end } = self.ramp;
+        Block(std::array::from_fn(|frame| match frame.checked_sub(offset) {
+            None => start + (value - start) * ((frame + 1) as f32 / offset as f32),
+            Some(since) => {
+                end - (end - value) * ((BLOCK_FRAMES - offset - since - 1) as f32 / (BLOCK_FRAMES - offset) as f32)
+            }
+        }))
     }
 }
 
@@ -132,7 +181,18 @@ impl Smoothed {
 
     pub fn set(&mut self, goal: f32, glide: Glide) {
         let value = if glide.blocks == 0 { goal } else { self.value };
-        *self = Self { value, origin: value, goal, elapsed: 0, glide, is_waiting: false };
+        // Up to the new tween's frame, the old one carries on.
+        let origin = match glide.offset {
+            0 => value,
+            offset => value + (self.next_value() - value) * (f32::from(offset) / BLOCK_FRAMES as f32),
+        };
+        *self = Self { value, origin, goal, elapsed: 0, glide, is_waiting: false };
+    }
+
+    /// [`set`](Self::set) for a value that can change only between blocks. It is never early, so it waits for the next.
+    pub fn set_between_blocks(&mut self, goal: f32, glide: Glide) {
+        self.set(goal, glide.starting_at(0));
+        self.is_waiting = glide.offset > 0;
     }
 
     /// Makes the tween under way sit out one block.
@@ -150,9 +210,24 @@ impl Smoothed {
         self.value
     }
 
+    /// [`advance`](Self::advance), with the way that it takes.
+    #[inline]
+    pub fn advance_exactly(&mut self) -> Motion {
+        let has_offset = self.glide.offset > 0 && self.is_moving() && !self.is_waiting;
+        let start = self.value;
+        let ramp = Ramp { start, end: self.advance() };
+        let knee = Knee { offset: self.glide.offset.into(), value: self.origin };
+        Motion {
+            ramp,
+            knee: (has_offset && self.elapsed == 1).then_some(knee),
+            follows_knee: has_offset && self.elapsed == 2,
+        }
+    }
+
     fn step(&mut self) {
         self.elapsed += 1;
-        let progress = self.glide.easing.shape(self.elapsed as f32 / self.glide.blocks as f32);
+        let blocks = self.elapsed as f32 - f32::from(self.glide.offset) / BLOCK_FRAMES as f32;
+        let progress = self.glide.easing.shape(blocks / self.glide.blocks as f32);
         let between = |from: f32, to: f32| from + (to - from) * progress;
         self.value = match self.glide.easing {
             _ if !self.is_moving() => self.goal,
@@ -182,11 +257,11 @@ impl Smoothed {
     }
 
     pub fn blocks_left(&self) -> u32 {
-        self.glide.blocks - self.elapsed
+        self.glide.blocks.saturating_sub(self.elapsed)
     }
 
     pub fn is_moving(&self) -> bool {
-        self.elapsed < self.glide.blocks
+        self.elapsed < self.glide.steps()
     }
 
     pub fn has_reached_zero(&self) -> bool {

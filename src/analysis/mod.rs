@@ -16,6 +16,6 @@ pub(crate) use measure::first_click;
 pub(crate) use picture::draw;
 pub use picture::picture;
 pub use recording::Recording;
-pub(crate) use reference::{release_of, stem_file};
+pub(crate) use reference::{release_of, stem_file, version_of};
 pub use take::Take;
 pub(crate) use track::{Spool, Track};

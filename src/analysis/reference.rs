@@ -12,7 +12,8 @@ use crate::capture::RELEASE;
 use crate::files::{Assets, WavFile, create_folder};
 use crate::{Clip, Error, WavFormat, load_clip, save_file};
 
-const VERSION: u32 = 1;
+/// Version 1 differs only in its graph's dump.
+const VERSION: u32 = 2;
 const MANIFEST: &str = "reference.json";
 
 /// File systems take names of 255 bytes, and `stem-` and `.wav` are nine of those.
@@ -44,12 +45,16 @@ pub(crate) fn stem_file(name: &str) -> String {
 fn read_manifest(folder: &Path) -> Result<Manifest, Error> {
     let path = folder.join(MANIFEST);
     match serde_json::from_str(&Assets::default().text(&path)?).map_err(|error| Error::file(&path, error))? {
-        manifest @ Manifest { version: VERSION, .. } => Ok(manifest),
+        manifest @ Manifest { version: 1..=VERSION, .. } => Ok(manifest),
         Manifest { version, .. } => Err(Error::file(
             &path,
-            format!("reference version {version} is not supported; this release reads version {VERSION}"),
+            format!("reference version {version} is not supported; this release reads versions 1 to {VERSION}"),
         )),
     }
+}
+
+pub(crate) fn version_of(folder: &Path) -> Result<u32, Error> {
+    Ok(read_manifest(folder)?.version)
 }
 
 pub(crate) fn release_of(folder: &Path) -> Option<String> {

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use tonegraph_director::FILTERED;
 use tonegraph_graph::Config;
 use tonegraph_graph::Guard;
-use tonegraph_nodes::{BedDecoder, VoiceLowpass};
+use tonegraph_nodes::{BedDecoder, Hrtf, VoiceLowpass};
 use tonegraph_scheduler::capture::{Replayer, Supplies};
 
 use super::RELEASE;
@@ -30,6 +30,7 @@ pub struct Replay {
     file: CaptureFile,
     release: String,
     settings: Settings,
+    for_scheduler: tonegraph_scheduler::Settings,
     supplies: Supplies,
 }
 
@@ -53,7 +54,9 @@ impl Replay {
             return Err(changed(hrtf));
         }
         let hrtf = settings.load_hrtf(&Assets::default())?;
-        let mut registry = tonegraph_nodes::registry();
+        let mut registry = tonegraph_director::registry();
+        let mut for_scheduler = settings.for_scheduler();
+        for_scheduler.head = hrtf.as_ref().map_or(0, Hrtf::number);
         let template = tonegraph_nodes::voice_template(settings.resampler, hrtf.as_ref());
         if let Some(hrtf) = hrtf {
             BedDecoder::register(hrtf, &mut registry);
@@ -63,7 +66,7 @@ impl Replay {
             (FILTERED.into(), template.clone().with_effect(VoiceLowpass::default())),
             ("default".into(), template),
         ]);
-        Ok(Self { file, release, settings, supplies: Supplies { registry, templates } })
+        Ok(Self { file, release, settings, for_scheduler, supplies: Supplies { registry, templates } })
     }
 
     /// The release that made it. Only that one is sure to give the same bits.
@@ -74,6 +77,12 @@ impl Replay {
     /// Adds a kind of node of your own that the capture uses.
     pub fn register<N: Node + DeserializeOwned>(mut self, kind: &str) -> Self {
         self.supplies.registry.register::<N>(kind);
+        self
+    }
+
+    /// The same for a kind that [`Loader::register_node`](crate::Loader::register_node) made from one node.
+    pub fn register_node(mut self, kind: &str, node: impl Node) -> Self {
+        self.supplies.registry.register_node(kind, node);
         self
     }
 
@@ -138,10 +147,10 @@ impl Replay {
     fn run_unguarded(mut self, mut output: impl FnMut(&[f32]) -> Result<(), Error>) -> Result<(), Error> {
         let channels = self.settings.output.layout().channels();
         let mut steps: Box<dyn Steps> = match self.file.version {
-            1 => Box::new(Migration::new(self.settings.for_scheduler(), &self.supplies)),
+            1 => Box::new(Migration::new(self.for_scheduler, &self.supplies)),
             _ => Box::new(Current::default()),
         };
-        let mut replayer = Replayer::new(self.settings.for_scheduler(), self.supplies);
+        let mut replayer = Replayer::new(self.for_scheduler, self.supplies);
         let mut held = Vec::new();
         let mut trim = 0;
         let mut written = 0;

@@ -1,6 +1,7 @@
 //! The grammar of the commands for sounds, music and dialogue.
 
 use serde::Deserialize;
+use tonegraph_graph::suggest::hint;
 
 use super::grammar::Grammar;
 use super::words::{Named, Words};
@@ -8,20 +9,18 @@ use super::{Instruction, PlayOptions};
 use crate::Error;
 use crate::sounds::{Emitter, MusicCommand, Switch};
 
+const PLAY_USAGE: &str = "SOUND [as=HANDLE] [bus=] [input=NODE] [gain_db=] [pitch=] [tempo=] [pan=] [start_s=] [fade_ms=] \
+    [context=TAG,TAG] [emitter=] [at=X,Y,Z] [facing=X,Y,Z] [velocity=X,Y,Z] [privacy=N] [KEY=NUMBER...]";
+
 pub(super) const GRAMMAR: Grammar = &[
-    (
-        "play",
-        "SOUND [as=HANDLE] [bus=] [gain_db=] [pitch=] [pan=] [start_s=] [fade_ms=] [context=TAG,TAG] [emitter=] [at=X,Y,Z] [facing=X,Y,Z] [velocity=X,Y,Z] [privacy=N]",
-        |words| Ok(Instruction::Play(play(words)?)),
-    ),
+    ("play", PLAY_USAGE, |words| Ok(Instruction::Play(play(words)?))),
     ("say", "SOUND [priority=low|normal|high|critical], and the options of `play`", |words| {
-        Ok(Instruction::Say {
-            line: play(words)?,
-            priority: words.option("priority")?.map(|Named(priority)| priority).unwrap_or_default(),
-        })
+        let priority = words.option("priority")?.map(|Named(priority)| priority).unwrap_or_default();
+        Ok(Instruction::Say { line: play(words)?, priority })
     }),
     ("stinger", "SOUND [on=now|beat|bar|end], and the options of `play`", |words| {
-        Ok(Instruction::Stinger { sound: play(words)?, on: words.option("on")?.map_or(Switch::Beat, |Named(on)| on) })
+        let on = words.option("on")?.map_or(Switch::Beat, |Named(on)| on);
+        Ok(Instruction::Stinger { sound: play(words)?, on })
     }),
     ("state", "TAG", |words| Ok(Instruction::State { tag: words.word("the state")? })),
     ("music", "play PLAYLIST, music stop [fade_ms=], or music auto|next|pause|resume", music),
@@ -60,7 +59,18 @@ fn play(words: &mut Words) -> Result<Box<PlayOptions>, Error> {
         emitter: words.option("emitter")?,
         pose: super::world::pose(words)?,
         privacy: words.option("privacy")?,
+        tempo: words.option("tempo")?,
+        input: words.option("input")?,
+        params: words.numbers(),
     }))
+}
+
+/// The error for a number that is neither an option of `play` nor a key of its sound. `hint_of_sound` is about those keys.
+pub(crate) fn unknown_option(key: &str, sound: &str, hint_of_sound: &str) -> Error {
+    let options = PLAY_USAGE.split('[').filter_map(|option| Some(option.split_once('=')?.0));
+    let hint = Some(hint(key, options)).filter(|hint| hint.contains("did you mean"));
+    let hint = hint.as_deref().unwrap_or(hint_of_sound);
+    Error::Invalid(format!("unknown option `{key}`, which `{sound}` doesn't expose either{hint}"))
 }
 
 fn music(words: &mut Words) -> Result<Instruction, Error> {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::Instruction;
 use super::grammar::Grammar;
 use super::words::{Named, Words};
-use crate::mixer::{Bus, Chain, Change, Entry, Layer, slider_to_db};
+use crate::mixer::{Bus, Chain, Change, Effect, Entry, Layer, slider_to_db};
 use crate::{Decibels, Error};
 
 pub(super) const GRAMMAR: Grammar = &[
@@ -18,6 +18,7 @@ pub(super) const GRAMMAR: Grammar = &[
     ("flush", "BUS", |words| Ok(Change::flush(&bus(words)?).into())),
     ("gain", "BUS [gain_db=|scale_db=|override_db=] [layer=] [over_s=]", gain),
     ("bus", "add NAME [parent=] [gain_db=], bus move NAME PARENT, bus mute NAME on|off, or bus remove NAME", reshape),
+    ("effect", "add BUS KIND [name=] [before=NAME] [KEY=VALUE...], or effect remove BUS NAME", effect),
     ("loading", "on|off", |words| Ok(Change::loading(switch(words)?).into())),
     ("level", "NAME", |words| Ok(Change::load_level(&words.word::<String>("the level")?).into())),
     ("snapshot", "NAME on|off", |words| {
@@ -87,13 +88,30 @@ fn reshape(words: &mut Words) -> Result<Instruction, Error> {
     }))
 }
 
-fn tag(words: &mut Words) -> Result<Instruction, Error> {
-    #[derive(Deserialize, PartialEq)]
-    #[serde(rename_all = "snake_case")]
-    enum Action {
-        Add,
-        Remove,
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+enum Membership {
+    Add,
+    Remove,
+}
+
+fn effect(words: &mut Words) -> Result<Instruction, Error> {
+    let Named(action) = words.word::<Named<Membership>>("the action")?;
+    let bus = bus(words)?;
+    if action == Membership::Remove {
+        return Ok(Change::remove_effect(&bus, &words.word::<String>("the effect")?).into());
     }
-    let Named(action) = words.word::<Named<Action>>("the action")?;
-    Ok(Change::tag(&words.word::<String>("the tag")?, action == Action::Add).into())
+    let kind: String = words.word("the kind")?;
+    let name: Option<String> = words.option("name")?;
+    let before: Option<String> = words.option("before")?;
+    let effect = name.iter().fold(Effect::of_kind(&kind, words.config()), |effect, name| effect.name(name));
+    Ok(Instruction::from(match before {
+        Some(before) => Change::insert_effect(&bus, effect, &before),
+        None => Change::add_effect(&bus, effect),
+    }))
+}
+
+fn tag(words: &mut Words) -> Result<Instruction, Error> {
+    let Named(action) = words.word::<Named<Membership>>("the action")?;
+    Ok(Change::tag(&words.word::<String>("the tag")?, action == Membership::Add).into())
 }

@@ -7,6 +7,7 @@ mod parse;
 mod words;
 mod world;
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,7 @@ use crate::sounds::{Emitter, LinePriority, MusicCommand, Switch};
 use crate::world::{Listener, Pose};
 use crate::{Decibels, Easing, Error};
 
+pub(crate) use directing::unknown_option;
 pub(crate) use parse::{parse_script_line, usages};
 
 /// One command, as data. Parse one from a line of the script language, and give it to [`Engine::run`](crate::Engine::run).
@@ -112,7 +114,7 @@ pub(crate) enum Instruction {
     Listener(Box<Listener>),
     /// Removes a listener.
     RemoveListener { name: String },
-    /// Moves a positional play or an emitter.
+    /// Moves a positional play, an emitter or a `spatial` node.
     Move { target: String, pose: Pose },
     /// Opens or shuts portals and walls.
     Open { name: String, openness: f32 },
@@ -138,6 +140,13 @@ pub(crate) struct PlayOptions {
     pub emitter: Option<String>,
     pub pose: Option<Pose>,
     pub privacy: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tempo: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<String>,
+    /// The keys that the sound's source and effects expose.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub params: BTreeMap<String, f32>,
 }
 
 impl From<Change> for Instruction {

@@ -1,6 +1,6 @@
 //! Splits a line into words and `key=value` options, and reads them as types.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use serde::de::value::StrDeserializer;
 use serde::de::{DeserializeOwned, IntoDeserializer};
@@ -99,6 +99,17 @@ impl Words {
 
     pub fn other_options(&mut self) -> Vec<(String, Value)> {
         std::mem::take(&mut self.options)
+    }
+
+    /// Takes those of the options that are left whose values are numbers.
+    pub fn numbers(&mut self) -> BTreeMap<String, f32> {
+        let mut numbers = BTreeMap::new();
+        self.options.retain(|(key, value)| {
+            let number = f32::from_word(&value.text).ok().filter(|_| !value.is_quoted);
+            numbers.extend(number.map(|number| (key.clone(), number)));
+            number.is_none()
+        });
+        numbers
     }
 
     /// The options that are left, as a table's keys.

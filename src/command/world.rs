@@ -12,7 +12,7 @@ pub(super) const GRAMMAR: Grammar = &[
         "[NAME] [at=X,Y,Z] [over_s=] [facing=X,Y,Z] [up=X,Y,Z] [velocity=X,Y,Z] [privacy=N] [attenuate_at=X,Y,Z|head], or listener remove NAME",
         listener,
     ),
-    ("move", "HANDLE|EMITTER [at=X,Y,Z] [over_s=] [facing=X,Y,Z] [velocity=X,Y,Z]", |words| {
+    ("move", "HANDLE|EMITTER|NODE [at=X,Y,Z] [over_s=] [facing=X,Y,Z] [velocity=X,Y,Z]", |words| {
         let target = words.word("the handle")?;
         Ok(Instruction::Move { target, pose: motion(words)?.ok_or_else(|| Error::Invalid("`at` is missing".into()))? })
     }),

@@ -2,7 +2,9 @@
 
 use super::names::check_play_name;
 use super::{Locked, Resources};
-use crate::command::{Instruction, PlayOptions};
+use crate::command::{Instruction, PlayOptions, unknown_option};
+use crate::error::GraphError;
+use crate::mixer::Change;
 use crate::sounds::{Emitter, EmitterId};
 use crate::{Edit, Error, Name, Play, Tween, VoiceId};
 use tonegraph_director::{Director, SoundError, set_with_twin};
@@ -57,7 +59,7 @@ impl Locked<'_> {
             | Instruction::Disconnect { .. } => {
                 self.edit(|graph, resources, _| draft(graph, resources, command))?;
             }
-            Instruction::Mix(change) => self.mix(std::slice::from_ref(change), None)?,
+            Instruction::Mix(change) => self.mix(&[Change::clone(change).given_in(&self.resources.folder)], None)?,
             Instruction::Volume { bus, gain_db } => {
                 self.mixer().mixer.bus(bus)?;
                 self.prefer(|preferences| preferences.set_volume_db(bus, gain_db.0))?;
@@ -82,6 +84,7 @@ impl Locked<'_> {
                 }
                 let emitter = self.director.world().add_emitter(Emitter::clone(emitter))?;
                 self.names.emitters.insert(name.as_str().into(), emitter);
+                self.place_nodes();
             }
             Instruction::RemoveEmitter { name } => {
                 let emitter = self.names.emitter(name)?;
@@ -110,6 +113,7 @@ impl Locked<'_> {
             Instruction::RemoveListener { name } => self.director.world().remove_listener(name)?,
             Instruction::Move { target, pose } => match self.names.emitters.get(&Name::from(&**target)).copied() {
                 Some(emitter) => self.director.world().move_emitter(emitter, pose)?,
+                None if self.controller().graph().contains(target) => self.director.move_node(target, pose)?,
                 None => self.on_voice(target, |director, voice| director.move_voice(voice, pose))?,
             },
             Instruction::Open { name, openness } => self.director.world().set_openness(name, *openness)?,
@@ -130,12 +134,19 @@ impl Locked<'_> {
         if let Some(name) = &options.handle {
             check_play_name(name, self.controller().graph())?;
         }
-        let play = request(options, self.emitter(options.emitter.as_deref())?)?;
+        let mut play = request(options, self.emitter(options.emitter.as_deref())?)?;
+        if let Some(input) = &options.input {
+            play = play.input(self.controller().voice_input(input)?);
+        }
         let voice = start(&mut self.director, &play);
         if let Some(name) = &options.handle {
             self.names.plays.insert(name.as_str().into(), voice.as_ref().ok().copied());
         }
-        Ok(voice.map(drop)?)
+        voice.map(drop).map_err(|error| match error.into() {
+            // It may be a misspelt option as well as a key of the sound's.
+            Error::Graph(GraphError::UnknownParam { param, hint, .. }) => unknown_option(&param, &options.sound, &hint),
+            error => error,
+        })
     }
 
     fn set(&mut self, target: &str, values: &Config, tween: Tween) -> Result<(), Error> {
@@ -181,6 +192,12 @@ fn request(options: &PlayOptions, emitter: Option<EmitterId>) -> Result<Play, Er
         .start_s(options.start_s.unwrap_or(0.0));
     for tag in &options.context {
         play = play.context(tag.as_str());
+    }
+    for (key, &value) in &options.params {
+        play = play.param(key.clone(), value);
+    }
+    if let Some(tempo) = options.tempo {
+        play = play.tempo(tempo);
     }
     if let Some(bus) = &options.bus {
         play = play.bus(bus.as_str());

@@ -142,7 +142,11 @@ fn answer(question: &str, now: &Inspection) -> String {
             let streams =
                 memory.streams.iter().map(|(path, &bytes)| format!("stream {}: {}", path.display(), size(bytes)));
             let total = format!("clips: {} of {}", size(memory.clips), memory.budget.map_or("no limit".into(), size));
-            let others = [("nodes", memory.nodes), ("unloaded, and still playing", memory.unloaded)];
+            let others = [
+                ("nodes", memory.nodes),
+                ("unloaded, and still playing", memory.unloaded),
+                ("voices' graphs", memory.voice_graphs),
+            ];
             let others = others
                 .into_iter()
                 .filter(|&(_, bytes)| bytes > 0)

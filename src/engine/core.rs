@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 
 use tonegraph_director::{Director, Limits, MixerState};
 use tonegraph_mixer_model::{Lowered, MixerFeatures};
-use tonegraph_nodes::BedDecoder;
+use tonegraph_nodes::{BedDecoder, Hrtf};
 use tonegraph_scheduler::{Controller, Editor};
 
 use super::Resources;
@@ -64,6 +64,7 @@ impl Core {
 
         let template = tonegraph_nodes::voice_template(settings.resampler, hrtf.as_ref());
         let mut for_scheduler = settings.for_scheduler();
+        for_scheduler.head = hrtf.as_ref().map_or(0, Hrtf::number);
         for_scheduler.is_parallel = is_offline && settings.parallel;
         let capture = settings.capture.as_deref().map(|path| Capture::start(path, settings, is_offline)).transpose()?;
         let (controller, editor, renderer) =

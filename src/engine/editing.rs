@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use parking_lot::MutexGuard;
-use tonegraph_director::{MixerState, match_twins};
+use tonegraph_director::{Definition, MixerState, SoundGraphs, match_twins, wire_reverb_feeds};
 use tonegraph_mixer_model::Lowered;
 use tonegraph_scheduler::Editor;
 
@@ -42,10 +42,28 @@ impl<'a> Locked<'a> {
         editor: &mut Editor,
         steps: impl FnOnce(&mut Edit) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let (result, compiled) =
-            self.with_editor(editor, |editor| editor.compile(|graph| steps(graph).inspect(|_| match_twins(graph))))?;
+        let steps = |graph: &mut Edit| {
+            let result = steps(graph)?;
+            match_twins(graph);
+            wire_reverb_feeds(graph);
+            Ok::<T, Error>(result)
+        };
+        let (result, compiled) = self.with_editor(editor, |editor| editor.compile(steps))?;
         self.director.commit(compiled);
+        self.place_nodes();
         Ok(result)
+    }
+
+    /// Compiles a sound's sources and effects, without the lock.
+    pub fn compile_graphs(&mut self, definition: &Definition) -> Result<SoundGraphs, Error> {
+        match definition {
+            Definition::Sound(sound) if sound.has_graphs() => {
+                let compiler = self.controller().graph_compiler();
+                let resources = self.resources_for_edit(&self.resources);
+                self.unlocked(|| SoundGraphs::compile(sound, &compiler, &resources.builder()))
+            }
+            _ => Ok(SoundGraphs::default()),
+        }
     }
 
     /// What builds the nodes of this call.
@@ -78,14 +96,16 @@ impl<'a> Locked<'a> {
         self.unlocked(|| snapshot.into_graph())
     }
 
-    /// What runs, from the choice of a clip to the device.
+    /// What runs, from each sound's own graph to the device.
     pub fn plan(&mut self) -> Diagram {
         let mut diagram = Diagram::default();
-        let sounds = self.director.library.sound_count();
-        if sounds > 0 {
-            diagram.node("voice/selector".into(), format!("selector sounds={sounds} | per play, ahead of time"));
-            diagram.edge("voice/selector".into(), "voice/default/source".into(), String::new());
-        }
+        let graphs = self.director.library.voice_graphs();
+        let stages = self.controller().first_voice_stages();
+        self.unlocked(|| {
+            for graph in graphs {
+                graph.draw(&mut diagram, &stages);
+            }
+        });
         let mut editor = self.editor();
         self.controller().draw_templates(&mut diagram);
         self.with_editor(&mut editor, |editor| editor.draw(&mut diagram));

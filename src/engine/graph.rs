@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use tonegraph_director::set_with_twin;
+use tonegraph_graph::Registry;
 
 use super::Engine;
 use crate::custom::{Node, VoiceTemplate};
@@ -34,7 +35,7 @@ impl Engine {
         self.lock().graph()
     }
 
-    /// What actually runs: the voice templates, then the nodes in order, with whatever is still fading out.
+    /// What actually runs: the sounds' own graphs, the voice templates, then the nodes in order, with whatever is still fading out.
     pub fn plan(&self) -> Diagram {
         self.lock().plan()
     }
@@ -78,6 +79,11 @@ impl Engine {
         Ok(core.controller().reading(node)?)
     }
 
+    /// The values that a node last [published](crate::custom::Io::publish), such as a [`Spectrum`](crate::nodes::Spectrum)'s bands.
+    pub fn values<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<Vec<f32>, Error> {
+        Ok(self.lock().controller().values(node)?)
+    }
+
     /// The latency at a node's output, along the slowest path that leads to it.
     pub fn latency_frames<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<u32, Error> {
         Ok(self.lock().controller().latency_frames(node)?)
@@ -98,5 +104,12 @@ impl Engine {
     /// For scene files, see [`Loader::register`](crate::Loader::register).
     pub fn register<N: Node + DeserializeOwned>(&mut self, kind: &str) {
         Arc::make_mut(&mut self.lock().resources).registry.register::<N>(kind);
+    }
+
+    /// The same for copies of one node, which needs no serde. Its keys are its parameters.
+    pub fn register_node(&mut self, kind: &str, node: impl Node) {
+        let mut registry = Registry::default();
+        registry.register_node(kind, node);
+        Arc::make_mut(&mut self.lock().resources).registry.merge(registry);
     }
 }

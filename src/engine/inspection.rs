@@ -137,7 +137,9 @@ impl Locked<'_> {
     pub(super) fn memory(&mut self) -> MemoryReport {
         self.director.catch_up();
         self.free_garbage();
-        self.director.library.clips.report(self.director.controller.node_clips())
+        let mut report = self.director.library.clips.report(self.director.controller.node_clips());
+        report.voice_graphs = self.director.controller.voice_graph_bytes();
+        report
     }
 
     pub fn inspect(&mut self) -> Inspection {

@@ -35,7 +35,7 @@ fn look_up<T: Copy>(names: &HashMap<Name, T>, name: &str, complaint: &str) -> Re
 
 /// Refuses a name for a play that a command could take for a node's.
 pub(super) fn check_play_name(name: &str, graph: &crate::Graph) -> Result<(), Error> {
-    if graph.contains(name) {
+    if graph.contains(name) || graph.exposed(name).next().is_some() {
         return Err(Error::Invalid(format!("`{name}` is a node's name, so it can't be a handle too")));
     }
     Ok(())
@@ -61,11 +61,12 @@ impl Engine {
         self.lock().names.emitter(name)
     }
 
-    /// Names an emitter, so that commands and scripts can act on it.
+    /// Names an emitter, so that commands, scripts and `spatial` nodes can use it.
     pub fn name_emitter(&mut self, emitter: EmitterId, name: &str) -> Result<(), Error> {
         let mut core = self.lock();
         core.director.check_emitter(emitter)?;
         core.names.emitters.insert(name.into(), emitter);
+        core.place_nodes();
         Ok(())
     }
 }

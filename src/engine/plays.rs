@@ -38,8 +38,8 @@ impl Engine {
         Ok(self.lock().director.route(voice, bus)?)
     }
 
-    /// Tweens a play's `gain_db`, `pitch` or `pan`, on top of its sound's, a positional one's `spatial_blend` or
-    /// `spread`, or a parameter of one of its template's effects. The key is a name or a [`VoiceParam`].
+    /// Tweens a play's `gain_db`, `pitch` or `pan`, on top of its sound's, its `tempo`, a positional one's `spatial_blend` or
+    /// `spread`, or a key of its source, its effects or its template's. The key is a name or a [`VoiceParam`].
     pub fn set_voice<'a>(
         &mut self,
         voice: VoiceId,

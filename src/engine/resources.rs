@@ -27,7 +27,7 @@ pub(crate) struct Resources {
 impl Default for Resources {
     fn default() -> Self {
         Self {
-            registry: tonegraph_nodes::registry(),
+            registry: tonegraph_director::registry(),
             subgraphs: BTreeMap::new(),
             assets: Assets::default(),
             folder: PathBuf::new(),
@@ -98,10 +98,7 @@ impl Resources {
             graph.add_description(name, self.registry.build(name, kind, config, &clips)?)?;
             return Ok(());
         };
-        if let Some(key) = config.keys().next() {
-            return Err(Error::Invalid(format!("`{name}` is a sub-graph, which takes no keys such as `{key}`")));
-        }
-        Ok(graph.add_subgraph(name, inner)?)
+        Ok(tonegraph_nodes::add_copy(graph, name, inner, config)?)
     }
 
     pub fn builder(&self) -> impl Fn(&mut Graph, &str, &str, &Config, &Path) -> Result<(), Error> {

@@ -10,8 +10,10 @@ use crate::{Clip, Error, Play, VoiceId};
 impl Engine {
     /// Adds a sound, a playlist, a zone or any other definition. Live, a sound's clips load in the background.
     pub fn define(&mut self, definition: impl Into<Definition>) -> Result<(), Error> {
+        let definition = definition.into();
         let mut core = self.lock();
-        core.director.define(definition.into())?;
+        let graphs = core.compile_graphs(&definition)?;
+        core.director.define(definition, graphs)?;
         core.fetch_clips(false);
         core.fit_rooms()
     }

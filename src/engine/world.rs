@@ -1,14 +1,20 @@
 //! The engine's calls for the 3D world.
 
-use super::{Engine, Locked};
+use super::{Core, Engine, Locked};
 use crate::sounds::EmitterId;
 use crate::world::{Listener, Pose, RayCaster, WorldConfig};
 use crate::{Error, VoiceId};
 
 impl Locked<'_> {
     pub fn configure_world(&mut self, config: WorldConfig) -> Result<(), Error> {
-        self.director.world().configure(config)?;
+        self.director.configure_world(config)?;
         self.fit_rooms()
+    }
+
+    /// Gives each `spatial` node its place, after an edit or once an emitter has been named.
+    pub fn place_nodes(&mut self) {
+        let Core { director, names, .. } = &mut **self;
+        director.place_nodes(&|name| names.emitters.get(name).copied());
     }
 }
 
@@ -31,6 +37,11 @@ impl Engine {
     /// Moves a positional play, with its emitter if it has one.
     pub fn move_voice(&mut self, voice: VoiceId, pose: impl Into<Pose>) -> Result<(), Error> {
         Ok(self.lock().director.move_voice(voice, &pose.into())?)
+    }
+
+    /// Moves a [`Spatial`](crate::nodes::Spatial) node, with its emitter if it has one.
+    pub fn move_node(&mut self, node: &str, pose: impl Into<Pose>) -> Result<(), Error> {
+        Ok(self.lock().director.move_node(node, &pose.into())?)
     }
 
     /// Puts an emitter on a privacy channel, where only listeners on that channel hear it. 0 is public.

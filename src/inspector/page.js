@@ -73,6 +73,7 @@ function showStatus({ status, pool, memory, profile, plays }) {
     ...budgets,
     ["pool", "", `${pool.in_use} in use of ${plays} plays; peak ${pool.peak}, ${pool.steals} steals, ${pool.underruns} underruns`],
     ["clips", "", mebibytes(memory.clips)],
+    ["voices' graphs", "", mebibytes(memory.voice_graphs)],
     ...Object.entries({ ...memory.groups, ...memory.streams }).map(([name, bytes]) => [name, "", mebibytes(bytes)]),
   ]);
 }

@@ -1,11 +1,13 @@
 //! An engine that renders when it is asked to.
 
+mod input;
 mod stems;
 
 use std::ops::{Deref, DerefMut};
 
 use tonegraph_graph::BLOCK_FRAMES;
 
+use self::input::Input;
 use self::stems::Stem;
 use crate::engine::Loading;
 use crate::interleaved::{ClipBuilder, MAX_SECONDS_IN_MEMORY};
@@ -26,6 +28,7 @@ pub struct Offline {
     pulled: u64,
     callback_frames: usize,
     trimmed: u64,
+    input: Option<Box<Input>>,
     pub(crate) stems: Vec<Stem>,
 }
 
@@ -37,7 +40,7 @@ impl Offline {
 
     pub(crate) fn with_loading(settings: Settings, loading: Loading) -> Result<Self, Error> {
         let (engine, renderer) = Engine::without_worker(settings, Default::default(), loading)?;
-        Ok(Self { renderer, engine, pulled: 0, callback_frames: 1024, trimmed: 0, stems: Vec::new() })
+        Ok(Self { renderer, engine, pulled: 0, callback_frames: 1024, trimmed: 0, input: None, stems: Vec::new() })
     }
 
     /// Pulls at most this many frames at a time, as a device would. It changes no bit of the output.
@@ -119,7 +122,7 @@ impl Offline {
         if let Some(capture) = &mut self.engine.lock().capture {
             capture.length = Some(delivered);
         }
-        Ok(())
+        self.input.as_mut().and_then(|input| input.fault.take()).map_or(Ok(()), Err)
     }
 
     fn pull(&mut self, mut output: &mut [f32]) {
@@ -134,12 +137,12 @@ impl Offline {
             core.flush();
             let undisturbed = core.next_decision().map_or(u64::MAX, |frame| frame / block * block - self.pulled);
             let mut frames = undisturbed.min(self.callback_frames.min(output.len() / channels) as u64) as usize;
-            if core.needs_every_block() {
-                // A stream, or what the queue has no room for, must not wait.
+            if core.needs_every_block() || (self.input.is_some() && core.capture.is_some()) {
+                // A stream, a capture's input, or what the queue has no room for, must not wait.
                 frames = frames.min(BLOCK_FRAMES);
             }
             let (now, later) = output.split_at_mut(frames * channels);
-            self.renderer.render(now);
+            self.renderer.render_pulling(now, |channels| self.input.as_mut()?.fill(channels));
             self.pulled += frames as u64;
             output = later;
         }

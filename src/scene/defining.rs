@@ -27,9 +27,9 @@ impl Scene {
         self.define_graph_and_mixer(core, earlier)?;
         let mut faults = Vec::new();
         match &self.world {
-            Some((config, place)) => faults.extend(place.blame(core.director.world().configure(config.clone())).err()),
+            Some((config, place)) => faults.extend(place.blame(core.director.configure_world(config.clone())).err()),
             None if earlier.is_some_and(|earlier| earlier.world.is_some()) => {
-                core.director.world().configure(WorldConfig::default())?
+                core.director.configure_world(WorldConfig::default())?
             }
             None => {}
         }
@@ -45,7 +45,13 @@ impl Scene {
             let outcome = match definition.is_geometry() {
                 true if is_geometry_kept => continue,
                 true => core.director.define_in(&mut geometry, definition.clone()),
-                false => core.director.define(definition.clone()),
+                false => match core.compile_graphs(definition) {
+                    Ok(graphs) => core.director.define(definition.clone(), graphs),
+                    Err(error) => {
+                        faults.push(place.locate_graph_fault(error));
+                        continue;
+                    }
+                },
             };
             faults.extend(place.blame(outcome).err());
             core.give_way();

@@ -1,8 +1,9 @@
 //! A file's `[[node]]` and `[[edge]]` tables, and which of them an error is about.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use tonegraph_graph::{EdgeSpec, NodeSpec};
+use tonegraph_graph::{Description, EdgeSpec, NodeId, NodeSpec, fold_name};
 
 use super::place::Place;
 use super::source::TomlValue;
@@ -57,6 +58,38 @@ impl GraphTables {
         for node in &self.nodes {
             _ = graph.remove(&node.spec.name);
         }
+    }
+
+    /// A warning for each of its nodes that leads neither to the output, nor to a node that is there to be read.
+    ///
+    /// `wired_later` are the nodes that a script connects.
+    pub fn unheard_nodes(&self, graph: &Graph, wired_later: &[&str]) -> Vec<Error> {
+        let is_read = |node: &Description| {
+            node.outputs().is_empty() || node.published_values() > 0 || ["meter", "tap"].contains(&node.kind())
+        };
+        let ends =
+            graph.nodes().filter(|(_, name, node)| is_read(node) || wired_later.iter().any(|end| is_node(end, name)));
+        let mut next: Vec<NodeId> = ends.map(|(id, ..)| id).chain([graph.output()]).collect();
+        let mut senders: BTreeMap<NodeId, Vec<NodeId>> = BTreeMap::new();
+        for edge in graph.edges() {
+            senders.entry(edge.to).or_default().push(edge.from);
+        }
+        let mut heard = BTreeSet::new();
+        while let Some(node) = next.pop() {
+            if heard.insert(node) {
+                next.extend(senders.remove(&node).unwrap_or_default());
+            }
+        }
+        // A sub-graph is heard if any of its nodes is.
+        let names = heard.iter().filter_map(|&node| graph.get(node)).map(|(name, _)| &**name);
+        let heard: BTreeSet<&str> =
+            names.flat_map(|name| std::iter::successors(Some(name), |name| Some(name.rsplit_once('/')?.0))).collect();
+        let unheard = self.nodes.iter().filter(|table| !heard.contains(&*fold_name(&table.spec.name)));
+        let warning = |table: &NodeTable| {
+            Error::Invalid(format!("node `{}` never reaches `out`, so it is not heard", table.spec.name))
+                .at(table.place.key(|_| false))
+        };
+        unheard.map(warning).collect()
     }
 
     /// Places an error that only shows when the whole graph is compiled.

@@ -1,4 +1,4 @@
-//! Finds what is probably a slip in a project's clips and sounds.
+//! Finds what is probably a slip in a project's clips, sounds and nodes.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -83,6 +83,16 @@ impl Scene {
             }
         }
         (warnings, errors)
+    }
+
+    pub(super) fn unheard_nodes(&self) -> Vec<Error> {
+        let wired_later = self.script.iter().filter_map(|cue| match &cue.command {
+            Instruction::Connect { from, .. } => Some(&**from),
+            _ => None,
+        });
+        let wired_later: Vec<&str> = wired_later.collect();
+        let in_graph = self.dry_run().map(|engine| self.graph.unheard_nodes(&engine.graph(), &wired_later));
+        [self.unheard_in_subgraphs.clone(), in_graph.unwrap_or_default()].concat()
     }
 
     /// Only a script can show that. Without one, it is the game that plays the sounds.

@@ -44,6 +44,12 @@ impl Loader {
         self
     }
 
+    /// Adds a kind whose nodes are copies of `node`, such as a closure or a fundsp expression. Its keys are that one's parameters.
+    pub fn register_node(mut self, kind: &str, node: impl Node) -> Self {
+        self.resources.registry.register_node(kind, node);
+        self
+    }
+
     /// Supplies a file's content, so that `path` is not looked for on the disk.
     pub fn embed(mut self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Self {
         self.resources.assets.embed(path.as_ref(), Arc::from(content.as_ref()));
@@ -146,6 +152,8 @@ impl Loader {
             allows_missing_clips: self.allows_missing_clips,
             clip_budget: None,
             wrapped_clip: None,
+            input: None,
+            unheard_in_subgraphs: Vec::new(),
             subgraph_bytes: 0,
         }
     }
@@ -174,11 +182,7 @@ impl Scene {
             Settings::new().sample_rate(clip.sample_rate()).output(clip.layout()).limiter(false).max_voices(32);
         self.duration_s = Some(clip.duration_s());
         self.wrapped_clip = Some(clip);
-        // A name that can't be written as a clip's path, such as one with a backslash, is reached from the file itself.
-        let sound = match self.path.file_name().and_then(|name| name.to_str()).filter(|name| !name.contains('\\')) {
-            Some(name) => Sound::new("file").clips([name]).defined_in(&self.resources.folder),
-            None => Sound::new("file").clips(["."]).defined_in(&self.path),
-        };
+        let sound = Sound::of_file("file", &self.path);
         let location = Location::new(self.path.as_path().into(), 1, "");
         self.definitions.push((sound.into(), Place::at(location.clone())));
         self.script.push(Cue { seconds: 0.0, command: "play file".parse()?, location });

@@ -20,6 +20,7 @@ use std::path::{Path, PathBuf};
 use crate::analysis::{Expect, Failure, Recording};
 use crate::engine::{Cue, Loading, Resources};
 use crate::error::{Location, SoundError};
+use crate::files::Assets;
 use crate::mixer::Change;
 use crate::sounds::Definition;
 use crate::world::WorldConfig;
@@ -65,6 +66,10 @@ pub struct Scene {
     clip_budget: Option<usize>,
     /// The audio file that it was made from.
     wrapped_clip: Option<Clip>,
+    /// The audio file that its `input` nodes hear.
+    input: Option<PathBuf>,
+    /// The nodes in its sub-graphs that lead nowhere.
+    unheard_in_subgraphs: Vec<Error>,
     /// About how much memory its sub-graphs take.
     subgraph_bytes: usize,
 }
@@ -90,6 +95,13 @@ impl Scene {
         Self { script: Vec::new(), ..self }
     }
 
+    /// The same scene with an audio file for its `input` nodes, when it is rendered. Without a `duration_s`, it lasts as long as that.
+    pub fn with_input(self, path: impl AsRef<Path>) -> Result<Self, Error> {
+        let outline = Assets::default().outline(path.as_ref())?;
+        let duration_s = self.duration_s.unwrap_or(outline.frames as f64 / f64::from(outline.format.sample_rate()));
+        Ok(Self { input: Some(path.as_ref().into()), duration_s: Some(duration_s), ..self })
+    }
+
     /// How long it lasts, if it says.
     pub fn duration_s(&self) -> Option<f64> {
         self.duration_s
@@ -104,7 +116,7 @@ impl Scene {
     /// Its warnings, and the errors of the clips that can't be decoded.
     fn lint(&self) -> (Vec<Error>, Vec<Error>) {
         let (odd_clips, undecodable) = self.odd_clips();
-        ([self.odd_zones(), odd_clips, self.unused_sounds()].concat(), undecodable)
+        ([self.odd_zones(), odd_clips, self.unused_sounds(), self.unheard_nodes()].concat(), undecodable)
     }
 
     pub(crate) fn length_s(&self) -> Result<f64, Error> {
@@ -136,6 +148,9 @@ impl Scene {
     pub fn offline(&self) -> Result<Offline, Error> {
         let mut engine = Offline::new(self.settings())?;
         engine.load(self)?;
+        if let Some(path) = &self.input {
+            engine.set_input_file(path)?;
+        }
         Ok(engine)
     }
 

@@ -34,6 +34,13 @@ impl Place {
         })
     }
 
+    /// Places a fault in a sound's source or effects.
+    pub fn locate_graph_fault(&self, error: Error) -> Error {
+        let has_source = self.keys.iter().any(|(key, _)| key == "source");
+        let is_in_source = has_source && ["`source", "/source"].iter().any(|name| error.to_string().contains(name));
+        error.at(self.key(|key| key == if is_in_source { "source" } else { "effects" }))
+    }
+
     /// The first key that fits, or else the table.
     pub fn key(&self, fits: impl Fn(&str) -> bool) -> &Location {
         self.keys.iter().find(|(key, _)| fits(key)).map_or(&self.location, |(_, location)| location)

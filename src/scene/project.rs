@@ -1,5 +1,6 @@
 //! Reads a file's tables, and those of the files that it includes.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use tonegraph_director::resolve_path;
@@ -122,7 +123,7 @@ impl Scene {
 
     fn read_subgraph(&mut self, table: TomlValue<'_>) -> Result<(), Error> {
         let fault = |cause: String| Error::Invalid(cause).at(&table.location_of("name"));
-        table.allow_only(&["name", "node", "edge"])?;
+        table.allow_only(&["name", "expose", "node", "edge"])?;
         let name: String = table.read_key("name")?.ok_or_else(|| fault("missing key `name`".into()))?;
         let name = fold_name(&name).into_owned();
         self.places.define("subgraph", &name, table)?;
@@ -134,6 +135,10 @@ impl Scene {
         tables.read(table)?;
         tables.add_to(&mut graph, &self.resources)?;
         graph.validate().map_err(|error| tables.locate(error.into()))?;
+        for (key, target) in table.read_key::<BTreeMap<String, String>>("expose")?.unwrap_or_default() {
+            graph.expose(&key, &target).map_err(|error| Error::from(error).at(&table.location_of("expose")))?;
+        }
+        self.unheard_in_subgraphs.extend(tables.unheard_nodes(&graph, &[]));
         self.subgraph_bytes += description_bytes(&graph);
         if self.subgraph_bytes > MAX_SUBGRAPH_BYTES {
             return Err(fault(format!("the sub-graphs expand to more than {} MiB", MAX_SUBGRAPH_BYTES >> 20)));

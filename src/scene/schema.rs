@@ -134,11 +134,12 @@ fn schema<T: DeserializeOwned>(path: &[&'static str]) -> Value {
 /// A JSON Schema of scene files, which gives an editor completion.
 pub fn json_schema() -> String {
     let text = json!({"type": "string"});
-    let registry = tonegraph_nodes::registry();
+    let registry = tonegraph_director::registry();
     let kind = json!({"anyOf": [{"enum": registry.kinds().collect::<Vec<_>>()}, text]});
     let nodes =
         list(json!({"type": "object", "properties": {"name": text, "kind": kind}, "required": ["name", "kind"]}));
     let edges = list(table(json!({"from": text, "to": text})));
+    let exposed = json!({"type": "object", "additionalProperties": text});
     let mut level = schema::<Level>(&[]);
     let mut engine = schema::<Settings>(&[]);
     engine["properties"]["output"] =
@@ -151,7 +152,7 @@ pub fn json_schema() -> String {
         "world" => schema::<WorldConfig>(&[]),
         "outside" => schema::<Zone>(&[]),
         "scene" => table(json!({"duration_s": {"type": "number"}, "script": text})),
-        "subgraph" => list(table(json!({"name": text, "node": nodes, "edge": edges}))),
+        "subgraph" => list(table(json!({"name": text, "expose": exposed, "node": nodes, "edge": edges}))),
         "node" => nodes.clone(),
         "edge" => edges.clone(),
         "bus" => schema::<Vec<Bus>>(&[]),

@@ -82,10 +82,9 @@ impl Scene {
         let files = std::mem::take(&mut self.zone_files);
         let Some(engine) = (!files.is_empty()).then(|| self.dry_run().ok()).flatten() else { return };
         for ZoneFile { definitions, location } in files {
-            match definitions
-                .iter()
-                .try_for_each(|(definition, place)| place.blame(engine.lock().director.define(definition.clone())))
-            {
+            match definitions.iter().try_for_each(|(definition, place)| {
+                place.blame(engine.lock().director.define(definition.clone(), Default::default()))
+            }) {
                 Ok(()) => self.definitions.extend(definitions),
                 Err(error) => warn_without_zones(&location, &error),
             }

@@ -17,6 +17,7 @@
 mod outcome;
 mod report;
 mod suite;
+mod version_1;
 
 pub use outcome::Outcome;
 pub use report::{html_report, junit_report};

@@ -6,9 +6,9 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::Outcome;
 use super::report::{EXCERPT_S, exhibits};
-use crate::analysis::{Recording, release_of};
+use super::{Outcome, version_1};
+use crate::analysis::{Recording, release_of, version_of};
 use crate::capture::RELEASE;
 use crate::files::{Assets, WavFile, toml_files};
 use crate::{Error, Loader, WavFormat, save_file};
@@ -102,7 +102,11 @@ impl Suite {
         } else if !self.accept && !folder.is_dir() {
             failures.push(format!("it has no reference in {}; `--accept` stores one", folder.display()));
         } else if !self.accept {
-            failures.extend(graph_difference(&Assets::default().text(&folder.join(GRAPH))?, &graph));
+            let stored = Assets::default().text(&folder.join(GRAPH))?;
+            failures.extend(match version_of(&folder)? {
+                1 => graph_difference(&version_1::stored(&stored), &version_1::present(&graph, &stored)),
+                _ => graph_difference(&stored, &graph),
+            });
             if let Err(failure) = take.compare(reference.insert(Recording::open(&folder)?), self.tolerance_db)? {
                 let release = release_of(&folder).filter(|release| release != RELEASE);
                 let note =

@@ -16,9 +16,9 @@ const TOLERANCE_DB: f32 = -40.0;
 #[test]
 fn the_scene_meets_its_expectations_and_sounds_like_its_reference() -> Outcome {
     let folder = tempfile::tempdir()?;
-    for name in ["scene.toml", "hum.wav"] {
-        std::fs::copy(stored(name), folder.path().join(name))?;
-    }
+    std::fs::copy(stored("hum.wav"), folder.path().join("hum.wav"))?;
+    let scene = std::fs::read_to_string(stored("scene.toml"))?;
+    std::fs::write(folder.path().join("scene.toml"), scene.lines().map(with_tween_at_block_start).collect::<String>())?;
     assert_eq!(Suite::new().accept(true).run(&folder)?[0].failures, [""; 0]);
     let reference = Take::load(stored("scene.reference"))?;
     assert!(peak(reference.stem("dialogue").unwrap()) > 0.1);
@@ -33,6 +33,25 @@ fn the_scene_meets_its_expectations_and_sounds_like_its_reference() -> Outcome {
         let frames = if has_the_motor { seek_frame } else { old.frames() };
         assert!(difference_db(new, old, frames) < TOLERANCE_DB, "{stem}");
     }
+    Ok(())
+}
+
+/// The first release began a script's tween at the start of its block, and not on its own frame.
+fn with_tween_at_block_start(line: &str) -> String {
+    const BLOCK_S: f64 = 128.0 / 8000.0;
+    let tweens = ["param", "set", "volume", "gain", "snapshot", "level", "profile", "mute", "solo", "loading", "stop"];
+    match line.split_once(' ').map(|(time, command)| (time.parse::<f64>(), command)) {
+        Some((Ok(time), command)) if tweens.iter().any(|verb| command.starts_with(verb)) => {
+            format!("{} {command}\n", (time / BLOCK_S + 1e-9).floor() * BLOCK_S)
+        }
+        _ => format!("{line}\n"),
+    }
+}
+
+#[test]
+fn the_references_graph_is_still_the_scenes() -> Outcome {
+    let failures = &Suite::new().run(stored("scene.toml"))?[0].failures;
+    assert!(failures.iter().all(|failure| failure.starts_with("the sound differs")), "{failures:?}");
     Ok(())
 }
 

@@ -115,6 +115,10 @@ impl Explainer<'_> {
             self.add_bus_gains(&bus, &mut explanation);
         }
 
+        let window = self.mixing.state().lowered.window().and_then(|node| self.controller.reading(node).ok());
+        if let Some(window) = window.filter(|window| window.is_active) {
+            explanation.add("the HDR window, which a sound above full scale has moved", window.value);
+        }
         let silencer = explanation.steps.iter().rev().take_while(|step| step.total_db == Decibels::SILENCE).last();
         explanation.verdict = match (out_of_reach, silencer) {
             (Some(cause), _) => format!("{}, since {cause}", state.name()),
@@ -255,6 +259,7 @@ impl Causes<'_> {
 
     fn of_stop(&self, reason: StopReason) -> String {
         match reason {
+            StopReason::Finished if self.sound.is_some_and(Sound::has_graphs) => "its sound came to an end".into(),
             StopReason::Finished => "its clip ended".into(),
             StopReason::Reclaimed => self.full_pool(),
             StopReason::Budget => "its bus or the engine went over its budget of voices".into(),

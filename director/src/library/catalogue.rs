@@ -36,7 +36,11 @@ impl Catalogue {
         }
         let record = &mut self.records[sound.index];
         // The plays of a sound that has not changed need not be looked at.
-        if record.definitions.iter().any(|old| old.definition == sound.definition) {
+        if record
+            .definitions
+            .iter()
+            .any(|old| old.definition == sound.definition && old.graphs.iter().eq(sound.graphs.iter()))
+        {
             return;
         }
         record.counts.resize(record.counts.len().max(sound.counters), 0);
@@ -44,8 +48,8 @@ impl Catalogue {
         record.definitions.push(Arc::new(sound));
     }
 
-    pub fn len(&self) -> usize {
-        self.records.len()
+    pub fn iter(&self) -> impl Iterator<Item = &Arc<CompiledSound>> {
+        self.records.iter().flat_map(|record| &record.definitions)
     }
 
     /// The index of the name itself, then of each of its parents.

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
-use tonegraph_graph::random;
+use tonegraph_graph::suggest::hint;
+use tonegraph_graph::{Clip, random};
 use tonegraph_mixer_model::Name;
 use tonegraph_nodes::{Select, Selector};
-use tonegraph_scheduler::VoiceRole;
+use tonegraph_scheduler::{VoiceGraph, VoiceRole};
 
-use super::{ClipBank, Curve, CurveTarget, Sound, SoundLayer, SpatialKeys, Variant};
+use super::{ClipBank, Curve, CurveTarget, Media, Sound, SoundGraphs, SoundLayer, SpatialKeys, Target, Variant};
 use crate::error::{Fault, GAINS, MILLISECONDS, PITCHES, in_range};
+pub(crate) const CANT_LOOP: &str = "its source ends, and has no envelope to open again; have the source itself repeat";
+
 /// One voice of a play.
 pub(crate) struct Part {
     pub role: VoiceRole,
@@ -32,6 +35,10 @@ pub(crate) struct Choice {
     pub counter: usize,
     /// Each clip's number in the bank, and its path as written.
     pub clips: Vec<(usize, Arc<str>)>,
+    /// In place of those, its source's name, and a clip with no samples that has the source's format.
+    pub source: Option<(Arc<str>, Arc<Media>)>,
+    /// Its source, if it has one, and its effects.
+    pub graph: Option<Arc<VoiceGraph>>,
     pub gain_db: f32,
     pub text: Option<Arc<str>>,
 }
@@ -48,6 +55,8 @@ pub(crate) struct CompiledSound {
     pub jitter: Selector,
     pub seed: u64,
     pub counters: usize,
+    pub graphs: SoundGraphs,
+    sample_rate: u32,
 }
 
 /// Whether `wanted` is `locale`, or a region of it.
@@ -56,6 +65,14 @@ fn is_within(wanted: &str, locale: &str) -> bool {
 }
 
 impl Choice {
+    /// A clip's path as it was written, or its source's name.
+    pub fn name(&self, clip: usize) -> &Arc<str> {
+        self.source.as_ref().map_or_else(|| &self.clips[clip].1, |(name, _)| name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.clips.iter().map(|(_, written)| written).chain(self.source.iter().map(|(name, _)| name))
+    }
     pub fn fits<'a>(&self, locale: &str, tags: impl Iterator<Item = &'a Name> + Clone) -> bool {
         self.locale.as_ref().is_none_or(|own| is_within(locale, own))
             && self.when.iter().all(|query| tags.clone().any(|tag| tag.satisfies(query)))
@@ -64,8 +81,11 @@ impl Choice {
 
 impl CompiledSound {
     /// The clips are not registered until [`link`](Self::link), so a sound that is refused leaves no trace.
-    pub fn new(definition: Sound, engine_seed: u64) -> Result<Self, Fault> {
-        definition.check_playback_keys()?;
+    pub fn new(definition: Sound, graphs: SoundGraphs, engine_seed: u64, sample_rate: u32) -> Result<Self, Fault> {
+        definition.playback_keys().check()?;
+        if definition.input.is_some() && definition.bus.is_some() {
+            return Err(("input", "a sound plays on a `bus` or into an `input`, not both".into()));
+        }
         in_range("cooldown_ms", definition.cooldown_ms, MILLISECONDS)?;
         in_range("expire_ms", definition.expire_ms, MILLISECONDS)?;
         let jitter = Selector::default().random_gain_db(definition.random_gain_db.unwrap_or([0.0; 2]));
@@ -87,10 +107,13 @@ impl CompiledSound {
             jitter,
             seed,
             counters: 1,
+            graphs,
+            sample_rate,
         };
 
         let once = |clips: &[String]| SoundLayer::new(clips).looping(false).select(Select::Shuffle);
         let body = SoundLayer {
+            source: definition.source.clone(),
             weights: definition.weights.clone(),
             variants: definition.variants.clone(),
             ..SoundLayer::new(&definition.clips)
@@ -98,8 +121,8 @@ impl CompiledSound {
         sound.add_part(VoiceRole::LeadIn, &once(&definition.start), false)?;
         sound.add_part(VoiceRole::Body, &body, true)?;
         for layer in &definition.layers {
-            if layer.clips.is_empty() && layer.variants.is_empty() {
-                return Err(("layer", "a layer has no clips".into()));
+            if layer.clips.is_empty() && layer.source.is_none() && layer.variants.is_empty() {
+                return Err(("layer", "a layer has no clips and no `source`".into()));
             }
             sound
                 .add_part(VoiceRole::Body, layer, false)
@@ -107,9 +130,32 @@ impl CompiledSound {
         }
         sound.add_part(VoiceRole::Ending, &once(&definition.end), false)?;
         if sound.parts.iter().all(|part| part.role != VoiceRole::Body) {
-            return Err(("clips", "there are no clips".into()));
+            return Err(("clips", "there are no clips, and there is no `source`".into()));
         }
+        sound.check_curves_of_keys().map_err(|cause| ("curve", cause))?;
         Ok(sound)
+    }
+
+    fn check_curves_of_keys(&self) -> Result<(), String> {
+        for part in &self.parts {
+            let mut keys: Vec<&Name> = Vec::new();
+            for curve in &part.curves {
+                let Target::Key(key) = &curve.target else { continue };
+                if !self.graphs.have_key(key) {
+                    let known = ["gain_db", "blend", "pitch", "pan", "cutoff_hz"].into_iter().chain(self.graphs.keys());
+                    return Err(format!("its `target` is `{key}`, which the sound doesn't have{}", hint(key, known)));
+                } else if keys.contains(&key) {
+                    return Err(format!("two curves set `{key}`"));
+                }
+                keys.push(key);
+                for graph in part.choices.iter().filter_map(|choice| choice.graph.as_ref()) {
+                    for &[_, value] in &curve.points.0 {
+                        graph.check(&self.definition.name, key, value).map_err(|error| error.to_string())?;
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn curves(&self) -> impl Iterator<Item = &Curve> {
@@ -121,18 +167,27 @@ impl CompiledSound {
         // `fr-ca` goes ahead of `fr`.
         locales.reverse();
         let mut choices = Vec::new();
-        let select = layer.select.unwrap_or(self.definition.select);
+
         for (locale, localised) in locales {
             let own = Variant { clips: localised.clips, ..Variant::default() };
-            self.add_choices(&mut choices, &localised.variants, own, select, Some(&locale))?;
+            self.add_choices(&mut choices, &localised.variants, own, layer, Some(&locale))?;
         }
-        let own = Variant { clips: layer.clips.clone(), weights: layer.weights.clone(), ..Variant::default() };
-        self.add_choices(&mut choices, &layer.variants, own, select, None)?;
+        let own = Variant {
+            clips: layer.clips.clone(),
+            source: layer.source.clone(),
+            weights: layer.weights.clone(),
+            ..Variant::default()
+        };
+        self.add_choices(&mut choices, &layer.variants, own, layer, None)?;
         in_range("gain_db", layer.gain_db.0, GAINS).and(in_range("pitch", layer.pitch, PITCHES))?;
         in_range("delay_ms", layer.delay_ms, MILLISECONDS)?;
         layer.curves.iter().try_for_each(Curve::check)?;
         if choices.is_empty() {
             return Ok(());
+        }
+        let is_looping = layer.looping.unwrap_or(self.definition.looping);
+        if is_looping && choices.iter().filter_map(|choice| choice.graph.as_ref()).any(|graph| graph.is_one_shot()) {
+            return Err(("loop", CANT_LOOP.into()));
         }
         let shared_curves = self.definition.curves.iter().filter(|curve| curve.target != CurveTarget::Pitch);
         self.parts.push(Part {
@@ -141,7 +196,7 @@ impl CompiledSound {
             gain_db: layer.gain_db.0,
             pitch: layer.pitch.unwrap_or(1.0),
             delay_ms: layer.delay_ms,
-            is_looping: layer.looping.unwrap_or(self.definition.looping),
+            is_looping,
             curves: shared_curves.chain(&layer.curves).cloned().collect(),
         });
         Ok(())
@@ -152,16 +207,28 @@ impl CompiledSound {
         choices: &mut Vec<Choice>,
         variants: &[Variant],
         own: Variant,
-        select: Select,
+        layer: &SoundLayer,
         locale: Option<&Name>,
     ) -> Result<(), Fault> {
-        if variants.iter().any(|variant| variant.clips.is_empty() || !variant.gain_db.is_valid()) {
+        let has_sound = |variant: &&Variant| !variant.clips.is_empty() || variant.source.is_some();
+        if variants.iter().any(|variant| !has_sound(&variant) || !variant.gain_db.is_valid()) {
             return Err(("variant", "a variant has no clips, or a gain that is out of range".into()));
         }
-        for variant in variants.iter().chain([&own]).filter(|variant| !variant.clips.is_empty()) {
-            let selector =
-                Selector::new(variant.select.unwrap_or(select), variant.clips.len()).weights(variant.weights.clone());
+        for variant in variants.iter().chain([&own]).filter(has_sound) {
+            if variant.source.is_some() && !variant.clips.is_empty() {
+                return Err(("source", "it takes the place of `clips`; to play both, put one in a layer".into()));
+            }
+            let select = variant.select.or(layer.select).unwrap_or(self.definition.select);
+            let selector = Selector::new(select, variant.clips.len().max(1)).weights(variant.weights.clone());
             selector.check()?;
+            let chain = self.definition.chain(variant.source.as_ref(), &layer.effects);
+            let graph = self.graphs.find(&chain).cloned();
+            if graph.is_none() && !chain.is_plain_clip() {
+                return Err(("source", "its graphs have not been compiled".into()));
+            }
+            let layout = graph.as_ref().and_then(|graph| graph.source_layout());
+            let clip = layout.and_then(|layout| Clip::new(self.sample_rate, vec![Vec::new(); layout.channels()]).ok());
+            let format = clip.map(|clip| Media { clip, stream: None });
             choices.push(Choice {
                 when: variant.when.clone(),
                 locale: locale.cloned(),
@@ -169,6 +236,8 @@ impl CompiledSound {
                 seed: random::nth(self.seed, self.counters as u64),
                 counter: self.counters,
                 clips: variant.clips.iter().map(|written| (0, written.as_str().into())).collect(),
+                source: variant.source.as_ref().zip(format).map(|(source, format)| (source.name(), format.into())),
+                graph,
                 gain_db: variant.gain_db.0,
                 text: variant.text.as_deref().map(Into::into),
             });

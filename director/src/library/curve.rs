@@ -1,5 +1,6 @@
 //! How a game parameter moves something in a sound.
 
+use serde::de::value::StrDeserializer;
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::units::amplitude_to_db;
 use tonegraph_mixer_model::Name;
@@ -48,23 +49,46 @@ pub enum CurveTarget {
 
 tonegraph_graph::deserialize_in_any_case!(CurveTarget: GainDb, Blend, Pitch, Pan, CutoffHz);
 
+/// A curve's `target`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a curve's `target` is a name, such as `gain_db`")]
+pub(crate) enum Target {
+    Voice(CurveTarget),
+    /// A key of the voice's graph.
+    Key(Name),
+}
+
+impl PartialEq<CurveTarget> for Target {
+    fn eq(&self, other: &CurveTarget) -> bool {
+        *self == Self::Voice(*other)
+    }
+}
+
 /// A `[[sound.curve]]`: a game parameter's effect on a sound, or on one of its layers.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Curve {
     pub(crate) parameter: Name,
-    pub(crate) target: CurveTarget,
+    pub(crate) target: Target,
     pub(crate) points: Points,
 }
 
 impl Curve {
     /// Each point is a value of the parameter, and the target's value there.
     pub fn new(parameter: &str, target: CurveTarget, points: impl Into<Vec<[f32; 2]>>) -> Self {
+        Self { parameter: parameter.into(), target: Target::Voice(target), points: Points(points.into()) }
+    }
+
+    /// One that sets a key that the sound's source or effects expose.
+    pub fn exposed(parameter: &str, key: &str, points: impl Into<Vec<[f32; 2]>>) -> Self {
+        let as_word = StrDeserializer::<serde::de::value::Error>::new(key);
+        let target = CurveTarget::deserialize(as_word).map_or_else(|_| Target::Key(key.into()), Target::Voice);
         Self { parameter: parameter.into(), target, points: Points(points.into()) }
     }
 
     pub(crate) fn check(&self) -> Result<(), Fault> {
-        self.points.check(match self.target {
+        let Target::Voice(target) = self.target else { return self.points.check(f32::MIN..=f32::MAX) };
+        self.points.check(match target {
             CurveTarget::GainDb => -300.0..=120.0,
             CurveTarget::Blend => 0.0..=1.0,
             CurveTarget::Pitch => PITCHES,
@@ -87,8 +111,9 @@ impl CurveValues {
     pub fn of(curves: &[Curve], value_of: impl Fn(&Name) -> f32) -> Self {
         let mut values = Self { gain_db: 0.0, pitch: 1.0, pan: 0.0, cutoff_hz: None };
         for curve in curves {
+            let Target::Voice(target) = curve.target else { continue };
             let value = curve.points.at(value_of(&curve.parameter));
-            match curve.target {
+            match target {
                 CurveTarget::GainDb => values.gain_db += value,
                 CurveTarget::Blend => values.gain_db += amplitude_to_db(value.max(0.0)) / 2.0,
                 CurveTarget::Pitch => values.pitch *= value,

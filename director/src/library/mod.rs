@@ -5,31 +5,38 @@ mod catalogue;
 mod clips;
 mod compiled;
 mod curve;
+mod graphs;
 mod parameter;
 mod parameters;
 mod parts;
 mod picking;
+mod playback;
 mod sound;
 mod spatial;
+mod spatial_node;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use tonegraph_mixer_model::{Mixer, Name};
+use tonegraph_scheduler::VoiceGraph;
 
 pub use self::carrying::{Rolloff, SourceClass};
 use self::catalogue::Catalogue;
 pub use self::clips::{ClipBank, ClipRequest, ClipSize, LoadJob, Media, MemoryReport, resolve_path};
-pub(crate) use self::compiled::{CompiledSound, Part};
-pub(crate) use self::curve::CurveValues;
+pub(crate) use self::compiled::{CANT_LOOP, CompiledSound, Part};
 pub use self::curve::{Curve, CurveTarget};
+pub(crate) use self::curve::{CurveValues, Target};
+pub use self::graphs::SoundGraphs;
 pub use self::parameter::{MixCurve, Parameter};
 pub use self::parameters::{ParameterRef, Parameters};
 pub use self::parts::{Localised, SoundLayer, Variant};
 pub(crate) use self::picking::{CHANCE_COUNTER, Pick, Picks};
-pub use self::sound::{Playback, Sound};
+pub use self::playback::Playback;
+pub use self::sound::Sound;
 pub(crate) use self::spatial::SpatialKeys;
 pub use self::spatial::ambisonic_of;
+pub use self::spatial_node::{Spatial, registry};
 use crate::error::{Fault, SoundError, blame, is_named};
 use crate::ids::{EngineId, SoundId};
 
@@ -66,9 +73,9 @@ impl Library {
         self.sounds.id(&name.into())
     }
 
-    /// How many sounds have been defined.
-    pub fn sound_count(&self) -> usize {
-        self.sounds.len()
+    /// Every graph that a sound's voices run.
+    pub fn voice_graphs(&self) -> Vec<Arc<VoiceGraph>> {
+        self.sounds.iter().flat_map(|sound| sound.graphs.shared()).collect()
     }
 
     /// The keys for 3D of a playback profile.
@@ -82,7 +89,7 @@ impl Library {
 
     pub(crate) fn define_playback(&mut self, profile: Playback, mixer: &Mixer) -> Result<(), SoundError> {
         let blame = blame("playback", &profile.name);
-        profile.check_playback_keys().map_err(&blame)?;
+        profile.check().map_err(&blame)?;
         check_bus(profile.bus.as_ref(), mixer).map_err(blame)?;
         let keys = Arc::new(SpatialKeys::new(&profile));
         self.playbacks.insert(profile.name.clone(), (profile, keys));
@@ -90,7 +97,13 @@ impl Library {
     }
 
     /// Returns whether any of its curves moves a lowpass.
-    pub(crate) fn define_sound(&mut self, mut sound: Sound, mixer: &Mixer) -> Result<bool, SoundError> {
+    pub(crate) fn define_sound(
+        &mut self,
+        mut sound: Sound,
+        graphs: SoundGraphs,
+        sample_rate: u32,
+        mixer: &Mixer,
+    ) -> Result<bool, SoundError> {
         let name = sound.name.clone();
         let blame = blame("sound", &name);
         is_named(&name).map_err(&blame)?;
@@ -100,14 +113,17 @@ impl Library {
             let (profile, _) = self.playback(profile).map_err(|error| blame(("playback", error.to_string())))?;
             sound.inherit(profile);
         }
-        let mut compiled = CompiledSound::new(sound, self.seed).map_err(&blame)?;
+        let mut compiled = CompiledSound::new(sound, graphs, self.seed, sample_rate).map_err(&blame)?;
         let mut is_filtered = false;
         for curve in compiled.curves() {
             self.parameters.id(&curve.parameter).map_err(|error| blame(("curve", error.to_string())))?;
             is_filtered |= curve.target == CurveTarget::CutoffHz;
         }
         compiled.link(&mut self.clips);
+        let level = compiled.definition.level.clone();
+        let graph_clips = compiled.graphs.iter().flat_map(VoiceGraph::clips).collect();
         self.sounds.insert(compiled);
+        self.clips.hold_for_graphs(&name, level, graph_clips);
         Ok(is_filtered)
     }
 }

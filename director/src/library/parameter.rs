@@ -100,8 +100,9 @@ impl MixCurve {
             _ => return Err(fault(&"it needs a `bus`, a `bus` and a `send`, or a `node` and a `key`")),
         }
         let Some((node, key)) = self.driven_param() else { return Ok(()) };
-        let id = graph.id(&node).map_err(|error| fault(&error))?;
-        let Some((name, description)) = graph.get(id) else { return Ok(()) };
+        let param = graph.find_param(&node, key).map_err(|error| fault(&error))?;
+        let key = graph.key_of(param);
+        let Some((name, description)) = graph.get(param.node) else { return Ok(()) };
         for [_, value] in &self.points.0 {
             description.check_param(name, key, *value).map_err(|error| fault(&error))?;
         }

@@ -1,18 +1,21 @@
 //! The tables inside a `[[sound]]`.
 
 use serde::{Deserialize, Serialize};
-use tonegraph_graph::Decibels;
-use tonegraph_mixer_model::Name;
+use tonegraph_graph::{Decibels, Patch};
+use tonegraph_mixer_model::{Effect, Name};
 use tonegraph_nodes::Select;
 
+use super::graphs::Source;
 use super::{Curve, texts};
 
-/// A `[[sound.variant]]`: the clips for one context.
+/// A `[[sound.variant]]`: the clips, or the source, for one context.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Variant {
     pub(super) when: Vec<Name>,
     pub(super) clips: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) source: Option<Source>,
     pub(super) weights: Vec<f32>,
     pub(super) select: Option<Select>,
     pub(super) gain_db: Decibels,
@@ -23,6 +26,11 @@ impl Variant {
     /// A variant for a context tag, or any tag below it.
     pub fn new(when: &str, clips: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { clips: texts(clips), ..Self::default() }.when(when)
+    }
+
+    /// One that plays a node or a sub-graph, in place of clips.
+    pub fn of_source(when: &str, source: impl Patch) -> Self {
+        Self { source: Some(Source::of(source)), ..Self::default() }.when(when)
     }
 
     /// Requires another tag too.
@@ -48,6 +56,10 @@ impl Variant {
 #[serde(default, deny_unknown_fields)]
 pub struct SoundLayer {
     pub(super) clips: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) source: Option<Source>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) effects: Vec<Effect>,
     pub(super) weights: Vec<f32>,
     pub(super) select: Option<Select>,
     pub(super) gain_db: Decibels,
@@ -80,6 +92,17 @@ impl SoundLayer {
         delay_ms: f32,
         /// Whether it repeats, if not as its sound does.
         looping: bool,
+    }
+
+    /// A layer that plays a node or a sub-graph.
+    pub fn of_source(source: impl Patch) -> Self {
+        Self { source: Some(Source::of(source)), ..Self::default() }
+    }
+
+    /// Adds an effect, ahead of its sound's.
+    pub fn effect(mut self, effect: Effect) -> Self {
+        self.effects.push(effect);
+        self
     }
 
     /// Adds clips for a context.

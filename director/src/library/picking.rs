@@ -1,10 +1,11 @@
 //! Picks the clips of one play of a sound.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
 use tonegraph_mixer_model::Name;
-use tonegraph_scheduler::VoiceRole;
+use tonegraph_scheduler::{ENDLESS_FRAMES, VoiceRole};
 
 use super::clips::ClipState;
 use super::compiled::Choice;
@@ -21,6 +22,8 @@ pub(crate) struct Pick {
     pub part: u32,
     pub choice: u32,
     pub clip: u32,
+    /// For a source, how long it is expected to sound, or [`ENDLESS_FRAMES`]. For a clip it is 0.
+    pub source_frames: u32,
     pub media: Arc<Media>,
 }
 
@@ -29,7 +32,23 @@ pub(crate) type Picks = SmallVec<[Pick; 1]>;
 impl Pick {
     /// That of a clip that is played by itself.
     pub fn of_media(media: Media) -> Self {
-        Self { part: 0, choice: 0, clip: 0, media: media.into() }
+        Self { part: 0, choice: 0, clip: 0, source_frames: 0, media: media.into() }
+    }
+
+    pub fn is_source(&self) -> bool {
+        self.source_frames > 0
+    }
+
+    pub fn is_endless(&self) -> bool {
+        self.source_frames as usize == ENDLESS_FRAMES
+    }
+
+    pub fn frames(&self) -> usize {
+        if self.is_source() { self.source_frames as usize } else { self.media.frames() }
+    }
+
+    pub fn loop_frames(&self) -> Range<usize> {
+        if self.is_source() { 0..self.frames() } else { self.media.loop_frames() }
     }
 
     pub fn choice_in<'a>(&self, sound: &'a CompiledSound) -> &'a Choice {
@@ -38,7 +57,7 @@ impl Pick {
 
     /// Its path, as the definition wrote it.
     pub fn name<'a>(&'a self, sound: Option<&'a CompiledSound>) -> &'a Arc<str> {
-        sound.map_or(self.media.clip.shared_name(), |sound| &self.choice_in(sound).clips[self.clip as usize].1)
+        sound.map_or(self.media.clip.shared_name(), |sound| self.choice_in(sound).name(self.clip as usize))
     }
 }
 
@@ -55,8 +74,14 @@ impl Library {
         let mut picks = Picks::new();
         for (index, part) in (0..).zip(&sound.parts) {
             let find_kept = |(_, name): &(u32, Arc<str>)| {
-                let place = |choice: &Choice| choice.clips.iter().position(|(_, written)| written == name);
-                part.choices.iter().enumerate().find_map(|(index, choice)| Some((index, place(choice)?)))
+                let place = |choice: &Choice| choice.names().position(|written| written == name);
+                // Two variants may have sources of one kind.
+                let mut choices = part
+                    .choices
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, choice)| choice.source.is_none() || choice.fits(&self.locale, tags.clone()));
+                choices.find_map(|(index, choice)| Some((index, place(choice)?)))
             };
             let pick_anew = |library: &mut Self| {
                 let number = part.choices.iter().position(|choice| choice.fits(&library.locale, tags.clone()))?;
@@ -66,8 +91,14 @@ impl Library {
             };
             let found = kept.iter().filter(|(part, _)| *part == index).find_map(find_kept);
             let Some((choice, clip)) = found.or_else(|| pick_anew(self)) else { continue };
-            match self.media(sound, &part.choices[choice].clips[clip]) {
-                Ok(media) => picks.push(Pick { part: index, choice: choice as u32, clip: clip as u32, media }),
+            let (source_frames, media) = match &part.choices[choice].source {
+                Some((_, format)) => (ENDLESS_FRAMES as u32, Ok(format.clone())),
+                None => (0, self.media(sound, &part.choices[choice].clips[clip])),
+            };
+            match media {
+                Ok(media) => {
+                    picks.push(Pick { part: index, choice: choice as u32, clip: clip as u32, source_frames, media })
+                }
                 // A sound can be played and stopped without its ending.
                 Err(_) if part.role == VoiceRole::Ending => {}
                 Err(error) => return Err(error),
@@ -97,8 +128,8 @@ impl Library {
 
     /// Whether a pick's file has not been read again since.
     pub(crate) fn has_same_media(&self, sound: &CompiledSound, pick: &Pick) -> bool {
-        match self.clips.state(pick.choice_in(sound).clips[pick.clip as usize].0) {
-            ClipState::Ready(media) => media.is_same_as(&pick.media),
+        match pick.choice_in(sound).clips.get(pick.clip as usize).map(|(number, _)| self.clips.state(*number)) {
+            Some(ClipState::Ready(media)) => media.is_same_as(&pick.media),
             _ => true,
         }
     }

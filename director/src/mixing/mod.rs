@@ -1,6 +1,7 @@
 //! Keeps the renderer's values and rules in step with the mixer.
 
 mod events;
+mod reverb_feeds;
 mod rooms;
 mod state;
 mod twins;
@@ -13,6 +14,7 @@ use tonegraph_graph::{Graph, NodeId, fold_name};
 use tonegraph_mixer_model::{Layer, Lowered, Mixer, Name, ParamChange, Profile};
 use tonegraph_scheduler::{Controller, StopReason, Tween};
 
+pub use self::reverb_feeds::wire_reverb_feeds;
 pub(crate) use self::rooms::{Clearing, Rooms};
 pub use self::state::MixerState;
 pub use self::twins::{match_twins, set_with_twin};

@@ -68,8 +68,9 @@ impl MixerState {
 
 fn check_snapshot(snapshot: &Snapshot, graph: &Graph) -> Result<(), SoundError> {
     let check = |(node, key, value): (&str, &str, f32)| {
-        let (name, description) = graph.get(graph.id(node)?).ok_or(GraphError::StaleHandle)?;
-        description.check_param(name, key, value).map(drop)
+        let param = graph.find_param(node, key)?;
+        let (name, description) = graph.get(param.node).ok_or(GraphError::StaleHandle)?;
+        description.check_param(name, graph.key_of(param), value).map(drop)
     };
     snapshot.parameters().try_for_each(check).map_err(|error| snapshot.refuse(error.to_string()).into())
 }

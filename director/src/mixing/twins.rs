@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use tonegraph_graph::{Endpoint, Graph, NodeId};
 use tonegraph_mixer_model::Lowered;
-use tonegraph_scheduler::{ControlError, Controller, Tween};
+use tonegraph_scheduler::{ControlError, Controller, ParamHandle, Tween};
 
 fn twin_of(node: &str, graph: &Graph) -> Option<NodeId> {
     let is_copied = matches!(node.split('/').nth(2), Some("effect" | "send"));
@@ -19,8 +19,8 @@ pub fn set_with_twin<'a>(
     value: f32,
     tween: Tween,
 ) -> Result<(), ControlError> {
+    let ParamHandle { node, name: key } = controller.param(node, key)?;
     let graph = controller.graph();
-    let node = graph.id(node)?;
     let twin = graph.get(node).and_then(|(name, _)| twin_of(name, graph));
     controller.set(node, key, value, tween)?;
     if let Some(twin) = twin {
@@ -75,9 +75,7 @@ fn match_parameters(graph: &mut Graph) {
     let mut settings = Vec::new();
     for (_, name, node) in graph.nodes() {
         let Some(twin) = twin_of(name, graph) else { continue };
-        let config = node.config();
-        settings
-            .extend(node.params().iter().filter_map(|param| Some((twin, param.name(), config.number(param.name())?))));
+        settings.extend(node.params().iter().zip(node.values()).map(|(param, &value)| (twin, param.name(), value)));
     }
     for (twin, key, value) in settings {
         // As above.

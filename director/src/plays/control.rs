@@ -7,11 +7,11 @@ use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::{ControlError, Level, PlayId, RefuseReason, StopReason, Tween};
 
 use super::recipe::Values;
-use super::record::Levels;
-use super::{Context, reports, sleep};
+use super::record::{Levels, check_tempo};
+use super::{Context, graph_values, reports, sleep};
 use crate::error::SoundError;
 use crate::ids::{EmitterKey, PlayKey};
-use crate::library::{Curve, CurveTarget};
+use crate::library::{Curve, CurveTarget, Target};
 use crate::mixing::fade;
 use crate::world::Pose;
 
@@ -25,11 +25,13 @@ pub enum VoiceParam<'a> {
     Pitch,
     /// `pan`, on top of its sound's.
     Pan,
+    /// `tempo`, which changes its speed and keeps its pitch.
+    Tempo,
     /// `spatial_blend`, for one that has a position.
     SpatialBlend,
     /// `spread`, for one that has a position.
     Spread,
-    /// A parameter of one of its template's effects.
+    /// A key that its sound's source or effects expose, or a parameter of one of its template's effects.
     Effect(&'a str),
 }
 
@@ -40,6 +42,7 @@ impl<'a, T: AsRef<str> + ?Sized> From<&'a T> for VoiceParam<'a> {
             ("gain_db", Self::GainDb),
             ("pitch", Self::Pitch),
             ("pan", Self::Pan),
+            ("tempo", Self::Tempo),
             ("spatial_blend", Self::SpatialBlend),
             ("spread", Self::Spread),
         ];
@@ -152,6 +155,7 @@ pub(crate) fn set(
         VoiceParam::GainDb => (Level::Gain, Levels { gain_db: value, ..record.asked }),
         VoiceParam::Pitch => (Level::Pitch, Levels { pitch: value, ..record.asked }),
         VoiceParam::Pan => (Level::Pan, Levels { pan: value, ..record.asked }),
+        VoiceParam::Tempo => return set_tempo(key, value, tween, context),
         VoiceParam::SpatialBlend => return set_spatial(key, 0, "spatial_blend", value, tween, context),
         VoiceParam::Spread => return set_spatial(key, 1, "spread", value, tween, context),
         VoiceParam::Effect(name) => return set_effect(key, name, value, tween, context),
@@ -168,9 +172,31 @@ pub(crate) fn set(
     Ok(())
 }
 
+fn set_tempo(key: PlayKey, tempo: f32, tween: Tween, context: &mut Context<'_>) -> Result<(), SoundError> {
+    check_tempo(tempo, &context.plays[key].label, context.plays[key].is_live)?;
+    if let Some(sent) = sent(key, context)? {
+        context.controller.plays().set_level(sent, Level::Tempo, tempo, tween)?;
+    } else if let Some(deferred) = context.plays.deferred.iter_mut().find(|deferred| deferred.id.key == key) {
+        deferred.request.tempo = Some(tempo);
+    }
+    context.plays[key].options.get_or_insert_default().tempo = Some(tempo);
+    Ok(())
+}
+
 fn set_effect(key: PlayKey, name: &str, value: f32, tween: Tween, context: &mut Context<'_>) -> Result<(), SoundError> {
-    let Some(sent) = sent(key, context)? else { return Ok(()) };
+    let Some(sent) = sent(key, context)? else {
+        if let Some(deferred) = context.plays.deferred.iter_mut().find(|deferred| deferred.id.key == key) {
+            deferred.request.params.push((name.to_owned().into(), value));
+        }
+        return Ok(());
+    };
     let record = &context.plays[key];
+    if let Some(sound) = &record.sound {
+        let has_template = record.options.as_ref().is_some_and(|options| options.template.is_some());
+        if graph_values::is_for_graph(name, sound, has_template, &record.label)? {
+            return graph_values::set(key, name, value, tween, context);
+        }
+    }
     for voice in 0..record.picks.len() {
         context.controller.plays().set_voice(sent, voice, &record.label, name, value, tween)?;
     }
@@ -252,7 +278,11 @@ fn send_values(
         for (voice, pick) in record.picks.iter().enumerate() {
             let levels = values.of_voice(pick);
             for curve in sound.parts[pick.part as usize].curves.iter().filter(|curve| is_stale(curve)) {
-                let (param, value) = match curve.target {
+                let target = match &curve.target {
+                    Target::Voice(target) if values.graph_key(pick, curve).is_none() => *target,
+                    _ => continue,
+                };
+                let (param, value) = match target {
                     CurveTarget::GainDb | CurveTarget::Blend => ("gain_db", levels.gain_db),
                     CurveTarget::Pitch => ("pitch", levels.pitch),
                     CurveTarget::Pan => ("pan", levels.pan.clamp(-1.0, 1.0)),
@@ -266,6 +296,7 @@ fn send_values(
             }
         }
     }
+    graph_values::follow_curves(key, &is_stale, tween, context)?;
     update_loudness(key, context);
     Ok(())
 }
@@ -286,7 +317,8 @@ pub(super) fn send_all_values(key: PlayKey, context: &mut Context<'_>) -> Result
         }
     }
     update_loudness(key, context);
-    send_values(key, |curve| curve.target == CurveTarget::CutoffHz, Tween::default(), context)
+    let is_unsent = |curve: &Curve| matches!(curve.target, Target::Voice(CurveTarget::CutoffHz) | Target::Key(_));
+    send_values(key, is_unsent, Tween::default(), context)
 }
 
 pub(super) fn update_loudness(key: PlayKey, context: &mut Context<'_>) {

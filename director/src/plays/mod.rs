@@ -5,6 +5,8 @@
 
 mod context;
 pub(crate) mod control;
+mod graph_values;
+pub(crate) mod nodes;
 mod push;
 mod recipe;
 mod record;
@@ -18,6 +20,7 @@ mod table;
 
 pub(crate) use context::Context;
 pub use control::VoiceParam;
+pub use nodes::FindEmitter;
 pub use push::{PushSource, PushWriter};
 pub use recipe::FILTERED;
 pub(crate) use recipe::Values;

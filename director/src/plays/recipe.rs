@@ -11,6 +11,7 @@ use tonegraph_scheduler::{
     Feed, GROUPS_PER_PLAY, GroupLimit, PlayRecipe, Start, Tween, VoiceRecipe, VoiceRole, VoiceSource,
 };
 
+use super::graph_values::CUTOFF;
 use super::{Context, PlayRecord, Purpose};
 use crate::error::{PITCHES, SoundError};
 use crate::ids::PlayKey;
@@ -46,8 +47,10 @@ pub(super) fn send(key: PlayKey, mut launch: Launch, context: &mut Context<'_>) 
     let values = Values { record, library: context.library, world: context.world };
     let options = record.options.as_deref();
     let spatial_keys = values.spatial_keys()?;
-    let mut voice = |pick: &Pick| {
+    let mut voice = |pick| {
         let levels = values.of_voice(pick);
+        let graph = record.graph(pick);
+        let cutoff_hz = levels.cutoff_hz.filter(|_| !graph.is_some_and(|graph| graph.has_key(CUTOFF)));
         VoiceRecipe {
             role: record.role(pick),
             delay_s: record.part(pick).map_or(0.0, |part| f64::from(part.delay_ms) / 1000.0),
@@ -55,14 +58,16 @@ pub(super) fn send(key: PlayKey, mut launch: Launch, context: &mut Context<'_>) 
             source: match (launch.feed.take(), &pick.media.stream) {
                 (Some(feed), _) => VoiceSource::Live(feed),
                 (None, Some(stream)) => VoiceSource::Stream(stream.clone()),
+                (None, None) if pick.is_source() => VoiceSource::Generated { frames: pick.frames() },
                 (None, None) => VoiceSource::Clip,
             },
             repeat: record.repeat(pick),
-            template: options.and_then(|options| options.template.as_deref()).or(levels.cutoff_hz.map(|_| FILTERED)),
+            template: options.and_then(|options| options.template.as_deref()).or(cutoff_hz.map(|_| FILTERED)),
             gain_db: levels.gain_db,
             pitch: levels.pitch,
             pan: levels.pan,
-            cutoff_hz: levels.cutoff_hz,
+            cutoff_hz,
+            graph: graph.map(|graph| Box::new(values.graph_recipe(pick, graph))),
             ambisonic: values.ambisonic(pick, spatial_keys),
         }
     };
@@ -83,6 +88,7 @@ pub(super) fn send(key: PlayKey, mut launch: Launch, context: &mut Context<'_>) 
         pitch: record.asked.pitch,
         pan: record.asked.pan,
         sound_pitch: values.sound_pitch(),
+        tempo: record.tempo(),
         effect_params: options.map_or(&[], |options| &options.effect_params),
         fade_in: launch.fade_in,
         priority: record.priority,
@@ -123,7 +129,7 @@ impl<'a> Values<'a> {
     }
 
     /// The emitter's own value, or else the global one.
-    fn parameter(self, name: &Name) -> f32 {
+    pub(super) fn parameter(self, name: &Name) -> f32 {
         let extras = self.world.emitters.get(self.record.emitter).and_then(|emitter| emitter.extras.as_ref());
         extras
             .and_then(|extras| extras.parameters.get(name).copied())
@@ -139,7 +145,7 @@ impl<'a> Values<'a> {
 
     /// Positions for each frame.
     pub fn rate(self) -> f64 {
-        f64::from(self.record.asked.pitch * self.sound_pitch())
+        f64::from(self.record.asked.pitch * self.sound_pitch() * self.record.tempo())
     }
 
     /// A voice's gain from its sound, its layer, its variant and chance.
@@ -174,14 +180,18 @@ impl<'a> Values<'a> {
         let mut lead_in_end = 0.0;
         for pick in self.record.picks.iter().filter(|pick| self.record.role(pick) != VoiceRole::Ending) {
             let clip_rate = f64::from(pick.media.clip.sample_rate());
-            let positions = |frames: usize| {
-                frames as f64 * f64::from(sample_rate) / clip_rate / f64::from(self.of_voice(pick).pitch)
+            let positions = |frames: usize| match pick.is_source() {
+                // A source's envelopes take their time whatever the pitch.
+                true => frames as f64 * f64::from(self.record.asked.pitch * self.sound_pitch()),
+                false => frames as f64 * f64::from(sample_rate) / clip_rate / f64::from(self.of_voice(pick).pitch),
             };
             let delay_ms = self.record.part(pick).map_or(0.0, |part| part.delay_ms);
             let offset = lead_in_end + seconds_to_frames(f64::from(delay_ms) / 1000.0, sample_rate) as f64;
             let repeat = self.record.repeat(pick);
-            let end = offset + positions(repeat.as_ref().map_or(pick.media.frames(), |repeat| repeat.end));
-            if (repeat.is_some(), end) >= (length.pass.is_some(), length.end) {
+            let end = offset + positions(repeat.as_ref().map_or(pick.frames(), |repeat| repeat.end));
+            if pick.is_endless() {
+                continue;
+            } else if (repeat.is_some(), end) >= (length.pass.is_some(), length.end) {
                 length = Length { end, pass: repeat.map(|repeat| positions(repeat.len())) };
             }
             if self.record.role(pick) == VoiceRole::LeadIn {
@@ -209,7 +219,8 @@ impl<'a> Values<'a> {
     /// How a voice's clip holds a sound field, if it does.
     pub fn ambisonic(self, pick: &Pick, keys: &SpatialKeys) -> Option<Ambisonic> {
         let by_name = || ambisonic_of(pick.name(self.record.sound.as_deref()));
-        keys.ambisonic.or_else(|| if pick.media.clip.layout().channels() > 1 { by_name() } else { None })
+        keys.ambisonic
+            .or_else(|| if pick.media.clip.layout().channels() > 1 && !pick.is_source() { by_name() } else { None })
     }
 
     /// The limits that it counts towards: its sound's, its sound's on its emitter, and its emitter's.

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use tonegraph_graph::Param;
 use tonegraph_mixer_model::Name;
-use tonegraph_scheduler::{PlayId, VoiceRole};
+use tonegraph_scheduler::TEMPOS;
+use tonegraph_scheduler::{PlayId, VoiceGraph, VoiceRole};
 
 use crate::error::{PITCHES, SoundError};
 use crate::ids::EmitterKey;
@@ -22,13 +23,15 @@ pub(crate) enum Purpose {
     Stinger,
     Line,
     Ambience,
+    /// It is no play, and stands for a `spatial` node.
+    Node,
 }
 
 impl Purpose {
     /// The bus of a sound that names none, if not the mixer's default.
     pub fn bus(self) -> Option<&'static str> {
         match self {
-            Self::Plain => None,
+            Self::Plain | Self::Node => None,
             Self::Track | Self::Stinger => Some("music"),
             Self::Line => Some("dialogue"),
             Self::Ambience => Some("ambient"),
@@ -64,6 +67,8 @@ pub(crate) struct PlayRecord {
     pub is_looping: bool,
     /// The program has chosen its bus or its input, which a reload therefore leaves alone.
     pub is_routed: bool,
+    /// It plays into a node of the program's own, not a bus.
+    pub has_own_input: bool,
     /// It plays a push source.
     pub is_live: bool,
     pub has_started: bool,
@@ -81,6 +86,11 @@ pub(crate) struct PlayRecord {
 pub(crate) struct Options {
     pub template: Option<Cow<'static, str>>,
     pub effect_params: Vec<(Cow<'static, str>, f32)>,
+    /// What the program has set the keys of its voices' graphs to.
+    pub graph_values: Vec<(Cow<'static, str>, f32)>,
+    /// What the noise in those graphs is made from.
+    pub seed: u64,
+    pub tempo: Option<f32>,
     pub loop_frames: Option<Range<usize>>,
     pub context: Vec<Name>,
     pub playback_3d: Option<Name>,
@@ -117,6 +127,14 @@ impl Levels {
     }
 }
 
+/// Errors call the play `label`.
+pub(super) fn check_tempo(tempo: f32, label: &str, is_live: bool) -> Result<(), SoundError> {
+    if is_live && tempo != 1.0 {
+        return Err(SoundError::Invalid("a push source comes at its own pace, so it has no `tempo`".into()));
+    }
+    Ok(Param::new("tempo", 1.0, TEMPOS).check(if label.is_empty() { "voice" } else { label }, tempo)?)
+}
+
 impl PlayRecord {
     pub fn part(&self, pick: &Pick) -> Option<&Part> {
         Some(&self.sound.as_ref()?.parts[pick.part as usize])
@@ -126,13 +144,30 @@ impl PlayRecord {
         self.part(pick).map_or(VoiceRole::Body, |part| part.role)
     }
 
-    /// The frames of a voice's clip that repeat.
+    pub fn graph(&self, pick: &Pick) -> Option<&VoiceGraph> {
+        pick.choice_in(self.sound.as_ref()?).graph.as_deref()
+    }
+
+    pub fn tempo(&self) -> f32 {
+        self.options.as_ref().and_then(|options| options.tempo).unwrap_or(1.0)
+    }
+
+    pub fn is_a_live_play(&self) -> bool {
+        !self.is_over && self.purpose != Purpose::Node
+    }
+
+    /// The frames of a voice's clip or source that repeat.
     pub fn repeat(&self, pick: &Pick) -> Option<Range<usize>> {
         let is_body = self.role(pick) == VoiceRole::Body;
-        let is_looping = (self.is_looping && is_body) || self.part(pick).is_some_and(|part| part.is_looping);
-        let own = self.options.as_ref().and_then(|options| options.loop_frames.clone()).filter(|_| is_body);
-        let repeat = own.or_else(|| is_looping.then(|| pick.media.loop_frames()))?;
-        Some(repeat.start..repeat.end.min(pick.media.frames())).filter(|repeat| !repeat.is_empty())
+        let is_looping =
+            (self.is_looping && is_body) || self.part(pick).is_some_and(|part| part.is_looping) || pick.is_endless();
+        let own = self
+            .options
+            .as_ref()
+            .and_then(|options| options.loop_frames.clone())
+            .filter(|_| is_body && !pick.is_source());
+        let repeat = own.or_else(|| is_looping.then(|| pick.loop_frames()))?;
+        Some(repeat.start..repeat.end.min(pick.frames())).filter(|repeat| !repeat.is_empty())
     }
 
     /// Whether any of its voices loops.

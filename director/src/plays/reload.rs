@@ -5,10 +5,10 @@ use std::sync::Arc;
 use tonegraph_scheduler::Start;
 
 use super::recipe::{self, Launch, Values};
-use super::{Context, PlayRecord, control, sleep, start};
+use super::{Context, PlayRecord, control, graph_values, sleep, start};
 use crate::error::SoundError;
 use crate::ids::{PlayKey, VoiceId};
-use crate::library::{CompiledSound, CurveTarget, Picks};
+use crate::library::{CompiledSound, CurveTarget, Pick, Picks};
 
 /// The plays that a reload may concern, oldest first.
 pub(crate) fn candidates(context: &Context<'_>) -> Vec<VoiceId> {
@@ -57,6 +57,7 @@ pub(crate) fn pick_again(key: PlayKey, context: &mut Context<'_>) -> Result<(), 
         return Ok(());
     };
     context.plays[key].picks = start::pick_clips(key, &sound, &[], context)?;
+    graph_values::measure_sources(key, context)?;
     replace(key, context)
 }
 
@@ -71,10 +72,19 @@ fn has_same_voices(record: &PlayRecord, old: &CompiledSound, new: &CompiledSound
         let is_filtered = part.curves.iter().any(|curve| curve.target == CurveTarget::CutoffHz);
         (part.role, part.delay_ms, part.is_looping, is_filtered)
     };
-    let mut pairs = record.picks.iter().zip(picks);
-    limits(old) == limits(new)
-        && record.picks.len() == picks.len()
-        && pairs.all(|(was, is)| was.media.is_same_as(&is.media) && layout(old, was.part) == layout(new, is.part))
+    let is_alike = |(was, is): (&Pick, &Pick)| {
+        let has_same_sound = (was.is_source() && is.is_source()) || was.media.is_same_as(&is.media);
+        // A curve that has gone would leave its last value behind.
+        let targets = |sound: &CompiledSound, pick: &Pick| -> Vec<_> {
+            sound.parts[pick.part as usize].curves.iter().map(|curve| curve.target.clone()).collect()
+        };
+        let graph = &is.choice_in(new).graph;
+        has_same_sound
+            && was.choice_in(old).graph == *graph
+            && (graph.is_none() || targets(old, was) == targets(new, is))
+            && layout(old, was.part) == layout(new, is.part)
+    };
+    limits(old) == limits(new) && record.picks.len() == picks.len() && record.picks.iter().zip(picks).all(is_alike)
 }
 
 fn adopt(
@@ -103,6 +113,7 @@ fn adopt(
     if new.curves().next().is_some() {
         context.plays.curved.insert(number, key);
     }
+    graph_values::measure_sources(key, context)?;
     control::update_loudness(key, context);
     Ok(())
 }

@@ -30,7 +30,9 @@ pub struct Play {
     pub(crate) gain_db: f32,
     pub(crate) pitch: f32,
     pub(crate) pan: f32,
+    pub(crate) tempo: Option<f32>,
     pub(crate) params: Vec<(Cow<'static, str>, f32)>,
+    pub(crate) effect_params: Vec<(Cow<'static, str>, f32)>,
     pub(crate) start_s: f64,
     pub(crate) is_looping: bool,
     pub(crate) loop_frames: Option<Range<usize>>,
@@ -61,7 +63,9 @@ impl Play {
             gain_db: 0.0,
             pitch: 1.0,
             pan: 0.0,
+            tempo: None,
             params: Vec::new(),
+            effect_params: Vec::new(),
             start_s: 0.0,
             is_looping: false,
             loop_frames: None,
@@ -81,37 +85,39 @@ impl Play {
     }
 
     tonegraph_graph::setters! {
-        /// The gain, on top of a sound's own.
-        gain_db: f32,
-        /// The speed, as a ratio on top of a sound's own: 2 is an octave up.
-        pitch: f32,
-        /// From −1, left, to 1, right.
-        pan: f32,
-        /// Starts this far along its timeline, with a short fade in.
-        start_s: f64,
-        /// Repeats these frames of the clip. An end past the clip's is clamped.
-        loop_frames: Range<usize>,
-        /// When voices run out, the higher priority wins. The default is 0, or 100 for music and dialogue.
-        priority: i32,
-        /// Fades in from silence.
-        fade_in: Tween,
-        /// Runs through the voice template of this name, not the default one.
-        template: impl Into<Cow<'static, str>> => Into::<Cow<'static, str>>::into,
-        /// Plays on this bus, not the sound's or the default one.
-        bus: impl Into<Name> => Into::<Name>::into,
-        /// Plays into a [`VoiceInput`](tonegraph_graph::VoiceInput) node of your own, not a bus.
-        input: NodeId,
-        /// Attaches it to an emitter.
-        emitter: EmitterId,
-        /// Makes it positional. With an emitter, it moves that in the same block.
-        pose: impl Into<Pose> => Into::<Pose>::into,
-        /// Only listeners on this channel hear it. With an emitter, it sets that one's channel.
-        privacy: u32,
-        /// Takes its keys for 3D, such as its range and its cone, from this playback profile.
-        playback_3d: &str => Name::from,
-        /// What events call it, if not by the sound's or the clip's name.
-        label: &str => Arc::<str>::from,
-    }
+            /// The gain, on top of a sound's own.
+            gain_db: f32,
+            /// The speed, as a ratio on top of a sound's own: 2 is an octave up.
+            pitch: f32,
+            /// A factor on the speed, from 0.1 to 10, that keeps the pitch.
+    tempo: f32,
+    /// From −1, left, to 1, right.
+            pan: f32,
+            /// Starts this far along its timeline, with a short fade in.
+            start_s: f64,
+            /// Repeats these frames of the clip. An end past the clip's is clamped.
+            loop_frames: Range<usize>,
+            /// When voices run out, the higher priority wins. The default is 0, or 100 for music and dialogue.
+            priority: i32,
+            /// Fades in from silence.
+            fade_in: Tween,
+            /// Runs through the voice template of this name, not the default one.
+            template: impl Into<Cow<'static, str>> => Into::<Cow<'static, str>>::into,
+            /// Plays on this bus, not the sound's or the default one.
+            bus: impl Into<Name> => Into::<Name>::into,
+            /// Plays into a [`VoiceInput`](tonegraph_graph::VoiceInput) node of your own, not a bus.
+            input: NodeId,
+            /// Attaches it to an emitter.
+            emitter: EmitterId,
+            /// Makes it positional. With an emitter, it moves that in the same block.
+            pose: impl Into<Pose> => Into::<Pose>::into,
+            /// Only listeners on this channel hear it. With an emitter, it sets that one's channel.
+            privacy: u32,
+            /// Takes its keys for 3D, such as its range and its cone, from this playback profile.
+            playback_3d: &str => Name::from,
+            /// What events call it, if not by the sound's or the clip's name.
+            label: &str => Arc::<str>::from,
+        }
 
     /// Sets whether it repeats between the clip's loop points, or the whole clip if it has none. A sound that is
     /// defined as a loop always does.
@@ -130,6 +136,17 @@ impl Play {
         self
     }
 
+    /// Sets a key that its sound's source or effects expose, such as an oscillator's `frequency_hz`.
+    pub fn param(mut self, key: impl Into<Cow<'static, str>>, value: f32) -> Self {
+        let key = key.into();
+        match &*fold_name(&key) {
+            "gain_db" | "pitch" | "pan" => return self.effect_param(key.clone(), value),
+            "tempo" => self.tempo = Some(value),
+            _ => self.params.push((key.clone(), value)),
+        }
+        self
+    }
+
     /// Sets a parameter of one of the template's effects.
     pub fn effect_param(mut self, name: impl Into<Cow<'static, str>>, value: f32) -> Self {
         let name = name.into();
@@ -138,7 +155,7 @@ impl Play {
             "gain_db" => self.gain_db = value,
             "pitch" => self.pitch = value,
             "pan" => self.pan = value,
-            _ => self.params.push((name.clone(), value)),
+            _ => self.effect_params.push((name.clone(), value)),
         }
         self
     }

@@ -7,7 +7,7 @@ use tonegraph_graph::BLOCK_FRAMES;
 use tonegraph_scheduler::{Placing, Start, StopReason, Tween};
 
 use super::recipe::{self, Launch, Values};
-use super::{Context, reports};
+use super::{Context, nodes, reports};
 use crate::error::SoundError;
 use crate::events::EventKind;
 use crate::ids::PlayKey;
@@ -19,6 +19,11 @@ pub(crate) fn carry_out(tick: Tick, context: &mut Context<'_>) {
     }
     for key in tick.to_sleep {
         put_to_sleep(key, context);
+    }
+    if !context.plays.nodes.is_empty() {
+        for &Move { key, placement, blocks, .. } in &tick.moves {
+            nodes::place(key, placement, blocks, context);
+        }
     }
     let placing = |Move { key, placement, blocks, is_culled }| {
         Some(Placing { play: context.plays.get(key)?.sent?, placement, blocks, is_culled })

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use tonegraph_graph::random;
 use tonegraph_graph::voice::Ambisonic;
 use tonegraph_scheduler::{ControlError, RefuseReason, Start, Tween, VoiceRole};
 
 use super::recipe::{self, Launch, Values};
-use super::record::{Levels, Options};
+use super::record::{Levels, Options, check_tempo};
 use super::request::Playable;
 use super::table::{Deferred, PlayOrigin};
-use super::{Context, Play, PlayRecord, Purpose, control, reports, sleep};
+use super::{Context, Play, PlayRecord, Purpose, control, graph_values, reports, sleep};
 use crate::error::SoundError;
 use crate::ids::{EmitterKey, PlayKey, VoiceId};
 use crate::library::{CHANCE_COUNTER, CompiledSound, CurveTarget, Media, Pick, Picks, SourceClass};
@@ -105,6 +106,9 @@ fn try_start(
     context.controller.check_backlog()?;
     let sound = sound_of(request, context)?;
     context.plays[key].asked.check(&context.plays[key].label)?;
+    if let Some(tempo) = request.tempo {
+        check_tempo(tempo, &context.plays[key].label, matches!(request.source, Playable::Push(_)))?;
+    }
     ControlError::check_seconds("start_s", request.start_s)?;
     attach(key, request, origin.emitter, context)?;
     let input = choose_input(key, request, sound.as_deref(), context)?;
@@ -123,7 +127,7 @@ fn try_start(
     }
     let fade_in_ms = record.sound.as_ref().and_then(|sound| sound.definition.fade_in_ms).filter(|&ms| ms > 0.0);
     let fade_in = request.fade_in.or(fade_in_ms.map(|ms| fade(Some(ms))));
-    match enter_world(key, request, &input, fade_in, frame, context)? {
+    match enter_world(key, &input, fade_in, frame, context)? {
         Admission::Inaudible => return Ok(Some(RefuseReason::Inaudible)),
         Admission::Private => return Ok(Some(RefuseReason::Private)),
         Admission::Asleep { .. } => sleep::announce(key, context),
@@ -161,11 +165,8 @@ fn attach(key: PlayKey, request: &Play, own: Option<EmitterKey>, context: &mut C
         }
         (None, None) if request.pose.is_none() && request.privacy.is_none() => return Ok(()),
         (None, None) => {
-            let emitter = Emitter::new().pose(request.pose.unwrap_or_default()).privacy(request.privacy.unwrap_or(0));
-            let emitter = world.add_emitter(emitter)?.key;
-            world.emitters.all[emitter].is_orphan = true;
-            world.emitters.all[emitter].is_anonymous = true;
-            emitter
+            let emitter = Emitter::new().pose(request.pose.unwrap_or_default());
+            world.add_anonymous_emitter(emitter.privacy(request.privacy.unwrap_or(0)))?
         }
     };
     world.emitters.all[emitter].plays.push(key);
@@ -188,10 +189,14 @@ fn choose_input(
         input.class = SourceClass::Soundtrack;
     }
     record.is_routed = request.bus.is_some() || request.input.is_some();
-    record.input = Some(match request.input {
-        Some(own) => Arc::new(graph.get(own).ok_or(tonegraph_graph::GraphError::StaleHandle)?.0.to_string()),
-        None => input.node_name.clone(),
-    });
+    let of_sound = sound.and_then(|sound| sound.definition.input.as_deref()).filter(|_| !record.is_routed);
+    if let Some(own) = request.input.map(Ok).or(of_sound.map(|name| graph.id(name))).transpose()? {
+        input.node = own;
+        input.node_name = Arc::new(graph.get(own).ok_or(tonegraph_graph::GraphError::StaleHandle)?.0.to_string());
+        record.is_routed = true;
+        record.has_own_input = true;
+    }
+    record.input = Some(input.node_name.clone());
     Ok(input)
 }
 
@@ -212,15 +217,22 @@ fn fill_record(
     input: &BusInput,
     context: &mut Context<'_>,
 ) -> Result<(), SoundError> {
-    let options = Options {
+    let mut options = Options {
         template: request.template.clone(),
-        effect_params: request.params.clone(),
+        effect_params: request.effect_params.clone(),
+        tempo: request.tempo,
         loop_frames: request.loop_frames.clone(),
         context: request.context.clone(),
         playback_3d: request.playback_3d.clone(),
         priority: request.priority,
         position: context.frames(request.start_s) as f64,
+        ..Options::default()
     };
+    let count = sound.as_ref().map_or(0, |sound| context.library.sounds.take_count(sound, CHANCE_COUNTER));
+    graph_values::sort_values(request, sound.as_deref(), &mut options, &context.plays[key].label)?;
+    if let Some(sound) = sound.as_ref().filter(|sound| !sound.graphs.is_empty()) {
+        options.seed = random::nth(sound.seed, count);
+    }
     let record = &mut context.plays[key];
     record.options = (options != Options::default()).then(|| Box::new(options));
     record.is_looping = request.is_looping;
@@ -231,11 +243,12 @@ fn fill_record(
         record.picks.push(Pick::of_media(Media { clip: clip.clone(), stream: None }));
     }
     if let Some(sound) = sound {
-        let chance = sound.jitter.pick(sound.seed, context.library.sounds.take_count(&sound, CHANCE_COUNTER));
+        let chance = sound.jitter.pick(sound.seed, count);
         record.chance_db = chance.gain_db;
         record.chance_pitch = chance.pitch;
         context.plays[key].picks = pick_clips(key, &sound, &[], context)?;
         context.plays[key].sound = Some(sound);
+        graph_values::measure_sources(key, context)?;
     }
     Ok(())
 }
@@ -261,7 +274,6 @@ pub(super) fn pick_clips(
 /// Gives a play its place, if it has one.
 fn enter_world(
     key: PlayKey,
-    request: &Play,
     input: &BusInput,
     fade_in: Option<Tween>,
     frame: u64,
@@ -310,7 +322,7 @@ fn enter_world(
         is_live,
         is_fleeting: is_imminent && !is_live && !record.loops(),
         is_plain_loop: !is_live
-            && request.input.is_none()
+            && !record.has_own_input
             && fade_in.is_none_or(control::is_brief)
             && is_plain_loop(values),
     };
@@ -358,7 +370,7 @@ fn send(
     let feed = if let Playable::Push(source) = &request.source { Some(Box::new(source.take_feed()?)) } else { None };
     let is_finite = feed.is_none() && !context.plays[key].loops();
     let position = context.plays[key].first_position();
-    let input = Some(request.input.unwrap_or(input.node));
+    let input = Some(input.node);
     recipe::send(key, Launch { start, position, fade_in, is_return: false, feed, input }, context)?;
 
     let awaits_ray = context.world.placed.awake(key).map(|awake| awake.awaits_ray);

@@ -60,7 +60,7 @@ pub struct PlayStatus {
     pub state: PlayState,
     /// Its place on its timeline, in the seconds that a seek takes. In a loop it comes round with the longest one.
     pub position_s: f64,
-    /// The length of its timeline, up to the end of its loop if it has one. A push source has 0.
+    /// The length of its timeline, up to the end of its loop if it has one. A push source has 0, as has a source with no end.
     pub length_s: f64,
 }
 

@@ -6,6 +6,7 @@ use std::ops::{Index, IndexMut};
 use slotmap::SlotMap;
 use tonegraph_scheduler::{PlayId, Start};
 
+use super::nodes::PlacedNodes;
 use super::{Play, PlayRecord, Purpose};
 use crate::error::SoundError;
 use crate::ids::{EmitterKey, EngineId, PlayKey, VoiceId};
@@ -24,6 +25,7 @@ pub(crate) struct Plays {
     /// Those that have curves, by their number.
     pub(super) curved: BTreeMap<u64, PlayKey>,
     pub(super) deferred: Vec<Deferred>,
+    pub(super) nodes: PlacedNodes,
     count: u64,
     /// The number of the first play since the level last changed.
     pub(super) first_of_level: u64,
@@ -39,6 +41,7 @@ impl Plays {
             owners: Vec::new(),
             curved: BTreeMap::new(),
             deferred: Vec::new(),
+            nodes: PlacedNodes::default(),
             count: 0,
             first_of_level: 0,
             next_exhaustion_report: 0,
@@ -76,12 +79,12 @@ impl Plays {
 
     /// A play that has yet to end.
     pub fn get(&self, key: PlayKey) -> Option<&PlayRecord> {
-        self.records.get(key).filter(|record| !record.is_over)
+        self.records.get(key).filter(|record| record.is_a_live_play())
     }
 
     /// Those that have yet to end, in no order.
     pub fn iter(&self) -> impl Iterator<Item = (PlayKey, &PlayRecord)> {
-        self.records.iter().filter(|(_, record)| !record.is_over)
+        self.records.iter().filter(|(_, record)| record.is_a_live_play())
     }
 
     pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut PlayRecord> {

@@ -1,7 +1,7 @@
 //! The `[world]` table.
 
 use serde::{Deserialize, Serialize};
-use tonegraph_graph::Decibels;
+use tonegraph_graph::{Decibels, FullOcclusion};
 
 use crate::error::{Fault, MILLISECONDS, in_range};
 
@@ -44,8 +44,8 @@ impl Default for WorldConfig {
             doppler: 1.0,
             reverb_db: Decibels(0.0),
             occlusion: 1.0,
-            occlusion_db: -6.0,
-            occlusion_hz: 1000.0,
+            occlusion_db: FullOcclusion::DEFAULT.gain_db,
+            occlusion_hz: FullOcclusion::DEFAULT.cutoff_hz,
             occlusion_ms: 100.0,
             liquid_occlusion: 0.7,
             rays_per_update: 80,
@@ -56,6 +56,9 @@ impl Default for WorldConfig {
 }
 
 impl WorldConfig {
+    pub(crate) fn full_occlusion(&self) -> FullOcclusion {
+        FullOcclusion { gain_db: self.occlusion_db, cutoff_hz: self.occlusion_hz }
+    }
     pub(crate) fn check(&self) -> Result<(), Fault> {
         in_range("units_per_metre", self.units_per_metre, 0.001..=1e6)?;
         in_range("speed_of_sound", self.speed_of_sound, 1.0..=1e6)?;

@@ -3,11 +3,12 @@
 use glam::Vec3;
 use tonegraph_graph::units::db_to_amplitude;
 use tonegraph_graph::voice::Placement;
+use tonegraph_nodes::pole;
 
 use super::WorldConfig;
 use super::emitter::EmitterState;
 use super::listeners::ListenerState;
-use super::tone::{ToneFilter, pole};
+use super::tone::ToneFilter;
 use crate::library::SpatialKeys;
 
 /// A loop sleeps this far beyond its horizon, and wakes inside it, so that one on the edge doesn't flutter.

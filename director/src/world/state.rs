@@ -146,7 +146,7 @@ impl World {
     }
 
     /// Changes them.
-    pub fn configure(&mut self, config: WorldConfig) -> Result<(), SoundError> {
+    pub(crate) fn configure(&mut self, config: WorldConfig) -> Result<(), SoundError> {
         config.check().map_err(blame("table", &"world".into()))?;
         let mut loops = Vec::new();
         if config.units_per_metre != self.view.config.units_per_metre {
@@ -195,6 +195,14 @@ impl World {
         let id = self.emitters.add(emitter);
         self.shift(id.key, &pose);
         Ok(id)
+    }
+
+    /// Adds one that has no handle, and goes with its last play.
+    pub(crate) fn add_anonymous_emitter(&mut self, emitter: Emitter) -> Result<EmitterKey, SoundError> {
+        let key = self.add_emitter(emitter)?.key;
+        self.emitters.all[key].is_orphan = true;
+        self.emitters.all[key].is_anonymous = true;
+        Ok(key)
     }
 
     /// Adds a context tag to an emitter, or removes one.

@@ -1,10 +1,9 @@
 //! How each class of source sounds in each environment.
 
-use std::f32::consts::TAU;
-
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::units::db_to_amplitude;
 use tonegraph_graph::voice::Placement;
+use tonegraph_nodes::pole;
 
 use crate::error::{Fault, in_range};
 use crate::library::SourceClass;
@@ -142,10 +141,4 @@ impl Tones {
         let poles = std::array::from_fn(|index| between(from.poles[index], goal.poles[index]));
         ToneFilter { poles, gain: between(from.gain, goal.gain) }
     }
-}
-
-/// The pole of a one-pole lowpass, from 1 / cutoff². Those add up when filters are in series, and 0 gives no filter.
-pub(super) fn pole(inverse_square_hz: f32, sample_rate: f32) -> f32 {
-    let twice = 2.0 * inverse_square_hz * (sample_rate / TAU) * (sample_rate / TAU);
-    twice / (twice + 1.0 + (2.0 * twice + 1.0).sqrt())
 }

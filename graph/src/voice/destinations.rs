@@ -64,6 +64,7 @@ impl<Id> Default for InputRules<Id> {
 pub struct Destinations {
     slots: Vec<Destination>,
     changed: Vec<u32>,
+    loudest_voice: f32,
 }
 
 #[derive(Debug, Default)]
@@ -82,6 +83,7 @@ impl Destinations {
         Self {
             slots: std::iter::repeat_with(Destination::default).take(slots).collect(),
             changed: Vec::with_capacity(slots),
+            loudest_voice: 0.0,
         }
     }
 
@@ -170,8 +172,21 @@ impl Destinations {
         destination.is_written.then_some(&destination.channels)
     }
 
+    /// Notes the peak of a voice whose gain is above 1.
+    #[inline]
+    pub fn note_loud_voice(&mut self, peak: f32) {
+        self.loudest_voice = self.loudest_voice.max(peak.min(f32::MAX));
+    }
+
+    /// The highest of those in this block.
+    #[inline]
+    pub fn loudest_voice(&self) -> f32 {
+        self.loudest_voice
+    }
+
     /// Ends the block.
     pub fn clear(&mut self) {
+        self.loudest_voice = 0.0;
         for slot in self.changed.drain(..) {
             let destination = &mut self.slots[slot as usize];
             destination.is_written = false;

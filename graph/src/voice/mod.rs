@@ -20,7 +20,7 @@ mod template;
 
 pub use destinations::{Destinations, InputRules, Stealing, VoiceLimit};
 pub use effect::VoiceEffect;
-pub use packet::{LANES, Lane, LaneSet, MAX_VOICE_PARAMS, Packet, PacketState};
+pub use packet::{GainKnee, Head, LANES, Lane, LaneSet, MAX_VOICE_PARAMS, Packet, PacketState};
 pub use placement::{Ambisonic, Course, Placement};
 pub use stage::{PacketProcessor, VoiceStage};
 pub use template::VoiceTemplate;

@@ -1,7 +1,7 @@
 //! The data that a template's stages work on.
 
 use super::{Ambisonic, Course, Destinations};
-use crate::{Block, Clip, Playhead, Ramp};
+use crate::{Block, Clip, Layout, Playhead, Ramp};
 
 /// The lanes in a packet. Their samples take 8 KiB, which stays in the first-level cache from stage to stage.
 pub const LANES: usize = 16;
@@ -57,7 +57,7 @@ impl Iterator for LaneSet {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Lane {
-    /// What plays. The voice holds the clip too, so dropping this one never frees it.
+    /// What plays, unless the voice's graph makes this channel. The voice holds the clip too, so dropping this one never frees it.
     pub clip: Option<Clip>,
     /// For a streamed voice, the samples around the playhead, as [`Playhead::in_excerpt`] places them. Else empty.
     pub excerpt: Vec<f32>,
@@ -66,6 +66,16 @@ pub struct Lane {
     pub playhead: Playhead,
     /// Which of the clip's channels this lane carries.
     pub channel: u8,
+    /// What the voice's channels mean, once its graph has run.
+    pub layout: Layout,
+    /// The voice has a graph, after which `transport` is applied.
+    pub has_graph: bool,
+    /// What is heard is its [`Head`]s, and not its playhead.
+    pub is_stretched: bool,
+    /// The frame of this block on which a tween of its pan sets in.
+    pub pan_offset: u8,
+    /// Where a tween of its gain sets in, if that is within this block.
+    pub gain_knee: Option<GainKnee>,
     /// The frames of silence before the sound starts in this block.
     pub start_offset: u8,
     /// The slot in [`Destinations`] that it is mixed into.
@@ -82,6 +92,26 @@ pub struct Lane {
     pub ambisonic: Option<Ambisonic>,
     /// The playhead's step without Doppler.
     pub step_at_rest: u64,
+}
+
+/// The frame of a block on which a lane's gain leaves the way that it was on.
+#[derive(Clone, Copy, Debug)]
+pub struct GainKnee {
+    /// That frame.
+    pub offset: u8,
+    /// Where the gain would have been by the block's end.
+    pub undisturbed_end: f32,
+}
+
+/// A place near a playhead from which a time-stretched lane is read. A streamed lane's excerpt has a half for each of two.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Head {
+    /// How far it is ahead of the playhead, in 32.32 fixed point.
+    pub offset: i64,
+    /// How far each output frame moves it.
+    pub step: u64,
+    /// Its share of the crossfade.
+    pub gain: Ramp,
 }
 
 impl Lane {
@@ -108,6 +138,8 @@ pub struct PacketState {
     pub courses: [Course; LANES],
     /// Each lane's values for the template's parameters.
     pub params: [[Ramp; MAX_VOICE_PARAMS]; LANES],
+    /// Those of each lane that is stretched.
+    pub heads: [[Head; 2]; LANES],
 }
 
 /// Up to 16 lanes on their way through a template.
@@ -129,6 +161,8 @@ pub struct Packet<'a> {
     pub owed_gain: [Ramp; LANES],
     /// Each lane's values for the template's parameters.
     pub params: &'a [[Ramp; MAX_VOICE_PARAMS]; LANES],
+    /// Those of each lane that is stretched.
+    pub heads: &'a [[Head; 2]; LANES],
     /// Where the running stage's own parameters start in `params`.
     pub first_param: usize,
     /// Where the last stage mixes to.
@@ -148,7 +182,7 @@ impl<'a> Packet<'a> {
     #[inline]
     pub fn new(
         index: usize,
-        PacketState { active, placed, lanes, courses, params }: &'a mut PacketState,
+        PacketState { active, placed, lanes, courses, params, heads }: &'a mut PacketState,
         wire: &'a mut [Block; LANES],
         destinations: &'a mut Destinations,
     ) -> Self {
@@ -164,6 +198,7 @@ impl<'a> Packet<'a> {
             wire,
             owed_gain,
             params,
+            heads,
             first_param: 0,
             destinations,
             ended: none,

@@ -1,7 +1,7 @@
 //! One step of a voice template, which runs on packets.
 
 use super::Packet;
-use crate::{NodeError, Param, Setup};
+use crate::{NodeError, Param, Processor, Setup};
 
 /// The control-side description of one step of a [`VoiceTemplate`](super::VoiceTemplate).
 pub trait VoiceStage: Send + Sync + 'static {
@@ -36,6 +36,23 @@ pub trait VoiceStage: Send + Sync + 'static {
     /// Whether its processor keeps nothing between blocks, so that any copy of it can take any packet.
     fn is_stateless(&self) -> bool {
         false
+    }
+
+    /// For the stage that reads clips: has a source of a voice's graph read in the same way, at the voice's pitch and from its
+    /// first frame. The source has this many channels of audio, and no more parameters and inputs than `values`.
+    fn resample(
+        &self,
+        source: Box<dyn Processor>,
+        _channels: usize,
+        _values: usize,
+        _setup: &Setup,
+    ) -> Box<dyn Processor> {
+        source
+    }
+
+    /// About how much memory that takes.
+    fn resampled_bytes(&self, _channels: usize) -> usize {
+        0
     }
 
     /// Builds the processor, with state for `lanes` lanes.

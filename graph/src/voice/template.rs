@@ -40,6 +40,12 @@ impl VoiceTemplate {
         self
     }
 
+    /// The stage that reads clips.
+    #[doc(hidden)]
+    pub fn source(&self) -> &Arc<dyn VoiceStage> {
+        &self.stages[0]
+    }
+
     /// The stages, in order.
     #[doc(hidden)]
     pub fn stages(&self) -> impl Iterator<Item = &dyn VoiceStage> {

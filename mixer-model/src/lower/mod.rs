@@ -9,16 +9,11 @@ mod space;
 mod twins;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 use tonegraph_graph::voice::{InputRules, VoiceLimit};
-use tonegraph_graph::{Config, Graph};
 
 use crate::gains::Gains;
 use crate::{Effect, Layer, Mixer, Name, Preferences};
-
-/// Adds a node or a sub-graph to a graph, given its name, its kind, its keys and the folder that its paths start from.
-pub type BuildNode<'a, E> = &'a dyn Fn(&mut Graph, &str, &str, &Config, &Path) -> Result<(), E>;
 
 #[derive(Clone, Debug, PartialEq)]
 enum NodeKind {
@@ -44,7 +39,7 @@ struct LoweredNode {
 /// What an engine adds to any mixer.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct MixerFeatures {
-    /// A limiter at the end of the output chain.
+    /// A limiter at the end of the output chain, and the window that the `hdr` chain has by default.
     pub limiter: bool,
     /// An ambisonic bed on each bus.
     pub bed: bool,
@@ -74,6 +69,8 @@ pub struct Lowered {
     edges: BTreeSet<(String, String)>,
     /// The last node of the output chain.
     output: String,
+    /// The node whose reading is by how much a loud sound has turned the mix down.
+    window: Option<String>,
     borrowed: BTreeMap<(String, String), f32>,
     rules: BTreeMap<Name, InputRules<Name>>,
     /// For each bus that has rules, the node whose reading is their joint gain.
@@ -126,6 +123,16 @@ impl Lowered {
         self.last_duckers.get(bus).map(String::as_str)
     }
 
+    /// The output chain's HDR window, if it has one.
+    pub fn window(&self) -> Option<&str> {
+        self.window.as_deref()
+    }
+
+    /// The node that takes a bus's feed to the zone's reverb, while the world has any.
+    pub fn reverb_input_of(bus: &str) -> String {
+        Self::input_of(&format!("{bus}/reverb"))
+    }
+
     /// Whether this node is the mixer's own.
     pub fn owns(&self, node: &str) -> bool {
         self.parts.contains_key(node)
@@ -142,9 +149,7 @@ impl Lowered {
     /// Chains effects after `from`, and returns the last node.
     fn add_effects(&mut self, mut from: String, prefix: &str, effects: &[Effect], flushes: u64) -> String {
         for effect in effects {
-            let name = format!("{prefix}/{}", effect.name.as_ref().unwrap_or(&effect.kind));
-            let mut names = std::iter::once(name.clone()).chain((2..).map(|number| format!("{name}.{number}")));
-            let name = names.find(|name| !self.parts.contains_key(name)).unwrap_or_default();
+            let name = Effect::free_name(&format!("{prefix}/{}", effect.node_name()), |name| self.owns(name));
             self.add(name.clone(), NodeKind::Effect(effect.clone()), &[]).flushes = flushes;
             self.connect(std::mem::replace(&mut from, name.clone()), name);
         }

@@ -1,20 +1,33 @@
 //! The nodes between `out` and what is heard.
 
-use tonegraph_graph::Graph;
+use tonegraph_graph::{Config, Graph};
+use tonegraph_nodes::HdrWindow;
 
 use super::{Lowered, NodeKind};
-use crate::Chain;
 use crate::gains::Gains;
+use crate::{Chain, Effect};
+
+const LOUDEST_VOICE: &str = "out/loudest";
 
 impl Lowered {
     /// Only the chosen chain is in the graph, so the other costs nothing. The edit that swaps them crossfades.
     pub(super) fn add_output(&mut self, Gains { mixer, preferences, .. }: &Gains<'_>, has_limiter: bool) {
         let allows_hdr = mixer.profile().is_none_or(|profile| profile.hdr);
-        let (prefix, effects) = match preferences.chain.unwrap_or(mixer.config.chain) {
-            Chain::Hdr if allows_hdr => ("out/hdr", &mixer.config.hdr),
-            _ => ("out/ldr", &mixer.config.ldr),
+        let window = [Effect::of_kind(HdrWindow::KIND, Config::new()).name("window")];
+        let (prefix, effects) = match (preferences.chain.unwrap_or(mixer.config.chain), &mixer.config.hdr) {
+            (Chain::Hdr, Some(own)) if allows_hdr => ("out/hdr", &own[..]),
+            (Chain::Hdr, None) if allows_hdr => ("out/hdr", &window[..usize::from(has_limiter)]),
+            _ => ("out/ldr", &mixer.config.ldr[..]),
         };
-        let mut last = self.add_effects(Graph::OUT.into(), prefix, effects, 0);
+        let mut last = String::from(Graph::OUT);
+        for effect in effects {
+            last = self.add_effects(last, prefix, std::slice::from_ref(effect), 0);
+            if *effect.kind == *HdrWindow::KIND {
+                self.add(LOUDEST_VOICE.into(), NodeKind::BuiltIn("loudest_voice"), &[]);
+                self.connect(LOUDEST_VOICE, format!("{last}:key"));
+                self.window = Some(last.clone());
+            }
+        }
         let mono = preferences.mono.then_some(("out/mono", NodeKind::MonoMix));
         for (name, recipe) in
             mono.into_iter().chain(has_limiter.then_some(("out/limiter", NodeKind::BuiltIn("limiter"))))

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use tonegraph_graph::{Config, Graph, GraphError};
 
-use super::{BuildNode, Lowered, LoweredNode, NodeKind, ParamChange};
-use crate::{Effect, Layer};
+use super::{Lowered, LoweredNode, NodeKind, ParamChange};
+use crate::{BuildNode, Layer};
 
 fn node_of(endpoint: &str) -> &str {
     endpoint.split(':').next().unwrap_or(endpoint)
@@ -118,10 +118,7 @@ impl LoweredNode {
             config.set_number(key, value);
         }
         let kind = match &self.recipe {
-            NodeKind::Effect(Effect { node: Some(node), .. }) => {
-                return Ok(graph.add_description(name, node.clone()).map(drop)?);
-            }
-            NodeKind::Effect(effect) => return build(graph, name, &effect.kind, &effect.config, &effect.folder),
+            NodeKind::Effect(effect) => return effect.add_to(graph, name, build),
             NodeKind::BuiltIn(kind) => kind,
             NodeKind::ControlFeedback => {
                 config.set_text("control", "true");

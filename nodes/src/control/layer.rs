@@ -1,6 +1,8 @@
 //! One layer of a bus's gain.
 
 use serde::{Deserialize, Serialize};
+use tonegraph_graph::Automation;
+use tonegraph_graph::BLOCK_FRAMES;
 use tonegraph_graph::{Io, Node, NodeError, Param, Port, Ports, Processor, Setup, Tail};
 
 /// Works on an amplitude: it puts out `in × scale × by + override`, where both control inputs rest at 1.
@@ -39,7 +41,7 @@ impl Node for MixLayer {
     }
 
     fn ports(&self) -> Ports {
-        Ports::new().input(Port::control("in", 1.0)).input(Port::control("by", 1.0)).output(Port::control("out", 0.0))
+        Ports::new().input(Port::control("in", 1.0)).input(Port::control("by", 1.0)).output(Port::envelope("out"))
     }
 
     fn params(&self) -> Vec<Param> {
@@ -55,7 +57,14 @@ struct LayerProcessor;
 
 impl Processor for LayerProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        io.set_control(0, io.control(0).end * io.param(0).end * io.control(1).end + io.param(1).end);
+        let values = [io.control_automation(0), io.automation(0), io.control_automation(1), io.automation(1)];
+        let [inherited, scale, by, added] = values;
+        let at = |frame: usize| inherited.at(frame) * scale.at(frame) * by.at(frame) + added.at(frame);
+        if values.iter().all(|value| matches!(value, Automation::Ramp(_))) {
+            io.set_control(0, at(BLOCK_FRAMES - 1));
+        } else {
+            io.control_frames(0).0 = std::array::from_fn(at);
+        }
     }
 
     fn tail(&self) -> Tail {

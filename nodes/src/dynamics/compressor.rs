@@ -115,7 +115,7 @@ impl Processor for CompressorProcessor {
             *gains =
                 std::array::from_fn(|frame| before + (self.gain - before) * (frame + 1) as f32 / STEP_FRAMES as f32);
         }
-        gains.scale(io.param(5));
+        io.automation(5).scale(&mut gains);
         for (input, output) in io.channels() {
             output.0 = std::array::from_fn(|frame| input[frame] * gains[frame]);
         }

@@ -109,6 +109,14 @@ impl GainCurve {
         Self { frame: 0, hold, lows, released: UNITY, sum: UNITY * window.len() as u64, window }
     }
 
+    fn reset(&mut self) {
+        self.frame = 0;
+        self.lows.clear();
+        self.released = UNITY;
+        self.window.fill(UNITY);
+        self.sum = UNITY * self.window.len() as u64;
+    }
+
     fn is_resting(&self) -> bool {
         self.sum == UNITY * self.window.len() as u64
     }
@@ -216,6 +224,9 @@ impl Processor for LimiterProcessor {
         for delay in &mut self.delays {
             delay.fill(0.0);
         }
+        self.gain.reset();
+        self.recent_peak = 0.0;
+        self.ceiling = (f32::NAN, 0.0);
     }
 
     fn loudest_input(&self) -> f32 {

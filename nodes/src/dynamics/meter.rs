@@ -86,5 +86,6 @@ impl Processor for MeterProcessor {
 
     fn reset(&mut self) {
         self.window.fill((0.0, 0.0));
+        self.blocks = 0;
     }
 }

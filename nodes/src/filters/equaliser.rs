@@ -122,10 +122,13 @@ impl Processor for EqualiserProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
         io.pass_through();
         for (section, (response, first)) in self.0.iter_mut().zip(BANDS) {
-            let q = if response == Response::Bell { io.param(first + 2) } else { Ramp::steady(FRAC_1_SQRT_2) };
-            match io.param(first + 1) {
-                Ramp::ZERO => section.reset(),
-                gain_db => section.process([io.param(first), q, gain_db], io.output(0)),
+            let q =
+                if response == Response::Bell { io.automation(first + 2) } else { Ramp::steady(FRAC_1_SQRT_2).into() };
+            let gain_db = io.automation(first + 1);
+            if gain_db.steady() == Some(0.0) {
+                section.reset();
+            } else {
+                section.process([io.automation(first), q, gain_db], io.output(0));
             }
         }
     }

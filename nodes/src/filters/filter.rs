@@ -95,7 +95,7 @@ struct FilterProcessor(Section);
 impl Processor for FilterProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
         io.pass_through();
-        self.0.process([io.param(0), io.param(1), Ramp::ZERO], io.output(0));
+        self.0.process([io.automation(0), io.automation(1), Ramp::ZERO.into()], io.output(0));
     }
 
     fn tail(&self) -> Tail {

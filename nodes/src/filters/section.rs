@@ -2,8 +2,14 @@
 
 use std::f32::consts::PI;
 
+use fearless_simd::{Level, Simd, dispatch};
+use smallvec::{SmallVec, smallvec};
 use tonegraph_graph::units::{db_to_amplitude, flush};
-use tonegraph_graph::{Block, Ramp, Setup};
+use tonegraph_graph::{Automation, BLOCK_FRAMES, Block, Ramp, Setup};
+
+use super::steady::SteadyFilter;
+use crate::simd::level;
+use crate::sources::sine;
 
 pub(super) const FREQUENCIES: std::ops::RangeInclusive<f32> = 1.0..=1e6;
 pub(super) const QS: std::ops::RangeInclusive<f32> = 0.025..=100.0;
@@ -23,18 +29,22 @@ pub(crate) enum Response {
 
 /// What is safe to interpolate: every value in between is a stable filter too.
 #[derive(Clone, Copy, Default)]
-struct Shape {
-    frequency: f32,
-    damping: f32,
+pub(super) struct Shape {
+    pub frequency: f32,
+    pub damping: f32,
     /// The shares of the input, the bandpass and the lowpass.
-    mix: [f32; 3],
+    pub mix: [f32; 3],
 }
 
+/// The frequency in hertz, the Q and the gain in decibels.
+type Settings = [f32; 3];
+
 impl Shape {
-    fn new(response: Response, [hz, q, gain_db]: [f32; 3], sample_rate: f32) -> Self {
-        let g = libm::tanf(PI * (hz / sample_rate).min(0.49));
+    /// `a` is the square root of the gain.
+    #[inline(always)]
+    fn new(response: Response, hz: f32, q: f32, a: f32, sample_rate: f32) -> Self {
+        let g = prewarp(hz, sample_rate);
         let k = 1.0 / q;
-        let a = db_to_amplitude(gain_db / 2.0);
         let (frequency, damping, mix) = match response {
             Response::Lowpass => (g, k, [0.0, 0.0, 1.0]),
             Response::Highpass => (g, k, [1.0, -k, -1.0]),
@@ -71,51 +81,101 @@ impl Shape {
     }
 }
 
+/// A cutoff as a trapezoidal integrator's gain. One above the Nyquist frequency is clamped.
+#[inline(always)]
+pub(crate) fn prewarp(hz: f32, sample_rate: f32) -> f32 {
+    let cycles = (hz / sample_rate).min(0.49);
+    sine(PI * cycles) / sine(PI * (0.5 - cycles))
+}
+
 /// One filter for every channel of a signal.
 #[derive(Clone)]
 pub(crate) struct Section {
     response: Response,
     sample_rate: f32,
-    /// The settings that `shape` was made from.
-    settings: [f32; 3],
-    shape: Shape,
-    states: Vec<[f32; 2]>,
+    /// The settings that `steady` was made from.
+    settings: Settings,
+    steady: SteadyFilter,
+    states: SmallVec<[[f32; 2]; 2]>,
+    level: Level,
 }
 
 impl Section {
     pub fn new(response: Response, setup: &Setup) -> Self {
-        let sample_rate = setup.sample_rate as f32;
-        let states = vec![[0.0; 2]; setup.layout.channels()];
-        Self { response, sample_rate, settings: [f32::NAN; 3], shape: Shape::default(), states }
+        Self {
+            response,
+            sample_rate: setup.sample_rate as f32,
+            settings: [f32::NAN; 3],
+            steady: SteadyFilter::default(),
+            states: smallvec![[0.0; 2]; setup.layout.channels()],
+            level: level(setup.simd),
+        }
     }
 
     /// `settings` are the frequency in hertz, the Q and the gain in decibels.
-    pub fn process(&mut self, settings: [Ramp; 3], channels: &mut [Block]) {
-        let from = self.shape_of(settings.map(|ramp| ramp.start));
-        let to = self.shape_of(settings.map(|ramp| ramp.end));
-        let is_steady = settings.iter().all(|ramp| ramp.is_steady());
-        for (samples, stored) in channels.iter_mut().zip(&mut self.states) {
-            let mut state = *stored;
-            if is_steady {
-                for sample in samples.iter_mut() {
-                    *sample = to.tick(&mut state, *sample);
-                }
-            } else {
-                for (frame, sample) in samples.iter_mut().enumerate() {
-                    *sample = from.between(to, frame).tick(&mut state, *sample);
-                }
-            }
+    pub fn process(&mut self, settings: [Automation<'_>; 3], channels: &mut [Block]) {
+        dispatch!(self.level, simd => self.filter(simd, settings, channels));
+        for state in &mut self.states {
             // Flushing one of the two alone would stall the other's decay.
-            *stored = if state.map(flush) == [0.0; 2] { [0.0; 2] } else { state };
+            if state.map(flush) == [0.0; 2] {
+                *state = [0.0; 2];
+            }
         }
     }
 
-    fn shape_of(&mut self, settings: [f32; 3]) -> Shape {
-        if settings != self.settings {
-            self.settings = settings;
-            self.shape = Shape::new(self.response, settings, self.sample_rate);
+    #[inline(always)]
+    fn filter<S: Simd>(&mut self, simd: S, settings: [Automation<'_>; 3], channels: &mut [Block]) {
+        let [Some(hz), Some(q), Some(gain_db)] = settings.map(Automation::steady) else {
+            return self.sweep(simd, settings, channels);
+        };
+        if [hz, q, gain_db] != self.settings {
+            self.settings = [hz, q, gain_db];
+            self.steady = SteadyFilter::new(self.shape_of(self.settings));
         }
-        self.shape
+        for (samples, state) in channels.iter_mut().zip(&mut self.states) {
+            self.steady.process(simd, state, samples);
+        }
+    }
+
+    #[inline(always)]
+    fn sweep<S: Simd>(&mut self, simd: S, settings: [Automation<'_>; 3], channels: &mut [Block]) {
+        let shapes = self.shapes(settings);
+        let is_unchanged = |frame: &usize| settings.map(|setting| setting.at(*frame)) == self.settings;
+        let unchanged_frames = (0..BLOCK_FRAMES).take_while(is_unchanged).count();
+        for (samples, stored) in channels.iter_mut().zip(&mut self.states) {
+            // The two forms round differently, and a tween must change no bit ahead of its frame.
+            let mut unchanged = *samples;
+            if unchanged_frames > 0 {
+                self.steady.process(simd, &mut stored.clone(), &mut unchanged);
+            }
+            let mut state = *stored;
+            for (sample, shape) in samples.iter_mut().zip(&shapes) {
+                *sample = shape.tick(&mut state, *sample);
+            }
+            *stored = state;
+            samples[..unchanged_frames].copy_from_slice(&unchanged[..unchanged_frames]);
+        }
+        self.settings = [f32::NAN; 3];
+    }
+
+    #[inline(always)]
+    fn shapes(&self, settings: [Automation<'_>; 3]) -> [Shape; BLOCK_FRAMES] {
+        if let [Automation::Ramp(hz), Automation::Ramp(q), Automation::Ramp(gain_db)] = settings {
+            let from = self.shape_of([hz.start, q.start, gain_db.start]);
+            let to = self.shape_of([hz.end, q.end, gain_db.end]);
+            return std::array::from_fn(|frame| from.between(to, frame));
+        }
+        let hz = settings[0].to_block();
+        let q = settings[1].to_block();
+        let roots = match settings[2].steady() {
+            Some(gain_db) => [db_to_amplitude(gain_db / 2.0); BLOCK_FRAMES],
+            None => settings[2].to_block().map(|gain_db| db_to_amplitude(gain_db / 2.0)),
+        };
+        std::array::from_fn(|frame| Shape::new(self.response, hz[frame], q[frame], roots[frame], self.sample_rate))
+    }
+
+    fn shape_of(&self, [hz, q, gain_db]: Settings) -> Shape {
+        Shape::new(self.response, hz, q, db_to_amplitude(gain_db / 2.0), self.sample_rate)
     }
 
     pub fn is_ringing(&self) -> bool {
@@ -124,5 +184,6 @@ impl Section {
 
     pub fn reset(&mut self) {
         self.states.fill([0.0; 2]);
+        self.settings = [f32::NAN; 3];
     }
 }

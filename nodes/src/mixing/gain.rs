@@ -1,9 +1,12 @@
 //! The gain node.
 
 use serde::{Deserialize, Serialize};
+use tonegraph_graph::{Automation, Role};
 use tonegraph_graph::{Io, Node, NodeError, Param, Port, Ports, Processor, Ramp, Setup, Tail};
 
-/// Changes the level. Its control input `scale` multiplies the amplitude, which suits an [`Envelope`](crate::Envelope).
+/// Changes the level. Its control input `scale` multiplies the amplitude, sample by sample.
+///
+/// An [`Envelope`](crate::Envelope) there shapes a note, and audio there gives ring modulation.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Gain {
@@ -33,15 +36,27 @@ impl Node for Gain {
     fn prepare(&self, _: &Setup) -> Result<Box<dyn Processor>, NodeError> {
         Ok(Box::new(GainProcessor))
     }
+
+    fn role(&self) -> Role {
+        Role::Amplifier
+    }
 }
 
 struct GainProcessor;
 
 impl Processor for GainProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        let gain = io.param(0).times(io.control(0));
-        for (input, output) in io.channels() {
-            output.add_scaled(input, gain);
+        let gains = match (io.automation(0), io.control_automation(0)) {
+            (Automation::Ramp(gain), Automation::Ramp(scale)) => Automation::from(gain.times(scale)).to_block(),
+            (gain, scale) => {
+                let mut gains = gain.to_block();
+                scale.scale(&mut gains);
+                gains
+            }
+        };
+        io.pass_through();
+        for output in io.output(0) {
+            Automation::Frames(&gains).scale(output);
         }
     }
 

@@ -1,10 +1,12 @@
 //! Level and channel routing.
 
+mod crossfade;
 mod gain;
 mod invert;
 mod pan;
 mod remix;
 
+pub use crossfade::{Crossfade, add_copy};
 pub use gain::Gain;
 pub use invert::Invert;
 pub use pan::Pan;

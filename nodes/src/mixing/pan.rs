@@ -1,6 +1,8 @@
 //! The pan law, and the node that applies it.
 
 use serde::{Deserialize, Serialize};
+use tonegraph_graph::Automation;
+use tonegraph_graph::Block;
 use tonegraph_graph::{Io, Layout, Node, NodeError, Param, Ports, Processor, Ramp, Route, Setup, Side, Tail, Width};
 
 /// [`Layout::route`], with each side's power scaled so that the total stays constant. At 0 it changes nothing.
@@ -52,9 +54,26 @@ struct PanProcessor {
     to: Layout,
 }
 
+impl PanProcessor {
+    fn pan_each_frame(&self, pans: &Block, io: &mut Io<'_>) {
+        let inputs = io.input(0);
+        let outputs = io.output(0);
+        for (channel, input) in inputs.iter().enumerate() {
+            for (frame, &pan) in pans.iter().enumerate() {
+                for (target, gain) in pan_route(self.from, channel, self.to, pan) {
+                    outputs[target][frame] += input[frame] * gain;
+                }
+            }
+        }
+    }
+}
+
 impl Processor for PanProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        let pan = io.param(0);
+        let pan = match io.automation(0) {
+            Automation::Ramp(pan) => pan,
+            Automation::Frames(pans) => return self.pan_each_frame(pans, io),
+        };
         for (channel, input) in io.input(0).iter().enumerate() {
             let [before, after] = [pan.start, pan.end].map(|pan| pan_route(self.from, channel, self.to, pan));
             for ((target, start), (_, end)) in before.into_iter().zip(after) {

@@ -58,11 +58,16 @@ struct ClockProcessor {
 
 impl Processor for ClockProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        let step = phase_step(f64::from(io.param(0).end) / self.frames_per_minute);
+        let voice = io.voice();
+        let start = voice.start.unwrap_or_default();
+        let beats_per_frame = f64::from(io.param(0).end) / self.frames_per_minute;
+        let step = phase_step(beats_per_frame * f64::from(voice.tempo));
         let closing = (io.param(1).end < 1.0).then(|| phase_step(io.param(1).end.into()));
         // Half a frame ahead, so that each beat falls on its nearest frame.
-        let phase = self.phase.get_or_insert((step / 2).wrapping_sub(step));
-        for frame in 0..BLOCK_FRAMES {
+        let first_phase =
+            || (step / 2).wrapping_sub(step).wrapping_add(phase_step(beats_per_frame * start.elapsed_frames));
+        let phase = self.phase.get_or_insert_with(first_phase);
+        for frame in start.offset..BLOCK_FRAMES {
             let is_beat;
             (*phase, is_beat) = phase.overflowing_add(step);
             if is_beat || (self.is_open && closing.is_some_and(|closing| *phase >= closing)) {
@@ -74,5 +79,10 @@ impl Processor for ClockProcessor {
 
     fn tail(&self) -> Tail {
         Tail::Endless
+    }
+
+    fn reset(&mut self) {
+        self.phase = None;
+        self.is_open = false;
     }
 }

@@ -1,11 +1,13 @@
 //! The ADSR envelope.
 
 use serde::{Deserialize, Serialize};
+use tonegraph_graph::Automation;
 use tonegraph_graph::{BLOCK_FRAMES, Io, Node, NodeError, Param, Port, Ports, Processor, Setup, Tail};
 
 /// A control signal in straight lines: attack, decay, sustain and release.
 ///
 /// A trigger at its event input `gate` starts it, from wherever it is, towards the trigger's value. A 0 releases it.
+/// It runs sample by sample from the trigger's frame. In a voice, the play opens and releases one whose gate has no edge.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Envelope {
@@ -48,7 +50,7 @@ impl Node for Envelope {
     }
 
     fn ports(&self) -> Ports {
-        Ports::new().input(Port::event("gate")).output(Port::control("out", 0.0))
+        Ports::new().input(Port::event("gate")).output(Port::envelope("out"))
     }
 
     fn params(&self) -> Vec<Param> {
@@ -64,60 +66,143 @@ impl Node for Envelope {
 
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
         let frames_per_ms = f64::from(setup.sample_rate) / 1000.0;
-        Ok(Box::new(EnvelopeProcessor { frames_per_ms, from: 0.0, peak: 0.0, elapsed: 0, level: 0.0 }))
+        Ok(Box::new(EnvelopeProcessor { frames_per_ms, note: Note::default() }))
+    }
+
+    fn length_s(&self, params: &[f32], _: f32) -> Option<f64> {
+        let &[attack_ms, decay_ms, sustain, ..] = params else { return None };
+        (sustain == 0.0).then(|| f64::from(attack_ms + decay_ms) / 1000.0)
     }
 }
 
 struct EnvelopeProcessor {
     frames_per_ms: f64,
-    /// The level at the last trigger, that trigger's value, and the frames since.
+    note: Note,
+}
+
+/// What has happened since the last trigger.
+#[derive(Clone, Copy, Default)]
+struct Note {
+    /// The level at that trigger, and its value.
     from: f32,
     peak: f32,
-    elapsed: u64,
+    elapsed_frames: f64,
     level: f32,
 }
 
-impl EnvelopeProcessor {
-    fn advance(&mut self, frames: usize, io: &Io<'_>) {
-        self.elapsed += frames as u64;
-        let [attack_ms, decay_ms, sustain, release_ms] = [0, 1, 2, 3].map(|index| io.param(index).end);
-        let elapsed_ms = (self.elapsed as f64 / self.frames_per_ms) as f32;
-        let line = |from: f32, to: f32, ms: f32, span: f32| if ms < span { from + (to - from) * ms / span } else { to };
-        self.level = if self.peak == 0.0 {
-            line(self.from, 0.0, elapsed_ms, release_ms)
-        } else if elapsed_ms < attack_ms {
-            line(self.from, self.peak, elapsed_ms, attack_ms)
+/// The parameters, with their times in frames.
+#[derive(Clone, Copy)]
+struct Times {
+    attack: f64,
+    decay: f64,
+    sustain: f32,
+    release: f64,
+}
+
+/// One straight part of an envelope.
+#[derive(Clone, Copy)]
+struct Segment {
+    from: f32,
+    to: f32,
+    /// In frames since the trigger.
+    start: f64,
+    end: f64,
+}
+
+impl Segment {
+    fn level(level: f32, start: f64) -> Self {
+        Self { from: level, to: level, start, end: f64::INFINITY }
+    }
+
+    #[inline(always)]
+    fn at(self, elapsed_frames: f64) -> f32 {
+        self.from + (self.to - self.from) * ((elapsed_frames - self.start) / (self.end - self.start)) as f32
+    }
+}
+
+impl Note {
+    fn segment(&self, elapsed_frames: f64, times: Times) -> Segment {
+        let held = self.peak * times.sustain;
+        let decay_end = times.attack + times.decay;
+        if self.peak == 0.0 && elapsed_frames < times.release {
+            Segment { from: self.from, to: 0.0, start: 0.0, end: times.release }
+        } else if self.peak == 0.0 {
+            Segment::level(0.0, times.release)
+        } else if elapsed_frames < times.attack {
+            Segment { from: self.from, to: self.peak, start: 0.0, end: times.attack }
+        } else if elapsed_frames < decay_end {
+            Segment { from: self.peak, to: held, start: times.attack, end: decay_end }
         } else {
-            line(self.peak, self.peak * sustain, elapsed_ms - attack_ms, decay_ms)
-        };
+            Segment::level(held, decay_end)
+        }
+    }
+
+    /// Moves on frame by frame, `tempo` at a time.
+    fn write(&mut self, frames: &mut [f32], tempo: f64, times: Times) {
+        let mut segment = self.segment(self.elapsed_frames, times);
+        for frame in frames {
+            self.elapsed_frames += tempo;
+            if self.elapsed_frames >= segment.end {
+                segment = self.segment(self.elapsed_frames, times);
+            }
+            self.level = segment.at(self.elapsed_frames);
+            *frame = self.level;
+        }
+    }
+
+    fn is_over(&self) -> bool {
+        self.peak == 0.0 && self.level == 0.0
+    }
+}
+
+impl EnvelopeProcessor {
+    fn write_frames(&mut self, io: &mut Io<'_>, times: Times) {
+        let voice = io.voice();
+        let tempo = f64::from(voice.tempo);
+        let depth = io.automation(4);
+        let triggers = io.triggers(0);
+        let frames = io.control_frames(0);
+        // A voice that starts partway has its first trigger in the past.
+        let mut head_start = voice.start.map_or(0.0, |start| start.elapsed_frames);
+        let mut frame = 0;
+        for trigger in triggers {
+            self.note.write(&mut frames[frame..trigger.offset], tempo, times);
+            frame = trigger.offset;
+            let level = self.note.level;
+            self.note = Note { from: level, peak: trigger.value.max(0.0), elapsed_frames: head_start, level };
+            head_start = 0.0;
+        }
+        self.note.write(&mut frames[frame..], tempo, times);
+        depth.scale(frames);
     }
 }
 
 impl Processor for EnvelopeProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        let mut frame = 0;
-        for trigger in io.triggers(0) {
-            self.advance(trigger.offset - frame, io);
-            frame = trigger.offset;
-            self.from = self.level;
-            self.peak = trigger.value.max(0.0);
-            self.elapsed = 0;
+        let frames = |index: usize| f64::from(io.param(index).end) * self.frames_per_ms;
+        let times = Times { attack: frames(0), decay: frames(1), sustain: io.param(2).end, release: frames(3) };
+        let block_end = self.note.elapsed_frames + BLOCK_FRAMES as f64 * f64::from(io.voice().tempo);
+        let segment = self.note.segment(self.note.elapsed_frames, times);
+        let is_straight = io.triggers(0).is_empty() && block_end < segment.end;
+        if is_straight && matches!(io.automation(4), Automation::Ramp(_)) {
+            self.note.elapsed_frames = block_end;
+            self.note.level = segment.at(block_end);
+            io.set_control(0, self.note.level * io.param(4).end);
+        } else {
+            self.write_frames(io, times);
         }
-        self.advance(BLOCK_FRAMES - frame, io);
-        if self.peak == 0.0 && self.level == 0.0 {
-            // A longer release must not bring back a note that has ended.
-            self.from = 0.0;
+        let has_decayed = self.note.elapsed_frames >= times.attack + times.decay;
+        if self.note.level == 0.0 && (self.note.peak == 0.0 || has_decayed) {
+            // A longer release or a higher sustain must not bring back a note that has ended.
+            self.note = Note::default();
         }
-        io.set_control(0, self.level * io.param(4).end);
     }
 
     fn tail(&self) -> Tail {
-        if self.peak == 0.0 && self.level == 0.0 { Tail::NONE } else { Tail::Endless }
+        if self.note.is_over() { Tail::NONE } else { Tail::Endless }
     }
 
     fn reset(&mut self) {
-        self.from = 0.0;
-        self.peak = 0.0;
-        self.level = 0.0;
+        self.note = Note::default();
     }
 }

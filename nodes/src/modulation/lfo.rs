@@ -60,7 +60,8 @@ impl Node for Lfo {
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
         crate::check_range("phase", self.phase, 0.0..=1.0)?;
         let block_seconds = BLOCK_FRAMES as f64 / f64::from(setup.sample_rate);
-        Ok(Box::new(LfoProcessor { waveform: self.waveform, phase: phase_step(self.phase.into()), block_seconds }))
+        let phase = phase_step(self.phase.into());
+        Ok(Box::new(LfoProcessor { waveform: self.waveform, first_phase: phase, phase, block_seconds }))
     }
 
     fn may_hide_state(&self) -> bool {
@@ -70,17 +71,26 @@ impl Node for Lfo {
 
 struct LfoProcessor {
     waveform: Waveform,
+    first_phase: u64,
     phase: u64,
     block_seconds: f64,
 }
 
 impl Processor for LfoProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        self.phase = self.phase.wrapping_add(phase_step(f64::from(io.param(0).end) * self.block_seconds));
+        let voice = io.voice();
+        let start = voice.start.unwrap_or_default();
+        let frames = start.elapsed_frames + (BLOCK_FRAMES - start.offset) as f64 * f64::from(voice.tempo);
+        let seconds = self.block_seconds * (frames / BLOCK_FRAMES as f64);
+        self.phase = self.phase.wrapping_add(phase_step(f64::from(io.param(0).end) * seconds));
         io.set_control(0, self.waveform.at(self.phase) * io.param(1).end + io.param(2).end);
     }
 
     fn tail(&self) -> Tail {
         Tail::Endless
+    }
+
+    fn reset(&mut self) {
+        self.phase = self.first_phase;
     }
 }

@@ -188,6 +188,9 @@ struct SelectorProcessor {
 
 impl Processor for SelectorProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
+        if let Some(start) = io.voice().start {
+            self.seed = start.seed;
+        }
         for mut trigger in io.triggers(0).iter().copied() {
             if trigger.value > 0.0 {
                 let pick = self.selector.pick(self.seed, self.count);
@@ -202,5 +205,9 @@ impl Processor for SelectorProcessor {
 
     fn tail(&self) -> Tail {
         Tail::NONE
+    }
+
+    fn reset(&mut self) {
+        self.count = 0;
     }
 }

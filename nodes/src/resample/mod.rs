@@ -49,6 +49,8 @@ pub(crate) struct Reader {
 }
 
 impl Reader {
+    /// The memory that one holds.
+    pub const BYTES: usize = SCRATCH_SAMPLES * size_of::<f32>();
     pub fn new(resampler: Resampler) -> Self {
         Self { tables: SincTables::of(resampler), scratch: vec![0.0; SCRATCH_SAMPLES] }
     }
@@ -106,3 +108,4 @@ impl Reader {
 }
 
 pub(crate) use catmull_rom::catmull_rom;
+pub(crate) use sinc_table::bessel_i0;

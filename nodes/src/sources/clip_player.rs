@@ -118,18 +118,29 @@ impl Node for ClipPlayer {
             start.move_to(i128::from(seconds_to_frames(self.start_s, clip.sample_rate())) << 32);
             clips.push((clip.clone(), start));
         }
-        let mut processor = ClipProcessor {
+        Ok(Box::new(ClipProcessor {
+            autoplays: self.autoplay,
+            is_new: true,
             clips,
             plays: Vec::with_capacity(2 * OVERLAP),
             fades_in: self.start_s > 0.0,
             reader: Reader::new(self.resampler),
             level: level(setup.simd),
             sample_rate: setup.sample_rate,
-        };
-        if self.autoplay {
-            processor.hear(Trigger::new(0, 1.0));
-        }
-        Ok(Box::new(processor))
+        }))
+    }
+
+    fn length_s(&self, params: &[f32], pitch: f32) -> Option<f64> {
+        let longest_s = self.clips().filter_map(|clip| clip.clip().ok()).map(Clip::duration_s).fold(0.0, f64::max);
+        (!self.looping).then(|| (longest_s - self.start_s).max(0.0) / f64::from(params[1] * pitch))
+    }
+
+    fn follows_voice(&self) -> bool {
+        true
+    }
+
+    fn memory_bytes(&self, _: &Setup) -> usize {
+        Reader::BYTES
     }
 
     fn load(&mut self, clips: &dyn ClipLoader) -> Result<(), NodeError> {
@@ -158,6 +169,9 @@ struct Playback {
 }
 
 struct ClipProcessor {
+    autoplays: bool,
+    /// It has yet to render a block.
+    is_new: bool,
     /// Each with the playhead that a play starts from.
     clips: Vec<(Clip, Playhead)>,
     /// Oldest first.
@@ -173,6 +187,19 @@ impl ClipProcessor {
     fn fade_per_block(&self) -> f32 {
         BLOCK_FRAMES as f32 / (FADE_SECONDS * self.sample_rate as f32)
     }
+    /// In a voice, it starts on that one's frame, and from where it would be by now.
+    fn autoplay(&mut self, io: &Io<'_>) {
+        let voice = io.voice();
+        let start = voice.start.unwrap_or_default();
+        self.hear(Trigger::new(start.offset, 1.0));
+        let speed = f64::from(io.param(1).end * voice.pitch.end / voice.tempo);
+        let skipped =
+            start.elapsed_frames * speed * f64::from(self.clips[0].0.sample_rate()) / f64::from(self.sample_rate);
+        if let Some(play) = self.plays.first_mut().filter(|_| skipped > 0.0) {
+            play.playhead.move_to(i128::from(play.playhead.position()) + (skipped * Playhead::ONE as f64) as i128);
+        }
+    }
+
     fn hear(&mut self, trigger: Trigger) {
         let is_start = trigger.value > 0.0;
         let choice = trigger.choice % self.clips.len();
@@ -201,11 +228,15 @@ impl ClipProcessor {
 
 impl Processor for ClipProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
+        if self.is_new && self.autoplays {
+            self.autoplay(io);
+        }
+        self.is_new = false;
         for &trigger in io.triggers(0).iter() {
             self.hear(trigger);
         }
-        let gain = io.param(0);
-        let pitch = io.param(1).end;
+        let gain = io.automation(0);
+        let pitch = io.param(1).end * io.voice().pitch.end;
         let outputs = io.output(0);
         let mut block = Block::SILENT;
         let fade_per_block = self.fade_per_block();
@@ -223,19 +254,24 @@ let mut end = None;
                 play.playhead = before;
                 let source = (clip.channel(channel), Some(&before));
                 end = dispatch!(self.level, simd => self.reader.play(simd, source, &mut play.playhead, silent_frames, &mut block));
-                output.add_scaled(&block, gain.times(amplitude).times(rise));
+                output.add_scaled(&block, amplitude.times(rise));
 }
 play.amplitude = amplitude.end;
 play.rise = rise.end;
             end.is_none() && play.amplitude > 0.0
         });
+        for output in outputs {
+            gain.scale(output);
+        }
     }
 
     fn tail(&self) -> Tail {
-        if self.plays.is_empty() { Tail::NONE } else { Tail::Endless }
+        let is_about_to_play = self.is_new && self.autoplays;
+        if self.plays.is_empty() && !is_about_to_play { Tail::NONE } else { Tail::Endless }
     }
 
     fn reset(&mut self) {
         self.plays.clear();
+        self.is_new = true;
     }
 }

@@ -24,7 +24,7 @@ pub enum Colour {
 
 tonegraph_graph::deserialize_in_any_case!(Colour: White, Pink, Brown);
 
-/// Mono noise, seeded by the engine's seed and the node's name.
+/// Mono noise, seeded by the engine's seed and the node's name. In a voice, each play has a seed of its own.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Noise {
@@ -81,6 +81,10 @@ impl Node for Noise {
         Ok(Box::new(NoiseProcessor { lowpasses: filters.iter().map(lowpass).collect(), seed: setup.seed, drawn: 0 }))
     }
 
+    fn follows_voice(&self) -> bool {
+        true
+    }
+
     fn may_hide_state(&self) -> bool {
         false
     }
@@ -100,9 +104,14 @@ struct NoiseProcessor {
 
 impl Processor for NoiseProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        let gain = io.param(0);
+        let gain = io.automation(0);
+        let start = io.voice().start;
+        if let Some(start) = start {
+            self.seed = start.seed;
+            self.drawn = start.elapsed_frames as u64;
+        }
         let output = &mut io.output(0)[0];
-        for sample in output.iter_mut() {
+        for sample in &mut output[start.map_or(0, |start| start.offset)..] {
             let white = random::unit(self.seed, self.drawn) - 0.5;
             self.drawn += 1;
             for lowpass in &mut self.lowpasses {
@@ -110,7 +119,14 @@ impl Processor for NoiseProcessor {
                 *sample += lowpass.last;
             }
         }
-        output.scale(gain);
+        gain.scale(output);
+    }
+
+    fn reset(&mut self) {
+        self.drawn = 0;
+        for lowpass in &mut self.lowpasses {
+            lowpass.last = 0.0;
+        }
     }
 
     fn tail(&self) -> Tail {

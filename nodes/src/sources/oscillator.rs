@@ -1,12 +1,14 @@
 //! The oscillator nodes.
 
+use fearless_simd::{Level, Simd, dispatch};
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::{
-    BLOCK_FRAMES, Io, Layout, Node, NodeError, Param, Ports, Processor, Ramp, Registry, Setup, Tail,
+    Automation, BLOCK_FRAMES, Block, Io, Layout, Node, NodeError, Param, Ports, Processor, Ramp, Registry, Setup, Tail,
 };
 
+use super::Waveform;
 use super::wavetable::Wavetable;
-use super::{Waveform, phase_step};
+use crate::simd::level;
 
 /// A band-limited mono oscillator. Its kind is its waveform's name. Above the Nyquist frequency it is silent.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,12 +74,25 @@ impl Node for Oscillator {
     }
 
     fn params(&self) -> Vec<Param> {
-        vec![Param::new("frequency_hz", self.frequency_hz, 0.0..=1e6), Param::gain("gain_db", self.gain_db)]
+        vec![
+            Param::new("frequency_hz", self.frequency_hz, 0.0..=1e6).through_zero(),
+            Param::gain("gain_db", self.gain_db),
+        ]
     }
 
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
         let tables = Wavetable::all_of(self.waveform);
-        Ok(Box::new(OscillatorProcessor { tables, phase: 0, sample_rate: setup.sample_rate.into() }))
+        Ok(Box::new(OscillatorProcessor {
+            tables,
+            phase: 0,
+            last: None,
+            sample_rate: setup.sample_rate.into(),
+            level: level(setup.simd),
+        }))
+    }
+
+    fn follows_voice(&self) -> bool {
+        true
     }
 
     fn may_hide_state(&self) -> bool {
@@ -88,44 +103,121 @@ impl Node for Oscillator {
 struct OscillatorProcessor {
     tables: &'static [Wavetable],
     phase: u64,
+    /// The table that the last block ended with, and whether it was under the Nyquist frequency.
+    last: Option<Band>,
     sample_rate: f64,
+    level: Level,
 }
+
+#[derive(Clone, Copy)]
+struct Band {
+    /// What it was chosen for.
+    hz: f32,
+    table: usize,
+    is_audible: bool,
+}
+
+/// Each frame's phase, as a share of 2³².
+type Phases = [u32; BLOCK_FRAMES];
 
 impl Processor for OscillatorProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        let cycles = [io.param(0).start, io.param(0).end].map(|hz| f64::from(hz) / self.sample_rate);
-        let [start, end] = cycles.map(|cycles| f32::from(u8::from(cycles < 0.5)));
-        let gain = io.param(1).times(Ramp { start, end });
-        let phases = self.advance(cycles.map(|cycles| phase_step(cycles.min(0.499_999))));
-        let [before, after] = cycles.map(|cycles| Wavetable::pick(self.tables, cycles));
-        let output = &mut io.output(0)[0];
-        if self.tables.is_empty() {
-            output.0 = phases.map(|phase| Waveform::Sine.at(phase));
-        } else {
-            output.0 = phases.map(|phase| self.tables[after].at(phase));
-        }
-        if before != after {
-            for (frame, (sample, phase)) in output.iter_mut().zip(phases).enumerate() {
-                *sample = Ramp { start: self.tables[before].at(phase), end: *sample }.at(frame);
-            }
-        }
-        output.scale(gain);
+        dispatch!(self.level, simd => self.render(simd, io));
     }
 
     fn tail(&self) -> Tail {
         Tail::Endless
     }
+
+    fn reset(&mut self) {
+        self.phase = 0;
+        self.last = None;
+    }
 }
 
 impl OscillatorProcessor {
-    /// Each frame's phase, while the step moves from `start` to `end`.
-    fn advance(&mut self, [mut step, end]: [u64; 2]) -> [u64; BLOCK_FRAMES] {
-        let change = (end as i64 - step as i64) / BLOCK_FRAMES as i64;
-        std::array::from_fn(|_| {
-            let phase = self.phase;
-            step = step.wrapping_add_signed(change);
-            self.phase = phase.wrapping_add(step);
-            phase
-        })
+    #[inline(always)]
+    fn render<S: Simd>(&mut self, simd: S, io: &mut Io<'_>) {
+        let voice = io.voice();
+        let silent_frames = voice.start.map_or(0, |start| start.offset);
+        let frequency = io.automation(0);
+        let (phases, band) = match frequency.steady().filter(|_| voice.pitch.is_steady()) {
+            Some(hz) => {
+                let hz = hz * voice.pitch.end;
+                (self.advance_steadily(hz, silent_frames), self.band(hz.abs(), hz.abs()))
+            }
+            None => {
+                let mut hz = frequency.to_block();
+                Automation::from(voice.pitch).scale(&mut hz);
+                let lowest = hz.iter().fold(f32::INFINITY, |lowest, hz| lowest.min(hz.abs()));
+                (self.advance(&hz, silent_frames), self.band(lowest, hz.peak()))
+            }
+        };
+        let before = self.last.replace(band).unwrap_or(band);
+        let gain = io.automation(1);
+        let output = &mut io.output(0)[0];
+        self.read(simd, band.table, &phases, output);
+        if before.table != band.table {
+            let mut old = Block::SILENT;
+            self.read(simd, before.table, &phases, &mut old);
+            for (frame, (sample, old)) in output.iter_mut().zip(old.0).enumerate() {
+                *sample = Ramp { start: old, end: *sample }.at(frame);
+            }
+        }
+        Automation::from(Ramp { start: before.is_audible.into(), end: band.is_audible.into() }).scale(output);
+        gain.scale(output);
+        output[..silent_frames].fill(0.0);
+    }
+
+    #[inline(always)]
+    fn read<S: Simd>(&self, simd: S, table: usize, phases: &Phases, output: &mut Block) {
+        match self.tables.get(table) {
+            Some(table) => table.read(simd, phases, output),
+            None => {
+                for (sample, &phase) in output.iter_mut().zip(phases) {
+                    *sample = Waveform::Sine.at(u64::from(phase) << 32);
+                }
+            }
+        }
+    }
+
+    /// That of a block whose frequency lies between these two.
+    #[inline(always)]
+    fn band(&self, lowest_hz: f32, hz: f32) -> Band {
+        let table = match self.last {
+            Some(last) if last.hz == hz => last.table,
+            _ => Wavetable::pick(self.tables, f64::from(hz) / self.sample_rate),
+        };
+        Band { hz, table, is_audible: f64::from(lowest_hz) < self.sample_rate / 2.0 }
+    }
+
+    /// A negative frequency turns the phase backwards.
+    #[inline(always)]
+    fn step(&self, hz: f32) -> u64 {
+        const CYCLE: f64 = (u64::MAX as u128 + 1) as f64;
+        ((f64::from(hz) * (CYCLE / self.sample_rate)) as i64).cast_unsigned()
+    }
+
+    #[inline(always)]
+    fn advance_steadily(&mut self, hz: f32, silent_frames: usize) -> Phases {
+        let step = self.step(hz);
+        let mut phases = [0; BLOCK_FRAMES];
+        let mut phase = self.phase.wrapping_sub(step.wrapping_mul(silent_frames as u64));
+        for top in &mut phases {
+            *top = (phase >> 32) as u32;
+            phase = phase.wrapping_add(step);
+        }
+        self.phase = phase;
+        phases
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, hz: &Block, silent_frames: usize) -> Phases {
+        let mut phases = [0; BLOCK_FRAMES];
+        for (top, &hz) in phases.iter_mut().zip(hz.iter()).skip(silent_frames) {
+            *top = (self.phase >> 32) as u32;
+            self.phase = self.phase.wrapping_add(self.step(hz));
+        }
+        phases
     }
 }

@@ -67,7 +67,7 @@ impl Waveform {
 
 /// Taylor's series, which is as exact as an `f32` within a quarter turn of 0.
 #[inline(always)]
-fn sine(angle: f32) -> f32 {
+pub(crate) fn sine(angle: f32) -> f32 {
     let square = angle * angle;
     let terms = [-1.0 / 39_916_800.0, 1.0 / 362_880.0, -1.0 / 5040.0, 1.0 / 120.0, -1.0 / 6.0];
     angle + angle * terms.into_iter().fold(0.0, |sum, term| (sum + term) * square)

@@ -3,8 +3,12 @@
 use std::f64::consts::TAU;
 use std::sync::OnceLock;
 
+use fearless_simd::{f32x4, prelude::*};
+use tonegraph_graph::{BLOCK_FRAMES, Block};
+
 use super::Waveform;
 use crate::resample::catmull_rom;
+use crate::simd::transpose;
 
 const POINT_BITS: u32 = 12;
 const POINTS: usize = 1 << POINT_BITS;
@@ -12,7 +16,8 @@ const MAX_HARMONICS: usize = POINTS / 4;
 
 pub(super) struct Wavetable {
     harmonics: usize,
-    points: Vec<f32>,
+    /// The cycle, from the point before its first to the second after its last, so that no read wraps.
+    points: Box<[f32; POINTS + 3]>,
 }
 
 impl Wavetable {
@@ -35,7 +40,8 @@ impl Wavetable {
                 *sum += amplitude * sine[point * harmonics % POINTS];
             }
             if harmonics == MAX_HARMONICS || tables.last().is_none_or(|last| harmonics >= last.harmonics * 5 / 4) {
-                tables.push(Self { harmonics, points: sum.iter().map(|&point| point as f32).collect() });
+                let points = std::array::from_fn(|point| sum[(point + POINTS - 1) % POINTS] as f32);
+                tables.push(Self { harmonics, points: Box::new(points) });
             }
         }
         tables
@@ -46,11 +52,19 @@ impl Wavetable {
         tables.partition_point(|table| table.harmonics as f64 * cycles_per_frame < 0.5).saturating_sub(1)
     }
 
-    #[inline]
-    pub fn at(&self, phase: u64) -> f32 {
-        let points = &self.points[..POINTS];
-        let first = (phase >> (64 - POINT_BITS)) as usize + POINTS - 1;
-        let between = ((phase << POINT_BITS) >> 40) as f32 / (1 << 24) as f32;
-        catmull_rom(std::array::from_fn(|tap| points[(first + tap) % POINTS]), between)
+    /// Reads it at phases that are shares of 2³².
+    #[inline(always)]
+    pub fn read<S: Simd>(&self, simd: S, phases: &[u32; BLOCK_FRAMES], output: &mut Block) {
+        const FRACTION_BITS: u32 = 32 - POINT_BITS;
+        for (fraction, phase) in output.iter_mut().zip(phases) {
+            *fraction = (phase % (1 << FRACTION_BITS)).cast_signed() as f32 / (1 << FRACTION_BITS) as f32;
+        }
+        for (output, phases) in output.as_chunks_mut::<4>().0.iter_mut().zip(phases.as_chunks::<4>().0) {
+            let mut rows = [f32x4::splat(simd, 0.0); 4];
+            for (row, phase) in rows.iter_mut().zip(phases) {
+                *row = f32x4::from_slice(simd, &self.points[(phase >> FRACTION_BITS) as usize..][..4]);
+            }
+            catmull_rom(transpose(rows), f32x4::from_slice(simd, output)).store_slice(output);
+        }
     }
 }

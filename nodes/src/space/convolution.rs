@@ -1,5 +1,7 @@
 //! Uniformly partitioned overlap-save convolution. A partition is one block, so it adds no latency.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use fearless_simd::{Level, dispatch};
 use microfft::Complex32;
 use serde::{Deserialize, Serialize};
@@ -27,12 +29,33 @@ pub struct Convolution {
     gain_db: f32,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     per_channel: bool,
+    #[serde(skip)]
+    prepared: Arc<Prepared>,
+}
+
+/// For each channel, a spectrum for each block.
+type Responses = Arc<[Vec<Spectrum>]>;
+
+/// The responses as last prepared, so that all voices of a sound share them.
+#[derive(Default)]
+struct Prepared(Mutex<Option<(PreparedFor, Responses)>>);
+
+#[derive(Clone, Copy, PartialEq)]
+struct PreparedFor {
+    sample_rate: u32,
+    per_channel: bool,
+}
+
+impl std::fmt::Debug for Prepared {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Prepared").finish_non_exhaustive()
+    }
 }
 
 impl Convolution {
     /// Convolves with `response`, as it is: nothing is normalised.
     pub fn new(response: &Clip) -> Self {
-        Self { response: response.into(), gain_db: 0.0, per_channel: false }
+        Self { response: response.into(), gain_db: 0.0, per_channel: false, prepared: Arc::default() }
     }
 
     tonegraph_graph::setters! {
@@ -40,6 +63,14 @@ impl Convolution {
         gain_db: f32,
         /// Whether a response of four channels is one for each of four speakers, and not true stereo.
         per_channel: bool,
+    }
+
+    fn responses(&self, channels: Vec<&[f32]>, clip_rate: u32, setup: &Setup) -> Responses {
+        let wanted = PreparedFor { sample_rate: setup.sample_rate, per_channel: self.per_channel };
+        let prepare = || (wanted, channels.into_iter().map(|samples| partition(samples, clip_rate, setup)).collect());
+        let mut prepared = self.prepared.0.lock().unwrap_or_else(PoisonError::into_inner);
+        prepared.take_if(|(made_for, _)| *made_for != wanted);
+        prepared.get_or_insert_with(prepare).1.clone()
     }
 
     fn is_true_stereo(&self) -> bool {
@@ -84,14 +115,14 @@ impl Node for Convolution {
             let path = |channel: usize| Path { from: channel, to: channel, response: channel % responses };
             ((0..responses).map(|channel| clip.channel(channel)).collect(), (0..channels).map(path).collect())
         };
-        let responses: Vec<_> =
-            samples.into_iter().map(|samples| partition(samples, clip.sample_rate(), setup)).collect();
+        let responses = self.responses(samples, clip.sample_rate(), setup);
         let history = History { last_input: Block::SILENT, spectra: vec![Spectrum::default(); responses[0].len()] };
         let histories = vec![history; channels];
         Ok(Box::new(Convolver { responses, paths, histories, newest: 0, level: level(setup.simd) }))
     }
 
     fn load(&mut self, clips: &dyn ClipLoader) -> Result<(), NodeError> {
+        self.prepared = Arc::default();
         self.response.load(clips)
     }
 
@@ -193,7 +224,7 @@ struct Path {
 }
 
 struct Convolver {
-    responses: Vec<Vec<Spectrum>>,
+    responses: Responses,
     paths: Vec<Path>,
     histories: Vec<History>,
     newest: usize,
@@ -202,7 +233,6 @@ struct Convolver {
 
 impl Processor for Convolver {
     fn process(&mut self, io: &mut Io<'_>) {
-        let gain = io.param(0);
         self.newest = self.newest.checked_sub(1).unwrap_or(self.responses[0].len() - 1);
         for (input, history) in io.input(0).iter().zip(&mut self.histories) {
             history.spectra[self.newest] = Spectrum::of(&history.last_input, input);
@@ -211,7 +241,11 @@ impl Processor for Convolver {
         for &Path { from, to, response } in &self.paths {
             let inputs = &self.histories[from].spectra;
             let sum = dispatch!(self.level, _ => sum_of_products(inputs, self.newest, &self.responses[response]));
-            io.output(0)[to].add_scaled(&sum.second_block(), gain);
+            io.output(0)[to].add_scaled(&sum.second_block(), Ramp::UNITY);
+        }
+        let gain = io.automation(0);
+        for output in io.output(0) {
+            gain.scale(output);
         }
     }
 

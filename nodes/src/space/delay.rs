@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use tonegraph_graph::units::flush;
 use tonegraph_graph::{BLOCK_FRAMES, Io, Node, NodeError, Param, Ports, Processor, Ramp, Setup, Tail};
 
-use super::ring::{Ring, Ringing};
+use super::line::{Line, Tap};
+use super::ring::Ringing;
 
 const LONGEST_MS: f32 = 60_000.0;
 const USUAL_MAX_MS: f32 = 2000.0;
@@ -12,9 +13,9 @@ const USUAL_MAX_MS: f32 = 2000.0;
 const MAX_GLIDE: f64 = 16.0;
 const CROSSFADE_SECONDS: f32 = 0.01;
 
-/// An echo, without the dry signal. A steady time is a whole number of frames, so one echo is an exact copy.
+/// An echo, without the dry signal. Its time may lie between frames, and on a whole one an echo is an exact copy.
 ///
-/// When the time changes slowly the pitch bends, as for a chorus. When it jumps, the two echoes crossfade.
+/// An edge into its time bends the pitch, and so does a slow tween. When the time is set to jump, the two echoes crossfade.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Delay {
@@ -72,90 +73,128 @@ impl Node for Delay {
         let frames_per_ms = f64::from(setup.sample_rate) / 1000.0;
         let capacity = self.capacity_frames(setup.sample_rate);
         Ok(Box::new(DelayProcessor {
-            rings: vec![Ring::new(capacity); setup.layout.channels()],
-            ringing: Ringing::new(capacity),
-            frame: 0,
+            lines: std::iter::repeat_with(|| Line::new(capacity)).take(setup.layout.channels()).collect(),
             frames_per_ms,
-            delay: 0.0,
-            old_delay: 0.0,
-            old_share: 0.0,
+            echo: Echo::default(),
             fade_per_block: BLOCK_FRAMES as f32 / (CROSSFADE_SECONDS * setup.sample_rate as f32),
         }))
     }
 
     fn memory_bytes(&self, setup: &Setup) -> usize {
-        Ring::bytes(self.capacity_frames(setup.sample_rate)) * setup.layout.channels()
+        Line::bytes(self.capacity_frames(setup.sample_rate)) * setup.layout.channels()
     }
 }
 
 struct DelayProcessor {
-    rings: Vec<Ring>,
-    ringing: Ringing,
-    frame: usize,
+    lines: Vec<Line>,
     frames_per_ms: f64,
-    delay: f64,
+    fade_per_block: f32,
+    echo: Echo,
+}
+
+/// What lasts for as long as the delay rings.
+#[derive(Default)]
+struct Echo {
+    /// `None` while it is silent.
+    delay: Option<f64>,
     /// The echo that is fading out, and how much of it is left.
     old_delay: f64,
     old_share: f32,
-    fade_per_block: f32,
+    longest_delay: f64,
+    /// Since anything audible was stored.
+    quiet_frames: usize,
 }
 
+/// The delay on each frame of a block.
+type Delays = [f64; BLOCK_FRAMES];
+
 impl DelayProcessor {
-    /// Moves towards the wanted time, and returns the delay that this block starts from.
-    fn follow(&mut self, time_ms: Ramp) -> f64 {
-        let exact = f64::from(time_ms.end) * self.frames_per_ms;
-        let wanted = if time_ms.is_steady() { exact.round() } else { exact };
-        if self.ringing.tail() == Tail::NONE {
-            self.delay = wanted;
-            self.old_share = 0.0;
-        } else if (wanted - self.delay).abs() <= MAX_GLIDE {
-            return std::mem::replace(&mut self.delay, wanted);
-        } else if self.old_share == 0.0 {
-            self.old_delay = self.delay;
-            self.delay = wanted;
-            self.old_share = 1.0;
+    /// A time that is a whole number of frames, but for the rounding of its milliseconds, gives an exact copy.
+    fn frames(&self, time_ms: f32) -> f64 {
+        let frames = f64::from(time_ms) * self.frames_per_ms;
+        if (frames - frames.round()).abs() <= frames * f64::from(f32::EPSILON) { frames.round() } else { frames }
+    }
+
+    /// Moves towards a time that has been set.
+    fn follow(&mut self, time_ms: f32) -> Delays {
+        let wanted = self.frames(time_ms);
+        let echo = &mut self.echo;
+        let start = echo.delay.unwrap_or(wanted);
+        if (wanted - start).abs() <= MAX_GLIDE {
+            let glide = (wanted - start) / BLOCK_FRAMES as f64;
+            return std::array::from_fn(|frame| wanted - glide * (BLOCK_FRAMES - 1 - frame) as f64);
+        } else if echo.old_share > 0.0 {
+            return [start; BLOCK_FRAMES];
         }
-        self.delay
+        echo.old_delay = start;
+        echo.old_share = 1.0;
+        [wanted; BLOCK_FRAMES]
+    }
+
+    fn note_peak(&mut self, peak: f32) {
+        let echo = &mut self.echo;
+        echo.quiet_frames = if peak < Ringing::FLOOR { echo.quiet_frames + BLOCK_FRAMES } else { 0 };
+        if echo.quiet_frames > echo.longest_delay as usize + BLOCK_FRAMES {
+            // A longer time must not bring back what has been heard.
+            for line in &mut self.lines {
+                line.keep(echo.quiet_frames);
+            }
+            *echo = Echo::default();
+        }
     }
 }
 
 impl Processor for DelayProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        let start = self.follow(io.param(0));
-        let feedback = io.param(1);
-        let glide = (self.delay - start) / BLOCK_FRAMES as f64;
-        let old_share = Ramp::steady(self.old_share).then((self.old_share - self.fade_per_block).max(0.0));
-        let is_whole = glide == 0.0 && start.fract() == 0.0;
+        let was_silent = self.echo.delay.is_none();
+        let delays = match io.is_modulated(0) {
+            true => io.automation(0).to_block().map(|time_ms| self.frames(time_ms)),
+            false => self.follow(io.param(0).end),
+        };
+        let echo = &mut self.echo;
+        let feedback = io.automation(1);
+        let old_share = Ramp::steady(echo.old_share).then((echo.old_share - self.fade_per_block).max(0.0));
+        let old_tap = Tap::new(echo.old_delay);
+        let steady_tap = delays.iter().all(|&delay| delay == delays[0]).then(|| Tap::new(delays[0]));
+        echo.longest_delay = delays.iter().copied().fold(echo.longest_delay, f64::max);
+
         let mut peak = 0.0f32;
-        for ((input, output), ring) in io.channels().zip(&mut self.rings) {
-            for (offset, (&dry, output)) in input.iter().zip(output.iter_mut()).enumerate() {
-                let frame = self.frame.wrapping_add(offset);
-                // The shortest delays read this very frame.
-                ring.set(frame, dry);
-                let mut wet = match is_whole {
-                    true => ring.get(frame, start as usize),
-                    false => ring.interpolate(frame, start + glide * (offset + 1) as f64),
+        for ((input, output), line) in io.channels().zip(&mut self.lines) {
+            line.reach(echo.longest_delay);
+            for (frame, (&dry, output)) in input.iter().zip(output.iter_mut()).enumerate() {
+                line.write(frame, dry);
+                let mut wet = match &steady_tap {
+                    Some(tap) => line.read(frame, tap),
+                    None => line.read(frame, &Tap::new(delays[frame])),
                 };
                 if old_share.start > 0.0 {
-                    wet += (ring.interpolate(frame, self.old_delay) - wet) * old_share.at(offset);
+                    wet += (line.read(frame, &old_tap) - wet) * old_share.at(frame);
                 }
-                let stored = flush(dry + wet * feedback.at(offset));
-                ring.set(frame, stored);
+                let stored = flush(dry + wet * feedback.at(frame));
+                line.write(frame, stored);
                 *output = wet;
                 peak = peak.max(stored.abs());
             }
+            line.end_block();
         }
-        self.old_share = old_share.end;
-        self.frame = self.frame.wrapping_add(BLOCK_FRAMES);
-        self.ringing.note(peak);
+        echo.delay = Some(delays[BLOCK_FRAMES - 1]);
+        echo.old_share = old_share.end;
+        if was_silent && peak < Ringing::FLOOR {
+            self.echo = Echo::default();
+        } else {
+            self.note_peak(peak);
+        }
     }
 
     fn tail(&self) -> Tail {
-        self.ringing.tail()
+        if self.echo.delay.is_some() { Tail::Endless } else { Tail::NONE }
     }
 
     fn reset(&mut self) {
-        self.rings.iter_mut().for_each(Ring::clear);
+        for line in &mut self.lines {
+            line.keep(0);
+        }
+        self.echo = Echo::default();
     }
 
     fn loudest_input(&self) -> f32 {

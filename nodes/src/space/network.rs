@@ -144,6 +144,11 @@ impl Network {
         self.lowpasses = [bass_state.map(flush), treble_state.map(flush)];
     }
 
+    /// Has the next block take its decay at once.
+    pub fn forget_decay(&mut self) {
+        self.decay = None;
+    }
+
     pub fn clear(&mut self) {
         self.rings.iter_mut().for_each(Ring::clear);
         self.lowpasses = Default::default();

@@ -131,8 +131,11 @@ impl ReverbProcessor {
                 sides[side].add_scaled(input, Ramp::steady(share));
             }
         }
-        let gain = io.param(4).times(Ramp::steady(self.share));
-        self.tank.render(sides, io, self.output_layout, gain);
+        self.tank.render(sides, io, self.output_layout, Ramp::steady(self.share));
+        let gain = io.automation(4);
+        for output in io.output(0) {
+            gain.scale(output);
+        }
     }
 }
 
@@ -146,7 +149,7 @@ impl Processor for ReverbProcessor {
     }
 
     fn reset(&mut self) {
-        self.tank.clear();
+        self.tank.reset();
     }
 
     fn loudest_input(&self) -> f32 {

@@ -63,14 +63,14 @@ impl Ring {
 }
 
 /// Counts down from the last time that anything audible went into a node's memory.
-pub(super) struct Ringing {
+pub(crate) struct Ringing {
     memory_frames: usize,
     frames_left: usize,
 }
 
 impl Ringing {
     /// −180 dB.
-    const FLOOR: f32 = 1e-9;
+    pub const FLOOR: f32 = 1e-9;
 
     pub fn new(memory_frames: usize) -> Self {
         Self { memory_frames: memory_frames + BLOCK_FRAMES, frames_left: 0 }
@@ -80,6 +80,10 @@ impl Ringing {
     pub fn note(&mut self, peak: f32) {
         self.frames_left =
             if peak < Self::FLOOR { self.frames_left.saturating_sub(BLOCK_FRAMES) } else { self.memory_frames };
+    }
+
+    pub fn clear(&mut self) {
+        self.frames_left = 0;
     }
 
     pub fn tail(&self) -> Tail {

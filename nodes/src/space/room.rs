@@ -141,9 +141,9 @@ impl RoomProcessor {
     fn render(&mut self, io: &mut Io<'_>) {
         let flush = self.follow_flush(io);
         let shape = [io.param(5).end, io.param(6).end];
-        let send = io.param(4);
+        let send = io.automation(4);
         let is_ringing = self.tank.tail() != Tail::NONE;
-        if !is_ringing && send == Ramp::ZERO {
+        if !is_ringing && send.steady() == Some(0.0) {
             return;
         } else if shape != self.shape && (!is_ringing || self.fade == 0.0) {
             self.tank.resize(shape[0], shape[1]);
@@ -154,7 +154,8 @@ impl RoomProcessor {
         let fade = Ramp { start: self.fade, end: (self.fade + step).clamp(0.0, 1.0) };
         self.fade = fade.end;
         let mut input = Block::SILENT;
-        input.add_scaled(&io.input(0)[0], send);
+        input.add_scaled(&io.input(0)[0], Ramp::UNITY);
+        send.scale(&mut input);
         self.tank.render([input; 2], io, self.layout, fade.times(flush).times(Ramp::steady(self.share)));
     }
 }
@@ -169,7 +170,9 @@ impl Processor for RoomProcessor {
     }
 
     fn reset(&mut self) {
-        self.tank.clear();
+        self.tank.reset();
+        self.fade = 1.0;
+        self.flush = None;
     }
 
     fn loudest_input(&self) -> f32 {

@@ -114,6 +114,14 @@ impl Tank {
         self.clear_sides();
     }
 
+    /// Goes back to how it was made, apart from its size and its predelay.
+    pub fn reset(&mut self) {
+        self.clear();
+        self.network.forget_decay();
+        self.ringing.clear();
+        self.frame = 0;
+    }
+
     fn clear_sides(&mut self) {
         for side in &mut self.sides {
             for (_, ring) in side.allpasses.iter_mut().chain([&mut side.predelay]) {

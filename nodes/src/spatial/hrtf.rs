@@ -4,9 +4,11 @@
 //! trigonometry. They are of minimum phase with the delays kept apart, so blending them does not comb.
 
 use std::fmt;
+use std::sync::Weak;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use glam::{Vec2, Vec3};
+use tonegraph_graph::Setup;
 
 use super::bed_design;
 use super::fir::{Ears, SECTION};
@@ -18,6 +20,9 @@ const KEMAR: &[u8] = include_bytes!("../../data/kemar.hrtf");
 const SIDE: usize = 33;
 const FILTER_SECONDS: f32 = 64.0 / 48_000.0;
 const LONGEST_DELAY_S: f32 = 0.001_3;
+
+/// Every head that is alive, by its number less one. A [`Setup`] is plain data, so it names a head by that.
+static HEADS: Mutex<Vec<Weak<Tables>>> = Mutex::new(Vec::new());
 
 /// How each ear hears each direction, at one sample rate. Clones share the tables.
 #[derive(Clone)]
@@ -83,6 +88,26 @@ impl Hrtf {
         };
         hrtf.bed_filters = bed_design::filters(look_up, taps, hrtf.mean_delay, rate);
         Self(Arc::new(hrtf))
+    }
+
+    /// The number by which an engine's nodes find it, for as long as it is held. It is never 0.
+    #[doc(hidden)]
+    pub fn number(&self) -> u64 {
+        let mut heads = HEADS.lock().unwrap_or_else(PoisonError::into_inner);
+        let own = Arc::downgrade(&self.0);
+        let known = heads.iter().position(|head| head.ptr_eq(&own));
+        let index = known.or_else(|| heads.iter().position(|head| head.strong_count() == 0)).unwrap_or(heads.len());
+        if index == heads.len() {
+            heads.push(Weak::new());
+        }
+        heads[index] = own;
+        index as u64 + 1
+    }
+
+    /// That of an engine for headphones.
+    pub(crate) fn of_engine(setup: &Setup) -> Option<Self> {
+        let heads = HEADS.lock().unwrap_or_else(PoisonError::into_inner);
+        heads.get(setup.head.checked_sub(1)? as usize)?.upgrade().map(Self)
     }
 
     /// Frames a second.

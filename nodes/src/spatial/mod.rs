@@ -5,11 +5,17 @@ mod bed_design;
 pub(crate) mod fir;
 pub(crate) mod harmonics;
 mod hrtf;
+mod hrtf_panner;
 mod measurements;
 mod minimum_phase;
+mod occlusion;
 mod sofa;
+mod spatialiser;
 pub(crate) mod speakers;
 
 pub use bed_decoder::BedDecoder;
 pub(crate) use fir::Ears;
 pub use hrtf::Hrtf;
+pub use hrtf_panner::HrtfPanner;
+pub use occlusion::{Occlusion, pole};
+pub use spatialiser::Spatialiser;

@@ -17,7 +17,7 @@ pub(super) fn must_turn(aimed: [f32; 3], course: &Course) -> bool {
     error > if course.has_arrived() { 0.0 } else { 0.05 * 0.05 }
 }
 
-pub(super) struct OwnFilter(pub Hrtf);
+pub(crate) struct OwnFilter(pub Hrtf);
 
 impl VoiceStage for OwnFilter {
     fn kind(&self) -> &str {

@@ -12,7 +12,7 @@ const GROUPS: usize = LANES / 4;
 const BIAS: f32 = 1e-18;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum FilterStage {
+pub(crate) enum FilterStage {
     /// A one-pole lowpass, for walls and air.
     Occlusion,
     /// Two one-pole lowpasses and two one-pole highpasses.

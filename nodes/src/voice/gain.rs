@@ -1,7 +1,10 @@
 //! Each voice's own gain.
 
-use tonegraph_graph::voice::{Packet, PacketProcessor, VoiceStage};
-use tonegraph_graph::{NodeError, Setup};
+use tonegraph_graph::voice::{GainKnee, Packet, PacketProcessor, VoiceStage};
+use tonegraph_graph::{BLOCK_FRAMES, Block, NodeError, Ramp, Setup};
+
+/// −120 dB. No gain is divided by a smaller one.
+const FAINT: f32 = 1e-6;
 
 pub(super) struct VoiceGain;
 
@@ -17,8 +20,36 @@ impl VoiceStage for VoiceGain {
 
 impl PacketProcessor for VoiceGain {
     fn process(&mut self, packet: &mut Packet<'_>) {
-        for lane in packet.active {
-            packet.owed_gain[lane] = packet.owed_gain[lane].times(packet.lanes[lane].gain);
+        for index in packet.active {
+            let lane = &mut packet.lanes[index];
+            if lane.gain.end > 1.0 {
+                let by_place = if packet.placed.contains(index) { packet.courses[index].now.gain() } else { 1.0 };
+                let gain = lane.gain.end * by_place;
+                if gain > 1.0 {
+                    packet.destinations.note_loud_voice(packet.wire[index].peak() * gain);
+                }
+            }
+            let gain = lane.gain_knee.take().map_or(lane.gain, |knee| bend(&mut packet.wire[index], lane.gain, knee));
+            packet.owed_gain[index] = packet.owed_gain[index].times(gain);
         }
     }
+}
+
+/// Applies the part of a gain that no straight line can, and returns what is still owed.
+///
+/// Where it can, that is the line which the lane was on, so that no bit changes ahead of the knee.
+#[cold]
+fn bend(samples: &mut Block, gain: Ramp, knee: GainKnee) -> Ramp {
+    let offset = usize::from(knee.offset);
+    let undisturbed = Ramp { start: gain.start, end: knee.undisturbed_end };
+    let owed = if undisturbed.start.min(undisturbed.end) > FAINT { undisturbed } else { Ramp::UNITY };
+    let at_knee = undisturbed.at(offset - 1);
+    for (frame, sample) in samples.iter_mut().enumerate() {
+        let wanted = match frame.checked_sub(offset) {
+            None => undisturbed.at(frame),
+            Some(since) => at_knee + (gain.end - at_knee) * ((since + 1) as f32 / (BLOCK_FRAMES - offset) as f32),
+        };
+        *sample *= wanted / owed.at(frame);
+    }
+    owed
 }

@@ -35,7 +35,7 @@ impl VoiceEffect for VoiceLowpass {
 
     fn process(&mut self, samples: &mut Block, params: &[Ramp]) {
         self.0.process(
-            [params[0], Ramp::steady(std::f32::consts::FRAC_1_SQRT_2), Ramp::ZERO],
+            [params[0], Ramp::steady(std::f32::consts::FRAC_1_SQRT_2), Ramp::ZERO].map(Into::into),
             std::slice::from_mut(samples),
         );
     }

@@ -5,17 +5,25 @@ mod binaural;
 mod field;
 mod filtering;
 mod gain;
+mod lone;
 mod lowpass;
 mod panner;
 mod position;
+mod resampled;
 mod reverb_send;
 mod source;
 
 use tonegraph_graph::voice::{Lane, VoiceTemplate};
-use tonegraph_graph::{Clip, Layout, Ramp};
+use tonegraph_graph::{Layout, Ramp};
 
 use crate::{Hrtf, Resampler};
+pub(crate) use binaural::OwnFilter;
+pub(crate) use filtering::FilterStage;
+pub(crate) use lone::LoneVoice;
 pub use lowpass::VoiceLowpass;
+pub(crate) use panner::Panner;
+pub(crate) use position::Position;
+pub(crate) use reverb_send::ReverbSend;
 
 /// The standard voice: a clip player, the world's filters, a gain, and the ways into the mix.
 ///
@@ -34,7 +42,7 @@ pub fn voice_template(resampler: Resampler, hrtf: Option<&Hrtf>) -> VoiceTemplat
 /// `gain` for one lane of a clip that sounds from a single point, and so is folded to mono.
 #[inline(always)]
 fn as_point(lane: &Lane, gain: Ramp) -> Ramp {
-    match lane.clip.as_ref().map_or(Layout::Mono, Clip::layout) {
+    match lane.layout {
         Layout::Mono => gain,
         _ if lane.ambisonic.is_some() => Ramp::ZERO,
         layout => gain.times(Ramp::steady(layout.route(lane.channel.into(), Layout::Mono)[0].1)),

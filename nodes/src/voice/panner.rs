@@ -2,12 +2,12 @@
 
 use fearless_simd::{Level, dispatch};
 use tonegraph_graph::voice::{Destinations, LANES, Lane, Packet, PacketProcessor, VoiceStage};
-use tonegraph_graph::{BLOCK_FRAMES, Block, Clip, Layout, NodeError, Ramp, Setup};
+use tonegraph_graph::{BLOCK_FRAMES, Block, NodeError, Ramp, Setup};
 
 use crate::mixing::pan_route;
 use crate::simd::level;
 
-pub(super) struct Panner;
+pub(crate) struct Panner;
 
 impl VoiceStage for Panner {
     fn kind(&self) -> &str {
@@ -40,8 +40,7 @@ struct Target {
 
 impl Panning {
     fn of(lane: &Lane, pan: f32, destination: u32, destinations: &Destinations) -> Self {
-        let from = lane.clip.as_ref().map_or(Layout::Mono, Clip::layout);
-        let route = pan_route(from, lane.channel.into(), destinations.layout(destination), pan);
+        let route = pan_route(lane.layout, lane.channel.into(), destinations.layout(destination), pan);
         let target = Target { destination, channels: route.map(|(channel, _)| channel as u16) };
         Self { pan, target, gains: route.map(|(_, gain)| gain) }
     }
@@ -56,6 +55,23 @@ impl Panning {
                 channel.add_scaled(samples, gain);
             }
         }
+    }
+
+    /// The same, if the lane stays where it was until a frame of this block.
+    #[cold]
+    fn mix_from_frame(
+        self,
+        offset: usize,
+        from: [f32; 2],
+        gain: Ramp,
+        samples: &Block,
+        destinations: &mut Destinations,
+    ) {
+        Self { gains: from, ..self }.mix(from, gain, samples, destinations);
+        let progress = |frame: usize| (frame + 1).saturating_sub(offset) as f32 / (BLOCK_FRAMES - offset) as f32;
+        let moving = Block(std::array::from_fn(|frame| samples[frame] * progress(frame)));
+        let change = [self.gains[0] - from[0], self.gains[1] - from[1]];
+        Self { gains: change, ..self }.mix(change, gain, &moving, destinations);
     }
 }
 
@@ -107,7 +123,11 @@ fn mix_lanes(pannings: &mut [Option<Panning>], packet: &mut Packet<'_>) {
             now.mix(before.gains, owed.times(left), samples, packet.destinations);
             arrived = Ramp { start: 1.0 - left.start, end: 1.0 - left.end };
         }
-        now.mix(from, owed.times(arrived), samples, packet.destinations);
+        let gain = owed.times(arrived);
+        match lane.pan_offset {
+            0 => now.mix(from, gain, samples, packet.destinations),
+            offset => now.mix_from_frame(offset.into(), from, gain, samples, packet.destinations),
+        }
     }
     batch.mix(packet);
 }

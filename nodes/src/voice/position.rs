@@ -8,7 +8,7 @@ use super::as_point;
 use crate::simd::level;
 use crate::spatial::speakers;
 
-pub(super) struct Position;
+pub(crate) struct Position;
 
 impl VoiceStage for Position {
     fn kind(&self) -> &str {

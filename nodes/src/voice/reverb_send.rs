@@ -7,7 +7,7 @@ use tonegraph_graph::{NodeError, Ramp, Setup};
 use super::as_point;
 use crate::simd::level;
 
-pub(super) struct ReverbSend;
+pub(crate) struct ReverbSend;
 
 impl VoiceStage for ReverbSend {
     fn kind(&self) -> &str {

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use tonegraph_graph::{Clip, Description, Graph};
+use tonegraph_graph::{Clip, Description, Graph, NodeParam};
 
 use super::format::{self, Landing};
+use crate::voice_graph::VoicePlan;
 
 /// A commit as it is stored, with the clips that its new nodes name.
 pub(crate) struct CommitRecord {
@@ -18,6 +19,24 @@ pub(crate) struct CommitRecorder {
     last_graph: Option<Arc<Graph>>,
     /// What the compiler has learnt since the last commit.
     landings: Vec<Landing>,
+}
+
+fn edges_of(graph: &Graph) -> Vec<format::Edge> {
+    graph.edges().map(|edge| graph.edge_names(edge)).map(|(from, to)| format::Edge { from, to }).collect()
+}
+
+/// Describes the whole of a voice's graph, and appends the clips that its nodes name.
+pub(super) fn define_graph(number: u32, plan: &VoicePlan, clips: &mut Vec<Clip>) -> format::GraphDefinition {
+    let graph = &plan.graph;
+    let target = |param: NodeParam| Some(format!("{}:{}", graph.get(param.node)?.0, graph.key_of(param)));
+    format::GraphDefinition {
+        number,
+        name: plan.name.to_string(),
+        is_source: plan.input.is_none(),
+        nodes: graph.nodes().map(|(_, name, node)| CommitRecorder::default().describe(name, node, clips)).collect(),
+        edges: edges_of(graph),
+        keys: graph.exposed("").filter_map(|(key, param)| Some((key.into(), target(param)?))).collect(),
+    }
 }
 
 impl CommitRecorder {
@@ -34,11 +53,11 @@ impl CommitRecorder {
     ) -> CommitRecord {
         let mut clips = Vec::new();
         let nodes = graph.nodes().map(|(_, name, node)| self.describe(name, node, &mut clips)).collect();
-        let edges = graph.edges().map(|edge| graph.edge_names(edge)).map(|(from, to)| format::Edge { from, to });
+
         let ring_outs = ring_outs.iter().map(|(node, &blocks)| format::RingOut { node: node.to_string(), blocks });
         let commit = format::Commit {
             nodes,
-            edges: edges.collect(),
+            edges: edges_of(graph),
             output: graph.get(graph.output()).map(|(name, _)| name.to_string()).unwrap_or_default(),
             ring_outs: ring_outs.collect(),
             earliest_block,

@@ -34,7 +34,7 @@ macro_rules! same_variants {
 
 same_variants!(Easing, Easing: Linear, In, Out, InOut, EqualPower);
 same_variants!(VoiceRole, Role: LeadIn, Body, Ending);
-same_variants!(Level, Level: Gain, Pitch, Pan, SoundPitch);
+same_variants!(Level, Level: Gain, Pitch, Pan, SoundPitch, Tempo);
 same_variants!(Boundary, Boundary: Now, Beat, Bar, End);
 same_variants!(Urgency, Urgency: Wait, Now, OnlyInSilence);
 
@@ -46,7 +46,7 @@ impl From<Glide> for format::Fade {
 
 impl From<format::Fade> for Glide {
     fn from(fade: format::Fade) -> Self {
-        Self { blocks: fade.blocks, easing: fade.easing.into(), is_declick: fade.is_declick }
+        Self { blocks: fade.blocks, easing: fade.easing.into(), is_declick: fade.is_declick, offset: 0 }
     }
 }
 

@@ -16,6 +16,8 @@ pub enum Record {
     Samples { block: u64, feed: u64, samples: Vec<f32>, are_last: bool },
     /// All that happened before this block has been recorded.
     Until(u64),
+    /// The host's input in a block, one channel after another.
+    Input { block: u64, layout: String, samples: Vec<f32> },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -40,6 +42,12 @@ pub enum Command {
     /// Later plays get lanes from a pool of this size.
     GrowPool {
         max_voices: usize,
+    },
+    DefineGraph(Box<GraphDefinition>),
+    PlaceNode {
+        node: String,
+        placement: Placement,
+        blocks: u32,
     },
 }
 
@@ -106,6 +114,31 @@ pub enum Action {
         rules: Rules,
     },
     LimitVoices(Limit),
+    SetGraph {
+        play: u64,
+        voice: usize,
+        key: String,
+        value: f32,
+        fade: Fade,
+    },
+    /// What full occlusion does, with its gain in decibels.
+    SetOcclusion {
+        gain_db: f32,
+        cutoff_hz: f32,
+    },
+}
+
+/// A graph that voices run. It takes the place of any earlier one of its number.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct GraphDefinition {
+    pub number: u32,
+    pub name: String,
+    /// Otherwise it has a clip at its `in`.
+    pub is_source: bool,
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+    /// Each key, with the `node:parameter` that it stands for.
+    pub keys: Vec<(String, String)>,
 }
 
 /// All that the compiler was given.
@@ -173,6 +206,7 @@ pub struct Play {
     pub pitch: f32,
     pub pan: f32,
     pub sound_pitch: f32,
+    pub tempo: f32,
     pub fade_in: Option<Fade>,
     pub priority: i32,
     pub keeps_time: bool,
@@ -201,6 +235,15 @@ pub struct Voice {
     /// Those that it leaves out are at their defaults.
     pub params: Vec<(String, f32)>,
     pub ambisonic: Option<Ambisonic>,
+    pub graph: Option<VoiceGraph>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct VoiceGraph {
+    pub number: u32,
+    pub seed: u64,
+    pub repeats: bool,
+    pub values: Vec<(String, f32)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -216,6 +259,7 @@ pub enum Level {
     Pitch,
     Pan,
     SoundPitch,
+    Tempo,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -26,8 +26,8 @@ use tonegraph_graph::{Clip, Registry};
 
 pub(crate) use commits::{CommitRecord, CommitRecorder};
 pub use recompiler::{NumberedNode, Recompiler};
-pub(crate) use recorder::Recorder;
 pub use recorder::Sink;
+pub(crate) use recorder::{Recorder, VoiceNames};
 pub use replayer::Replayer;
 
 /// The complaint about a record that no controller could have made.

@@ -7,6 +7,7 @@ use tonegraph_graph::{Clip, Description, Graph, NodeError, Registry};
 use super::{DAMAGED, MAX_BLOCK, format};
 use crate::compile::{Commit, Compiler, Topology};
 use crate::settings::Settings;
+use crate::voice_graph::{GraphCompiler, VoiceGraph};
 
 const MISSING_CLIP: &str = "a clip is missing";
 
@@ -83,13 +84,7 @@ impl Recompiler {
             return Err(DAMAGED.into());
         }
 
-        let mut graph = Graph::new();
-        for node in commit.nodes.iter().filter(|node| node.name != Graph::OUT) {
-            graph.add_description(&node.name, self.describe(node, clips)?)?;
-        }
-        for edge in &commit.edges {
-            graph.connect(&edge.from, &edge.to)?;
-        }
+        let mut graph = self.graph_of(&commit.nodes, &commit.edges, clips)?;
         graph.set_output(&commit.output)?;
         self.graph = graph;
 
@@ -98,6 +93,39 @@ impl Recompiler {
         }
         let ring_outs = commit.ring_outs.iter().map(|ring_out| (ring_out.node.as_str().into(), ring_out.blocks));
         Ok(self.compiler.commit(&self.graph, &ring_outs.collect(), commit.earliest_block)?)
+    }
+
+    pub(super) fn voice_graph(
+        &mut self,
+        stored: &format::GraphDefinition,
+        compiler: &GraphCompiler,
+        clips: &mut impl Iterator<Item = Clip>,
+    ) -> Result<VoiceGraph, NodeError> {
+        let mut graph = self.graph_of(&stored.nodes, &stored.edges, clips)?;
+        for (key, target) in &stored.keys {
+            graph.expose(key, target)?;
+        }
+        Ok(if stored.is_source {
+            compiler.source(&stored.name, graph)?
+        } else {
+            compiler.effects(&stored.name, graph)?
+        })
+    }
+
+    fn graph_of(
+        &mut self,
+        nodes: &[format::Node],
+        edges: &[format::Edge],
+        clips: &mut impl Iterator<Item = Clip>,
+    ) -> Result<Graph, NodeError> {
+        let mut graph = Graph::new();
+        for node in nodes.iter().filter(|node| node.name != Graph::OUT) {
+            graph.add_description(&node.name, self.describe(node, clips)?)?;
+        }
+        for edge in edges {
+            graph.connect(&edge.from, &edge.to)?;
+        }
+        Ok(graph)
     }
 
     fn describe(

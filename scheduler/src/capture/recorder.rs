@@ -7,14 +7,16 @@ use std::sync::atomic::AtomicU64;
 use tonegraph_graph::{Clip, Param};
 
 use super::Recorded;
-use super::commits::CommitRecord;
+use super::commits::{CommitRecord, define_graph};
 use super::format::{self, Record};
 use crate::action::{Action, Placing, PlayChange};
 use crate::feed::{Feed, FeedTap, FeedTapReader, Jitter};
 use crate::ids::PlayId;
 use crate::message::{Batch, Command};
+use crate::render::InputTapReader;
 use crate::rules::{Point, Start};
 use crate::running_graph::RunningGraph;
+use crate::voice_graph::{SpareCommand, VoicePlan};
 use crate::voices::{PlaySpec, VoiceSpec};
 
 /// Takes each record, on the control side.
@@ -27,20 +29,26 @@ enum Note {
     Seek(Vec<Option<format::Feed>>),
 }
 
+/// Where the names of a voice's parameters are found.
+pub(crate) struct VoiceNames {
+    pub template: Arc<[Param]>,
+    pub graph: Option<Arc<VoicePlan>>,
+}
+
 struct PlayNote {
     id: PlayId,
     spec: PlaySpec,
     voices: Vec<format::Voice>,
     clips: Vec<Clip>,
-    params: Vec<Arc<[Param]>>,
+    names: Vec<VoiceNames>,
 }
 
 /// The latest play in one of the renderer's slots.
 struct KnownPlay {
     id: PlayId,
     number: u64,
-    /// Those of each voice's template.
-    params: Vec<Arc<[Param]>>,
+
+    names: Vec<VoiceNames>,
 }
 
 /// A batch that has yet to land.
@@ -66,12 +74,19 @@ pub(crate) struct Recorder {
     /// Each with its feed's number.
     taps: Vec<(u64, FeedTapReader)>,
     feeds: u64,
+    input: InputTapReader,
     until: u64,
 }
 
 impl Recorder {
     /// `first` is what the renderer is made with.
-    pub fn new(mut sink: Sink, clock: Arc<AtomicU64>, first: CommitRecord, graph: Arc<RunningGraph>) -> Self {
+    pub fn new(
+        mut sink: Sink,
+        clock: Arc<AtomicU64>,
+        first: CommitRecord,
+        graph: Arc<RunningGraph>,
+        input: InputTapReader,
+    ) -> Self {
         let commands = vec![format::Command::Commit(Box::new(first.commit))];
         sink(Recorded { record: Record::Batch { block: 0, commands }, clips: first.clips });
         Self {
@@ -85,6 +100,7 @@ impl Recorder {
             in_flight: HashMap::new(),
             taps: Vec::new(),
             feeds: 0,
+            input,
             until: 0,
         }
     }
@@ -95,13 +111,25 @@ impl Recorder {
 
     /// Notes a play, whose voices come next.
     pub fn note_play(&mut self, id: PlayId, spec: &PlaySpec) {
-        let note = PlayNote { id, spec: spec.clone(), voices: Vec::new(), clips: Vec::new(), params: Vec::new() };
+        let note = PlayNote { id, spec: spec.clone(), voices: Vec::new(), clips: Vec::new(), names: Vec::new() };
         self.notes.push_back(Note::Play(Box::new(note)));
     }
 
-    /// Notes a voice of the last play. `params` are those of its template.
-    pub fn note_voice(&mut self, spec: &VoiceSpec, feed: Option<&mut Feed>, template: &str, params: &Arc<[Param]>) {
+    /// Notes a voice of the last play.
+    pub fn note_voice(&mut self, spec: &VoiceSpec, feed: Option<&mut Feed>, template: &str, names: VoiceNames) {
         let playhead = spec.span.playhead;
+        let params = &names.template;
+        let graph = spec.graph.as_ref().zip(names.graph.as_ref()).map(|(graph, plan)| format::VoiceGraph {
+            number: graph.slot,
+            seed: graph.seed,
+            repeats: graph.repeats,
+            values: plan
+                .params
+                .iter()
+                .zip(&graph.params)
+                .map(|(param, &value)| (param.key.to_string(), value))
+                .collect(),
+        });
         let voice = format::Voice {
             role: spec.role.into(),
             template: template.into(),
@@ -113,11 +141,12 @@ impl Recorder {
             feed: feed.map(|feed| self.tap(feed)),
             params: params.iter().zip(&spec.params).map(|(param, &value)| (param.name().into(), value)).collect(),
             ambisonic: spec.ambisonic.map(Into::into),
+            graph,
         };
         if let Some(Note::Play(play)) = self.notes.back_mut() {
             play.voices.push(voice);
             play.clips.push(spec.clip.clone());
-            play.params.push(params.clone());
+            play.names.push(names);
         }
     }
 
@@ -170,6 +199,9 @@ impl Recorder {
         self.taps.retain_mut(|(feed, reader)| {
             reader.take(|block, samples, are_last| record(Record::Samples { block, feed: *feed, samples, are_last }))
         });
+        while let Some((block, layout, samples)) = self.input.take() {
+            record(Record::Input { block, layout: layout.into(), samples });
+        }
         if self.until != block {
             self.until = block;
             record(Record::Until(block));
@@ -187,7 +219,18 @@ impl Recorder {
                     placings.iter().filter_map(|placing| self.placing(placing)).collect(),
                 ));
             }
-            Command::GrowPlays(_) | Command::GrowAgenda(_) => return None,
+            Command::PlaceNode(placing) => {
+                let (node, placement, blocks) = **placing;
+                return Some(format::Command::PlaceNode {
+                    node: self.name(node.slot)?,
+                    placement: placement.into(),
+                    blocks,
+                });
+            }
+            Command::Spares(SpareCommand::Open(slot, Some(pool))) => {
+                return Some(format::Command::DefineGraph(Box::new(define_graph(*slot, pool.plan(), clips))));
+            }
+            Command::Spares(_) | Command::GrowPlays(_) | Command::GrowAgenda(_) => return None,
             Command::AddBank(_) => return self.bank_notes.pop_front()?,
             Command::Swap(_) | Command::Play(..) | Command::Seek { .. } => {}
         }
@@ -199,7 +242,7 @@ impl Recorder {
             }
             (Note::Play(note), _) => {
                 let play = self.play(&note.spec, note.voices)?;
-                self.plays.insert(note.id.slot(), KnownPlay { id: note.id, number: play.number, params: note.params });
+                self.plays.insert(note.id.slot(), KnownPlay { id: note.id, number: play.number, names: note.names });
                 self.plays_recorded += 1;
                 clips.extend(note.clips);
                 Some(format::Command::Play(Box::new(play)))
@@ -221,7 +264,7 @@ impl Recorder {
     }
 
     fn play(&self, spec: &PlaySpec, voices: Vec<format::Voice>) -> Option<format::Play> {
-        let [gain, pitch, pan, sound_pitch] = spec.levels;
+        let [gain, pitch, pan, sound_pitch, tempo] = spec.levels;
         let groups = spec.groups.iter().flatten();
         Some(format::Play {
             number: self.plays_recorded,
@@ -233,6 +276,7 @@ impl Recorder {
             pitch,
             pan,
             sound_pitch,
+            tempo,
             fade_in: spec.fade_in.map(Into::into),
             priority: spec.priority,
             keeps_time: spec.keeps_time,
@@ -302,6 +346,9 @@ impl Recorder {
                 format::Action::SetRules { input: self.name(slot)?, rules }
             }
             Action::LimitVoices(limit) => format::Action::LimitVoices(limit.into()),
+            Action::SetOcclusion(full) => {
+                format::Action::SetOcclusion { gain_db: full.gain_db, cutoff_hz: full.cutoff_hz }
+            }
         })
     }
 
@@ -312,8 +359,12 @@ impl Recorder {
                 format::Action::SetLevel { play, level: level.into(), value: goal, fade: glide.into() }
             }
             PlayChange::SetVoice { voice, index, goal, glide } => {
-                let param = known.params.get(voice)?.get(index)?.name().into();
+                let param = known.names.get(voice)?.template.get(index)?.name().into();
                 format::Action::SetVoice { play, voice, param, value: goal, fade: glide.into() }
+            }
+            PlayChange::SetGraph { voice, index, goal, glide } => {
+                let key = known.names.get(voice)?.graph.as_ref()?.params.get(index)?.key.to_string();
+                format::Action::SetGraph { play, voice, key, value: goal, fade: glide.into() }
             }
             PlayChange::Stop { reason, glide } => {
                 format::Action::Stop { play, reason: reason.into(), fade: glide.into() }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rtrb::{Consumer, Producer, RingBuffer};
-use tonegraph_graph::{BLOCK_FRAMES, Clip, NodeError};
+use tonegraph_graph::{BLOCK_FRAMES, Block, Clip, Layout, NodeError};
 
 use super::format::{self, Record};
 use super::restorer::Restorer;
@@ -40,6 +40,7 @@ pub struct Replayer {
     /// What is due in each block that has yet to be rendered.
     commands: BTreeMap<u64, Vec<Command>>,
     deliveries: BTreeMap<u64, Vec<Delivery>>,
+    inputs: BTreeMap<u64, (Layout, Vec<f32>)>,
     block: u64,
     until: u64,
     /// Last, so that it collects what the fields above let go of.
@@ -56,6 +57,7 @@ impl Replayer {
             running: None,
             commands: BTreeMap::new(),
             deliveries: BTreeMap::new(),
+            inputs: BTreeMap::new(),
             block: 0,
             until: 0,
             collector,
@@ -69,6 +71,11 @@ impl Replayer {
             Record::Until(block) => self.until = block,
             Record::Samples { block, feed, samples, are_last } => {
                 self.deliveries.entry(block).or_default().push(Delivery { feed, samples, is_last: are_last });
+            }
+            Record::Input { block, layout, samples } => {
+                let layout =
+                    layout.parse().ok().filter(|layout: &Layout| BLOCK_FRAMES * layout.channels() == samples.len());
+                self.inputs.insert(block, (layout.ok_or(DAMAGED)?, samples));
             }
             Record::Batch { block, commands } => self.take_batch(block, commands, clips)?,
         }
@@ -85,6 +92,7 @@ impl Replayer {
         for command in stored {
             self.restorer.restore(command, &mut clips, &mut commands)?;
         }
+        self.restorer.tidy(block, &mut commands);
         for command in commands {
             match command {
                 Command::Swap(first) if self.running.is_none() => self.start(*first),
@@ -110,7 +118,13 @@ impl Replayer {
         }
 
         let mut output = vec![0.0; BLOCK_FRAMES * self.settings.layout.channels()];
-        running.renderer.render(&mut output);
+        running.renderer.render_pulling(&mut output, |channels| {
+            let (layout, samples) = self.inputs.remove(&self.block)?;
+            for (channel, samples) in channels.iter_mut().zip(samples.as_chunks().0) {
+                *channel = Block(*samples);
+            }
+            Some(layout)
+        });
         drop(running.returns.pop());
         while let Ok(Report { news, .. }) = running.reports.pop() {
             if let News::Released(play) = news {
@@ -133,6 +147,7 @@ impl Replayer {
             returns: returner,
             reports: reporter,
             spare_plays,
+            input_tap: None,
             clock: Arc::default(),
             gauges: Arc::default(),
         };

@@ -3,12 +3,13 @@
 //! The renderer trusts its commands, and a file that passes its checksums can still hold nonsense, so each is checked here.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use basedrop::{Handle, Owned};
 use slotmap::SlotMap;
 use smallvec::SmallVec;
 use tonegraph_graph::voice::{InputRules, VoiceTemplate};
-use tonegraph_graph::{Clip, MAX_CHANNELS, NodeError, Playhead, Role};
+use tonegraph_graph::{BLOCK_FRAMES, Clip, FullOcclusion, MAX_CHANNELS, NodeError, Playhead, Role};
 
 use super::conversions::MAX_FRAME;
 use super::{DAMAGED, Recompiler, Supplies, format};
@@ -17,10 +18,11 @@ use crate::compile::Instance;
 use crate::feed::{Feed, FeedWriter};
 use crate::ids::PlayId;
 use crate::message::Command;
-use crate::rules::{Anchor, GROUPS_PER_PLAY, GroupLimit, Level, Point, Start};
+use crate::rules::{Anchor, GROUPS_PER_PLAY, GroupLimit, Level, Point, Start, TEMPOS};
 use crate::settings::Settings;
 use crate::templates::Templates;
-use crate::voices::{LivePlay, PlaySpec, Span, Voice, VoiceSpec};
+use crate::voice_graph::{GraphPools, VoiceGraph, VoicePlan};
+use crate::voices::{GraphSpec, LivePlay, PlaySpec, Span, Voice, VoiceSpec};
 
 /// A push source with every channel, at the highest rate and latency, has just under this.
 const MAX_FEED_SAMPLES: usize = 1 << 30;
@@ -30,6 +32,8 @@ struct Playing {
     number: u64,
     /// One for each voice.
     templates: Vec<usize>,
+    /// For each voice, the slot of its graph's pool.
+    pools: Vec<Option<u32>>,
 }
 
 pub(super) struct Restorer {
@@ -39,6 +43,9 @@ pub(super) struct Restorer {
     removed_inputs: HashMap<String, u32>,
     supplied_templates: BTreeMap<String, VoiceTemplate>,
     templates: Templates,
+    /// By their numbers.
+    graphs: HashMap<u32, VoiceGraph>,
+    pools: GraphPools,
     plays: SlotMap<PlayId, Playing>,
     plays_by_number: HashMap<u64, PlayId>,
     capacity: usize,
@@ -55,6 +62,8 @@ impl Restorer {
             removed_inputs: HashMap::new(),
             supplied_templates: supplies.templates,
             templates: Templates::default(),
+            graphs: HashMap::new(),
+            pools: GraphPools::new(collector.clone()),
             plays: SlotMap::with_key(),
             plays_by_number: HashMap::new(),
             capacity: 0,
@@ -67,7 +76,16 @@ impl Restorer {
     pub fn forget(&mut self, play: PlayId) {
         if let Some(playing) = self.plays.remove(play) {
             self.plays_by_number.remove(&playing.number);
+            for slot in playing.pools.into_iter().flatten() {
+                self.pools.release(slot);
+            }
         }
+    }
+
+    /// Appends what frees the pools that the plays up to a block have not needed of late.
+    pub fn tidy(&mut self, block: u64, commands: &mut Vec<Command>) {
+        let time_s = block * BLOCK_FRAMES as u64 / u64::from(self.settings.sample_rate);
+        self.pools.tidy(time_s, |command| commands.push(Command::Spares(command)));
     }
 
     /// Appends what a stored command comes to.
@@ -96,6 +114,13 @@ impl Restorer {
                 }
             }
             format::Command::Place(stored) => commands.push(Command::Place(self.placings(stored)?)),
+            format::Command::PlaceNode { node, placement, blocks } => {
+                commands.push(Command::PlaceNode(Box::new((self.node(&node)?.key, placement.try_into()?, blocks))));
+            }
+            format::Command::DefineGraph(stored) => {
+                let compiler = self.templates.graph_compiler(&self.settings).ok_or(DAMAGED)?;
+                self.graphs.insert(stored.number, self.recompiler.voice_graph(&stored, &compiler, clips)?);
+            }
             format::Command::AddTemplate { name } => {
                 let unknown = || format!("it uses the voice template `{name}`, which this replay has not been given");
                 let template = self.supplied_templates.get(&name).ok_or_else(unknown)?;
@@ -148,11 +173,14 @@ impl Restorer {
     ) -> Result<(), NodeError> {
         let mut voices = Vec::new();
         let mut templates = Vec::new();
-        for stored in play.voices {
+        let mut plans = Vec::new();
+        for mut stored in play.voices {
             let template = self.templates.find(&stored.template)?;
             let clip = clips.next().ok_or(DAMAGED)?;
             let feed = self.feed(stored.feed)?;
-            voices.push(Voice::new(self.voice(stored, template, clip)?, feed));
+            let (plan, graph) = stored.graph.take().map(|graph| self.graph(graph, &clip)).transpose()?.unzip();
+            voices.push((self.voice(stored, template, clip, graph)?, feed));
+            plans.push(plan);
             templates.push(template);
         }
         let mut groups = [None; GROUPS_PER_PLAY];
@@ -167,7 +195,13 @@ impl Restorer {
             start,
             position: checked_position(play.position)?,
             destination: self.input(&play.input)?,
-            levels: [finite(play.gain)?, pitch(play.pitch)?, finite(play.pan)?, pitch(play.sound_pitch)?],
+            levels: [
+                finite(play.gain)?,
+                pitch(play.pitch)?,
+                finite(play.pan)?,
+                pitch(play.sound_pitch)?,
+                tempo(play.tempo)?,
+            ],
             fade_in: play.fade_in.map(Into::into),
             priority: play.priority,
             keeps_time: play.keeps_time,
@@ -177,15 +211,21 @@ impl Restorer {
             is_return: play.is_return,
         };
 
-        let id = self.plays.insert(Playing { number: play.number, templates });
+        let graphs = plans
+            .iter()
+            .zip(&mut voices)
+            .filter_map(|(plan, (voice, _))| Some((plan.as_ref()?, &mut voice.graph.as_mut()?.slot)));
+        self.pools.reserve_all(graphs, &self.settings, |command| commands.push(Command::Spares(command)))?;
+        let pools = voices.iter().map(|(voice, _)| Some(voice.graph.as_ref()?.slot)).collect();
+        let id = self.plays.insert(Playing { number: play.number, templates, pools });
         self.plays_by_number.insert(play.number, id);
         if id.slot() >= self.capacity {
             self.capacity = (2 * self.capacity).max(2 * self.settings.max_voices).max(64);
             commands.push(Command::grow_plays(self.capacity));
         }
         let mut live = LivePlay::new(id, &spec, Default::default());
-        for voice in voices {
-            live.add_voice(voice);
+        for (voice, feed) in voices {
+            live.add_voice(Voice::new(voice, feed));
         }
         commands.push(Command::Play(id, Some(Owned::new(&self.collector, live))));
         Ok(())
@@ -211,7 +251,23 @@ impl Restorer {
         }))
     }
 
-    fn voice(&self, stored: format::Voice, template: usize, clip: Clip) -> Result<VoiceSpec, NodeError> {
+    fn graph(&self, stored: format::VoiceGraph, clip: &Clip) -> Result<(Arc<VoicePlan>, Box<GraphSpec>), NodeError> {
+        let plan = self.graphs.get(&stored.number).ok_or(DAMAGED)?.plan_for(clip.layout())?;
+        let mut params = plan.values("", std::iter::empty())?;
+        for (key, value) in &stored.values {
+            params[plan.find(key).ok_or(DAMAGED)?] = finite(*value)?;
+        }
+        let spec = GraphSpec::new(&plan, stored.seed, stored.repeats, params);
+        Ok((plan, Box::new(spec)))
+    }
+
+    fn voice(
+        &self,
+        stored: format::Voice,
+        template: usize,
+        clip: Clip,
+        graph: Option<Box<GraphSpec>>,
+    ) -> Result<VoiceSpec, NodeError> {
         let mut params: SmallVec<_> =
             self.templates.params(template).iter().map(|param| param.to_rendered(param.value())).collect();
         for (name, value) in &stored.params {
@@ -220,7 +276,8 @@ impl Restorer {
 
         let end = stored.end_frame as usize;
         let loop_start = end.checked_sub(stored.loop_frames as usize).ok_or(DAMAGED)?;
-        if (stored.feed.is_none() && end > clip.frames()) || !(1e-20..1e20).contains(&stored.speed) {
+        let reads_clip = stored.feed.is_none() && graph.as_ref().is_none_or(|graph| !graph.is_source);
+        if (reads_clip && end > clip.frames()) || !(1e-20..1e20).contains(&stored.speed) {
             return Err(DAMAGED.into());
         }
         let bank = stored.bank.map_or(self.templates.bank(template), |bank| bank as usize);
@@ -235,6 +292,7 @@ impl Restorer {
             bank,
             params,
             ambisonic: stored.ambisonic.map(Into::into),
+            graph,
         })
     }
 
@@ -281,14 +339,29 @@ impl Restorer {
             }
             format::Action::SetLevel { play, level, value, fade } => {
                 let level = Level::from(level);
-                let goal =
-                    if matches!(level, Level::Pitch | Level::SoundPitch) { pitch(value)? } else { finite(value)? };
+                let goal = match level {
+                    Level::Pitch | Level::SoundPitch => pitch(value)?,
+                    Level::Tempo => tempo(value)?,
+                    Level::Gain | Level::Pan => finite(value)?,
+                };
                 on_play(play, PlayChange::SetLevel { level, goal, glide: fade.into() })
             }
             format::Action::SetVoice { play, voice, param, value, fade } => {
                 let Some(id) = self.find(play) else { return Ok(None) };
                 let index = self.voice_param(*self.plays[id].templates.get(voice).ok_or(DAMAGED)?, &param)?;
                 on_play(play, PlayChange::SetVoice { voice, index, goal: finite(value)?, glide: fade.into() })
+            }
+            format::Action::SetGraph { play, voice, key, value, fade } => {
+                let Some(id) = self.find(play) else { return Ok(None) };
+                let plan = self.plays[id].pools.get(voice).and_then(|&slot| self.pools.plan(slot?));
+                let index = plan.and_then(|plan| plan.find(&key)).ok_or(DAMAGED)?;
+                on_play(play, PlayChange::SetGraph { voice, index, goal: finite(value)?, glide: fade.into() })
+            }
+            format::Action::SetOcclusion { gain_db, cutoff_hz } => {
+                if !(f32::NEG_INFINITY..=0.0).contains(&gain_db) || !(0.0..=f32::MAX).contains(&cutoff_hz) {
+                    return Err(DAMAGED.into());
+                }
+                Some(Action::SetOcclusion(FullOcclusion { gain_db, cutoff_hz }))
             }
             format::Action::Stop { play, reason, fade } => {
                 on_play(play, PlayChange::Stop { reason: reason.into(), glide: fade.into() })
@@ -327,6 +400,10 @@ fn checked_position(position: f64) -> Result<f64, &'static str> {
 
 fn pitch(ratio: f32) -> Result<f32, &'static str> {
     if (1e-6..=1e6).contains(&ratio) { Ok(ratio) } else { Err(DAMAGED) }
+}
+
+fn tempo(ratio: f32) -> Result<f32, &'static str> {
+    if TEMPOS.contains(&ratio) { Ok(ratio) } else { Err(DAMAGED) }
 }
 
 fn finite(value: f32) -> Result<f32, &'static str> {

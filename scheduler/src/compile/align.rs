@@ -72,6 +72,10 @@ impl Node for Align {
         Ports::effect()
     }
 
+    fn role(&self) -> Role {
+        Role::Compensation
+    }
+
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
         if self.frames > MAX_SECONDS * setup.sample_rate {
             return Err(format!("latencies that differ by over {MAX_SECONDS} s can't be aligned").into());

@@ -51,7 +51,7 @@ impl Compiler {
                 let receiver = &instances[wire.to].placed;
                 let mut notes = Vec::new();
                 match (sender.signal(wire.from_port), receiver.description.inputs().get(wire.to_port)) {
-                    (Signal::Audio, Some(port)) => {
+                    (Signal::Audio, Some(port)) if port.signal() == Signal::Audio => {
                         let from = sender.output_layout(wire.from_port, engine);
                         let to = port.width().resolve(receiver.layout, engine);
                         notes.extend((from != to).then(|| format!("{from} to {to}")));

@@ -20,7 +20,8 @@ pub(super) fn plan(topology: &Topology, order: &[Visit], engine: Layout, node_sl
             Role::Feedback if sends => Step::Recall,
             Role::Feedback => Step::Remember,
             Role::VoiceInput => Step::TakeVoices,
-            Role::Process | Role::AlignInputs => Step::Process,
+            Role::LoudestVoice => Step::HearVoices,
+            _ => Step::Process,
         };
         let mut op = Op { slot, step, buffers: 0..0, links: 0..0 };
         if sends {
@@ -52,7 +53,8 @@ pub(super) fn plan(topology: &Topology, order: &[Visit], engine: Layout, node_sl
     };
     let wires = links.iter().map(|link| link.wire).enumerate();
     let control =
-        wires.clone().filter(|(_, wire)| instances[wire.from].placed.signal(wire.from_port) == Signal::Control);
+        wires.clone().filter(|(_, wire)| instances[wire.to].placed.input_signal(wire.to_port) == Signal::Control);
+    let most_values = instances.iter().map(|instance| instance.placed.values()).max().unwrap_or(0);
     let widest_inputs = instances.iter().map(|instance| instance.placed.input_channels(engine)).max().unwrap_or(0);
     Plan {
         links: links.iter().map(flatten).collect(),
@@ -60,9 +62,11 @@ pub(super) fn plan(topology: &Topology, order: &[Visit], engine: Layout, node_sl
         control_links: Lists::new(ops.len(), control.map(|(index, wire)| (receiving_op[wire.to], index))),
         op_of_slot,
         output_op: sending_op[0],
+        hearing_ops: (0..ops.len()).filter(|&op| ops[op].step == Step::HearVoices).collect(),
         work: Workspace {
             buffers: vec![Block::SILENT; buffers.count],
             sums: vec![Block::SILENT; widest_inputs],
+            details: Vec::with_capacity(most_values),
             // Visiting an idle op or a settled link changes nothing, so a new plan starts by visiting them all.
             awake: Bits::full(ops.len()),
             awake_next: Bits::empty(ops.len()),

@@ -12,6 +12,7 @@ mod dump;
 mod emit;
 mod reconcile;
 mod schedule;
+mod settle;
 mod slots;
 mod target;
 mod topology;
@@ -24,9 +25,10 @@ use tonegraph_graph::voice::Destinations;
 use tonegraph_graph::{Block, Graph, GraphError, Role, Tail};
 
 use self::reconcile::{Draft, Request};
+pub(crate) use self::settle::{Settled, settle};
 use self::slots::Slots;
 use self::target::Target;
-pub(crate) use self::topology::{Instance, Topology};
+pub(crate) use self::topology::{Instance, Topology, Wire};
 use crate::action::Action;
 use crate::event::StopReason;
 use crate::ids::NodeKey;
@@ -108,6 +110,7 @@ impl Compiler {
             }
             let mut state = NodeState::new(instance.key, &instance.placed, self.settings.layout, processor);
             instance.is_endless = state.guard.run(|| state.processor.tail()) == Some(Tail::Endless);
+            instance.readout = state.readout.clone();
             nodes.push((instance.key.slot, Some(Box::new(state))));
         }
         self.link_slots.release(&draft.pruned_links);

@@ -111,8 +111,9 @@ impl Draft {
             self.changed_params.push((instance.key, index, node.description.params()[index].to_rendered(value)));
         }
         let Instance { key, is_endless, .. } = *instance;
+        let readout = instance.readout.clone();
         let number = self.push(
-            Instance { key, placed: node.clone(), is_endless, expiry: None, is_superseded: false },
+            Instance { key, placed: node.clone(), is_endless, expiry: None, is_superseded: false, readout },
             Survival::Stays,
         );
         self.renumbered.push(Some(number));
@@ -121,8 +122,17 @@ impl Draft {
 
     fn create(&mut self, node: &SettledNode, fate: Survival) {
         let key = NodeKey { slot: u32::MAX, serial: u64::MAX };
-        let number = self
-            .push(Instance { key, placed: node.clone(), is_endless: false, expiry: None, is_superseded: false }, fate);
+        let number = self.push(
+            Instance {
+                key,
+                placed: node.clone(),
+                is_endless: false,
+                expiry: None,
+                is_superseded: false,
+                readout: None,
+            },
+            fate,
+        );
         self.born.push(number);
         self.instance_of.push(number);
     }

@@ -5,11 +5,11 @@ use std::ops::Range;
 use tonegraph_graph::order::{Lists, depth_first};
 use tonegraph_graph::{Layout, MAX_AUDIO_PORTS, MAX_CHANNELS, Role, Signal};
 
-use super::topology::Topology;
+use super::topology::{Topology, Wire};
 
 /// One visit to a node in the running order. A feedback node has two: it sends in the first and receives in the second.
 #[derive(Clone, Copy)]
-pub(super) struct Visit {
+pub(crate) struct Visit {
     pub instance: usize,
     pub sends: bool,
     pub receives: bool,
@@ -17,12 +17,20 @@ pub(super) struct Visit {
 
 /// Depth first from the sink, with ties broken by name. Fails by marking each instance that is on a cycle or between two.
 pub(super) fn order(topology: &Topology) -> Result<Vec<Visit>, Vec<bool>> {
-    let count = topology.instances.len();
     let is_feedback = |instance: usize| topology.instances[instance].placed.description.role() == Role::Feedback;
+    order_of(topology.instances.len(), is_feedback, topology.links.iter().map(|link| link.wire))
+}
+
+/// The same for `count` nodes and their wires.
+pub(super) fn order_of(
+    count: usize,
+    is_feedback: impl Fn(usize) -> bool,
+    wires: impl Iterator<Item = Wire> + Clone,
+) -> Result<Vec<Visit>, Vec<bool>> {
     // The receiving half of feedback node `feedback[k]` is vertex `count + k`.
     let feedback: Vec<usize> = (0..count).filter(|&instance| is_feedback(instance)).collect();
     let receiver = |instance: usize| feedback.binary_search(&instance).map_or(instance, |half| count + half);
-    let links = topology.links.iter().map(|link| (receiver(link.wire.to), link.wire.from));
+    let links = wires.map(|wire| (receiver(wire.to), wire.from));
     let edges = links.chain(feedback.iter().map(|&instance| (receiver(instance), instance)));
     let vertices = count + feedback.len();
     let turn = |vertex: usize| match vertex.checked_sub(count) {

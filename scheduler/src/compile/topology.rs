@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tonegraph_graph::Readout;
+
 use crate::ids::NodeKey;
 use crate::render::LinkChange;
 use crate::settled::SettledNode;
@@ -25,6 +27,7 @@ pub(crate) struct Instance {
     pub expiry: Option<Expiry>,
     /// A newer processor has its name and its input, and this one only plays out its tail.
     pub is_superseded: bool,
+    pub readout: Option<Arc<Readout>>,
 }
 
 /// A wire that has a gain ramp.

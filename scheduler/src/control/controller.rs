@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rtrb::RingBuffer;
+use tonegraph_graph::FullOcclusion;
+use tonegraph_graph::voice::Placement;
 use tonegraph_graph::voice::{InputRules, VoiceLimit, VoiceTemplate};
 use tonegraph_graph::{
     BLOCK_FRAMES, Clip, Diagram, Endpoint, Graph, GraphError, NodeId, Reading, Role, Signal, fold_name,
@@ -24,11 +26,13 @@ use crate::error::ControlError;
 use crate::event::{Cost, Event, StopReason};
 use crate::ids::PlayId;
 use crate::message::{Batch, Command};
+use crate::render::InputTap;
 use crate::renderer::{RenderEnds, Renderer};
 use crate::running_graph::{GraphSnapshot, ParamHandle, RunningGraph};
 use crate::settings::Settings;
 use crate::templates::Templates;
 use crate::tween::{Glide, Tween};
+use crate::voice_graph::GraphCompiler;
 use crate::voices::{Bank, Gauges, PoolStats};
 
 const QUEUE_REPORTS: usize = 4096;
@@ -91,11 +95,15 @@ impl Controller {
         let gauges = Arc::<Gauges>::default();
 
         let mut outbox = Outbox::new(queue, returned, clock.clone());
+        let mut input_tap = None;
         if let Some((sink, record)) = sink.zip(first.record) {
-            outbox.recorder = Some(Recorder::new(sink, clock.clone(), record, first.running.clone()));
+            let (tap, input) = InputTap::new();
+            input_tap = Some(tap);
+            outbox.recorder = Some(Recorder::new(sink, clock.clone(), record, first.running.clone(), input));
         }
         let (spare_plays, ended_plays) = RingBuffer::new(MOST_SPARE_PLAYS);
-        let ends = RenderEnds { batches, returns, reports: reporter, spare_plays, clock, gauges: gauges.clone() };
+        let ends =
+            RenderEnds { batches, returns, reports: reporter, spare_plays, input_tap, clock, gauges: gauges.clone() };
         let renderer = Renderer::new(settings, first.commit.swap, ends, collector.handle());
         let mut controller = Self {
             settings,
@@ -150,6 +158,8 @@ impl Controller {
 
     /// Sends the commands so far, as far as the queue has room.
     pub fn flush(&mut self) {
+        let time_s = self.now() / u64::from(self.settings.sample_rate);
+        self.plays.pools.tidy(time_s, |command| self.outbox.push_growth(Command::Spares(command)));
         self.outbox.flush();
     }
 
@@ -166,6 +176,7 @@ impl Controller {
     /// Frees what has yet to be sent. It is for a dry run, since the renderer can't follow after that.
     pub fn discard_backlog(&mut self) {
         self.outbox.discard_backlog();
+        self.plays.pools.is_dry_run = true;
     }
 
     /// The next thing that the renderer has reported.
@@ -257,10 +268,8 @@ impl Controller {
 
     /// Looks up a node's parameter.
     pub fn param<'a>(&self, node: impl Into<Endpoint<'a>>, param: &str) -> Result<ParamHandle, GraphError> {
-        let id = self.graph().id(node)?;
-        let (node, description) = self.running.get(id)?;
-        let index = description.find_param(&node.path, param)?;
-        Ok(ParamHandle { node: id, name: description.params()[index].name() })
+        let param = self.graph().find_param(node, param)?;
+        Ok(ParamHandle { node: param.node, name: self.graph().key_of(param) })
     }
 
     /// A parameter's value, or the goal of its last tween that has started.
@@ -296,9 +305,30 @@ impl Controller {
         Ok(())
     }
 
+    /// The nodes that the world places, each with a number that a new processor changes.
+    pub fn placed_nodes(&self) -> Vec<(NodeId, u64)> {
+        self.running.placed.clone()
+    }
+
+    /// Has a node that the world places glide to a placement, in this many blocks.
+    pub fn place_node(&mut self, node: NodeId, placement: Placement, blocks: u32) -> Result<(), ControlError> {
+        self.outbox.push(Command::PlaceNode(Box::new((self.running.get(node)?.0.key, placement, blocks))));
+        Ok(())
+    }
+
+    /// Tells the `occlusion` nodes what full occlusion does.
+    pub fn set_occlusion(&mut self, occlusion: FullOcclusion) {
+        self.outbox.push_action(Action::SetOcclusion(occlusion), None);
+    }
+
     /// The levels that a node, such as a meter, had reported by the last event that was polled. They are zero until it has.
     pub fn reading<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<Reading, GraphError> {
         Ok(self.inbox.reading(self.running.find(node)?.0.key))
+    }
+
+    /// The values that a node last published.
+    pub fn values<'a>(&self, node: impl Into<Endpoint<'a>>) -> Result<Vec<f32>, GraphError> {
+        Ok(self.running.find(node)?.0.readout.as_ref().map_or_else(Vec::new, |readout| readout.read()))
     }
 
     /// The latency at a node's output, along the slowest path that leads to it.
@@ -319,6 +349,11 @@ impl Controller {
         (self.inbox.cost(None).unwrap_or_default(), nodes.collect())
     }
 
+    /// The names of the default template's first two stages, between which a voice's own graph runs.
+    pub fn first_voice_stages(&self) -> [Arc<str>; 2] {
+        [0, 1].map(|stage| self.templates.stage_path(0, stage).clone())
+    }
+
     /// Adds the voice templates to a diagram.
     pub fn draw_templates(&self, diagram: &mut Diagram) {
         let inputs = self.graph().nodes().filter(|(_, _, description)| description.role() == Role::VoiceInput);
@@ -337,6 +372,12 @@ impl Controller {
     /// Where a play is on its timeline, once it has started.
     pub fn position(&self, play: PlayId) -> Option<f64> {
         self.plays.position(play, self.now())
+    }
+
+    /// Looks up a node that plays can go into.
+    pub fn voice_input(&self, name: &str) -> Result<NodeId, ControlError> {
+        let input = self.graph().id(name)?;
+        self.running.input_slot(input).map(|_| input)
     }
 
     /// Fades out and ends every play of an input, even those that have yet to start.
@@ -362,6 +403,16 @@ impl Controller {
         let bank = self.templates.add(name, template, &self.settings)?;
         self.send_banks(vec![bank], format::Command::AddTemplate { name: fold_name(name).into() });
         Ok(())
+    }
+
+    /// What compiles the graphs of this engine's voices.
+    pub fn graph_compiler(&self) -> GraphCompiler {
+        self.templates.graph_compiler(&self.settings).expect("a controller is made with a template")
+    }
+
+    /// About how much memory the processors in voices' graphs take.
+    pub fn voice_graph_bytes(&self) -> usize {
+        self.plays.pools.bytes()
     }
 
     /// Whether there is a voice template of this name.

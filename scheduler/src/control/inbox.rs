@@ -46,6 +46,10 @@ impl Inbox {
                 News::StageFault { bank, stage, fault } => {
                     EventKind::NodeFault(templates.stage_path(bank, stage).clone(), fault)
                 }
+                News::GraphFault { slot, node, fault } => {
+                    let path = plays.pools.plan(slot).and_then(|plan| plan.path(node));
+                    EventKind::NodeFault(path.map_or("(a removed node)".into(), Arc::clone), fault)
+                }
                 News::Overflow(count) => EventKind::Overflow(count),
                 News::Released(play) => {
                     plays.release(play);

@@ -12,6 +12,8 @@ use crate::rules::{Level, MusicChange};
 enum MergeKey {
     NodeParam(NodeKey, usize),
     VoiceParam { play: PlayId, voice: usize, index: usize },
+    GraphParam { play: PlayId, voice: usize, index: usize },
+    Occlusion,
     Level(PlayId, Level),
     Paused(PlayId),
     Stopped(PlayId),
@@ -27,6 +29,7 @@ impl MergeKey {
             Action::SetParam { node, index, .. } => Self::NodeParam(node, index),
             Action::Play { play, change } => match change {
                 PlayChange::SetVoice { voice, index, .. } => Self::VoiceParam { play, voice, index },
+                PlayChange::SetGraph { voice, index, .. } => Self::GraphParam { play, voice, index },
                 PlayChange::SetLevel { level, .. } => Self::Level(play, level),
                 PlayChange::Pause(_) | PlayChange::Resume(_) => Self::Paused(play),
                 PlayChange::Stop { .. } => Self::Stopped(play),
@@ -36,6 +39,7 @@ impl MergeKey {
             Action::Music(MusicChange::SetPaused(_)) => Self::MusicPaused,
             Action::SetInputRules { slot, .. } => Self::Rules(slot),
             Action::LimitVoices(_) => Self::VoiceLimit,
+            Action::SetOcclusion(_) => Self::Occlusion,
             Action::Trigger { .. } | Action::Music(_) | Action::StopInput { .. } | Action::MoveVoices { .. } => {
                 return None;
             }

@@ -11,7 +11,8 @@ mod params;
 mod plays;
 mod recipe;
 mod sent_plays;
+mod voice_spec;
 
 pub use controller::{Controller, Garbage};
 pub use plays::PlaySender;
-pub use recipe::{PlayRecipe, VoiceRecipe, VoiceSource};
+pub use recipe::{ENDLESS_FRAMES, GraphRecipe, PlayRecipe, VoiceRecipe, VoiceSource};

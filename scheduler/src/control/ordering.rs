@@ -17,6 +17,8 @@ enum Subject {
     Rules(u32),
     Play(PlayId),
     Placement(PlayId),
+    NodePlacement(NodeKey),
+    Occlusion,
     Music,
     VoiceLimit,
 }
@@ -118,7 +120,11 @@ fn uses(command: &Command, mut visit: impl FnMut(Use)) {
                 visit(Use::Writes(Subject::Placement(placing.play)));
             }
         }
-        Command::AddBank(_) | Command::GrowPlays(_) | Command::GrowAgenda(_) => {}
+        Command::PlaceNode(placing) => {
+            visit(Use::Reads(Subject::Node(placing.0.slot)));
+            visit(Use::Writes(Subject::NodePlacement(placing.0)));
+        }
+        Command::AddBank(_) | Command::Spares(_) | Command::GrowPlays(_) | Command::GrowAgenda(_) => {}
     }
 }
 
@@ -147,5 +153,6 @@ fn uses_of_action(action: &Action, mut visit: impl FnMut(Use)) {
             }
         }
         Action::LimitVoices(_) => visit(Use::Writes(Subject::VoiceLimit)),
+        Action::SetOcclusion(_) => visit(Use::Writes(Subject::Occlusion)),
     }
 }

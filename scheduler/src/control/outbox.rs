@@ -78,6 +78,11 @@ impl Outbox {
         self.held_block().unwrap_or(0).max(self.block()) * BLOCK_FRAMES as u64
     }
 
+    /// The frame for a change that is asked for on `frame` or by a script's line, unless that is where it would land anyway.
+    pub fn exact_frame(&self, frame: Option<u64>) -> Option<u64> {
+        frame.or(self.held_frame).filter(|&frame| frame > self.landing_frame())
+    }
+
     /// The same for a commit, as a block. That never passes a held command.
     pub fn commit_block(&self) -> u64 {
         (self.landing_frame() / BLOCK_FRAMES as u64).max(self.ordering.last_block)
@@ -99,7 +104,7 @@ impl Outbox {
     }
 
     pub fn push_action(&mut self, action: Action, frame: Option<u64>) {
-        if let Some(frame) = frame {
+        if let Some(frame) = frame.filter(|&frame| frame >= self.landing_frame() + BLOCK_FRAMES as u64) {
             self.make_room_on_agenda(frame);
         }
         let can_merge = frame.is_none() && !self.backlog.is_empty() && !self.has_room();
@@ -147,10 +152,7 @@ impl Outbox {
             && let Some(mut batch) = self.backlog.pop_front()
         {
             self.waiting -= batch.commands.len();
-            if !self.growth.is_empty() {
-                let commands = std::mem::take(&mut self.growth);
-                self.send(Batch { commands, ..Batch::default() });
-            }
+            self.send_growth();
             let late = self.ordering.hold(&mut batch, self.block());
             self.send(batch);
             if let Some((placings, earliest_block)) = late {
@@ -158,6 +160,16 @@ impl Outbox {
                 self.ordering.hold(&mut batch, self.block());
                 self.send(batch);
             }
+        }
+        if self.has_room() {
+            self.send_growth();
+        }
+    }
+
+    fn send_growth(&mut self) {
+        if !self.growth.is_empty() {
+            let commands = std::mem::take(&mut self.growth);
+            self.send(Batch { commands, ..Batch::default() });
         }
     }
 
@@ -183,8 +195,9 @@ impl Outbox {
             if let Some(commit) = batch.commit {
                 landed(commit, batch.landed_block);
             }
-            let is_light =
-                |command: &Command| matches!(command, Command::Play(..) | Command::Do { .. } | Command::Place(_));
+            let is_light = |command: &Command| {
+                matches!(command, Command::Play(..) | Command::Do { .. } | Command::Place(_) | Command::PlaceNode(_))
+            };
             if batch.commands.capacity() <= REUSED_COMMANDS && batch.commands.iter().all(is_light) {
                 batch.commands.clear();
                 self.spare.push(batch);

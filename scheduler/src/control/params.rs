@@ -49,9 +49,9 @@ impl Params {
     /// Sends a tween, to start on `frame` or else at once.
     pub fn send(&mut self, tween: ParamTween, frame: Option<u64>, outbox: &mut Outbox) {
         self.show_started(outbox.landing_frame());
-        let frame = frame.filter(|&frame| frame >= outbox.landing_frame() + BLOCK_FRAMES as u64);
+        let frame = outbox.exact_frame(frame);
         outbox.push_action(tween.action(), frame);
-        match frame {
+        match frame.filter(|&frame| frame >= outbox.landing_frame() + BLOCK_FRAMES as u64) {
             Some(frame) => {
                 self.version += 1;
                 self.waiting.insert((frame, self.version), tween);

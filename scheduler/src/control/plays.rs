@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use basedrop::Owned;
-use smallvec::SmallVec;
-use tonegraph_graph::units::{db_to_amplitude, seconds_to_frames};
-use tonegraph_graph::{NodeId, Param, Playhead};
+use tonegraph_graph::NodeId;
+use tonegraph_graph::units::db_to_amplitude;
 
 use super::outbox::Outbox;
-use super::recipe::{PlayRecipe, VoiceRecipe, VoiceSource};
+use super::recipe::{PlayRecipe, VoiceSource};
 use super::sent_plays::{SentPlays, SentVoice};
+use super::voice_spec::{CheckedVoice, CheckedVoices, check_voices};
 use crate::action::{Action, Placing, PlayChange};
+use crate::capture::VoiceNames;
 use crate::error::ControlError;
 use crate::event::StopReason;
 use crate::feed::{Feed, Stream};
@@ -21,10 +22,7 @@ use crate::running_graph::RunningGraph;
 use crate::settings::Settings;
 use crate::templates::Templates;
 use crate::tween::Tween;
-use crate::voices::{PlaySpec, Span, Voice, VoiceSpec};
-
-/// A push source has no length, so it plays as a loop of this one.
-const ENDLESS_FRAMES: usize = 1 << 30;
+use crate::voices::{PlaySpec, Span, Voice};
 
 /// Sends a [`Controller`](crate::Controller)'s commands on plays.
 pub struct PlaySender<'a> {
@@ -42,7 +40,7 @@ impl PlaySender<'_> {
             start: recipe.start,
             position: recipe.position,
             destination: self.running.input_slot(recipe.input)?,
-            levels: [db_to_amplitude(recipe.gain_db), recipe.pitch, recipe.pan, recipe.sound_pitch],
+            levels: [db_to_amplitude(recipe.gain_db), recipe.pitch, recipe.pan, recipe.sound_pitch, recipe.tempo],
             fade_in: recipe.fade_in.map(|tween| tween.glide(self.settings)).transpose()?,
             priority: recipe.priority,
             keeps_time: recipe.keeps_time,
@@ -52,25 +50,22 @@ impl PlaySender<'_> {
             is_return: recipe.is_return,
         };
         // Nothing may fail once the play has its slot.
-        for voice in &recipe.voices {
-            check_voice(voice, recipe, self.templates)?;
-        }
+        let mut voices = CheckedVoices::new();
+        check_voices(recipe, self.settings, self.templates, &mut voices)?;
+        let graphs =
+            voices.iter_mut().filter_map(|voice| Some((voice.plan.as_ref()?, &mut voice.spec.graph.as_mut()?.slot)));
+        self.plays
+            .pools
+            .reserve_all(graphs, self.settings, |command| self.outbox.push_growth(Command::Spares(command)))?;
 
         let mut play = self.plays.allocate(&spec, self.settings.max_voices, self.outbox);
         let id = play.id();
         if let Some(recorder) = &mut self.outbox.recorder {
             recorder.note_play(id, &spec);
         }
-        let mut lead_in_end = 0.0;
-        for index in 0..recipe.voices.len() {
-            let template = template_of(&recipe.voices[index], self.templates)?;
-            let voice =
-                voice_spec(&recipe.voices[index], template, recipe, lead_in_end, self.settings, self.templates)?;
-            if voice.role == VoiceRole::LeadIn {
-                lead_in_end = voice.span.end();
-            }
-            let source = std::mem::replace(&mut recipe.voices[index].source, VoiceSource::Clip);
-            play.add_voice(self.make_voice(id, voice, template, source, spec.position));
+        for (voice, recipe) in voices.drain(..).zip(&mut recipe.voices) {
+            let source = std::mem::replace(&mut recipe.source, VoiceSource::Clip);
+            play.add_voice(self.make_voice(id, voice, source, spec.position));
         }
         self.outbox.push(Command::Play(id, Some(play)));
         Ok(id)
@@ -80,14 +75,13 @@ impl PlaySender<'_> {
     fn make_voice(
         &mut self,
         play: PlayId,
-        spec: VoiceSpec,
-        template: usize,
+        CheckedVoice { spec, template, plan }: CheckedVoice,
         source: VoiceSource,
         position: f64,
     ) -> Voice {
-        let mut sent = SentVoice { template, stream: None };
+        let mut sent = SentVoice { template, pool: spec.graph.as_ref().map(|graph| graph.slot), stream: None };
         let mut feed = match source {
-            VoiceSource::Clip => None,
+            VoiceSource::Clip | VoiceSource::Generated { .. } => None,
             VoiceSource::Live(feed) => Some(*feed),
             VoiceSource::Stream(stream) if spec.role == VoiceRole::Ending => Some(open(&stream, &spec.span, 0.0)),
             VoiceSource::Stream(stream) => {
@@ -97,7 +91,8 @@ impl PlaySender<'_> {
             }
         };
         if let Some(recorder) = &mut self.outbox.recorder {
-            recorder.note_voice(&spec, feed.as_mut(), self.templates.name(template), self.templates.params(template));
+            let names = VoiceNames { template: self.templates.params(template).clone(), graph: plan };
+            recorder.note_voice(&spec, feed.as_mut(), self.templates.name(template), names);
         }
         self.plays.add_voice(play, sent);
         Voice::new(spec, feed.map(|feed| Owned::new(&self.plays.collector, feed)))
@@ -144,7 +139,7 @@ impl PlaySender<'_> {
         self.change(
             play,
             PlayChange::SetLevel { level, goal, glide: self.outbox.glide_of(tween, self.settings)? },
-            tween.frame(),
+            self.outbox.exact_frame(tween.frame()),
         );
         Ok(())
     }
@@ -162,7 +157,35 @@ impl PlaySender<'_> {
         let glide = self.outbox.glide_of(tween, self.settings)?;
         if let Some(sent) = self.plays.get(play).and_then(|play| play.voices.get(voice)) {
             let (index, goal) = self.templates.resolve(sent.template, label, param, value)?;
-            self.change(play, PlayChange::SetVoice { voice, index, goal, glide }, tween.frame());
+            self.change(
+                play,
+                PlayChange::SetVoice { voice, index, goal, glide },
+                self.outbox.exact_frame(tween.frame()),
+            );
+        }
+        Ok(())
+    }
+
+    /// Tweens a key of one voice's graph, if that has it. Errors call the play `label`.
+    pub fn set_graph(
+        &mut self,
+        play: PlayId,
+        voice: usize,
+        label: &str,
+        key: &str,
+        value: f32,
+        tween: Tween,
+    ) -> Result<(), ControlError> {
+        let glide = self.outbox.glide_of(tween, self.settings)?;
+        let pool = self.plays.get(play).and_then(|play| play.voices.get(voice)?.pool);
+        if let Some(plan) = pool.and_then(|slot| self.plays.pools.plan(slot))
+            && let Some((index, goal)) = plan.resolve(label, key, value)?
+        {
+            self.change(
+                play,
+                PlayChange::SetGraph { voice, index, goal, glide },
+                self.outbox.exact_frame(tween.frame()),
+            );
         }
         Ok(())
     }
@@ -190,64 +213,6 @@ impl PlaySender<'_> {
     pub fn change_music(&mut self, change: MusicChange) {
         self.outbox.push_action(Action::Music(change), None);
     }
-}
-
-fn template_of(voice: &VoiceRecipe<'_>, templates: &Templates) -> Result<usize, ControlError> {
-    voice.template.map_or(Ok(0), |name| templates.find(name))
-}
-
-fn check_voice(voice: &VoiceRecipe<'_>, play: &PlayRecipe<'_>, templates: &Templates) -> Result<(), ControlError> {
-    let template = template_of(voice, templates)?;
-    for (name, value) in play.effect_params {
-        templates.resolve(template, play.label, name, *value)?;
-    }
-    Ok(())
-}
-
-/// `lead_in_end` is the position from which its delay counts.
-fn voice_spec(
-    voice: &VoiceRecipe<'_>,
-    template: usize,
-    play: &PlayRecipe<'_>,
-    lead_in_end: f64,
-    settings: &Settings,
-    templates: &Templates,
-) -> Result<VoiceSpec, ControlError> {
-    let mut params = SmallVec::new();
-    let built_in = [voice.gain_db, voice.pitch, voice.pan];
-    for (index, param) in templates.params(template).iter().enumerate() {
-        params.push(Param::to_rendered(param, built_in.get(index).copied().unwrap_or(param.value())));
-    }
-    // A template of the program's own may have no filter.
-    if let Some(Ok((index, value))) = voice.cutoff_hz.map(|hz| templates.resolve(template, "", "cutoff_hz", hz)) {
-        params[index] = value;
-    }
-    for (name, value) in play.effect_params {
-        let (index, value) = templates.resolve(template, play.label, name, *value)?;
-        params[index] = value;
-    }
-
-    let mut playhead = match &voice.source {
-        VoiceSource::Clip => Playhead::new(voice.clip.frames(), voice.repeat.clone()),
-        VoiceSource::Stream(stream) => Playhead::new(stream.frames(), voice.repeat.clone()),
-        VoiceSource::Live(_) => Playhead::new(ENDLESS_FRAMES, Some(0..ENDLESS_FRAMES)),
-    };
-    // The speed follows from the playhead's rounded step, so that the timeline and the playhead never drift apart.
-    let pitch = play.pitch * play.sound_pitch;
-    playhead.set_pitch(voice.pitch * pitch, voice.clip.sample_rate(), settings.sample_rate);
-    let speed = playhead.step() as f64 / Playhead::ONE as f64 / f64::from(pitch);
-    let offset = match voice.role {
-        VoiceRole::Body => lead_in_end + seconds_to_frames(voice.delay_s, settings.sample_rate) as f64,
-        VoiceRole::LeadIn | VoiceRole::Ending => 0.0,
-    };
-    Ok(VoiceSpec {
-        role: voice.role,
-        span: Span { offset, speed, playhead },
-        clip: voice.clip.clone(),
-        bank: templates.bank(template),
-        params,
-        ambisonic: voice.ambisonic,
-    })
 }
 
 /// A feed from where a position lies in a stream, or from its start if the timeline has yet to reach that.

@@ -11,6 +11,11 @@ use crate::feed::{Feed, Stream};
 use crate::rules::{GROUPS_PER_PLAY, GroupLimit, Start, VoiceRole};
 use crate::tween::Tween;
 
+use crate::voice_graph::VoiceGraph;
+
+/// What has no length plays as a loop of this one.
+pub const ENDLESS_FRAMES: usize = 1 << 30;
+
 /// A play: one timeline, and the voices on it.
 pub struct PlayRecipe<'a> {
     /// What errors call it.
@@ -33,6 +38,8 @@ pub struct PlayRecipe<'a> {
     pub pan: f32,
     /// The sound's own pitch. The timeline runs at this times `pitch`.
     pub sound_pitch: f32,
+    /// A factor on the timeline's speed that keeps the pitch.
+    pub tempo: f32,
     /// Values for the parameters of its templates' effects.
     pub effect_params: &'a [(std::borrow::Cow<'static, str>, f32)],
     /// A fade from silence.
@@ -49,7 +56,7 @@ pub struct PlayRecipe<'a> {
     pub is_culled: bool,
 }
 
-/// One clip of a play.
+/// One clip or source of a play.
 pub struct VoiceRecipe<'a> {
     /// When it sounds.
     pub role: VoiceRole,
@@ -73,6 +80,20 @@ pub struct VoiceRecipe<'a> {
     pub cutoff_hz: Option<f32>,
     /// How its clip holds a sound field, if it does.
     pub ambisonic: Option<Ambisonic>,
+    /// What it runs ahead of its template.
+    pub graph: Option<Box<GraphRecipe<'a>>>,
+}
+
+/// A voice's own graph.
+pub struct GraphRecipe<'a> {
+    /// Its source, if it has one, and its effects.
+    pub graph: &'a VoiceGraph,
+    /// Values for its keys. Those that it lacks are passed over, and the last for each wins.
+    pub values: SmallVec<[(&'a str, f32); 4]>,
+    /// What its noise is made from.
+    pub seed: u64,
+    /// Whether its envelopes are opened again each time that the voice comes round.
+    pub repeats: bool,
 }
 
 /// Where a voice's samples come from.
@@ -83,4 +104,9 @@ pub enum VoiceSource {
     Stream(Arc<dyn Stream>),
     /// Another thread, until that lets go of its end.
     Live(Box<Feed>),
+    /// Its graph.
+    Generated {
+        /// For how long that is expected to sound, in the engine's frames.
+        frames: usize,
+    },
 }

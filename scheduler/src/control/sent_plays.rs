@@ -11,6 +11,7 @@ use super::outbox::Outbox;
 use crate::feed::Stream;
 use crate::ids::PlayId;
 use crate::message::Command;
+use crate::voice_graph::GraphPools;
 use crate::voices::{ClockGauge, LivePlay, PlaySpec, Span};
 
 pub(super) const MOST_SPARE_PLAYS: usize = 256;
@@ -22,6 +23,8 @@ pub(super) struct SentPlay {
 
 pub(super) struct SentVoice {
     pub template: usize,
+    /// The slot of its graph's pool.
+    pub pool: Option<u32>,
     /// What a seek must open again.
     pub stream: Option<Box<(Arc<dyn Stream>, Span)>>,
 }
@@ -33,12 +36,14 @@ pub(super) struct SentPlays {
     ended: Consumer<Owned<LivePlay>>,
     /// The memory of plays that have ended, for later ones.
     spare: Vec<Owned<LivePlay>>,
+    pub pools: GraphPools,
     pub collector: Handle,
 }
 
 impl SentPlays {
     pub fn new(ended: Consumer<Owned<LivePlay>>, collector: Handle) -> Self {
-        Self { plays: SlotMap::with_key(), capacity: 0, ended, spare: Vec::new(), collector }
+        let pools = GraphPools::new(collector.clone());
+        Self { plays: SlotMap::with_key(), capacity: 0, ended, spare: Vec::new(), pools, collector }
     }
 
     pub fn contains(&self, play: PlayId) -> bool {
@@ -46,7 +51,10 @@ impl SentPlays {
     }
 
     pub fn release(&mut self, play: PlayId) {
-        self.plays.remove(play);
+        let Some(play) = self.plays.remove(play) else { return };
+        for slot in play.voices.iter().filter_map(|voice| voice.pool) {
+            self.pools.release(slot);
+        }
     }
 
     /// Takes back the memory of the plays that have been released. What would take time to free goes to the collector.

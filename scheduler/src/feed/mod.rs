@@ -86,6 +86,8 @@ pub struct Feed {
     /// Frames that have been played, or have passed unheard, and are still to be taken from the ring. It is negative
     /// while the playhead is ahead of the first frame.
     owed: i64,
+    /// How many of those are left in the ring, for a time stretch to look back on.
+    kept: usize,
     flow: Flow,
     jitter: Option<Jitter>,
 }
@@ -127,7 +129,7 @@ impl Feed {
     /// The frames that are kept behind the playhead.
     pub const HISTORY: usize = Playhead::MAX_REACH;
     /// The most samples of one channel that a block can need.
-    pub(crate) const WINDOW: usize = 2 * Self::HISTORY + (BLOCK_FRAMES + 1) * Playhead::MAX_SPEED as usize;
+    pub(crate) const WINDOW: usize = 2 * Self::HISTORY + (BLOCK_FRAMES + 2) * Playhead::MAX_SPEED as usize;
 
     /// A feed from a file. When it runs dry the voice keeps time in silence, so that stems stay together.
     pub fn of_file(channels: usize, frames: usize) -> (FeedWriter, Self) {
@@ -142,6 +144,7 @@ impl Feed {
                 tap: None,
                 first_frame: 0,
                 owed: 0,
+                kept: 0,
                 flow: Flow::Priming(0),
                 jitter: None,
             },
@@ -194,7 +197,7 @@ impl Feed {
             Some(tap) => tap.admit(&mut self.ring, self.channels, (self.is_complete, self.visible), arrived),
             None => arrived,
         };
-        let settled = self.owed.clamp(0, self.visible as i64) as usize;
+        let settled = (self.owed - self.kept as i64).clamp(0, self.visible as i64) as usize;
         if let Ok(played) = self.ring.read_chunk(settled * self.channels) {
             played.commit_all();
         }
@@ -263,19 +266,37 @@ impl Feed {
         1.0 + (2.0 * MAX_CORRECTION * error).clamp(-MAX_CORRECTION, MAX_CORRECTION)
     }
 
-    /// Copies what one channel needs for this block. What has yet to arrive is silence.
-    pub(crate) fn fill(&mut self, window: &mut Vec<f32>, channel: usize, playhead: &Playhead) {
-        let length = 2 * playhead.reach() + playhead.frames_crossed(BLOCK_FRAMES) + 1;
-        let first = self.owed + (Self::HISTORY - playhead.reach()) as i64;
-        window.clear();
-        window.resize((-first).clamp(0, length as i64) as usize, 0.0);
+    /// Has it keep up to this many more frames behind the playhead.
+    pub(crate) fn keep(&mut self, frames: usize) {
+        self.kept = frames.min(self.capacity_frames() / 3);
+    }
+
+    /// Appends frames of one channel, from this many after the playhead's. What has yet to arrive is silence.
+    pub(crate) fn append(&mut self, window: &mut Vec<f32>, channel: usize, from: i64, frames: usize) {
+        let end = window.len() + frames;
+        let first = self.owed + Self::HISTORY as i64 + from;
+        window.resize(window.len() + (-first).clamp(0, frames as i64) as usize, 0.0);
         if let Ok(chunk) = self.ring.read_chunk(self.visible * self.channels) {
             let (older, newer) = chunk.as_slices();
             let skipped = first.clamp(0, self.visible as i64) as usize * self.channels + channel;
             let samples = older.iter().chain(newer).skip(skipped).step_by(self.channels);
-            window.extend(samples.take(length - window.len()));
+            window.extend(samples.take(end - window.len()));
         }
-        window.resize(length, 0.0);
+        window.resize(end, 0.0);
+    }
+
+    /// Adds all its channels to `sum`, from this many frames after the playhead's.
+    pub(crate) fn add_channels(&mut self, from: i64, sum: &mut [f32]) {
+        let first = self.owed + Self::HISTORY as i64 + from;
+        let missing = (-first).clamp(0, sum.len() as i64) as usize;
+        let Ok(chunk) = self.ring.read_chunk(self.visible * self.channels) else { return };
+        let (older, newer) = chunk.as_slices();
+        let mut samples = older.iter().chain(newer).skip(first.clamp(0, self.visible as i64) as usize * self.channels);
+        for sum in &mut sum[missing..] {
+            for sample in samples.by_ref().take(self.channels) {
+                *sum += sample;
+            }
+        }
     }
 
     /// Notes that the playhead is about to move on by this many output frames.

@@ -6,12 +6,15 @@ use std::time::Instant;
 use fearless_simd::{Level, dispatch};
 use tonegraph_graph::units::flush;
 use tonegraph_graph::voice::Destinations;
+use tonegraph_graph::voice::Placement;
 use tonegraph_graph::{
-    BLOCK_FRAMES, Block, Io, IoParts, Layout, MAX_AUDIO_PORTS, MAX_CHANNELS, Ramp, Signal, Simd, Tail, Trigger,
+    BLOCK_FRAMES, Block, Io, IoParts, Layout, MAX_AUDIO_PORTS, MAX_CHANNELS, Ramp, Signal, Tail, Trigger,
 };
+use tonegraph_graph::{EngineContext, VoiceContext};
 
 use super::inputs::Gatherer;
 use super::node_state::InputSamples;
+use super::node_state::NEVER;
 use super::node_state::PortState;
 use super::overload::Verdict;
 use super::{LinkChange, LinkState, NodeState, Swap, kernels};
@@ -65,6 +68,7 @@ pub(crate) struct Executor {
     nodes: Vec<Option<Box<NodeState>>>,
     links: Vec<LinkState>,
     pub destinations: Destinations,
+    pub context: EngineContext,
     level: Level,
     ramp_blocks: u32,
     sample_rate: u32,
@@ -82,7 +86,8 @@ impl Executor {
             nodes: arena,
             links: larger_links.unwrap_or_default(),
             destinations: mix_buffers,
-            level: if settings.simd == Simd::Baseline { Level::baseline() } else { Level::new() },
+            context: EngineContext::new(),
+            level: settings.level(),
             ramp_blocks: settings.ramp_blocks(),
             sample_rate: settings.sample_rate,
             block: 0,
@@ -125,8 +130,17 @@ impl Executor {
     }
 
     pub fn set_param(&mut self, key: NodeKey, index: usize, goal: f32, glide: Glide) {
+        // A node of the first block has been heard by any later frame of it. One that an edit adds is still fading in.
+        let has_been_heard = self.block == 0 && glide.offset > 0;
         if let Some(node) = self.wake(key).filter(|node| index < node.params.len()) {
-            node.params[index].1.set(goal, glide.unless_unheard(node.is_fresh));
+            node.params[index].1.set(goal, glide.unless_unheard(node.is_fresh && !has_been_heard));
+        }
+    }
+
+    pub fn place(&mut self, key: NodeKey, placement: &Placement, blocks: u32) {
+        if let Some(node) = self.wake(key) {
+            node.guard.run(|| node.processor.place(placement, blocks));
+            node.quiet_frames = 0;
         }
     }
 
@@ -154,6 +168,11 @@ impl Executor {
         for &slot in self.destinations.changed() {
             if let Some(op) = self.plan.op_of_slot[slot as usize] {
                 self.plan.work.awake.insert(op as usize);
+            }
+        }
+        if self.destinations.loudest_voice() > 0.0 {
+            for &op in &self.plan.hearing_ops {
+                self.plan.work.awake.insert(op);
             }
         }
         let mut next = 0;
@@ -220,7 +239,8 @@ impl Executor {
         let step = self.plan.ops[op].step;
         if step == Step::Recall {
             self.plan.work.buffers[self.plan.ops[op].buffers.clone()].copy_from_slice(&node.memory);
-            let has_news = std::mem::take(&mut node.remembers_sound) || node.control_outputs != node.published;
+            let has_news = std::mem::take(&mut node.remembers_sound)
+                || (0..node.published.len()).any(|ordinal| node.has_control_news(ordinal));
             return if has_news { Outcome::Written } else { Outcome::Idle };
         }
         let is_active = Gatherer { plan: &mut self.plan, nodes: &self.nodes, links: &self.links, block: self.block }
@@ -228,8 +248,16 @@ impl Executor {
         let source = node.sources[0];
         let own = self.plan.ops[op].buffers.clone();
         let gain = match step {
+            Step::Process if !self.plan.work.details.is_empty() => None,
             Step::Process => {
                 node.guard.run(|| node.processor.plain_gain(&node.param_ramps, &node.control_ramps)).flatten()
+            }
+            Step::HearVoices => {
+                node.control_outputs[0] = self.destinations.loudest_voice();
+                if node.control_outputs[0] > 0.0 {
+                    self.plan.work.awake_next.insert(op);
+                }
+                return Outcome::Written;
             }
             Step::TakeVoices => return self.take_voices(own, node, source),
             _ => {
@@ -268,13 +296,8 @@ impl Executor {
         }
     }
 
-    /// Whether a node's tail may last for more than a quarter of a second.
-    #[cold]
     fn rings_for_long(&self, node: &mut NodeState) -> bool {
-        match node.guard.run(|| node.processor.tail()) {
-            Some(Tail::Frames(frames)) => frames > u64::from(self.sample_rate / 4),
-            tail => tail.is_some(),
-        }
+        Verdict::calls_for_reset(node.guard.run(|| node.processor.tail()), self.sample_rate)
     }
 
     #[cold]
@@ -297,7 +320,7 @@ impl Executor {
         let runs = is_active || is_ringing(node);
         let frame = self.block * BLOCK_FRAMES as u64;
         if runs {
-            let Workspace { buffers, sums, .. } = &mut self.plan.work;
+            let Workspace { buffers, sums, details, .. } = &mut self.plan.work;
             let own = self.plan.ops[op].buffers.clone();
             let (before, rest) = buffers.split_at_mut(own.start);
             let (outputs, after) = rest.split_at_mut(own.len());
@@ -323,19 +346,24 @@ impl Executor {
                 output_ends: &node.output_ends,
                 params: &node.param_ramps,
                 controls: &node.control_ramps,
+                details,
+                wired_params: node.wired_params,
                 control_outputs: &mut node.control_outputs,
+                control_frames: &mut node.control_frames,
+                framed_outputs: 0,
                 triggers: &node.triggers,
                 trigger_outputs: &mut node.trigger_outputs,
                 reading: node.unsent_reading,
+                readout: node.readout.as_deref(),
+                engine: &self.context,
+                voice: VoiceContext::NONE,
             };
             let mut io = Io { parts };
             if node.guard.run(|| node.processor.process(&mut io)).is_none() {
-                let input = io.parts.inputs.first().copied().unwrap_or_default();
-                io.parts.outputs.fill(Block::SILENT);
-                for (output, input) in io.parts.outputs.iter_mut().zip(input) {
-                    *output = *input;
-                }
+                kernels::bypass(&mut io.parts);
             }
+            io.parts.settle_controls();
+            node.framed_outputs = io.parts.framed_outputs;
             node.unsent_reading = io.parts.reading;
             for triggers in &mut node.triggers {
                 reporter.count_lost(triggers.clear());
@@ -364,7 +392,7 @@ impl Executor {
                 kernels::peak(&work.buffers[own])
             }
         };
-        if node.control_outputs[0] == node.published[0] { Outcome::Scaled { peak } } else { Outcome::Written }
+        if node.has_control_news(0) { Outcome::Written } else { Outcome::Scaled { peak } }
     }
 
     fn remember(&mut self, node: &mut NodeState, (source, is_active): (InputSamples, bool)) {
@@ -410,6 +438,7 @@ impl Executor {
         if !peaks.iter().chain(&node.control_outputs).chain(triggers).all(|value| value.is_finite()) {
             peaks.fill(0.0);
             node.control_outputs.fill(0.0);
+            node.framed_outputs = 0;
             for triggers in &mut node.trigger_outputs {
                 reporter.count_lost(triggers.clear());
             }
@@ -424,7 +453,7 @@ impl Executor {
             let has_news = match port.signal {
                 Signal::Audio => sounds(port.ordinal),
                 Signal::Event => !node.trigger_outputs[port.ordinal].is_empty(),
-                Signal::Control => node.control_outputs[port.ordinal] != node.published[port.ordinal],
+                Signal::Control => node.has_control_news(port.ordinal),
             };
             if has_news {
                 work.awake.insert(link.to_op as usize);
@@ -434,7 +463,11 @@ impl Executor {
                 }
             }
         }
-        node.published.copy_from_slice(&node.control_outputs);
+        for (published, &value) in node.published.iter_mut().zip(&node.control_outputs) {
+            // A node's first value has none before it to come from.
+            *published = if node.published_block == NEVER { Ramp::steady(value) } else { published.then(value) };
+        }
+        node.published_block = self.block;
         sounds(0)
     }
 }

@@ -1,10 +1,10 @@
 //! Gathers what an op's links bring it: sums of audio, control values and triggers.
 
-use std::ops::Range;
-
+use tonegraph_graph::ValueId;
 use tonegraph_graph::{Block, MAX_AUDIO_PORTS, Ramp, Signal};
 
 use super::node_state::InputSamples;
+use super::values::{Arrival, Base, Sent, follow};
 use super::{LinkState, NodeState, kernels};
 use crate::plan::Plan;
 
@@ -20,7 +20,8 @@ impl Gatherer<'_> {
     /// Returns whether any input sounded, changed or was triggered.
     #[inline(always)]
     pub fn gather(&mut self, op: usize, node: &mut NodeState) -> bool {
-        let mut is_active = self.take_carried(self.plan.ops[op].links.clone(), node);
+        self.plan.work.details.clear();
+        let mut is_active = self.take_carried(op, node);
         is_active |= node.triggers.iter().any(|triggers| !triggers.is_empty());
         if self.plan.work.changed.contains(op) {
             is_active |= self.follow_controls(op, node);
@@ -41,7 +42,8 @@ impl Gatherer<'_> {
     }
 
     #[inline(always)]
-    fn take_carried(&mut self, mut links: Range<usize>, node: &mut NodeState) -> bool {
+    fn take_carried(&mut self, op: usize, node: &mut NodeState) -> bool {
+        let mut links = self.plan.ops[op].links.clone();
         let sources = &mut node.sources;
         let mut has_sound = false;
         *sources = [InputSamples::Silence; MAX_AUDIO_PORTS];
@@ -50,7 +52,11 @@ impl Gatherer<'_> {
             links.start = index + 1;
             let link = &self.plan.links[index];
             let state = &self.links[link.slot as usize];
-            let port = node.inputs[usize::from(link.to_port)];
+            let port = node.inputs.get(usize::from(link.to_port)).filter(|port| port.signal != Signal::Control);
+            let Some(&port) = port else {
+                work.changed.insert(op);
+                continue;
+            };
             if port.signal == Signal::Event {
                 if let Some(sender) =
                     self.nodes[link.from_slot as usize].as_ref().filter(|_| !state.is_closing(self.block))
@@ -88,36 +94,46 @@ impl Gatherer<'_> {
     }
 
     /// Moves every control input and parameter on by a block, and returns whether any changed.
-    fn update_ramps(&self, op: usize, node: &mut NodeState) -> bool {
-        let mut links = self.plan.control_links.of(op).map(|index| &self.plan.links[index]).peekable();
-        // The weighted sum of the links into a port, and the sum of their weights.
-        let mut arriving = |port: usize| {
-            let mut sum = 0.0;
-            let mut weight = 0.0;
-            while let Some(link) = links.next_if(|link| usize::from(link.to_port) == port) {
-                if let Some(sender) = &self.nodes[link.from_slot as usize] {
-                    let gain = self.links[link.slot as usize].gain.end;
-                    sum += gain * sender.published[sender.outputs[usize::from(link.from_port)].ordinal];
-                    weight += gain;
+    fn update_ramps(&mut self, op: usize, node: &mut NodeState) -> bool {
+        let Plan { links, control_links, work, .. } = self.plan;
+        let links = &*links;
+        let arrival = |index: usize| {
+            let link = &links[index];
+            let sender = self.nodes[link.from_slot as usize].as_ref()?;
+            let port = sender.outputs[usize::from(link.from_port)];
+            let sent = match port.signal {
+                Signal::Control => Sent::Control(sender.control_output(port.ordinal, self.block)),
+                _ if work.carrying.contains(index) => {
+                    Sent::Audio(&work.buffers[link.first_buffer as usize..][..port.width], link.layout)
                 }
-            }
-            (sum, weight)
+                _ => Sent::Silence,
+            };
+            Some(Arrival { sent, gain: self.links[link.slot as usize].gain })
         };
+        let into = |port: usize| control_links.of(op).filter(move |&index| usize::from(links[index].to_port) == port);
+        let is_fresh = node.is_fresh;
+        let had_audio = std::mem::take(&mut node.had_audio_values);
         let mut has_changed = false;
-        let mut move_to = |ramp: &mut Ramp, value: f32| {
-            *ramp = if node.is_fresh { Ramp::steady(value) } else { ramp.then(value) };
+        let mut update = |value: ValueId, base: Base<'_>, port: usize, ramp: &mut Ramp| {
+            let outcome = follow(value, base, into(port).filter_map(arrival), had_audio, &mut work.details);
+            *ramp = if is_fresh { Ramp::steady(outcome.end) } else { ramp.then(outcome.end) };
+            node.had_audio_values |= outcome.has_audio;
             has_changed |= !ramp.is_steady();
         };
         for (index, port) in node.inputs.iter().enumerate().filter(|(_, port)| port.signal == Signal::Control) {
-            let (sum, weight) = arriving(index);
-            let value: f32 = sum + port.resting_value * f32::max(1.0 - weight, 0.0);
-            move_to(&mut node.control_ramps[port.ordinal], value.clamp(f32::MIN, f32::MAX));
+            let ramp = &mut node.control_ramps[port.ordinal];
+            update(ValueId::Control(port.ordinal), Base::Resting(port.resting_value), index, ramp);
         }
+        node.wired_params = 0;
         for (index, (param, smoothed)) in node.params.iter_mut().enumerate() {
-            let (offset, _) = arriving(node.inputs.len() + index);
-            move_to(&mut node.param_ramps[index], param.modulate(smoothed.advance(), offset));
+            let port = node.inputs.len() + index;
+            let base = Base::Param(param, smoothed.advance_exactly());
+            update(ValueId::Param(index), base, port, &mut node.param_ramps[index]);
+            if index < 64 && into(port).next().is_some() {
+                node.wired_params |= 1 << index;
+            }
         }
-        has_changed
+        has_changed || !work.details.is_empty()
     }
 
     fn connected(&self, op: usize, node: &NodeState) -> u32 {

@@ -2,11 +2,22 @@
 //!
 //! They are inlined into the executor, which picks the instructions once for each block.
 
-use tonegraph_graph::{BLOCK_FRAMES, Block, Layout, Ramp};
+use tonegraph_graph::{BLOCK_FRAMES, Block, IoParts, Layout, Ramp};
+
+/// Passes the main input by a node that has panicked.
+#[cold]
+pub(crate) fn bypass(parts: &mut IoParts<'_>) {
+    let input = parts.inputs.first().copied().unwrap_or_default();
+    parts.framed_outputs = 0;
+    parts.outputs.fill(Block::SILENT);
+    for (output, input) in parts.outputs.iter_mut().zip(input) {
+        *output = *input;
+    }
+}
 
 /// Adds `source` to `sum`, converting its layout.
 #[inline(always)]
-pub(super) fn mix((sum, to): (&mut [Block], Layout), (source, from): (&[Block], Layout), gain: Ramp) {
+pub(crate) fn mix((sum, to): (&mut [Block], Layout), (source, from): (&[Block], Layout), gain: Ramp) {
     for (channel, source) in source.iter().enumerate() {
         if from == to {
             sum[channel].add_scaled(source, gain);
@@ -22,7 +33,7 @@ pub(super) fn mix((sum, to): (&mut [Block], Layout), (source, from): (&[Block], 
 
 /// The largest magnitude, which is not finite if any sample is not.
 #[inline(always)]
-pub(super) fn peak(channels: &[Block]) -> f32 {
+pub(crate) fn peak(channels: &[Block]) -> f32 {
     let mut bits = 0;
     for channel in channels {
         bits = bits.max(magnitude(channel.peak()));
@@ -38,7 +49,7 @@ fn magnitude(sample: f32) -> i32 {
 
 /// Writes `inputs` times `gain`, and returns the [`peak`] of that.
 #[inline(always)]
-pub(super) fn scale(outputs: &mut [Block], inputs: &[Block], gain: Ramp) -> f32 {
+pub(crate) fn scale(outputs: &mut [Block], inputs: &[Block], gain: Ramp) -> f32 {
     let mut peaks = [0; 16];
     for (output, input) in outputs.iter_mut().zip(inputs) {
         let scaled = if gain.is_steady() { input } else { &ramped(input, gain) };
@@ -61,7 +72,7 @@ fn ramped(input: &Block, gain: Ramp) -> Block {
 }
 
 #[inline(always)]
-pub(super) fn interleave(channels: &[Block], output: &mut [f32]) {
+pub(crate) fn interleave(channels: &[Block], output: &mut [f32]) {
     // Whether a denormal or a negative zero got this far depends on the host's flush-to-zero mode.
     let clean = |sample: f32| if sample.abs() < f32::MIN_POSITIVE { 0.0 } else { sample };
     if let [left, right] = channels {

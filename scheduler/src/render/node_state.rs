@@ -1,5 +1,9 @@
 //! A processor, with all that must survive a change of plan.
 
+use std::sync::Arc;
+
+use tonegraph_graph::Automation;
+use tonegraph_graph::Readout;
 use tonegraph_graph::{
     Block, Guard, Layout, MAX_AUDIO_PORTS, Param, Port, Processor, Ramp, Reading, Role, Signal, Triggers,
 };
@@ -8,6 +12,9 @@ use super::overload::OverloadWatch;
 use crate::ids::NodeKey;
 use crate::settled::SettledNode;
 use crate::tween::Smoothed;
+
+/// In place of a block's number.
+pub(super) const NEVER: u64 = u64::MAX;
 
 pub(crate) struct NodeState {
     pub key: NodeKey,
@@ -22,8 +29,17 @@ pub(crate) struct NodeState {
     pub param_ramps: Box<[Ramp]>,
     pub control_ramps: Box<[Ramp]>,
     pub control_outputs: Box<[f32]>,
-    /// The control outputs as their receivers last saw them.
-    pub published: Box<[f32]>,
+    /// The control outputs as their receivers last saw them, and the block in which that was.
+    pub published: Box<[Ramp]>,
+    pub published_block: u64,
+    /// Each control output's frames, if any can have some, and a bit for each that had in that block.
+    pub control_frames: Box<[Block]>,
+    pub framed_outputs: u64,
+    /// A bit for each of the first parameters that has a link.
+    pub wired_params: u64,
+    /// Audio went into one of its values when those were last worked out.
+    pub had_audio_values: bool,
+    pub readout: Option<Arc<Readout>>,
     pub triggers: Box<[Triggers]>,
     pub trigger_outputs: Box<[Triggers]>,
     /// A feedback node's last block, and whether that has yet to be put out.
@@ -70,6 +86,8 @@ impl NodeState {
         let count = |ports: &[PortState], signal| ports.iter().filter(|port| port.signal == signal).count();
         let params = description.params().iter().zip(description.values());
         let memory = if description.role() == Role::Feedback { placed.input_channels(engine) } else { 0 };
+        let has_frames = description.outputs().iter().any(Port::has_frames);
+        let published_values = description.published_values();
         Self {
             key,
             overload: OverloadWatch::new(processor.loudest_input()),
@@ -85,7 +103,13 @@ impl NodeState {
             param_ramps: vec![Ramp::ZERO; description.params().len()].into(),
             control_ramps: vec![Ramp::ZERO; count(&inputs, Signal::Control)].into(),
             control_outputs: vec![0.0; count(&outputs, Signal::Control)].into(),
-            published: vec![0.0; count(&outputs, Signal::Control)].into(),
+            published: vec![Ramp::ZERO; count(&outputs, Signal::Control)].into(),
+            published_block: NEVER,
+            control_frames: vec![Block::SILENT; if has_frames { count(&outputs, Signal::Control) } else { 0 }].into(),
+            framed_outputs: 0,
+            wired_params: 0,
+            had_audio_values: false,
+            readout: (published_values > 0).then(|| Arc::new(Readout::new(published_values))),
             triggers: vec![Triggers::default(); count(&inputs, Signal::Event)].into(),
             trigger_outputs: vec![Triggers::default(); count(&outputs, Signal::Event)].into(),
             memory: vec![Block::SILENT; memory].into(),
@@ -100,9 +124,32 @@ impl NodeState {
             outputs,
         }
     }
+
+    /// What a control output gives its receivers in a block.
+    #[inline]
+    pub fn control_output(&self, ordinal: usize, block: u64) -> Automation<'_> {
+        if self.published_block != block {
+            Ramp::steady(self.published[ordinal].end).into()
+        } else if self.has_frames(ordinal) {
+            Automation::Frames(&self.control_frames[ordinal])
+        } else {
+            self.published[ordinal].into()
+        }
+    }
+
+    #[inline]
+    fn has_frames(&self, ordinal: usize) -> bool {
+        ordinal < 64 && self.framed_outputs >> ordinal & 1 == 1
+    }
+
+    /// Whether a control output's receivers have yet to see what it now is.
+    #[inline]
+    pub fn has_control_news(&self, ordinal: usize) -> bool {
+        self.control_outputs[ordinal] != self.published[ordinal].end || self.has_frames(ordinal)
+    }
 }
 
-fn number_ports(ports: &[Port], input: Layout, engine: Layout) -> Box<[PortState]> {
+pub(crate) fn number_ports(ports: &[Port], input: Layout, engine: Layout) -> Box<[PortState]> {
     let mut channels = 0;
     let number = |(index, port): (usize, &Port)| {
         let signal = port.signal();

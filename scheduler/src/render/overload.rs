@@ -1,5 +1,7 @@
 //! Watches a node's input for sound so loud that the node's memory of it would drown the mix long after.
 
+use tonegraph_graph::Tail;
+
 /// 40 dB above full scale. A quieter spike's tail hardly moves the limiter.
 const QUIETEST_SPIKE: f32 = 100.0;
 /// A spike stands 30 dB above what comes before and after it.
@@ -9,12 +11,23 @@ const SPIKE_BLOCKS: usize = 3;
 
 /// What a block's input turned out to be.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Verdict {
+pub(crate) enum Verdict {
     Fine,
     /// The first of a run of blocks beyond the node's bound.
     OverloadBegins,
     /// The blocks before it held a spike. That is known only now, since loud and steady sound begins in the same way.
     SpikeHasPassed,
+}
+
+impl Verdict {
+    /// Whether a spike must be cleared from a node with this tail, since that may last for more than a quarter of a second.
+    #[cold]
+    pub fn calls_for_reset(tail: Option<Tail>, sample_rate: u32) -> bool {
+        match tail {
+            Some(Tail::Frames(frames)) => frames > u64::from(sample_rate / 4),
+            tail => tail.is_some(),
+        }
+    }
 }
 
 pub(crate) struct OverloadWatch {
@@ -32,7 +45,7 @@ impl OverloadWatch {
 
     /// Takes the peak of the next block's input.
     #[inline(always)]
-    pub(super) fn judge(&mut self, peak: f32) -> Verdict {
+    pub(crate) fn judge(&mut self, peak: f32) -> Verdict {
         let was_overloaded = self.is_overloaded;
         self.is_overloaded = peak > self.loudest_input;
         if self.is_overloaded {

@@ -1,14 +1,19 @@
 //! One template's processors and lanes.
 
+use basedrop::Owned;
+use fearless_simd::{Level, dispatch};
+use tonegraph_graph::voice::Head;
 use tonegraph_graph::voice::{
     Course, Destinations, LANES, Lane, LaneSet, MAX_VOICE_PARAMS, Packet, PacketProcessor, PacketState, Placement,
     VoiceTemplate,
 };
 use tonegraph_graph::{Block, NodeError, Ramp};
 
+use super::graph_stage::{GraphStage, VoiceLanes};
 use super::parallel_reader::ParallelReader;
 use crate::event::Fault;
 use crate::settings::Settings;
+use crate::voice_graph::{Instance, Progress};
 
 pub(crate) struct Bank {
     stages: Vec<RunningStage>,
@@ -16,6 +21,9 @@ pub(crate) struct Bank {
     notes: Vec<PacketNotes>,
     /// For each lane in use, its voice, and the lane of that voice's next channel.
     holders: Vec<Holder>,
+    /// At the first lane of each voice that has a graph. All its lanes are in that packet.
+    instances: Vec<Option<Owned<Instance>>>,
+    level: Level,
     free_lanes: usize,
     /// No packet from here on is in use.
     packets_in_use: usize,
@@ -37,6 +45,8 @@ struct PacketNotes {
     destination: u32,
     /// The lanes whose placement is changing.
     gliding: LaneSet,
+    /// The lanes that have an instance.
+    with_graph: LaneSet,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -55,8 +65,25 @@ struct Holder {
 
 /// What running the packets found.
 pub(super) enum Finding {
-    Ended { voice: VoiceAddress, offset: usize, rings_out: bool },
-    Fault { stage: usize, fault: Fault },
+    Ended {
+        voice: VoiceAddress,
+        offset: usize,
+        rings_out: bool,
+    },
+    /// A voice's graph has stopped sounding, or has nothing more to release.
+    Graph {
+        voice: VoiceAddress,
+        progress: Progress,
+    },
+    Fault {
+        stage: usize,
+        fault: Fault,
+    },
+    GraphFault {
+        slot: u32,
+        node: usize,
+        fault: Fault,
+    },
 }
 
 impl Bank {
@@ -69,6 +96,8 @@ impl Bank {
             packets: vec![PacketState::default(); lanes / LANES],
             notes: vec![PacketNotes::default(); lanes / LANES],
             holders: vec![Holder::default(); lanes],
+            instances: std::iter::repeat_with(|| None).take(lanes).collect(),
+            level: settings.level(),
             free_lanes: lanes,
             packets_in_use: 0,
             reader: ParallelReader::new(template, settings, lanes / LANES)?,
@@ -98,11 +127,18 @@ impl Bank {
         self.free_lanes >= channels
     }
 
+    /// Whether one packet has room for them all, as a voice with a graph needs.
+    pub(super) fn has_room_together(&self, channels: usize) -> bool {
+        self.packets.iter().rev().any(|packet| packet.active.0.count_zeros() as usize >= channels)
+    }
+
     /// Gives a voice a lane for each channel, all like `lane`, and returns the first.
     pub(super) fn occupy(&mut self, voice: VoiceAddress, channels: usize, lane: Lane) -> Option<usize> {
+        let together = if lane.has_graph { Some(self.find_packet(lane.destination, channels)?) } else { None };
         let mut next_lane = None;
         for (channel, lane) in (0..channels).rev().zip(std::iter::repeat_n(lane, channels)) {
-            let index = self.find_lane(lane.destination)?;
+            let number = together.or_else(|| self.find_packet(lane.destination, 1))?;
+            let index = number * LANES + self.packets[number].active.0.trailing_ones() as usize;
             let packet = &mut self.packets[index / LANES];
             packet.active.insert(index % LANES);
             packet.lanes[index % LANES] = lane;
@@ -118,19 +154,47 @@ impl Bank {
         next_lane
     }
 
-    fn find_lane(&mut self, destination: u32) -> Option<usize> {
-        let has_room = |packet: &PacketState| packet.active.0 != u16::MAX;
+    #[inline]
+    fn find_packet(&mut self, destination: u32, lanes: usize) -> Option<usize> {
+        let has_room = |packet: &PacketState| {
+            packet.active.0 != u16::MAX && (lanes == 1 || packet.active.0.count_zeros() as usize >= lanes)
+        };
         let shares_destination = |(packet, notes): (&PacketState, &PacketNotes)| {
             notes.destination == destination && !packet.active.is_empty() && has_room(packet)
         };
         let index = (self.packets[..self.packets_in_use].iter().zip(&self.notes).position(shares_destination))
             .or_else(|| self.packets.iter().position(|packet| packet.active.is_empty()))
             .or_else(|| self.packets.iter().position(has_room))?;
-        let active = self.packets[index].active;
-        if active.is_empty() {
+        if self.packets[index].active.is_empty() {
             self.notes[index].destination = destination;
         }
-        Some(index * LANES + active.0.trailing_ones() as usize)
+        Some(index)
+    }
+
+    pub(super) fn attach(&mut self, first_lane: usize, instance: Owned<Instance>) {
+        self.notes[first_lane / LANES].with_graph.insert(first_lane % LANES);
+        self.instances[first_lane] = Some(instance);
+    }
+
+    pub(super) fn detach(&mut self, first_lane: usize) -> Option<Owned<Instance>> {
+        self.notes[first_lane / LANES].with_graph.remove(first_lane % LANES);
+        self.instances[first_lane].take()
+    }
+
+    #[inline]
+    pub(super) fn instance(&mut self, first_lane: usize) -> Option<&mut Instance> {
+        self.instances[first_lane].as_deref_mut()
+    }
+
+    /// Has a voice's lanes read from these heads, or with `None` from their playheads.
+    pub(super) fn set_heads(&mut self, first_lane: usize, heads: Option<[Head; 2]>) {
+        let mut next = Some(first_lane);
+        while let Some(index) = next {
+            let packet = &mut self.packets[index / LANES];
+            packet.lanes[index % LANES].is_stretched = heads.is_some();
+            packet.heads[index % LANES] = heads.unwrap_or_default();
+            next = self.holders[index].next_lane;
+        }
     }
 
     pub(super) fn release(&mut self, first_lane: usize) {
@@ -207,7 +271,10 @@ impl Bank {
                         packet.placed.remove(index);
                     }
                 }
-                lane.playhead.set_step(lane.step_at_rest, course.now.doppler);
+                // Without a clip, a playhead only counts time.
+                if lane.clip.is_some() {
+                    lane.playhead.set_step(lane.step_at_rest, course.now.doppler);
+                }
             }
         }
     }
@@ -229,21 +296,38 @@ impl Bank {
         &mut self,
         wire: &mut [Block; LANES],
         destinations: &mut Destinations,
-        frame: u64,
+        graphs: &mut GraphStage<'_>,
         sample_rate: u32,
         mut found: impl FnMut(Finding),
     ) {
+        let frame = graphs.frame;
         let packets = &mut self.packets[..self.packets_in_use];
         let mut read = self.reader.as_mut().and_then(|reader| reader.read(packets));
         for (index, state) in packets.iter_mut().enumerate() {
             if state.active.is_empty() {
                 continue;
             }
-            let (first_stage, mut packet) = match &mut read {
-                Some(read) => (1, read[index].resume(index, state, destinations)),
-                None => (0, Packet::new(index, state, wire, destinations)),
+            let mut packet = match &mut read {
+                Some(read) => read[index].resume(index, state, destinations),
+                None => {
+                    let mut packet = Packet::new(index, state, wire, destinations);
+                    self.stages[0].processor.process(&mut packet);
+                    packet
+                }
             };
-            for (number, stage) in self.stages.iter_mut().enumerate().skip(first_stage) {
+            for lane in packet.ended.filter(|&lane| packet.lanes[lane].channel == 0) {
+                found(Finding::Ended {
+                    voice: self.holders[index * LANES + lane].voice,
+                    rings_out: packet.lanes[lane].playhead.rings_out(),
+                    offset: packet.end_offsets[lane].into(),
+                });
+            }
+            let with_graph = self.notes[index].with_graph;
+            if !with_graph.is_empty() {
+                let instances = &mut self.instances[index * LANES..];
+                dispatch!(self.level, _ => run_graphs(with_graph, instances, &self.holders, graphs, &mut packet, &mut found));
+            }
+            for (number, stage) in self.stages.iter_mut().enumerate().skip(1) {
                 if stage.needs_placement && packet.placed.is_empty() {
                     continue;
                 }
@@ -259,13 +343,32 @@ impl Bank {
                     found(Finding::Fault { stage: number, fault: Fault::Panic });
                 }
             }
-            for lane in packet.ended.filter(|&lane| packet.lanes[lane].channel == 0) {
-                found(Finding::Ended {
-                    voice: self.holders[index * LANES + lane].voice,
-                    rings_out: packet.lanes[lane].playhead.rings_out(),
-                    offset: packet.end_offsets[lane].into(),
-                });
-            }
+        }
+    }
+}
+
+/// `instances` start with the packet's.
+#[inline(always)]
+fn run_graphs(
+    first_lanes: LaneSet,
+    instances: &mut [Option<Owned<Instance>>],
+    holders: &[Holder],
+    graphs: &mut GraphStage<'_>,
+    packet: &mut Packet<'_>,
+    found: &mut dyn FnMut(Finding),
+) {
+    for lane in first_lanes {
+        let Some(instance) = instances[lane].as_deref_mut() else { continue };
+        let first = packet.index * LANES + lane;
+        let mut lanes = VoiceLanes::new();
+        for index in std::iter::successors(Some(first), |&index| holders[index].next_lane) {
+            lanes.push((index % LANES) as u8);
+        }
+        let slot = instance.slot;
+        let progress =
+            graphs.run(instance, &lanes, packet, |node, fault| found(Finding::GraphFault { slot, node, fault }));
+        if progress != Progress::Sounding {
+            found(Finding::Graph { voice: holders[first].voice, progress });
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use super::bank::{Bank, VoiceAddress};
+use crate::voice_graph::Spares;
 
 pub(crate) const MAX_TEMPLATES: usize = 64;
 /// Each time that the pool doubles, every template gets another bank.
@@ -13,12 +14,14 @@ pub(super) struct Banks {
     pub all: Vec<Box<Bank>>,
     /// The voices that count towards the engine's limit.
     pub load: usize,
+    /// The instances of voices' graphs that no lanes have.
+    pub spares: Spares,
 }
 
 impl Banks {
     /// Runs on the control side.
     pub fn new() -> Self {
-        Self { all: Vec::with_capacity(MAX_BANKS), load: 0 }
+        Self { all: Vec::with_capacity(MAX_BANKS), load: 0, spares: Spares::default() }
     }
 
     /// Every voice that has lanes.

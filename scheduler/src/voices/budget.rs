@@ -140,8 +140,8 @@ impl Budget {
         let play = table.get(id).ok_or(RefuseReason::NoVoice)?;
         let voice = &play.voices[index];
         let input = play.routing.destination;
-        let load = voice.channels().div_ceil(2).min(self.limit.voices);
-        let has_lanes = context.banks[voice.bank].has_room(voice.channels());
+        let load = voice.lanes().div_ceil(2).min(self.limit.voices);
+        let has_lanes = voice.has_room(context.banks);
 
         let is_unlimited = Scope::around(input, context.destinations).next().is_none();
         if has_lanes && is_unlimited && context.banks.load + load <= self.limit.voices {

@@ -36,6 +36,11 @@ impl Context<'_> {
         frame.saturating_sub(self.frame) as f64
     }
 
+    /// A frame's place in this block. One that has passed counts as the first.
+    pub fn offset_of(&self, frame: u64) -> usize {
+        frame.saturating_sub(self.frame).min(BLOCK_FRAMES as u64 - 1) as usize
+    }
+
     /// The first whole frame that is at least this far from the block's start.
     pub fn frame_after(&self, frames: f64) -> u64 {
         self.frame.saturating_add(frames.ceil() as u64)

@@ -1,8 +1,8 @@
 //! A fed voice's side of its feed: the fades around a shortage, and the change of feed at a seek.
 
 use basedrop::Owned;
-use tonegraph_graph::Playhead;
-use tonegraph_graph::voice::Lane;
+use tonegraph_graph::voice::{Head, Lane};
+use tonegraph_graph::{BLOCK_FRAMES, Playhead};
 
 use crate::feed::{Feed, Verdict};
 use crate::tween::{Glide, Smoothed};
@@ -11,7 +11,7 @@ pub(super) struct FeedReader {
     pub feed: Owned<Feed>,
     /// The feed from where a seek is going.
     pub next: Option<Owned<Feed>>,
-    /// A buffer for each channel, which its lane borrows.
+    /// A buffer for each channel, which its lane borrows. It has room for the two heads of a time stretch.
     windows: Vec<Vec<f32>>,
     level: Smoothed,
 }
@@ -31,7 +31,7 @@ impl FeedFactors {
 impl FeedReader {
     /// Runs on the control side.
     pub fn new(feed: Owned<Feed>, channels: usize) -> Self {
-        let windows = (0..channels).map(|_| Vec::with_capacity(Feed::WINDOW)).collect();
+        let windows = (0..channels).map(|_| Vec::with_capacity(2 * Feed::WINDOW)).collect();
         Self { feed, next: None, windows, level: Smoothed::new(1.0) }
     }
 
@@ -63,7 +63,30 @@ impl FeedReader {
 
     /// Lends a lane its buffer, or takes it back.
     pub fn exchange_window(&mut self, lane: &mut Lane) {
-        std::mem::swap(&mut self.windows[usize::from(lane.channel)], &mut lane.excerpt);
+        if let Some(window) = self.windows.get_mut(usize::from(lane.channel)) {
+            std::mem::swap(window, &mut lane.excerpt);
+        }
+    }
+
+    /// Copies to a lane what it needs for this block. `heads` are those of a time stretch.
+    #[inline]
+    pub fn fill(&mut self, lane: &mut Lane, heads: Option<&[Head; 2]>) {
+        if lane.clip.is_none() {
+            return;
+        }
+        let channel = usize::from(lane.channel);
+        let playhead = lane.playhead;
+        lane.excerpt.clear();
+        let Some(heads) = heads else {
+            let frames = 2 * playhead.reach() + playhead.frames_crossed(BLOCK_FRAMES) + 1;
+            return self.feed.append(&mut lane.excerpt, channel, -(playhead.reach() as i64), frames);
+        };
+        let reader = playhead.shifted(0, heads[0].step);
+        let frames = 2 * reader.reach() + ((reader.step() * BLOCK_FRAMES as u64) >> 32) as usize + 2;
+        for head in heads {
+            let first = (playhead.fraction().cast_signed() + head.offset) >> 32;
+            self.feed.append(&mut lane.excerpt, channel, first - reader.reach() as i64, frames);
+        }
     }
 
     /// A file keeps time while it is silent, so that stems stay together. A live feed stands still.

@@ -194,7 +194,7 @@ impl LivePlay {
 
     /// Whether no more than a fade against clicks is left of it.
     pub(super) fn is_all_but_over(&self, declick: Glide) -> bool {
-        let is_ending = |voice: &Voice| voice.role == VoiceRole::Ending && voice.phase != Phase::Done;
+        let is_ending = |voice: &Voice| voice.outlasts_stop() && voice.phase != Phase::Done;
         match self.state {
             State::Over | State::Cancelled(..) => true,
             _ if self.stop_reason.is_none() => self.is_stopping(),
@@ -230,10 +230,23 @@ impl LivePlay {
         // One that is queued is not looked at until its turn, so its tweens could not run.
         let is_queued = matches!(self.state, State::Queued);
         let tween = |glide: Glide| if is_queued { Glide::default() } else { glide.unless_unheard(is_silent) };
+        let offset = if is_silent { 0 } else { context.offset_of(frame) };
         match change {
-            PlayChange::SetLevel { level, goal, glide } => self.timeline.set_level(level, goal, tween(glide)),
-            PlayChange::SetVoice { voice, index, goal, glide } => {
-                self.voices[voice].set_param(index, goal, tween(glide))
+            PlayChange::SetLevel { level, goal, glide } => {
+                for voice in &mut self.voices {
+                    voice.prepare_knee(level, offset, &self.timeline, context.banks);
+                }
+                self.timeline.set_level(level, goal, tween(glide).starting_at(offset))
+            }
+            PlayChange::SetVoice { voice, index, goal, glide } => self.voices[voice].set_param(
+                index,
+                goal,
+                tween(glide).starting_at(offset),
+                &self.timeline,
+                context.banks,
+            ),
+            PlayChange::SetGraph { voice, index, goal, glide } => {
+                self.voices[voice].set_graph_param(index, goal, tween(glide).starting_at(offset))
             }
             PlayChange::Stop { reason, glide } => self.stop(reason, glide, frame, context),
             PlayChange::Cancel if is_queued => self.state = State::Cancelled(RefuseReason::Cancelled, frame),
@@ -255,7 +268,7 @@ impl LivePlay {
         self.timeline.set_held(is_held, context.declick.unless_unheard(self.is_unheard(context.frame)));
     }
 
-    /// Fades it out. The program's own stop also begins its ending, on `frame`.
+    /// Fades it out. The program's own stop also begins its ending, on `frame`, and if it names no fade, releases its envelopes.
     pub(super) fn stop(&mut self, reason: StopReason, glide: Glide, frame: u64, context: &mut Context<'_>) {
         if let State::Queued = self.state {
             self.state = State::Cancelled(RefuseReason::Cancelled, frame);
@@ -263,7 +276,17 @@ impl LivePlay {
         }
         let is_unheard = self.is_unheard(context.frame);
         let was_stopping = self.stop_reason.is_some();
-        self.timeline.fade_out(glide.unless_unheard(is_unheard), was_stopping);
+        let offset = if is_unheard { 0 } else { context.offset_of(frame) };
+        let is_gentle = reason == StopReason::Explicit && glide.is_declick && !self.timeline.is_paused();
+        for voice in &mut self.voices {
+            voice.prepare_knee(Level::Gain, offset, &self.timeline, context.banks);
+            if voice.is_releasing() && !is_gentle {
+                voice.lose(reason, glide.starting_at(offset));
+            } else if is_gentle && !was_stopping && voice.role != VoiceRole::Ending {
+                voice.release(offset, &self.timeline, context.banks);
+            }
+        }
+        self.timeline.fade_out(glide.unless_unheard(is_unheard).starting_at(offset), was_stopping);
         self.stop_reason.get_or_insert(reason);
 
         let Some(ending) = self.voices.iter_mut().find(|voice| voice.role == VoiceRole::Ending) else { return };
@@ -300,7 +323,7 @@ impl LivePlay {
 
     /// `feeds` has one for each streamed voice, from the new position.
     pub(super) fn seek(&mut self, position: f64, feeds: &mut [Option<Owned<Feed>>], context: &Context<'_>) {
-        if self.has_had_its_turn || self.voices.iter().any(Voice::is_live) {
+        if self.has_had_its_turn || self.voices.iter().any(|voice| voice.is_live() || voice.is_releasing()) {
             return;
         }
         for (voice, feed) in self.voices.iter_mut().zip(feeds) {
@@ -328,7 +351,11 @@ impl LivePlay {
         self.joins_rate = None;
         for voice in &mut self.voices {
             voice.take_next_feed();
-            if voice.role == VoiceRole::Ending {
+            voice.follow_pitch(&self.timeline);
+            if voice.is_releasing() {
+                // It was stopped during the seek's fade.
+                voice.leave(Phase::Done, context);
+            } else if voice.role == VoiceRole::Ending {
                 voice.span.offset += distance;
             } else if voice.span.is_over_at(position) {
                 voice.leave(Phase::Done, context);
@@ -385,7 +412,7 @@ impl LivePlay {
     /// Whether a voice that lies ahead of `frame` may be heard in this block. Its resampler rings before its first frame.
     fn comes_within_block(&self, voice: &Voice, frame: u64, context: &Context<'_>) -> bool {
         let doppler = if self.placement.is_some() { MAX_DOPPLER } else { 1.0 };
-        let fastest_rate = f64::from(self.timeline.next_pitch()) * doppler;
+        let fastest_rate = f64::from(self.timeline.next_speed()) * doppler;
         let frames = (context.end() - frame) as f64 + voice.ring_frames(&self.timeline, context).max(1.0);
         voice.span.offset - self.timeline.clock.position_at(frame) < fastest_rate * frames
     }
@@ -450,12 +477,20 @@ impl LivePlay {
 
     /// Notes that a voice's clip has ended. Its template's tail does so on frame `end`.
     pub(super) fn note_clip_end(&mut self, index: usize, end: u64, rings_out: bool, sample_rate: u32) {
-        let mut ringing = if rings_out { JOIN_TAIL_FRAMES } else { 0 };
-        if self.placement.is_some() {
-            let blocks = (PLACED_TAIL_S * f64::from(sample_rate) / BLOCK).round().max(1.0);
-            ringing += (blocks * BLOCK) as u64;
-        }
-        self.voices[index].tail.get_or_insert(Tail { end, release: end + ringing });
+        let ringing = self.filter_ring_frames(sample_rate) + if rings_out { JOIN_TAIL_FRAMES } else { 0 };
+        let voice = &mut self.voices[index];
+        let tail = if voice.has_graph() { Tail::OPEN } else { Tail { end, release: end + ringing } };
+        voice.tail.get_or_insert(tail);
+    }
+
+    /// The same once a voice's graph has fallen silent for good.
+    pub(super) fn note_silence(&mut self, index: usize, end: u64, sample_rate: u32) {
+        self.voices[index].tail = Some(Tail { end, release: end + self.filter_ring_frames(sample_rate) });
+    }
+
+    fn filter_ring_frames(&self, sample_rate: u32) -> u64 {
+        let blocks = (PLACED_TAIL_S * f64::from(sample_rate) / BLOCK).round().max(1.0);
+        if self.placement.is_some() { (blocks * BLOCK) as u64 } else { 0 }
     }
 
     /// Ends the voices whose tails have passed by the end of this block.
@@ -497,7 +532,7 @@ impl LivePlay {
             if voice.phase == Phase::Done {
                 continue;
             }
-            let is_stopped = has_faded_out && voice.role != VoiceRole::Ending;
+            let is_stopped = has_faded_out && !voice.outlasts_stop();
             if is_stopped || (voice.has_faded_away() && voice.loss.is_some()) {
                 let reason = voice.loss.unwrap_or(StopReason::Explicit);
                 self.end_voice(index, context.frame, reason, context);
@@ -530,7 +565,7 @@ impl LivePlay {
                 _ => {}
             }
             if !is_frozen {
-                is_changing |= voice.advance_params();
+                is_changing |= voice.advance_params(context.banks);
             }
             needs_watching |= voice.update_lanes(&self.timeline, &self.routing, context);
             let end =
@@ -567,7 +602,7 @@ impl LivePlay {
             let mut frames = voice.start_offset as f64;
             if voice.phase == Phase::Pending {
                 playhead.move_to(voice.span.locate(position).max(0));
-                frames = (voice.span.offset - position).max(0.0) / f64::from(self.timeline.next_pitch());
+                frames = (voice.span.offset - position).max(0.0) / f64::from(self.timeline.next_speed());
             }
             frames += playhead.frames_left();
 
@@ -588,7 +623,7 @@ impl LivePlay {
 
     /// How many frames from the start of this block its clock gets to a position, if it plays on as it is.
     pub(super) fn frames_until(&self, position: f64, context: &Context<'_>) -> f64 {
-        (position - self.timeline.clock.position_at(context.frame)) / f64::from(self.timeline.next_pitch())
+        (position - self.timeline.clock.position_at(context.frame)) / f64::from(self.timeline.next_speed())
     }
 
     /// For how many frames its resamplers ring beyond a join.

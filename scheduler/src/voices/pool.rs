@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use basedrop::Owned;
 use rtrb::Producer;
+use tonegraph_graph::EngineContext;
 use tonegraph_graph::voice::{Destinations, LANES, VoiceLimit};
 use tonegraph_graph::{BLOCK_FRAMES, Block};
 
@@ -12,6 +13,7 @@ use super::banks::Banks;
 use super::budget::{Applicant, Budget};
 use super::context::Context;
 use super::gauges::Gauges;
+use super::graph_stage::GraphStage;
 use super::groups::Groups;
 use super::lines::LineQueue;
 use super::music::MusicSequencer;
@@ -21,12 +23,14 @@ use super::table::PlayTable;
 use super::voice::Phase;
 use crate::action::{Placing, PlayChange};
 use crate::event::PlayEvent;
+use crate::event::StopReason;
 use crate::feed::Feed;
 use crate::ids::PlayId;
 use crate::report::{News, Reporter};
 use crate::rules::{MusicChange, Start};
 use crate::settings::Settings;
 use crate::tween::Glide;
+use crate::voice_graph::{Progress, SpareCommand};
 
 /// All that grows with the number of plays. The control side sends more before what the pool has could fill up.
 pub(crate) struct PoolMemory {
@@ -123,6 +127,10 @@ impl Pool {
         self.banks.all.extend(bank.take());
     }
 
+    pub fn change_spares(&mut self, command: &mut SpareCommand) {
+        self.banks.spares.obey(command);
+    }
+
     pub fn set_limit(&mut self, limit: VoiceLimit) {
         self.plays.budget.set_limit(limit);
     }
@@ -168,7 +176,7 @@ impl Pool {
     }
 
     /// Mixes a block of every voice into its destination.
-    pub fn render(&mut self, out: Outlets<'_>) {
+    pub fn render(&mut self, engine: &EngineContext, out: Outlets<'_>) {
         let (plays, mut context, wire) = self.split(out);
         // All starts come first, so that a victim's fade begins in this block wherever it is on the list.
         plays.start_what_is_due(&mut context);
@@ -177,7 +185,7 @@ impl Pool {
         }
         plays.advance(&mut context);
         context.gauges.show_load(context.banks.load);
-        plays.render_banks(wire, &mut context);
+        plays.render_banks(wire, engine, &mut context);
         plays.end_what_is_over(&mut context);
         self.frame += BLOCK_FRAMES as u64;
     }
@@ -302,20 +310,32 @@ impl Playing {
         self.table.watched.truncate(kept);
     }
 
-    fn render_banks(&mut self, wire: &mut [Block; LANES], context: &mut Context<'_>) {
-        let Context { frame, sample_rate, .. } = *context;
+    fn render_banks(&mut self, wire: &mut [Block; LANES], engine: &EngineContext, context: &mut Context<'_>) {
+        let Context { frame, sample_rate, declick, .. } = *context;
+        let graphs = &mut GraphStage { spares: &mut context.banks.spares, engine, frame };
         for (number, bank) in context.banks.all.iter_mut().enumerate() {
-            let tail_frames = bank.tail_frames;
-            bank.render(wire, context.destinations, frame, sample_rate, |finding| match finding {
+            let end_after = {
+                let tail_frames = u64::from(bank.tail_frames);
+                move |offset: usize| frame + offset as u64 + tail_frames
+            };
+            bank.render(wire, context.destinations, graphs, sample_rate, |finding| match finding {
                 Finding::Ended { voice, offset, rings_out } => {
-                    let id = self.table.in_slot(voice.slot).map(|play| play.id);
-                    if let Some(play) = id.and_then(|id| self.table.watch(id)) {
-                        let end = frame + offset as u64 + u64::from(tail_frames);
-                        play.note_clip_end(voice.index, end, rings_out, sample_rate);
+                    if let Some(play) = self.table.watch_slot(voice.slot) {
+                        play.note_clip_end(voice.index, end_after(offset), rings_out, sample_rate);
                     }
                 }
+                Finding::Graph { voice, progress } => match (self.table.watch_slot(voice.slot), progress) {
+                    (Some(play), Progress::Silent) => {
+                        play.note_silence(voice.index, end_after(BLOCK_FRAMES), sample_rate)
+                    }
+                    (Some(play), _) => play.voices[voice.index].lose(StopReason::Explicit, declick),
+                    (None, _) => {}
+                },
                 Finding::Fault { stage, fault } => {
                     context.reporter.send(frame, News::StageFault { bank: number, stage, fault });
+                }
+                Finding::GraphFault { slot, node, fault } => {
+                    context.reporter.send(frame, News::GraphFault { slot, node, fault });
                 }
             });
         }

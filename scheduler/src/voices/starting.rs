@@ -83,7 +83,7 @@ impl Starter<'_, '_> {
         if play.is_return && !is_paused {
             // It has been playing all along, so if its command has landed late it is that much further on.
             let late_frames = self.context.frame.saturating_sub(frame);
-            play.timeline.clock.position += late_frames as f64 * f64::from(play.timeline.next_pitch());
+            play.timeline.clock.position += late_frames as f64 * f64::from(play.timeline.next_speed());
         }
         let frame = frame.max(self.context.frame);
         // One that returns has been playing all along, so it plays through the fade of its pause.
@@ -105,7 +105,7 @@ impl Starter<'_, '_> {
         play.state = State::Waiting(rule(frame));
         play.timeline.advance_levels();
         for voice in &mut play.voices {
-            voice.advance_params();
+            voice.advance_params(self.context.banks);
         }
         Fate::Lives
     }
@@ -149,7 +149,7 @@ impl Starter<'_, '_> {
     /// Has a play take over the timeline of the one that it replaces, which fades out.
     pub fn replace(&mut self, id: PlayId, old: PlayId) -> Fate {
         let blocks = REPLACING_DECLICKS * self.context.declick.blocks;
-        let crossfade = Glide { blocks, easing: Easing::InOut, is_declick: false };
+        let crossfade = Glide { blocks, easing: Easing::InOut, ..Glide::default() };
         let pair = self.table.pair(id, old).filter(|(_, old)| !matches!(old.state, State::Over | State::Cancelled(..)));
         let Some((play, old)) = pair else {
             self.context.report(self.context.frame, id, PlayEvent::Stopped(StopReason::Finished));

@@ -94,6 +94,10 @@ impl PlayTable {
         Some(play)
     }
 
+    pub fn watch_slot(&mut self, slot: usize) -> Option<&mut LivePlay> {
+        self.watch(self.in_slot(slot)?.id)
+    }
+
     /// Puts the watch list in order of age if it needs that.
     ///
     /// A streamed play never leaves the list, and a loaded one does. Which gets the last voice must not depend on that.

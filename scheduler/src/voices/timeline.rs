@@ -71,16 +71,26 @@ impl Timeline {
     }
 
     pub fn set_level(&mut self, level: Level, goal: f32, glide: Glide) {
-        self.levels[level as usize].set(goal, glide);
+        match level {
+            Level::Gain | Level::Pan => self.levels[level as usize].set(goal, glide),
+            _ => self.levels[level as usize].set_between_blocks(goal, glide),
+        }
     }
 
+    /// What its voices sound at.
     pub fn pitch(&self) -> f32 {
         self.level(Level::Pitch).value() * self.level(Level::SoundPitch).value()
     }
 
-    /// The pitch of the coming block, if it plays.
-    pub fn next_pitch(&self) -> f32 {
-        self.level(Level::Pitch).next_value() * self.level(Level::SoundPitch).next_value()
+    /// How fast its clock runs.
+    pub fn speed(&self) -> f32 {
+        self.pitch() * self.level(Level::Tempo).value()
+    }
+
+    /// The same in the coming block, if it plays.
+    pub fn next_speed(&self) -> f32 {
+        let next = |level: Level| self.level(level).next_value();
+        next(Level::Pitch) * next(Level::SoundPitch) * next(Level::Tempo)
     }
 
     pub fn is_paused(&self) -> bool {
@@ -118,7 +128,7 @@ impl Timeline {
     /// Has the clock leave its first position on this frame.
     pub fn schedule(&mut self, frame: u64) {
         self.clock.frame = frame;
-        self.clock.rate = self.next_pitch().into();
+        self.clock.rate = self.next_speed().into();
     }
 
     /// Puts the clock at a position on a frame, where the playheads are already.
@@ -219,7 +229,7 @@ impl Timeline {
             was_moving |= self.fade.is_moving();
             self.fade.advance();
         }
-        self.clock.set_rate(frame, if is_running { self.pitch().into() } else { 0.0 });
+        self.clock.set_rate(frame, if is_running { self.speed().into() } else { 0.0 });
         was_moving
     }
 }
@@ -236,14 +246,14 @@ mod tests {
 
     #[test]
     fn the_clock_runs_at_the_product_of_both_pitches() {
-        let mut timeline = Timeline::new(10.0, [1.0, 2.0, 0.0, 1.5], None);
+        let mut timeline = Timeline::new(10.0, [1.0, 2.0, 0.0, 1.5, 1.0], None);
         run(&mut timeline, 0..4);
         assert_eq!(timeline.clock.position_at(512), 10.0 + 3.0 * 512.0);
     }
 
     #[test]
     fn a_pause_stops_the_clock_at_the_end_of_its_fade() {
-        let mut timeline = Timeline::new(0.0, [1.0, 1.0, 0.0, 1.0], None);
+        let mut timeline = Timeline::new(0.0, [1.0, 1.0, 0.0, 1.0, 1.0], None);
         timeline.set_paused(true, Glide::declick(4));
         run(&mut timeline, 0..50);
         assert_eq!(timeline.clock.position_at(50 * 128), 4.0 * 128.0);

@@ -1,16 +1,19 @@
-//! One clip on a play's timeline, whether or not it has lanes.
+//! One clip or source on a play's timeline, whether or not it has lanes.
 
 use basedrop::Owned;
 use smallvec::SmallVec;
 use tonegraph_graph::voice::{Ambisonic, Course, Destinations, Lane, MAX_VOICE_PARAMS};
+use tonegraph_graph::voice::{GainKnee, Head};
 use tonegraph_graph::{BLOCK_FRAMES, Clip, Playhead, Ramp};
 
-use super::bank::VoiceAddress;
+use super::bank::{Bank, VoiceAddress};
 use super::banks::Banks;
 use super::context::Context;
 use super::feed_reader::{FeedFactors, FeedReader};
+use super::own_graph::{GraphSpec, OwnGraph};
 use super::routing::Routing;
 use super::span::Span;
+use super::stretch::{KEPT_FRAMES, Stretch, add_channels};
 use super::timeline::Timeline;
 use crate::event::StopReason;
 use crate::feed::{Feed, Verdict};
@@ -35,6 +38,7 @@ pub(crate) struct VoiceSpec {
     /// One for each of its template's.
     pub params: SmallVec<[f32; BUILT_IN_PARAMS + MAX_VOICE_PARAMS]>,
     pub ambisonic: Option<Ambisonic>,
+    pub graph: Option<Box<GraphSpec>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -58,6 +62,11 @@ pub(super) struct Tail {
     pub release: u64,
 }
 
+impl Tail {
+    /// That of a voice whose graph has yet to fall silent.
+    pub const OPEN: Self = Self { end: u64::MAX, release: u64::MAX };
+}
+
 pub(crate) struct Voice {
     pub(super) role: VoiceRole,
     pub(super) span: Span,
@@ -70,10 +79,14 @@ pub(crate) struct Voice {
     pub(super) loss: Option<StopReason>,
     /// The frames of this block before it starts.
     pub(super) start_offset: usize,
+    /// The frame of this block on which a tween of its pan sets in.
+    pan_offset: u8,
     clip: Clip,
     ambisonic: Option<Ambisonic>,
     feed: Option<Box<FeedReader>>,
-    /// It is stale while the voice has lanes, since each of those has its own.
+    graph: Option<Box<OwnGraph>>,
+    stretch: Option<Stretch>,
+    /// It is stale while the voice has lanes, since each of those has its own. Without a clip, it counts the engine's frames.
     playhead: Playhead,
     /// What the lanes' step was last worked out from.
     lane_pitch: f32,
@@ -98,7 +111,10 @@ impl Voice {
             tail: None,
             loss: None,
             start_offset: 0,
+            pan_offset: 0,
             feed: feed.map(|feed| Box::new(FeedReader::new(feed, spec.clip.layout().channels()))),
+            graph: spec.graph.map(|graph| Box::new(OwnGraph::new(&graph))),
+            stretch: None,
             clip: spec.clip,
             ambisonic: spec.ambisonic,
             playhead: spec.span.playhead,
@@ -114,8 +130,57 @@ impl Voice {
         self.feed.is_none() && self.clip.is_shared()
     }
 
-    pub(super) fn channels(&self) -> usize {
-        self.clip.layout().channels()
+    pub(super) fn has_graph(&self) -> bool {
+        self.graph.is_some()
+    }
+
+    /// Whether its graph makes its sound, and it has no clip.
+    #[inline]
+    fn is_generated(&self) -> bool {
+        self.graph.as_ref().is_some_and(|graph| graph.is_source)
+    }
+
+    fn clip_channels(&self) -> usize {
+        if self.is_generated() { 0 } else { self.clip.layout().channels() }
+    }
+
+    /// How many it needs: one for each channel of its clip, or of its graph's output if that has more.
+    #[inline]
+    pub(super) fn lanes(&self) -> usize {
+        self.clip_channels().max(self.graph.as_ref().map_or(0, |graph| graph.layout.channels()))
+    }
+
+    #[inline]
+    pub(super) fn has_room(&self, banks: &Banks) -> bool {
+        match &self.graph {
+            Some(graph) => banks.spares.has_spare(graph.slot) && banks[self.bank].has_room_together(self.lanes()),
+            None => banks[self.bank].has_room(self.lanes()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_releasing(&self) -> bool {
+        self.graph.as_ref().is_some_and(|graph| graph.fade_at_release.is_some())
+    }
+
+    /// Whether the fade of its play's stop passes it by.
+    #[inline]
+    pub(super) fn outlasts_stop(&self) -> bool {
+        self.role == VoiceRole::Ending || self.is_releasing()
+    }
+
+    /// Releases the envelopes that its play has opened, if it has any and is heard.
+    pub(super) fn release(&mut self, offset: usize, timeline: &Timeline, banks: &mut Banks) {
+        let Some(graph) = self.graph.as_mut().filter(|graph| graph.has_gates && self.presence.goal() > 0.0) else {
+            return;
+        };
+        let Phase::Rendered(first) = self.phase else { return };
+        if let Some(instance) = banks[self.bank].instance(first) {
+            graph.fade_at_release = Some(timeline.fade.value());
+            instance.cue.release = Some(offset);
+            instance.cue.reopening = None;
+            instance.cue.is_released = true;
+        }
     }
 
     pub(super) fn clip_rate(&self) -> u32 {
@@ -140,10 +205,36 @@ impl Voice {
         self.params[GAIN].value().max(self.params[GAIN].goal())
     }
 
-    pub(super) fn set_param(&mut self, index: usize, goal: f32, glide: Glide) {
-        match index.checked_sub(BUILT_IN_PARAMS) {
-            Some(effect) => self.effects[effect].set(goal, glide),
-            None => self.params[index].set(goal, glide),
+    pub(super) fn set_param(&mut self, index: usize, goal: f32, glide: Glide, timeline: &Timeline, banks: &mut Banks) {
+        match index {
+            GAIN | PAN => {
+                let level = if index == GAIN { Level::Gain } else { Level::Pan };
+                self.prepare_knee(level, glide.offset.into(), timeline, banks);
+                self.params[index].set(goal, glide);
+            }
+            PITCH => self.params[index].set_between_blocks(goal, glide),
+            _ => self.effects[index - BUILT_IN_PARAMS].set_between_blocks(goal, glide),
+        }
+    }
+
+    pub(super) fn set_graph_param(&mut self, index: usize, goal: f32, glide: Glide) {
+        if let Some(graph) = &mut self.graph {
+            graph.set_param(index, goal, glide);
+        }
+    }
+
+    /// Has its lanes keep to their way until this frame of the coming block, ahead of a change of its gain or its pan.
+    #[inline]
+    pub(super) fn prepare_knee(&mut self, level: Level, offset: usize, timeline: &Timeline, banks: &mut Banks) {
+        let Phase::Rendered(first) = self.phase else { return };
+        if offset == 0 {
+            return;
+        }
+        let knee = GainKnee { offset: offset as u8, undisturbed_end: self.gain_by(timeline, Smoothed::next_value) };
+        match level {
+            Level::Gain => banks[self.bank].each_lane(first, |lane, _| _ = lane.gain_knee.get_or_insert(knee)),
+            Level::Pan if self.pan_offset == 0 => self.pan_offset = knee.offset,
+            _ => {}
         }
     }
 
@@ -164,8 +255,12 @@ impl Voice {
     /// Its playhead, with the step that it will have in this block.
     pub(super) fn next_playhead(&self, timeline: &Timeline, context: &Context<'_>) -> Playhead {
         let mut playhead = self.playhead(context.banks);
+        if self.is_generated() {
+            playhead.set_pitch(timeline.level(Level::Tempo).next_value(), 1, 1);
+            return playhead;
+        }
         playhead.set_pitch(
-            self.params[PITCH].next_value() * timeline.next_pitch(),
+            self.params[PITCH].next_value() * timeline.next_speed(),
             self.clip_rate(),
             context.sample_rate,
         );
@@ -179,10 +274,17 @@ impl Voice {
     pub(super) fn ring_frames(&self, timeline: &Timeline, context: &Context<'_>) -> f64 {
         const LONGEST: f64 = 2.0 * BLOCK_FRAMES as f64;
         let playhead = self.next_playhead(timeline, context);
-        if playhead.is_copying() {
+        if playhead.is_copying() || self.is_generated() {
             return 0.0;
         }
         (playhead.ring_frames() as f64 * Playhead::ONE as f64 / playhead.step() as f64).min(LONGEST)
+    }
+
+    /// A source's envelopes run in real time, so where a position lies in them depends on the pitch.
+    pub(super) fn follow_pitch(&mut self, timeline: &Timeline) {
+        if self.is_generated() {
+            self.span.speed = f64::from(timeline.pitch()).recip();
+        }
     }
 
     /// Puts its playhead where the timeline has it at `position`.
@@ -197,11 +299,24 @@ impl Voice {
         self.playhead.move_to(place);
         if let Phase::Rendered(first) = self.phase {
             context.banks[self.bank].each_lane(first, |lane, _| lane.playhead.move_to(place));
+            self.stretch = None;
+            context.banks[self.bank].set_heads(first, None);
+            self.start_graph(first, position, timeline, context.banks);
         }
         if let Some(reader) = self.feed.as_mut().filter(|reader| !reader.feed.is_live()) {
             reader.feed.start_from((place >> 32) as i64);
         }
         self.tail = None;
+    }
+
+    /// Has its graph start, with its envelopes as they would be by now.
+    fn start_graph(&self, first_lane: usize, position: f64, timeline: &Timeline, banks: &mut Banks) {
+        let Some((graph, instance)) = self.graph.as_ref().zip(banks[self.bank].instance(first_lane)) else { return };
+        let elapsed_frames = match graph.is_source {
+            true => self.playhead.position() as f64 / Playhead::ONE as f64,
+            false => (position - self.span.offset) / f64::from(timeline.pitch()),
+        };
+        graph.start(instance, self.start_offset, elapsed_frames);
     }
 
     pub(super) fn ring_out(&mut self, banks: &mut Banks) {
@@ -274,11 +389,14 @@ impl Voice {
             // A ramp spans a whole block, so a voice that joined one partway would start with a step.
             self.presence.wait();
         }
-        self.lane_pitch = self.pitch(timeline);
+        self.stretch = None;
+        self.lane_pitch = self.speed(timeline);
         self.playhead.set_pitch(self.lane_pitch, self.clip_rate(), context.sample_rate);
 
         let mut lane = Lane::default();
         lane.clip = Some(self.clip.clone());
+        lane.layout = self.graph.as_ref().map_or(self.clip.layout(), |graph| graph.layout);
+        lane.has_graph = self.has_graph();
         lane.playhead = self.playhead;
         lane.start_offset = self.start_offset as u8;
         lane.step_at_rest = self.playhead.step();
@@ -288,15 +406,17 @@ impl Voice {
         lane.gain = Ramp::steady(self.gain(timeline));
 
         let bank = &mut context.banks[self.bank];
-        let Some(first) = bank.occupy(address, self.channels(), lane) else { return };
+        let Some(first) = bank.occupy(address, self.lanes(), lane) else { return };
         self.phase = Phase::Rendered(first);
         if let Some(course) = course {
             bank.set_course(first, course);
         }
-        if self.feed.is_none() && self.effects.is_empty() {
+        if self.feed.is_none() && self.effects.is_empty() && self.graph.is_none() {
             return;
         }
+        let clip_channels = self.clip_channels();
         bank.each_lane(first, |lane, ramps| {
+            lane.clip.take_if(|_| usize::from(lane.channel) >= clip_channels);
             if let Some(reader) = &mut self.feed {
                 reader.exchange_window(lane);
             }
@@ -304,6 +424,11 @@ impl Voice {
                 *ramp = Ramp::steady(param.value());
             }
         });
+        if let Some(instance) = self.graph.as_ref().and_then(|graph| context.banks.spares.take(graph.slot)) {
+            context.banks[self.bank].attach(first, instance);
+            let position = timeline.clock.position_at(context.frame + self.start_offset as u64);
+            self.start_graph(first, position, timeline, context.banks);
+        }
     }
 
     /// Gives up any lanes, and goes on as `phase`.
@@ -317,6 +442,9 @@ impl Voice {
                 bank.each_lane(first, |lane, _| reader.exchange_window(lane));
             }
             bank.release(first);
+            if let Some(instance) = self.graph.as_ref().and_then(|_| bank.detach(first)) {
+                context.banks.spares.put_back(instance);
+            }
         }
         self.phase = phase;
         self.tail = None;
@@ -339,21 +467,41 @@ impl Voice {
         self.sounds_in = sounds_in;
     }
 
-    fn pitch(&self, timeline: &Timeline) -> f32 {
-        self.params[PITCH].value() * timeline.pitch()
+    /// How fast its playhead moves, as a ratio.
+    #[inline]
+    fn speed(&self, timeline: &Timeline) -> f32 {
+        if self.is_generated() {
+            timeline.level(Level::Tempo).value()
+        } else {
+            self.params[PITCH].value() * timeline.speed()
+        }
     }
 
     fn gain(&self, timeline: &Timeline) -> f32 {
-        let gain = (self.params[GAIN].value() * timeline.level(Level::Gain).value()).min(MAX_GAIN);
-        // An ending begins as the rest fades out.
-        let fade = if self.role == VoiceRole::Ending { 1.0 } else { timeline.fade.value() };
-        gain * fade * self.presence.value()
+        self.gain_by(timeline, Smoothed::value)
+    }
+
+    #[inline(always)]
+    fn gain_by(&self, timeline: &Timeline, value: impl Fn(&Smoothed) -> f32) -> f32 {
+        let gain = (value(&self.params[GAIN]) * value(timeline.level(Level::Gain))).min(MAX_GAIN);
+        let fade = match self.graph.as_ref().and_then(|graph| graph.fade_at_release) {
+            Some(fade) => fade,
+            // An ending begins as the rest fades out.
+            None if self.role == VoiceRole::Ending => 1.0,
+            None => value(&timeline.fade),
+        };
+        gain * fade * value(&self.presence)
     }
 
     /// Moves its parameters on by a block, and returns whether any was moving.
     #[inline]
-    pub(super) fn advance_params(&mut self) -> bool {
+    pub(super) fn advance_params(&mut self, banks: &mut Banks) -> bool {
         let mut was_moving = false;
+        if let Some(graph) = &mut self.graph {
+            let instance =
+                if let Phase::Rendered(first) = self.phase { banks[self.bank].instance(first) } else { None };
+            was_moving = graph.advance(instance);
+        }
         for param in self.params.iter_mut().chain(&mut self.effects) {
             was_moving |= param.is_moving();
             param.advance();
@@ -371,13 +519,14 @@ impl Voice {
         };
         let factors = self.feed_factors();
         let gain = self.gain(timeline) * factors.gain;
-        let pitch = self.pitch(timeline) * factors.pitch;
+        let pitch = self.speed(timeline) * factors.pitch;
+        let pan_offset = std::mem::take(&mut self.pan_offset);
         let pan = (self.params[PAN].value() + timeline.level(Level::Pan).value()).clamp(-1.0, 1.0);
         let transport = timeline.transport() * factors.transport;
         let clip_rate = self.clip_rate();
 
         let bank = &mut context.banks[self.bank];
-        let doppler = bank.doppler(first);
+        let doppler = if self.is_generated() { 1.0 } else { bank.doppler(first) };
         bank.each_lane(first, |lane, ramps| {
             if pitch != self.lane_pitch {
                 lane.playhead.set_pitch(pitch, clip_rate, context.sample_rate);
@@ -387,22 +536,51 @@ impl Voice {
             lane.transport = lane.transport.then(transport);
             lane.gain = lane.gain.then(gain);
             lane.pan = pan;
+            lane.pan_offset = pan_offset;
             lane.destination = routing.mixed_into;
             lane.leaving = routing.leaving;
             for (ramp, param) in ramps.iter_mut().zip(&self.effects) {
                 *ramp = ramp.then(param.value());
             }
-            if let Some(reader) = &mut self.feed {
-                reader.feed.fill(&mut lane.excerpt, lane.channel.into(), &lane.playhead);
-            }
         });
         self.lane_pitch = pitch;
+        let tempo = timeline.level(Level::Tempo).value();
+        if let Some(instance) = self.graph.as_ref().and_then(|_| bank.instance(first)) {
+            instance.cue.pitch = self.params[PITCH].value() * timeline.pitch();
+            instance.cue.tempo = tempo;
+        }
+        let is_stretched = (tempo != 1.0 || self.stretch.is_some()) && !self.is_generated();
+        let heads = if is_stretched { self.stretch(first, tempo, bank) } else { None };
+        if let Some(reader) = &mut self.feed {
+            bank.each_lane(first, |lane, _| reader.fill(lane, heads.as_ref()));
+        }
         let lane = bank.lane(first);
         if let Some(reader) = self.feed.as_mut().filter(|_| lane.transport != Ramp::ZERO) {
             reader.feed.pass(&lane.playhead, BLOCK_FRAMES - self.start_offset);
         }
-        let is_settling = !lane.gain.is_steady() || !lane.transport.is_steady();
+        let is_settling = !lane.gain.is_steady() || !lane.transport.is_steady() || pan_offset > 0 || is_stretched;
         was_fading || is_settling || self.feed.is_some() || self.tail.is_some() || self.load == 0 || self.loss.is_some()
+    }
+
+    /// Gives its lanes the heads of a time stretch, and returns those.
+    fn stretch(&mut self, first_lane: usize, tempo: f32, bank: &mut Bank) -> Option<[Head; 2]> {
+        let lane = bank.lane(first_lane);
+        if lane.transport == Ramp::ZERO {
+            return None;
+        }
+        self.stretch.take_if(|stretch| tempo == 1.0 && stretch.is_home());
+        if let Some(reader) = &mut self.feed {
+            reader.feed.keep(KEPT_FRAMES);
+        }
+        let playhead = lane.playhead;
+        let read = |from: i64, sum: &mut [f32]| match &mut self.feed {
+            Some(reader) => reader.feed.add_channels(from, sum),
+            None => add_channels(&self.clip, &playhead.shifted(from << 32, Playhead::ONE), sum),
+        };
+        let stretch = if tempo == 1.0 { self.stretch.as_mut() } else { Some(self.stretch.get_or_insert_default()) };
+        let heads = stretch.map(|stretch| stretch.advance(&playhead, tempo, BLOCK_FRAMES - self.start_offset, read));
+        bank.set_heads(first_lane, heads);
+        heads
     }
 
     fn feed_factors(&self) -> FeedFactors {
@@ -426,7 +604,7 @@ impl Voice {
             return None;
         }
         let frames = BLOCK_FRAMES - self.start_offset;
-        self.playhead.set_pitch(self.pitch(timeline) * factors.pitch, self.clip_rate(), sample_rate);
+        self.playhead.set_pitch(self.speed(timeline) * factors.pitch, self.clip_rate(), sample_rate);
         if let Some(reader) = &mut self.feed {
             reader.feed.pass(&self.playhead, frames);
         }

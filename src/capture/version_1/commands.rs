@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use tonegraph_graph::BLOCK_FRAMES;
 use tonegraph_graph::voice::VoiceTemplate;
 use tonegraph_scheduler::Settings;
 use tonegraph_scheduler::capture::{DAMAGED, Supplies, format};
@@ -81,7 +82,12 @@ impl Translator {
                 self.plays_translated += 1;
                 Some(format::Command::Play(Box::new(play)))
             }
-            Note::Do { action, frame } => self.action(action)?.map(|action| format::Command::Do { action, frame }),
+            Note::Do { action, frame } => {
+                // Only a trigger kept to its frame. All else began with that frame's block.
+                let block_start = |frame: u64| frame - frame % BLOCK_FRAMES as u64;
+                let frame = if matches!(action, Action::Trigger { .. }) { frame } else { frame.map(block_start) };
+                self.action(action)?.map(|action| format::Command::Do { action, frame })
+            }
             Note::Seek { voice, clip_frame, feed } => self.known(voice).map(|known| format::Command::Seek {
                 play: known.number,
                 position: clip_frame as f64 / known.speed,
@@ -122,6 +128,7 @@ impl Translator {
         let params = bank.params.iter().map(|name| name.to_string()).zip(start.params);
         let voice = format::Voice {
             bank: None,
+            graph: None,
             role: format::Role::Body,
             template: bank.template.clone(),
             offset: 0.0,
@@ -135,6 +142,7 @@ impl Translator {
         let groups = start.groups.into_iter().flatten();
         Ok(format::Play {
             number: self.plays_translated,
+            tempo: 1.0,
             input: self.nodes.name(start.destination)?,
             start: start
                 .anchor

@@ -1,12 +1,12 @@
 //! The compiled plan against an interpreter that shares no buffer, skips nothing and knows no order.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use proptest::prelude::*;
 use tonegraph::custom::{BLOCK_FRAMES, Block, Io, Processor, Ramp, Setup};
 use tonegraph::nodes::*;
 use tonegraph::{Clip, Graph, Layout, NodeId};
-use tonegraph_graph::{Description, Edge, IoParts, Signal, Triggers};
+use tonegraph_graph::{Description, Detail, Edge, IoParts, Signal, Triggers, ValueId};
 
 use crate::support::*;
 
@@ -17,6 +17,8 @@ const BLOCKS: usize = 45;
 struct Outputs {
     audio: Vec<Block>,
     controls: Vec<f32>,
+    /// Those of an envelope's output, in a block in which it is no straight line.
+    frames: Option<Block>,
     triggers: Vec<Triggers>,
 }
 
@@ -25,6 +27,8 @@ struct Interpreter<'a> {
     layouts: HashMap<NodeId, Layout>,
     processors: HashMap<NodeId, Box<dyn Processor>>,
     last_values: HashMap<(NodeId, usize), f32>,
+    /// The values that had audio in them in the last block.
+    modulated: HashSet<(NodeId, usize)>,
     last_outputs: HashMap<NodeId, Outputs>,
     outputs: HashMap<NodeId, Outputs>,
 }
@@ -37,12 +41,14 @@ impl<'a> Interpreter<'a> {
             layouts,
             processors: HashMap::new(),
             last_values: HashMap::new(),
+            modulated: HashSet::new(),
             last_outputs: HashMap::new(),
             outputs: HashMap::new(),
         };
         for _ in graph.nodes() {
             for edge in graph.edges().filter(|edge| edge.to_port == 0) {
-                if this.node(edge.from).outputs()[edge.from_port].signal() == Signal::Audio {
+                let takes_audio = this.node(edge.to).input(0).unwrap().1 == Signal::Audio;
+                if takes_audio && this.node(edge.from).outputs()[edge.from_port].signal() == Signal::Audio {
                     this.layouts.insert(edge.to, this.layouts[&edge.to].widest(this.output_layout(edge.from)));
                 }
             }
@@ -85,13 +91,36 @@ impl<'a> Interpreter<'a> {
         sum
     }
 
-    fn control(&mut self, id: NodeId, port: usize, value: impl Fn(Option<f32>) -> f32) -> Ramp {
-        let sent = self.senders(id, port).into_iter().map(|(edge, sent)| {
-            let before = self.node(edge.from).outputs()[..edge.from_port].iter();
-            sent.controls[before.filter(|port| port.signal() == Signal::Control).count()]
-        });
-        let end = value(sent.reduce(|a, b| a + b));
-        Ramp { start: self.last_values.insert((id, port), end).unwrap_or(end), end }
+    /// A parameter or a control input as a line, and frame by frame where audio or an envelope goes into it.
+    fn control(&mut self, id: NodeId, port: usize, value: impl Fn(Option<f32>) -> f32) -> (Ramp, Option<Block>) {
+        let mut frames = Block::SILENT;
+        let mut sum = None;
+        let mut has_audio = false;
+        let mut has_frames = self.modulated.remove(&(id, port));
+        for (edge, sent) in self.senders(id, port) {
+            let sum = sum.get_or_insert(0.0);
+            let ports = self.node(edge.from).outputs();
+            if ports[edge.from_port].signal() == Signal::Audio {
+                for (channel, block) in sent.audio.iter().enumerate() {
+                    has_audio |= block.peak() > 0.0;
+                    for (_, share) in self.output_layout(edge.from).route(channel, Layout::Mono) {
+                        frames.add_scaled(block, Ramp::steady(share));
+                    }
+                }
+                continue;
+            }
+            let index = ports[..edge.from_port].iter().filter(|port| port.signal() == Signal::Control).count();
+            let end = sent.controls[index];
+            let line = Ramp { start: self.last_outputs.get(&edge.from).map_or(end, |last| last.controls[index]), end };
+            frames.add_scaled(&sent.frames.unwrap_or(Block(std::array::from_fn(|frame| line.at(frame)))), Ramp::UNITY);
+            has_frames |= sent.frames.is_some();
+            *sum += end;
+        }
+        let frames = Block(frames.0.map(|sum| value(Some(sum))));
+        self.modulated.extend(has_audio.then_some((id, port)));
+        let end = if has_audio { frames[BLOCK_FRAMES - 1] } else { value(sum) };
+        let line = Ramp { start: self.last_values.insert((id, port), end).unwrap_or(end), end };
+        (line, (has_audio || has_frames).then_some(frames))
     }
 
     fn evaluate(&mut self, id: NodeId) -> Outputs {
@@ -106,13 +135,18 @@ impl<'a> Interpreter<'a> {
         let mut connected = 0;
         let mut controls = Vec::new();
         let mut triggers = Vec::new();
+        let mut details = Vec::new();
         for (index, port) in node.inputs().iter().enumerate() {
             match port.signal() {
                 Signal::Audio => {
                     connected |= u32::from(!self.senders(id, index).is_empty()) << audio.len();
                     audio.push(self.audio(id, index));
                 }
-                Signal::Control => controls.push(self.control(id, index, |sum| sum.unwrap_or(port.resting_value()))),
+                Signal::Control => {
+                    let (line, frames) = self.control(id, index, |sum| sum.unwrap_or(port.resting_value()));
+                    details.extend(frames.map(|frames| Detail { value: ValueId::Control(controls.len()), frames }));
+                    controls.push(line);
+                }
                 Signal::Event => {
                     let mut merged = Triggers::default();
                     for (_, sent) in self.senders(id, index).iter() {
@@ -125,9 +159,11 @@ impl<'a> Interpreter<'a> {
             }
         }
         let params = node.params().iter().enumerate().map(|(index, param)| {
-            self.control(id, node.inputs().len() + index, |sum| {
+            let (line, frames) = self.control(id, node.inputs().len() + index, |sum| {
                 param.modulate(param.to_rendered(param.value()), sum.unwrap_or(0.0))
-            })
+            });
+            details.extend(frames.map(|frames| Detail { value: ValueId::Param(index), frames }));
+            line
         });
         let params: Vec<_> = params.collect();
         let has_audio = node.outputs()[0].signal() == Signal::Audio;
@@ -136,9 +172,13 @@ impl<'a> Interpreter<'a> {
         let mut outputs = Outputs {
             audio: vec![Block::SILENT; channels],
             controls: controls_before,
+            frames: None,
             triggers: vec![Triggers::default()],
         };
+        let mut control_frames = [Block::SILENT; 2];
         let parts = IoParts {
+            details: &details,
+            control_frames: &mut control_frames,
             inputs: &audio.iter().map(Vec::as_slice).collect::<Vec<_>>(),
             connected,
             outputs: &mut outputs.audio,
@@ -150,7 +190,12 @@ impl<'a> Interpreter<'a> {
             trigger_outputs: &mut outputs.triggers,
             ..IoParts::default()
         };
-        self.processors.get_mut(&id).unwrap().process(&mut Io { parts });
+        let mut io = Io { parts };
+        self.processors.get_mut(&id).unwrap().process(&mut io);
+        outputs.frames = (io.parts.framed_outputs == 1).then_some(control_frames[0]);
+        if let Some(frames) = outputs.frames {
+            outputs.controls[0] = frames[BLOCK_FRAMES - 1];
+        }
         self.outputs.entry(id).or_insert(outputs).clone()
     }
 
@@ -235,7 +280,9 @@ let blocks: Vec<_> = (0..BLOCKS).map_while(next_sane_block).collect();
             let expected: Vec<_> = blocks.iter().flat_map(|block| block[channel].0).collect();
             // The plan drops tails below −180 dB.
             let allowed = 1e-6 * peak(&expected).max(0.1);
-            prop_assert!(largest_difference(&compiled.channel(channel)[..expected.len()], &expected) <= allowed, "{}", engine.plan());
+            let mut pairs = compiled.channel(channel).iter().zip(&expected).enumerate();
+let mismatch = pairs.find(|(_, (heard, expected))| (*heard - *expected).abs() > allowed);
+            prop_assert_eq!(mismatch, None, "{}", graph);
         }
     }
 }

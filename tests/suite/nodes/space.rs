@@ -5,7 +5,7 @@ use crate::support::*;
 
 #[test]
 fn a_delay_repeats_exactly() {
-    for (time_ms, frames) in [(0.5, 24), (100.01, 4800)] {
+    for (time_ms, frames) in [(0.5, 24), (100.0, 4800)] {
         let out = through(Delay::new(time_ms).feedback(-0.5), vec![1.0], 0.4);
         assert_eq!([1, 2, 3].map(|echo| out[echo * frames]), [1.0, -0.5, 0.25]);
         assert!(out.iter().enumerate().all(|(frame, &sample)| sample == 0.0 || (frame > 0 && frame % frames == 0)));

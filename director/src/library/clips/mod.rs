@@ -67,6 +67,8 @@ pub struct ClipBank {
     /// The slots that lack room only because unloaded clips hold it, with the bytes that each needs. One is still loading
     /// while those clips are fading out, and has failed while they play on.
     crowded_out: BTreeMap<usize, usize>,
+    /// The clips of the nodes in each sound's graphs, by the sound's name and level.
+    of_graphs: BTreeMap<(Name, Option<Name>), Vec<Clip>>,
     pub(crate) budget: Option<usize>,
     /// A clip has been loaded since this was last cleared.
     pub(crate) has_grown: bool,
@@ -96,6 +98,7 @@ impl Default for ClipBank {
             holders: FxHashMap::default(),
             unloaded: FxHashMap::default(),
             crowded_out: BTreeMap::new(),
+            of_graphs: BTreeMap::new(),
             budget: None,
             has_grown: false,
             news: Vec::new(),
@@ -126,6 +129,13 @@ impl ClipBank {
             self.request(number);
         }
         number
+    }
+
+    /// Counts the clips that a sound's sources and effects have loaded, in place of any that it had.
+    pub(crate) fn hold_for_graphs(&mut self, sound: &Name, level: Option<Name>, clips: Vec<Clip>) {
+        let key = (sound.clone(), level);
+        self.of_graphs.remove(&key);
+        self.of_graphs.extend((!clips.is_empty()).then_some((key, clips)));
     }
 
     fn request(&mut self, number: usize) {
@@ -262,7 +272,8 @@ impl ClipBank {
 
     fn held_by_nodes(&self, node_clips: &[Clip]) -> HeldClips {
         let mut held = HeldClips::default();
-        for clip in node_clips.iter().filter(|clip| !self.holds(clip.address())) {
+        let clips = node_clips.iter().chain(self.of_graphs.values().flatten());
+        for clip in clips.filter(|clip| !self.holds(clip.address())) {
             held.insert(clip.address(), clip.bytes());
         }
         held

@@ -19,6 +19,8 @@ pub struct MemoryReport {
     pub clips: usize,
     /// Each stream's buffers.
     pub streams: BTreeMap<PathBuf, usize>,
+    /// About what the processors take that sounds' sources and effects have pooled.
+    pub voice_graphs: usize,
     /// The smaller of the setting and the profile's budget.
     pub budget: Option<usize>,
 }

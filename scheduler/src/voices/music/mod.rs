@@ -149,7 +149,7 @@ impl MusicSequencer {
             Point::End(-(current.overlap_frames as i64))
         } else {
             let position =
-                play.timeline.clock.position_at(context.frame) + frames.ceil() * f64::from(play.timeline.next_pitch());
+                play.timeline.clock.position_at(context.frame) + frames.ceil() * f64::from(play.timeline.next_speed());
             Point::Position(current.on_grid(boundary, earliest, play, context).unwrap_or(position))
         };
         Start::After(Anchor { leader: current.play, point, frame: context.frame_after(frames) })
@@ -313,7 +313,7 @@ impl MusicSequencer {
             play.has_had_its_turn = true;
             current.report_beats(frames.ceil(), play, context);
             if current.handover(play, context).is_none_or(|handover| frames < handover) {
-                let rate = if play.timeline.is_running() { play.timeline.next_pitch() } else { 0.0 };
+                let rate = if play.timeline.is_running() { play.timeline.next_speed() } else { 0.0 };
                 position = Some((play.timeline.clock.position_at(context.frame) + frames * f64::from(rate)).max(0.0));
             }
         }
@@ -361,7 +361,7 @@ impl MusicSequencer {
 fn crossfade(frames: u64, context: &Context<'_>) -> Option<Glide> {
     let blocks = (frames as f64 / BLOCK).round() as u32;
     let is_long_enough = frames >= u64::from(context.declick.blocks) * BLOCK_FRAMES as u64;
-    is_long_enough.then_some(Glide { blocks, easing: Easing::EqualPower, is_declick: false })
+    is_long_enough.then_some(Glide { blocks, easing: Easing::EqualPower, ..Glide::default() })
 }
 
 /// Has the tracks that are fading out already take no longer than `frames`.

@@ -47,7 +47,7 @@ impl Current {
         let clock = play.timeline.clock;
         // A beat belongs to the frame nearest to it, and none comes before the track's own start.
         let earliest = if play.has_started() { earliest } else { earliest.max(context.frames_until(clock.frame)) };
-        let position = clock.position_at(context.frame) + (earliest - 0.5) * f64::from(play.timeline.next_pitch());
+        let position = clock.position_at(context.frame) + (earliest - 0.5) * f64::from(play.timeline.next_speed());
         let beat = ((position / (beat_frames * f64::from(stride))).ceil() as u64).saturating_mul(stride.into());
         Some((beat, beat as f64 * beat_frames))
     }

@@ -1,0 +1,153 @@
+//! The values of the keys in a play's graphs, which come from its sound's curves and from the program.
+
+use std::borrow::Cow;
+
+use smallvec::SmallVec;
+use tonegraph_graph::suggest::hint;
+use tonegraph_graph::{GraphError, random};
+use tonegraph_scheduler::{ENDLESS_FRAMES, GraphRecipe, Tween, VoiceGraph};
+
+use super::record::Options;
+use super::{Context, Play, Values};
+use crate::error::SoundError;
+use crate::ids::PlayKey;
+use crate::library::{CANT_LOOP, CompiledSound, Curve, CurveTarget, Pick, Target};
+
+/// A curve for it goes to a voice's graph if that has such a key, and otherwise to a lowpass of its own.
+pub(super) const CUTOFF: &str = "cutoff_hz";
+
+impl<'a> Values<'a> {
+    /// The key of a voice's graph that a curve sets.
+    pub(super) fn graph_key<'c>(self, pick: &Pick, curve: &'c Curve) -> Option<&'c str> {
+        let key = match &curve.target {
+            Target::Key(key) => &**key,
+            Target::Voice(CurveTarget::CutoffHz) => CUTOFF,
+            Target::Voice(_) => return None,
+        };
+        self.record.graph(pick)?.has_key(key).then_some(key)
+    }
+
+    fn curve_value(self, pick: &Pick, curve: &Curve) -> f32 {
+        let own = || curve.points.at(self.parameter(&curve.parameter));
+        if curve.target == CurveTarget::CutoffHz { self.of_voice(pick).cutoff_hz.unwrap_or_else(own) } else { own() }
+    }
+
+    /// The program's come last, and so win.
+    fn graph_values(self, pick: &Pick) -> SmallVec<[(&'a str, f32); 4]> {
+        let curves = self.record.part(pick).into_iter().flat_map(|part| &part.curves);
+        let of_curves = curves.filter_map(|curve| Some((self.graph_key(pick, curve)?, self.curve_value(pick, curve))));
+        let given = self.record.options.iter().flat_map(|options| &options.graph_values);
+        of_curves.chain(given.map(|(key, value)| (&**key, *value))).collect()
+    }
+
+    pub(super) fn graph_recipe(self, pick: &Pick, graph: &'a VoiceGraph) -> GraphRecipe<'a> {
+        let seed = self.record.options.as_ref().map_or(0, |options| options.seed);
+        GraphRecipe {
+            graph,
+            values: self.graph_values(pick),
+            seed: random::nth(seed, pick.part.into()),
+            repeats: pick.is_source() && !pick.is_endless() && self.record.repeat(pick).is_some(),
+        }
+    }
+}
+
+/// Whether a key is for a sound's graphs, and not for a template's effects. Errors call the play `label`.
+pub(super) fn is_for_graph(
+    key: &str,
+    sound: &CompiledSound,
+    has_template: bool,
+    label: &str,
+) -> Result<bool, SoundError> {
+    let is_for_graph = sound.graphs.have_key(key);
+    if !is_for_graph && !has_template && !sound.graphs.is_empty() && !key.eq_ignore_ascii_case(CUTOFF) {
+        let known = ["gain_db", "pitch", "pan", "tempo"].into_iter().chain(sound.graphs.keys());
+        return Err(GraphError::UnknownParam { node: label.into(), param: key.into(), hint: hint(key, known) }.into());
+    }
+    Ok(is_for_graph)
+}
+
+/// Sorts a request's values into those for its sound's graphs and those for its template's effects.
+pub(super) fn sort_values(
+    request: &Play,
+    sound: Option<&CompiledSound>,
+    options: &mut Options,
+    label: &str,
+) -> Result<(), SoundError> {
+    for (key, value) in request.params.iter().cloned() {
+        match sound {
+            Some(sound) if is_for_graph(&key, sound, request.template.is_some(), label)? => {
+                sound.graphs.iter().try_for_each(|graph| graph.check(label, &key, value))?;
+                options.graph_values.push((key, value));
+            }
+            _ => options.effect_params.push((key, value)),
+        }
+    }
+    Ok(())
+}
+
+/// Works out how long each of a play's sources will sound, which its values and its pitch decide.
+pub(super) fn measure_sources(key: PlayKey, context: &mut Context<'_>) -> Result<(), SoundError> {
+    for index in 0..context.plays[key].picks.len() {
+        let values = Values::of(key, context);
+        let record = values.record;
+        let pick = &record.picks[index];
+        let Some(graph) = record.graph(pick).filter(|_| pick.is_source()) else { continue };
+        if record.is_looping && graph.is_one_shot() {
+            return Err(SoundError::Invalid(format!("`{}` can't loop: {CANT_LOOP}", record.label)));
+        }
+        let pitch = values.of_voice(pick).pitch * values.sound_pitch() * record.asked.pitch;
+        let length_s = graph.length_s(values.graph_values(pick).into_iter(), pitch);
+        let frames = length_s.map_or(u64::MAX, |seconds| context.frames(seconds));
+        context.plays[key].picks[index].source_frames = frames.clamp(1, ENDLESS_FRAMES as u64) as u32;
+    }
+    Ok(())
+}
+
+/// Tweens a key in every voice that has it.
+pub(super) fn set(
+    key: PlayKey,
+    name: &str,
+    value: f32,
+    tween: Tween,
+    context: &mut Context<'_>,
+) -> Result<(), SoundError> {
+    let record = &mut context.plays[key];
+    let Some((sound, sent)) = record.sound.as_ref().zip(record.sent) else { return Ok(()) };
+    sound.graphs.iter().try_for_each(|graph| graph.check(&record.label, name, value))?;
+    for voice in 0..record.picks.len() {
+        context.controller.plays().set_graph(sent, voice, &record.label, name, value, tween)?;
+    }
+    let given = &mut record.options.get_or_insert_default().graph_values;
+    let earlier =
+        given.iter().position(|(known, _)| known.eq_ignore_ascii_case(name)).map(|place| given.remove(place).0);
+    given.push((earlier.unwrap_or_else(|| Cow::Owned(name.into())), value));
+    Ok(())
+}
+
+/// Sends the present values of those curves that `is_stale`. Each takes its key back from the program.
+pub(super) fn follow_curves(
+    key: PlayKey,
+    is_stale: impl Fn(&Curve) -> bool,
+    tween: Tween,
+    context: &mut Context<'_>,
+) -> Result<(), SoundError> {
+    let Some(sound) = context.plays[key].sound.clone().filter(|sound| !sound.graphs.is_empty()) else {
+        return Ok(());
+    };
+    for voice in 0..context.plays[key].picks.len() {
+        let part = &sound.parts[context.plays[key].picks[voice].part as usize];
+        for curve in part.curves.iter().filter(|curve| is_stale(curve)) {
+            let values = Values { record: &context.plays[key], library: context.library, world: context.world };
+            let pick = &values.record.picks[voice];
+            let Some(name) = values.graph_key(pick, curve) else { continue };
+            if let Some(sent) = values.record.sent {
+                let value = values.curve_value(pick, curve);
+                context.controller.plays().set_graph(sent, voice, &values.record.label, name, value, tween)?;
+            }
+            if let Some(options) = &mut context.plays[key].options {
+                options.graph_values.retain(|(given, _)| !given.eq_ignore_ascii_case(name));
+            }
+        }
+    }
+    Ok(())
+}
