@@ -36,7 +36,8 @@ impl Splice {
             let candidate = &window[lag..][..pattern.len()];
             dot(pattern, candidate) / (dot(candidate, candidate) + 1e-20).sqrt()
         };
-        let rough = best_of((0..=last).step_by(STRIDE), score);
+        // At either end the best lag may be no peak, with the true one just outside.
+        let rough = best_of((STRIDE..=last.saturating_sub(STRIDE)).step_by(STRIDE), score);
         let best = best_of(rough.saturating_sub(STRIDE - 1)..=last.min(rough + STRIDE - 1), score);
         let peak = score(best);
         let mut lag = best as f64;

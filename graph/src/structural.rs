@@ -204,10 +204,19 @@ impl Node for LoudestVoice {
     }
 
     fn prepare(&self, _: &Setup) -> Result<Box<dyn Processor>, NodeError> {
-        Ok(Box::new(PassThrough))
+        Ok(Box::new(self.clone()))
     }
 
     fn role(&self) -> Role {
         Role::LoudestVoice
+    }
+}
+
+/// The renderer sets its output.
+impl Processor for LoudestVoice {
+    fn process(&mut self, _: &mut Io<'_>) {}
+
+    fn tail(&self) -> Tail {
+        Tail::NONE
     }
 }

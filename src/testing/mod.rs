@@ -1,4 +1,4 @@
-//! Regression tests for sound: topologies, references, and assertions on what is heard.
+//! Regression tests for sound: topologies, references, assertions on what is heard, and a check of your own nodes.
 //!
 //! ```
 //! use tonegraph::nodes::Oscillator;
@@ -14,11 +14,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod allocator;
+mod node_check;
+mod node_rig;
 mod outcome;
 mod report;
 mod suite;
 mod version_1;
 
+pub use allocator::WatchedAllocator;
+pub use node_check::{check_description, check_node};
 pub use outcome::Outcome;
 pub use report::{html_report, junit_report};
 pub use suite::Suite;

@@ -22,5 +22,8 @@ mod voices;
 mod wav_variants;
 mod world;
 
+use assert_no_alloc::AllocDisabler;
+use tonegraph::testing::WatchedAllocator;
+
 #[global_allocator]
-static ALLOCATOR: assert_no_alloc::AllocDisabler = assert_no_alloc::AllocDisabler;
+static ALLOCATOR: WatchedAllocator<AllocDisabler> = WatchedAllocator(AllocDisabler);

@@ -1,11 +1,14 @@
 mod clips;
 mod dialogue;
+mod graph_memory;
 mod limits;
 mod music;
 mod parameters;
 mod reloading;
 mod sounds;
+mod sources;
 mod streams;
+mod tempo;
 mod timeline;
 
 use tonegraph::{Clip, EventKind, Offline, RefuseReason, StopReason};

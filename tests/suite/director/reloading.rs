@@ -106,3 +106,21 @@ fn a_loop_follows_a_change_of_its_bus() {
     editing.save("scene.toml", text("bus = 'ambient'").as_bytes());
     assert_eq!(settle(&mut editing.engine, 0.1), 0.0);
 }
+
+#[test]
+fn a_playing_source_follows_its_edited_sub_graph_and_keeps_what_was_set() {
+    let keys = |hz: u32| {
+        format!(
+            "[[sound]]\nname = 'a'\nsource = {{ kind = 'drone' }}\n[[subgraph]]\nname = 'drone'\n\
+            expose = {{ level = 'wave:gain_db' }}\nnode = [{{ name = 'wave', kind = 'sine', frequency_hz = {hz} }}]\n\
+            edge = [{{ from = 'wave', to = 'out' }}]"
+        )
+    };
+    let mut editing = Editing::new(&keys(130), vec![0.0; 9]);
+    run(&mut editing.engine, "play a as=v;set v level=-12");
+    let mut out = hear(&mut editing.engine, 0.4);
+    editing.save("scene.toml", text(&keys(200)).as_bytes());
+    out.extend(hear(&mut editing.engine, 0.4));
+    assert_near(level_db(span(&out, 0.6, 0.8), 200.0), -12.0, 0.01);
+    assert_below(sharpest_bend(&out), 0.001);
+}

@@ -8,6 +8,7 @@ mod scripts;
 mod sounds;
 mod transport;
 mod virtual_voices;
+mod voice_graphs;
 
 use tonegraph::custom::BLOCK_FRAMES;
 use tonegraph::{Engine, Offline};

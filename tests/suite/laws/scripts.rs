@@ -66,6 +66,7 @@ fn command(plays: &mut usize, random: &mut Rng) -> String {
         1 => format!("start_s={}", random.f32() / 2.0),
         2 => "bus=inner fade_ms=50".into(),
         3 if verb == "say" => format!("priority={}", random.choice(["low", "high", "critical"]).unwrap()),
+        4 => format!("tempo={}", pitch(random)),
         _ => String::new(),
     };
     *plays += 1;
@@ -73,7 +74,7 @@ fn command(plays: &mut usize, random: &mut Rng) -> String {
 }
 
 fn command_on(play: usize, random: &mut Rng) -> String {
-    match random.u8(..8) {
+    match random.u8(..9) {
         0 => format!("stop v{play}"),
         1 => format!("stop v{play} fade_ms={}", random.u32(..400)),
         2 => format!("pause v{play}"),
@@ -81,6 +82,7 @@ fn command_on(play: usize, random: &mut Rng) -> String {
         4 => format!("seek v{play} {}", random.f32()),
         5 => format!("route v{play} {}", random.choice(BUSES).unwrap()),
         6 => format!("set v{play} pitch={} over_s=0.2", pitch(random)),
+        7 => format!("set v{play} tempo={} over_s=0.1", pitch(random)),
         _ => format!("set v{play} gain_db=-9 over_s=0.2"),
     }
 }

@@ -24,16 +24,54 @@ pub struct Demands {
     pub is_unpitched: bool,
     /// It lasts at least as long as a script is sent ahead, and then some, at any pitch.
     pub is_long: bool,
+    /// Nothing in it has state that a seek or a spell as a virtual voice would start again, such as a phase or a filter's.
+    pub is_stateless: bool,
 }
+
+/// A steady value, so that what is heard of `shaped` is its envelope alone.
+const PATCHES: &str = "
+    [[subgraph]]
+    name = 'shaped'
+    expose = { attack_ms = 'shape:attack_ms', decay_ms = 'shape:decay_ms', sustain = 'shape:sustain' }
+    node = [
+        { name = 'steady', kind = 'clip', clip = 'steady.wav', loop = true },
+        { name = 'amp', kind = 'gain' },
+        { name = 'shape', kind = 'envelope', release_ms = 150 },
+    ]
+    edge = [{ from = 'steady', to = 'amp' }, { from = 'amp', to = 'out' }, { from = 'shape', to = 'amp:scale' }]
+
+    [[subgraph]]
+    name = 'synth'
+    expose = { attack_ms = 'shape:attack_ms', decay_ms = 'shape:decay_ms', sustain = 'shape:sustain' }
+    node = [
+        { name = 'buzz', kind = 'saw', frequency_hz = 180, gain_db = -20 },
+        { name = 'hiss', kind = 'noise', gain_db = -30 },
+        { name = 'sway', kind = 'lfo', rate_hz = 5, depth = 300 },
+        { name = 'muffle', kind = 'lowpass', cutoff_hz = 900 },
+        { name = 'amp', kind = 'gain' },
+        { name = 'shape', kind = 'envelope', release_ms = 150 },
+    ]
+    edge = [
+        { from = 'buzz', to = 'muffle' }, { from = 'hiss', to = 'muffle' }, { from = 'sway', to = 'muffle:cutoff_hz' },
+        { from = 'muffle', to = 'amp' }, { from = 'amp', to = 'out' }, { from = 'shape', to = 'amp:scale' },
+    ]
+";
+/// The first has no state.
+const EFFECTS: [&str; 4] = [
+    "{ kind = 'gain', gain_db = -3 }",
+    "{ kind = 'highpass', cutoff_hz = 400 }",
+    "{ kind = 'delay', time_ms = 30.3, feedback = 0.4, mix = 0.5, max_time_ms = 50 }",
+    "{ kind = 'chorus' }, { kind = 'pan', pan = 0.4 }",
+];
 
 impl Project {
     pub fn new(random: &mut Rng, engine_keys: &str) -> Self {
         let resampler = random.choice(["fast", "good", "best"]).unwrap();
         let text = format!(
             "[engine]\noutput = 'mono'\nlimiter = false\nresampler = '{resampler}'\n{engine_keys}\n\
-             [[bus]]\nname = 'inner'\nparent = 'sfx'\n"
+             [[bus]]\nname = 'inner'\nparent = 'sfx'\n{PATCHES}"
         );
-        Self { text, clips: Vec::new() }
+        Self { text, clips: vec![("steady.wav".into(), clip(vec![0.2; 1000]))] }
     }
 
     /// Returns the clip's name, in quotes.
@@ -43,12 +81,19 @@ impl Project {
         format!("'{name}'")
     }
 
-    /// Adds a sound with any of a lead-in, an ending, loops, and delayed and pitched layers. `keys` are more of its own.
+    /// Adds a sound with any of a lead-in, an ending, loops, effects, and delayed and pitched layers of clips and sources.
+    /// `keys` are more of its own.
     pub fn add_sound(&mut self, name: &str, keys: &str, demands: Demands, random: &mut Rng) {
         let looping = |random: &mut Rng| demands.is_endless || random.bool();
         let mut text = format!("[[sound]]\nname = '{name}'\n{keys}\nstream = STREAM\n");
         let length_s = if demands.is_long { 1.8 + random.f64() } else { short_s(random) };
-        text += &format!("clips = [{}]\nloop = {}\n", self.add_clip(soft_clip(length_s, random)), looping(random));
+        text += &format!("{}\nloop = {}\n", self.clips_or_source(length_s, demands, random), looping(random));
+        if random.u8(..3) == 0 {
+            text += &format!(
+                "effects = [{}]\n",
+                if demands.is_stateless { EFFECTS[0] } else { random.choice(EFFECTS).unwrap() }
+            );
+        }
         if !demands.is_unpitched {
             text += &format!("pitch = {}\n", pitch(random));
         }
@@ -60,10 +105,22 @@ impl Project {
         }
         for _ in 0..random.u8(..3) {
             let delay_ms = if random.bool() { 0.0 } else { 300.0 * random.f32() };
-            text += &format!("[[sound.layer]]\nclips = [{}]\n", self.add_clip(soft_clip(short_s(random), random)));
+            text += &format!("[[sound.layer]]\n{}\n", self.clips_or_source(short_s(random), demands, random));
             text += &format!("pitch = {}\ndelay_ms = {delay_ms}\nloop = {}\n", pitch(random), looping(random));
         }
         self.text += &text;
+    }
+
+    fn clips_or_source(&mut self, length_s: f64, demands: Demands, random: &mut Rng) -> String {
+        if random.u8(..3) > 0 {
+            return format!("clips = [{}]", self.add_clip(soft_clip(length_s, random)));
+        }
+        let kind = if demands.is_stateless || random.bool() { "shaped" } else { "synth" };
+
+        let attack_ms = (1000.0 * length_s * random.f64()).round().max(10.0);
+        let decay_ms = (1000.0 * length_s - attack_ms).round().max(10.0);
+        let sustain = random.choice([0.0, 0.0, 0.5]).unwrap();
+        format!("source = {{ kind = '{kind}', attack_ms = {attack_ms}, decay_ms = {decay_ms}, sustain = {sustain} }}")
     }
 
     pub fn scene(&self, is_streamed: bool) -> Scene {

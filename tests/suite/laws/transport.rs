@@ -63,7 +63,7 @@ proptest! {
     fn a_seek_equals_playing_through(seed: u64, is_streamed: bool, starts_there: bool) {
         let random = &mut Rng::with_seed(seed);
         let mut project = Project::new(random, "");
-        project.add_sound("a", "", Demands { is_unpitched: true, ..Demands::default() }, random);
+        project.add_sound("a", "", Demands { is_unpitched: true, is_stateless: true, ..Demands::default() }, random);
         let scene = project.scene(is_streamed);
         // So the clock is at a whole position at the start of every block.
         let pitch = if random.bool() { 1.0 } else { f64::from(random.u8(16..64)) / 32.0 };

@@ -27,7 +27,7 @@ proptest! {
         let mut project = Project::new(random, &format!("max_voices = {VOICES}"));
         let silence = project.add_clip(clip(vec![0.0; 100]));
         project.text += &format!("[world]\ndoppler = 0\n[[sound]]\nname = 'hush'\nclips = [{silence}]\nloop = true\npriority = 9\n");
-        project.add_sound("a", "max_distance_m = 50\nspatial = true", Demands { is_endless: true, ..Demands::default() }, random);
+        project.add_sound("a", "max_distance_m = 50\nspatial = true", Demands { is_endless: true, is_stateless: true, ..Demands::default() }, random);
         let scene = project.scene(is_streamed);
 
         let play = format!("play a as=v at=0,0,-1 pitch={}", pitch(random));

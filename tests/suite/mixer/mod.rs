@@ -2,6 +2,7 @@ mod alignment;
 mod arithmetic;
 mod buses;
 mod ducking;
+mod effects;
 mod levels;
 mod lowering;
 mod output;

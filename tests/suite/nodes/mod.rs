@@ -1,6 +1,12 @@
+mod custom;
 mod dynamics;
+mod effects;
 mod filters;
+mod hdr;
+mod input;
 mod mixing;
 mod modulation;
+mod per_sample;
+mod promises;
 mod sources;
 mod space;

@@ -3,6 +3,7 @@ mod culling;
 mod distance;
 mod fields;
 mod motion;
+mod nodes;
 mod occlusion;
 mod own_inputs;
 mod panning;
