@@ -12,6 +12,7 @@ mod quality;
 mod race;
 mod scaling;
 mod spikes;
+mod synth;
 mod threads;
 mod waiting;
 mod workload;
@@ -33,7 +34,10 @@ fn main() -> Result<(), Error> {
     if let [flag, index, only @ ..] = &arguments[..]
         && flag == "--raw"
     {
-        race::run_here(index.parse().expect("an index"), only.first());
+        match index.as_str() {
+            "synth" => synth::run_here(only.first())?,
+            index => race::run_here(index.parse().expect("an index"), only.first()),
+        }
         return Ok(());
     }
     let is_wanted = |name: &str| arguments.is_empty() || arguments.iter().any(|argument| argument == name);
@@ -43,6 +47,7 @@ fn main() -> Result<(), Error> {
     }
     (0..WORKLOADS.len()).filter(|&index| is_wanted(WORKLOADS[index].0)).for_each(race::print);
     run(&[
+        ("synth", synth::print),
         ("threads", threads::print),
         ("edit", edits::print),
         ("emitters", emitters::print),

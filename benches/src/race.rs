@@ -58,10 +58,19 @@ impl Runner {
 pub fn run_here(index: usize, only: Option<&String>) {
     let (_, kind, voices, clips) = WORKLOADS[index];
     let workload = Workload::new(kind, voices, clips);
-    let entered =
-        contenders::for_workload(&workload).into_iter().filter(|(name, _)| only.is_none_or(|only| only == name));
-    let runner =
-        |(name, render)| (name, Runner::new(render, workload.is_moving().then(|| workload.positions())), f64::INFINITY);
+    let positions = workload.is_moving().then(|| workload.positions());
+    time_each(contenders::for_workload(&workload), voices, positions, only);
+}
+
+/// The same for any contenders, whose voices move if they have `positions`.
+pub fn time_each(
+    contenders: Vec<(&str, Render)>,
+    voices: usize,
+    positions: Option<Vec<[f32; 3]>>,
+    only: Option<&String>,
+) {
+    let entered = contenders.into_iter().filter(|(name, _)| only.is_none_or(|only| only == name));
+    let runner = |(name, render)| (name, Runner::new(render, positions.clone()), f64::INFINITY);
     let mut runners: Vec<_> = entered.map(runner).collect();
     // Interleaved, so that a busy moment of the machine falls on all of them.
     for _ in 0..if only.is_some() { 8 * ROUNDS } else { ROUNDS } {
@@ -71,36 +80,41 @@ pub fn run_here(index: usize, only: Option<&String>) {
     }
     for (name, runner, best) in runners {
         // Each engine has its own law of distance, and its own level of reverb.
-        let expected = if workload.is_moving() { MIX_RMS / 12.0..MIX_RMS * 4.0 } else { MIX_RMS / 2.0..MIX_RMS * 2.0 };
+        let expected = if positions.is_some() { MIX_RMS / 12.0..MIX_RMS * 4.0 } else { MIX_RMS / 2.0..MIX_RMS * 2.0 };
         assert!(expected.contains(&runner.rms()), "{name} has an RMS of {}", runner.rms());
         println!("{name}={best}");
     }
 }
 
-fn run_apart(program: PathBuf, index: usize) -> Vec<(String, f64)> {
-    let output = Command::new(program).args(["--raw", &index.to_string()]).output().expect("the build runs");
+fn run_apart(program: PathBuf, row: &str) -> Vec<(String, f64)> {
+    let output = Command::new(program).args(["--raw", row]).output().expect("the build runs");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let score = |line: &str| line.split_once('=').and_then(|(name, score)| Some((name.into(), score.parse().ok()?)));
     String::from_utf8_lossy(&output.stdout).lines().filter_map(score).collect()
 }
 
 pub fn print(index: usize) {
+    let (name, kind, voices, _) = WORKLOADS[index];
+    let pitch = if kind == Kind::Mix { "" } else { "pitched " };
+    print_row(&index.to_string(), &format!("{name}, {voices} {pitch}voices"));
+}
+
+/// `row` is what follows `--raw`.
+pub fn print_row(row: &str, title: &str) {
     let is_ours = |name: &str| name.starts_with("tonegraph");
     let mut best = Vec::<(String, f64)>::new();
     let builds = [std::env::current_exe().ok(), std::env::var_os("NATIVE_BUILD").map(PathBuf::from)];
     for (turn, program) in
         builds.iter().cycle().take(2 * TURNS).enumerate().filter_map(|(turn, build)| Some((turn, build.clone()?)))
     {
-        for (name, score) in run_apart(program, index).into_iter().filter(|(name, _)| turn % 2 == 0 || !is_ours(name)) {
+        for (name, score) in run_apart(program, row).into_iter().filter(|(name, _)| turn % 2 == 0 || !is_ours(name)) {
             match best.iter_mut().find(|(known, _)| *known == name) {
                 Some((_, best)) => *best = best.min(score),
                 None => best.push((name, score)),
             }
         }
     }
-    let (name, kind, voices, _) = WORKLOADS[index];
-    let pitch = if kind == Kind::Mix { "" } else { "pitched " };
-    println!("{name}, {voices} {pitch}voices, in ns for each voice and frame");
+    println!("{title}, in ns for each voice and frame");
     for (name, score) in &best {
         let ours = if name.ends_with("bsinc24") { "tonegraph good" } else { "tonegraph" };
         let ratio = best.iter().find(|(known, _)| known == ours && !is_ours(name)).map(|(_, own)| score / own);

@@ -9,11 +9,20 @@ use super::CompiledSound;
 use crate::error::SoundError;
 use crate::ids::{EngineId, SoundId};
 
+/// A sound's tracks are counted apart from its other plays. A track that is cued and not wanted gives its count back, and
+/// how soon that is known must not change what another play picks.
+#[derive(Clone, Copy)]
+pub(crate) enum Deck {
+    Plays,
+    Tracks,
+}
+
 struct Record {
     name: Name,
     /// The global definition, and those of levels.
     definitions: Vec<Arc<CompiledSound>>,
-    counts: Vec<u64>,
+    /// For each counter, that of each [`Deck`].
+    counts: Vec<[u64; 2]>,
     last_played: Option<u64>,
 }
 
@@ -43,7 +52,7 @@ impl Catalogue {
         {
             return;
         }
-        record.counts.resize(record.counts.len().max(sound.counters), 0);
+        record.counts.resize(record.counts.len().max(sound.counters), [0; 2]);
         record.definitions.retain(|old| old.definition.level != sound.definition.level);
         record.definitions.push(Arc::new(sound));
     }
@@ -95,16 +104,16 @@ impl Catalogue {
     }
 
     /// How often one of a sound's counters has been taken before.
-    pub fn take_count(&mut self, sound: &CompiledSound, counter: usize) -> u64 {
-        let count = &mut self.records[sound.index].counts[counter];
+    pub fn take_count(&mut self, sound: &CompiledSound, counter: usize, deck: Deck) -> u64 {
+        let count = &mut self.records[sound.index].counts[counter][deck as usize];
         *count += 1;
         *count - 1
     }
 
-    /// Undoes [`take_count`](Self::take_count). The sound may have been defined anew since.
+    /// Undoes a track's [`take_count`](Self::take_count). The sound may have been defined anew since.
     pub fn return_count(&mut self, sound: &CompiledSound, counter: usize) {
-        if let Some(count) = self.records[sound.index].counts.get_mut(counter) {
-            *count = count.saturating_sub(1);
+        if let Some(counts) = self.records[sound.index].counts.get_mut(counter) {
+            counts[Deck::Tracks as usize] = counts[Deck::Tracks as usize].saturating_sub(1);
         }
     }
 

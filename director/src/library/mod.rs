@@ -23,6 +23,7 @@ use tonegraph_scheduler::VoiceGraph;
 
 pub use self::carrying::{Rolloff, SourceClass};
 use self::catalogue::Catalogue;
+pub(crate) use self::catalogue::Deck;
 pub use self::clips::{ClipBank, ClipRequest, ClipSize, LoadJob, Media, MemoryReport, resolve_path};
 pub(crate) use self::compiled::{CANT_LOOP, CompiledSound, Part};
 pub use self::curve::{Curve, CurveTarget};

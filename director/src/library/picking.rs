@@ -9,7 +9,7 @@ use tonegraph_scheduler::{ENDLESS_FRAMES, VoiceRole};
 
 use super::clips::ClipState;
 use super::compiled::Choice;
-use super::{CompiledSound, Library, Media};
+use super::{CompiledSound, Deck, Library, Media};
 use crate::error::SoundError;
 
 /// The counter behind a sound's random gain and pitch. Each of its choices has one more.
@@ -70,6 +70,7 @@ impl Library {
         sound: &CompiledSound,
         tags: impl Iterator<Item = &'a Name> + Clone,
         kept: &[(u32, Arc<str>)],
+        deck: Deck,
     ) -> Result<Picks, SoundError> {
         let mut picks = Picks::new();
         for (index, part) in (0..).zip(&sound.parts) {
@@ -86,7 +87,7 @@ impl Library {
             let pick_anew = |library: &mut Self| {
                 let number = part.choices.iter().position(|choice| choice.fits(&library.locale, tags.clone()))?;
                 let choice = &part.choices[number];
-                let count = library.sounds.take_count(sound, choice.counter);
+                let count = library.sounds.take_count(sound, choice.counter, deck);
                 Some((number, choice.selector.choose(choice.seed, count)))
             };
             let found = kept.iter().filter(|(part, _)| *part == index).find_map(find_kept);
@@ -107,7 +108,7 @@ impl Library {
         Ok(picks)
     }
 
-    /// Has a sound's next play pick what one that will never be heard had picked.
+    /// Has a sound's next track pick what one that will never be heard had picked.
     pub(crate) fn put_back(&mut self, sound: &CompiledSound, picks: &Picks) {
         self.sounds.return_count(sound, CHANCE_COUNTER);
         for pick in picks {

@@ -11,7 +11,7 @@ use tonegraph_scheduler::{PlayId, VoiceGraph, VoiceRole};
 
 use crate::error::{PITCHES, SoundError};
 use crate::ids::EmitterKey;
-use crate::library::{CompiledSound, Part, Pick, Picks, SourceClass};
+use crate::library::{CompiledSound, Deck, Part, Pick, Picks, SourceClass};
 
 /// Who made a play.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -28,6 +28,10 @@ pub(crate) enum Purpose {
 }
 
 impl Purpose {
+    pub fn deck(self) -> Deck {
+        if self == Self::Track { Deck::Tracks } else { Deck::Plays }
+    }
+
     /// The bus of a sound that names none, if not the mixer's default.
     pub fn bus(self) -> Option<&'static str> {
         match self {

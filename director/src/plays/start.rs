@@ -228,7 +228,8 @@ fn fill_record(
         position: context.frames(request.start_s) as f64,
         ..Options::default()
     };
-    let count = sound.as_ref().map_or(0, |sound| context.library.sounds.take_count(sound, CHANCE_COUNTER));
+    let deck = context.plays[key].purpose.deck();
+    let count = sound.as_ref().map_or(0, |sound| context.library.sounds.take_count(sound, CHANCE_COUNTER, deck));
     graph_values::sort_values(request, sound.as_deref(), &mut options, &context.plays[key].label)?;
     if let Some(sound) = sound.as_ref().filter(|sound| !sound.graphs.is_empty()) {
         options.seed = random::nth(sound.seed, count);
@@ -268,7 +269,8 @@ pub(super) fn pick_clips(
     let own = record.options.iter().flat_map(|options| &options.context);
     let of_emitter = emitter.and_then(|emitter| emitter.extras.as_ref()).into_iter().flat_map(|extras| &extras.tags);
     let of_zone = world.surroundings.tags_at(position.unwrap_or(world.view.listeners.all[0].vantage()));
-    context.library.pick(sound, own.chain(of_emitter).chain(of_zone).chain(context.mixing.mixer().tags()), kept)
+    let tags = own.chain(of_emitter).chain(of_zone).chain(context.mixing.mixer().tags());
+    context.library.pick(sound, tags, kept, record.purpose.deck())
 }
 
 /// Gives a play its place, if it has one.
