@@ -231,6 +231,8 @@ mod manual {
     #[doc = include_str!("../docs/sounds.md")]
     struct Sounds;
 
+    #[doc = include_str!("../docs/synthesis.md")]
+    struct Synthesis;
     #[doc = include_str!("../docs/music.md")]
     struct Music;
 

@@ -191,6 +191,12 @@ impl Clip {
         self.places().map_or(Some(channel), |places| places.iter().position(|&place| usize::from(place) == channel))
     }
 
+    /// A number that tells it from all other clips that are alive, even those that share its samples.
+    #[doc(hidden)]
+    pub fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     /// A number that tells these samples from all others that are alive.
     #[doc(hidden)]
     pub fn address(&self) -> usize {

@@ -11,6 +11,8 @@ use crate::Name;
 /// Adds a node or a sub-graph to a graph, given its name, its kind, its keys and the folder that its paths start from.
 pub type BuildNode<'a, E> = &'a dyn Fn(&mut Graph, &str, &str, &Config, &Path) -> Result<(), E>;
 
+pub(crate) static BUILT_IN: LazyLock<Registry> = LazyLock::new(tonegraph_nodes::registry);
+
 /// An insert effect: a kind of node, or a sub-graph, and its keys. On a bus, its node is `bus/BUS/effect/NAME`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Effect {
@@ -107,8 +109,7 @@ impl Effect {
     }
 
     fn is_built_in(&self) -> bool {
-        static KINDS: LazyLock<Registry> = LazyLock::new(tonegraph_nodes::registry);
-        KINDS.kinds().any(|kind| *kind == *self.kind)
+        BUILT_IN.kinds().any(|kind| *kind == *self.kind)
     }
 
     /// A tap has one reader, and leaves the sound as it is.

@@ -24,6 +24,7 @@ impl Engine {
         let mut core = self.lock();
         core.edit(|draft, resources, mixer| {
             draft.clone_from(graph);
+            mixer.cut_other_chains(draft);
             mixer.complete(mixer, draft, &resources.builder())
         })?;
         core.director.forget_rooms();

@@ -127,9 +127,7 @@ impl Scene {
         let name: String = table.read_key("name")?.ok_or_else(|| fault("missing key `name`".into()))?;
         let name = fold_name(&name).into_owned();
         self.places.define("subgraph", &name, table)?;
-        if self.resources.registry.kinds().any(|kind| kind == name) {
-            return Err(fault(format!("there is already a kind named `{name}`")));
-        }
+
         let mut tables = GraphTables::default();
         let mut graph = Graph::subgraph();
         tables.read(table)?;

@@ -96,6 +96,35 @@ fn a_graph_and_a_mixer_come_back() -> Outcome {
 }
 
 #[test]
+fn a_graph_that_was_saved_with_another_output_chain_is_heard_once() -> Outcome {
+    let spec = r#"{
+        "version": 1,
+        "output": "out/limiter",
+        "node": [{ "name": "hum", "kind": "sine", "gain_db": -20 }, { "name": "out/limiter", "kind": "limiter" }],
+        "edge": [{ "from": "hum", "to": "out" }, { "from": "out", "to": "out/limiter" }]
+    }"#;
+    let mut engine = Offline::new(Settings::new().output(tonegraph::Layout::Mono))?;
+    engine.set_graph(&Loader::new().build_graph(&serde_json::from_str(spec)?)?)?;
+    assert!((peak(&engine.render(0.1)?) - 0.1).abs() < 0.001);
+    Ok(())
+}
+
+#[test]
+fn a_sub_graph_keeps_a_name_that_a_later_kind_has() -> Outcome {
+    for name in ["chorus", "invert", "hdr_window", "loudest_voice"] {
+        let text = format!(
+            "engine.output = 'mono'
+            subgraph = [{{ name = '{name}', node = [{{ name = 'a', kind = 'sine', gain_db = -20 }}], edge = [{{ from = 'a', to = 'out' }}] }}]
+            node = [{{ name = 'own', kind = '{name}' }}]
+            edge = [{{ from = 'own', to = 'out' }}]"
+);
+        let mut engine = Loader::new().embed("scene.toml", text).load("scene.toml")?.offline()?;
+        assert!((peak(&engine.render(0.1)?) - 0.1).abs() < 0.001, "{name}");
+    }
+    Ok(())
+}
+
+#[test]
 fn the_scripts_commands_come_back() -> Outcome {
     let (scene, commands) = (std::fs::read_to_string(stored("scene.toml"))?, json::<Vec<Command>>("commands.json"));
     let lines = scene.lines().filter(|line| line.starts_with('0')).map(|line| line.split_once(' ').unwrap().1.parse());

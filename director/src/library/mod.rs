@@ -6,6 +6,7 @@ mod clips;
 mod compiled;
 mod curve;
 mod graphs;
+mod loose_clips;
 mod parameter;
 mod parameters;
 mod parts;
@@ -29,6 +30,7 @@ pub(crate) use self::compiled::{CANT_LOOP, CompiledSound, Part};
 pub use self::curve::{Curve, CurveTarget};
 pub(crate) use self::curve::{CurveValues, Target};
 pub use self::graphs::SoundGraphs;
+use self::loose_clips::LooseClips;
 pub use self::parameter::{MixCurve, Parameter};
 pub use self::parameters::{ParameterRef, Parameters};
 pub use self::parts::{Localised, SoundLayer, Variant};
@@ -50,6 +52,7 @@ pub struct Library {
     /// Chooses among sounds' localised clips and texts.
     pub(crate) locale: Name,
     pub(crate) sounds: Catalogue,
+    pub(crate) loose_clips: LooseClips,
     playbacks: HashMap<Name, (Playback, Arc<SpatialKeys>)>,
     /// Those of a clip that is played by itself.
     pub(crate) default_spatial_keys: Arc<SpatialKeys>,
@@ -63,6 +66,7 @@ impl Library {
             parameters: Parameters::new(engine),
             locale: Name::default(),
             sounds: Catalogue::new(engine),
+            loose_clips: LooseClips::default(),
             playbacks: HashMap::new(),
             default_spatial_keys: Arc::new(SpatialKeys::new(&Playback::default())),
             seed,

@@ -31,8 +31,8 @@ pub(crate) type Picks = SmallVec<[Pick; 1]>;
 
 impl Pick {
     /// That of a clip that is played by itself.
-    pub fn of_media(media: Media) -> Self {
-        Self { part: 0, choice: 0, clip: 0, source_frames: 0, media: media.into() }
+    pub fn of_media(media: Arc<Media>) -> Self {
+        Self { part: 0, choice: 0, clip: 0, source_frames: 0, media }
     }
 
     pub fn is_source(&self) -> bool {

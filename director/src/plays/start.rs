@@ -13,7 +13,7 @@ use super::table::{Deferred, PlayOrigin};
 use super::{Context, Play, PlayRecord, Purpose, control, graph_values, reports, sleep};
 use crate::error::SoundError;
 use crate::ids::{EmitterKey, PlayKey, VoiceId};
-use crate::library::{CHANCE_COUNTER, CompiledSound, CurveTarget, Media, Pick, Picks, SourceClass};
+use crate::library::{CHANCE_COUNTER, CompiledSound, CurveTarget, Pick, Picks, SourceClass};
 use crate::mixing::{BusInput, fade};
 use crate::world::{Admission, Arrival, Emitter};
 
@@ -241,7 +241,7 @@ fn fill_record(
     record.priority =
         request.priority.or(sound.as_ref().and_then(|sound| sound.definition.priority)).unwrap_or(input.priority);
     if let Playable::Clip(clip) | Playable::Push(super::PushSource { format: clip, .. }) = &request.source {
-        record.picks.push(Pick::of_media(Media { clip: clip.clone(), stream: None }));
+        record.picks.push(Pick::of_media(context.library.loose_clips.media_of(clip)));
     }
     if let Some(sound) = sound {
         let chance = sound.jitter.pick(sound.seed, count);

@@ -1,6 +1,8 @@
 //! The nodes between `out` and what is heard.
 
-use tonegraph_graph::{Config, Graph};
+use std::sync::LazyLock;
+
+use tonegraph_graph::Graph;
 use tonegraph_nodes::HdrWindow;
 
 use super::{Lowered, NodeKind};
@@ -13,10 +15,11 @@ impl Lowered {
     /// Only the chosen chain is in the graph, so the other costs nothing. The edit that swaps them crossfades.
     pub(super) fn add_output(&mut self, Gains { mixer, preferences, .. }: &Gains<'_>, has_limiter: bool) {
         let allows_hdr = mixer.profile().is_none_or(|profile| profile.hdr);
-        let window = [Effect::of_kind(HdrWindow::KIND, Config::new()).name("window")];
+        static WINDOW: LazyLock<Vec<Effect>> =
+            LazyLock::new(|| Effect::new(HdrWindow::new()).into_iter().map(|effect| effect.name("window")).collect());
         let (prefix, effects) = match (preferences.chain.unwrap_or(mixer.config.chain), &mixer.config.hdr) {
             (Chain::Hdr, Some(own)) if allows_hdr => ("out/hdr", &own[..]),
-            (Chain::Hdr, None) if allows_hdr => ("out/hdr", &window[..usize::from(has_limiter)]),
+            (Chain::Hdr, None) if allows_hdr => ("out/hdr", if has_limiter { &WINDOW[..] } else { &[] }),
             _ => ("out/ldr", &mixer.config.ldr[..]),
         };
         let mut last = String::from(Graph::OUT);

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use tonegraph_graph::{Config, Graph, GraphError};
+use tonegraph_nodes::BedDecoder;
 
 use super::{Lowered, LoweredNode, NodeKind, ParamChange};
+use crate::effect::BUILT_IN;
 use crate::{BuildNode, Layer};
 
 fn node_of(endpoint: &str) -> &str {
@@ -75,6 +77,21 @@ impl Lowered {
         Ok(self.choose_output(graph)?)
     }
 
+    /// Cuts the output chain of a graph that was saved with another, which would otherwise be heard beside this one.
+    pub fn cut_other_chains(&self, graph: &mut Graph) {
+        let is_in_chain = |node: &str| node == Graph::OUT || node.starts_with("out/");
+        let edges: Vec<_> = graph.edges().filter(|edge| edge.to_port == 0).map(|edge| graph.edge_names(edge)).collect();
+        for (from, to) in
+            edges.into_iter().filter(|(from, to)| is_in_chain(from) && to.starts_with("out/") && self.owns(to))
+        {
+            let effect = from.strip_suffix("/out").unwrap_or(&from);
+            if !self.edges.contains(&(effect.into(), to.clone())) {
+                // It was there a moment ago.
+                let _ = graph.disconnect(&from, &to);
+            }
+        }
+    }
+
     /// A node of the mixer's that the graph lacks.
     pub fn missing_from(&self, graph: &Graph) -> Option<&str> {
         self.parts.keys().map(String::as_str).find(|name| !holds(graph, name))
@@ -137,6 +154,12 @@ impl LoweredNode {
                 "remix"
             }
         };
-        build(graph, name, kind, &config, Path::new(""))
+        // Only the engine has a head for the decoder. The others must not be taken for a scene's kind of the same name.
+        if kind == BedDecoder::KIND {
+            return build(graph, name, kind, &config, Path::new(""));
+        }
+        let no_clips = |_: &str| Err("the mixer's own nodes have no clips".into());
+        graph.add_description(name, BUILT_IN.build(name, kind, &config, &no_clips)?)?;
+        Ok(())
     }
 }

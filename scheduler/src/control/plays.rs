@@ -9,7 +9,7 @@ use tonegraph_graph::units::db_to_amplitude;
 use super::outbox::Outbox;
 use super::recipe::{PlayRecipe, VoiceSource};
 use super::sent_plays::{SentPlays, SentVoice};
-use super::voice_spec::{CheckedVoice, CheckedVoices, check_voices};
+use super::voice_spec::{check_voices, template_of, voice_spec};
 use crate::action::{Action, Placing, PlayChange};
 use crate::capture::VoiceNames;
 use crate::error::ControlError;
@@ -22,7 +22,7 @@ use crate::running_graph::RunningGraph;
 use crate::settings::Settings;
 use crate::templates::Templates;
 use crate::tween::Tween;
-use crate::voices::{PlaySpec, Span, Voice};
+use crate::voices::{PlaySpec, Span, Voice, VoiceSpec};
 
 /// Sends a [`Controller`](crate::Controller)'s commands on plays.
 pub struct PlaySender<'a> {
@@ -50,22 +50,30 @@ impl PlaySender<'_> {
             is_return: recipe.is_return,
         };
         // Nothing may fail once the play has its slot.
-        let mut voices = CheckedVoices::new();
-        check_voices(recipe, self.settings, self.templates, &mut voices)?;
-        let graphs =
-            voices.iter_mut().filter_map(|voice| Some((voice.plan.as_ref()?, &mut voice.spec.graph.as_mut()?.slot)));
-        self.plays
-            .pools
-            .reserve_all(graphs, self.settings, |command| self.outbox.push_growth(Command::Spares(command)))?;
+        let mut graphs = check_voices(recipe, self.templates)?;
+        if !graphs.is_empty() {
+            let slots = graphs.iter_mut().flatten().map(|(plan, spec)| (&*plan, &mut spec.slot));
+            self.plays
+                .pools
+                .reserve_all(slots, self.settings, |command| self.outbox.push_growth(Command::Spares(command)))?;
+        }
 
         let mut play = self.plays.allocate(&spec, self.settings.max_voices, self.outbox);
         let id = play.id();
         if let Some(recorder) = &mut self.outbox.recorder {
             recorder.note_play(id, &spec);
         }
-        for (voice, recipe) in voices.drain(..).zip(&mut recipe.voices) {
-            let source = std::mem::replace(&mut recipe.source, VoiceSource::Clip);
-            play.add_voice(self.make_voice(id, voice, source, spec.position));
+        let mut lead_in_end = 0.0;
+        for index in 0..recipe.voices.len() {
+            let template = template_of(&recipe.voices[index], self.templates)?;
+            let mut voice =
+                voice_spec(&recipe.voices[index], template, recipe, lead_in_end, self.settings, self.templates)?;
+            if voice.role == VoiceRole::LeadIn {
+                lead_in_end = voice.span.end();
+            }
+            voice.graph = graphs.get_mut(index).and_then(Option::take).map(|(_, graph)| graph);
+            let source = std::mem::replace(&mut recipe.voices[index].source, VoiceSource::Clip);
+            play.add_voice(self.make_voice(id, voice, template, source, spec.position));
         }
         self.outbox.push(Command::Play(id, Some(play)));
         Ok(id)
@@ -75,7 +83,8 @@ impl PlaySender<'_> {
     fn make_voice(
         &mut self,
         play: PlayId,
-        CheckedVoice { spec, template, plan }: CheckedVoice,
+        spec: VoiceSpec,
+        template: usize,
         source: VoiceSource,
         position: f64,
     ) -> Voice {
@@ -91,7 +100,8 @@ impl PlaySender<'_> {
             }
         };
         if let Some(recorder) = &mut self.outbox.recorder {
-            let names = VoiceNames { template: self.templates.params(template).clone(), graph: plan };
+            let graph = sent.pool.and_then(|slot| self.plays.pools.plan(slot)).cloned();
+            let names = VoiceNames { template: self.templates.params(template).clone(), graph };
             recorder.note_voice(&spec, feed.as_mut(), self.templates.name(template), names);
         }
         self.plays.add_voice(play, sent);

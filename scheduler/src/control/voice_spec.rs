@@ -14,46 +14,53 @@ use crate::templates::Templates;
 use crate::voice_graph::VoicePlan;
 use crate::voices::{GraphSpec, Span, VoiceSpec};
 
-/// A voice that lacks only its place in its graph's pool.
-pub(super) struct CheckedVoice {
-    pub spec: VoiceSpec,
-    pub template: usize,
-    pub plan: Option<Arc<VoicePlan>>,
+/// For each voice of a play, its graph. It is empty if none has one.
+pub(super) type VoiceGraphs = Vec<Option<(Arc<VoicePlan>, Box<GraphSpec>)>>;
+
+/// Refuses all that [`voice_spec`] would.
+pub(super) fn check_voices(play: &PlayRecipe<'_>, templates: &Templates) -> Result<VoiceGraphs, ControlError> {
+    let mut graphs = VoiceGraphs::new();
+    for (index, voice) in play.voices.iter().enumerate() {
+        let template = template_of(voice, templates)?;
+        for (name, value) in play.effect_params {
+            templates.resolve(template, play.label, name, *value)?;
+        }
+        if let Some(recipe) = &voice.graph {
+            let plan = recipe.graph.plan_for(voice.clip.layout())?;
+            let params = plan.values(play.label, recipe.values.iter().copied())?;
+            let spec = GraphSpec::new(&plan, recipe.seed, recipe.repeats, params);
+            graphs.resize(play.voices.len(), None);
+            graphs[index] = Some((plan, Box::new(spec)));
+        }
+    }
+    Ok(graphs)
 }
 
-pub(super) type CheckedVoices = SmallVec<[CheckedVoice; 1]>;
+pub(super) fn template_of(voice: &VoiceRecipe<'_>, templates: &Templates) -> Result<usize, ControlError> {
+    voice.template.map_or(Ok(0), |name| templates.find(name))
+}
 
-pub(super) fn check_voices(
+/// It has yet to be given its graph. `lead_in_end` is the position from which its delay counts.
+#[inline]
+pub(super) fn voice_spec(
+    voice: &VoiceRecipe<'_>,
+    template: usize,
     play: &PlayRecipe<'_>,
+    lead_in_end: f64,
     settings: &Settings,
     templates: &Templates,
-    checked: &mut CheckedVoices,
-) -> Result<(), ControlError> {
-    let mut lead_in_end = 0.0;
-    for voice in &play.voices {
-        let template = voice.template.map_or(Ok(0), |name| templates.find(name))?;
-        let mut spec = VoiceSpec {
-            role: voice.role,
-            span: span_of(voice, play, lead_in_end, settings.sample_rate),
-            clip: voice.clip.clone(),
-            bank: templates.bank(template),
-            params: SmallVec::new(),
-            ambisonic: voice.ambisonic,
-            graph: None,
-        };
-        set_template_params(&mut spec, voice, template, play, templates)?;
-        let mut plan = None;
-        if let Some(recipe) = &voice.graph {
-            let plan = plan.insert(recipe.graph.plan_for(voice.clip.layout())?);
-            let params = plan.values(play.label, recipe.values.iter().copied())?;
-            spec.graph = Some(Box::new(GraphSpec::new(plan, recipe.seed, recipe.repeats, params)));
-        }
-        if voice.role == VoiceRole::LeadIn {
-            lead_in_end = spec.span.end();
-        }
-        checked.push(CheckedVoice { spec, template, plan });
-    }
-    Ok(())
+) -> Result<VoiceSpec, ControlError> {
+    let mut spec = VoiceSpec {
+        role: voice.role,
+        span: span_of(voice, play, lead_in_end, settings.sample_rate),
+        clip: voice.clip.clone(),
+        bank: templates.bank(template),
+        params: SmallVec::new(),
+        ambisonic: voice.ambisonic,
+        graph: None,
+    };
+    set_template_params(&mut spec, voice, template, play, templates)?;
+    Ok(spec)
 }
 
 fn set_template_params(
@@ -78,7 +85,6 @@ fn set_template_params(
     Ok(())
 }
 
-/// `lead_in_end` is the position from which its delay counts.
 fn span_of(voice: &VoiceRecipe<'_>, play: &PlayRecipe<'_>, lead_in_end: f64, sample_rate: u32) -> Span {
     let mut playhead = match &voice.source {
         VoiceSource::Clip => Playhead::new(voice.clip.frames(), voice.repeat.clone()),
