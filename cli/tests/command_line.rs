@@ -51,7 +51,7 @@ fn the_manuals_walk_from_a_scene_to_a_failure_to_the_fix() {
     assert_eq!(["init game", "test game", "test game --accept", "test game"].map(|line| run(line).0), [0, 1, 0, 0]);
     edit("gain_db = -6", "gain_db = -12");
     let (status, printed) = run("test game --junit results.xml");
-    assert!(status == 1 && printed.contains("scene.toml:35: ") && printed.contains("in `music`"), "{printed}");
+    assert!(status == 1 && printed.contains("scene.toml:57: ") && printed.contains("in `music`"), "{printed}");
     assert!(std::fs::read_to_string(folder.path().join("results.xml")).unwrap().contains("failures=\"1\""));
     assert!(folder.path().join("tonegraph-report.html").exists());
     assert_eq!(run("test game --accept").0, 1);

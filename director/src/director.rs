@@ -459,6 +459,8 @@ impl Director {
         for key in context.world.emitters.all[emitter].plays.clone() {
             if context.plays.get(key).is_some_and(|record| record.loops() || record.is_live) {
                 control::stop(key, Tween::default(), StopReason::Explicit, &mut context)?;
+            } else if context.plays[key].purpose == Purpose::Node {
+                nodes::lose_emitter(key, &mut context);
             }
         }
         context.world.emitters.orphan(emitter);

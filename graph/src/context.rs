@@ -63,6 +63,8 @@ pub struct VoiceStart {
     pub offset: usize,
     /// For how many frames it would have sounded by then, at a tempo of 1.
     pub elapsed_frames: f64,
+    /// Its mean pitch over that time.
+    pub mean_pitch: f64,
     /// A seed of the play's and the node's own.
     pub seed: u64,
 }

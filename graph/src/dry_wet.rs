@@ -82,6 +82,10 @@ impl Processor for DryWet {
         }
     }
 
+    fn has_pure_gain(&self) -> bool {
+        self.effect.has_pure_gain()
+    }
+
     fn plain_gain(&self, params: &[Ramp], controls: &[Ramp]) -> Option<Ramp> {
         if params[self.param] == Ramp::UNITY { self.effect.plain_gain(&params[..self.param], controls) } else { None }
     }

@@ -40,6 +40,7 @@ pub struct IoParts<'a> {
     /// Where each audio output's channels end.
     pub output_ends: &'a [usize],
     pub params: &'a [Ramp],
+    pub mean_params: &'a [f32],
     pub controls: &'a [Ramp],
     /// The parameters and control inputs that are no straight line in this block.
     pub details: &'a [Detail],
@@ -64,6 +65,7 @@ impl Default for IoParts<'_> {
     fn default() -> Self {
         static ENGINE: EngineContext = EngineContext::new();
         Self {
+            mean_params: &[],
             frame: 0,
             inputs: &[],
             connected: 0,
@@ -161,6 +163,11 @@ impl<'a> Io<'a> {
     #[inline]
     pub fn param(&self, index: usize) -> Ramp {
         self.parts.params[index]
+    }
+
+    /// In a voice's first block, a parameter's mean over the time that has elapsed. At other times, its value.
+    pub fn mean_param(&self, index: usize) -> f32 {
+        self.parts.mean_params.get(index).copied().unwrap_or(self.param(index).end)
     }
 
     /// A control input.

@@ -101,6 +101,12 @@ pub trait Processor: Send + 'static {
         None
     }
 
+    /// Whether `plain_gain` stays the same until the renderer changes something, so that it need not be asked in every block.
+    #[doc(hidden)]
+    fn has_pure_gain(&self) -> bool {
+        false
+    }
+
     /// The largest sample that it is given. A block with a larger one is replaced by silence.
     #[doc(hidden)]
     fn loudest_input(&self) -> f32 {

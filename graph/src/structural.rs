@@ -171,6 +171,10 @@ impl Processor for PassThrough {
         io.pass_through();
     }
 
+    fn has_pure_gain(&self) -> bool {
+        true
+    }
+
     fn plain_gain(&self, _: &[Ramp], _: &[Ramp]) -> Option<Ramp> {
         Some(Ramp::UNITY)
     }

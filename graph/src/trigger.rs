@@ -16,12 +16,19 @@ pub struct Trigger {
     pub choice: usize,
     /// At what pitch, as a ratio.
     pub pitch: f32,
+    /// How long ago it happened, at a tempo of 1. It is 0 unless a voice is starting partway.
+    pub age_frames: f64,
 }
 
 impl Trigger {
     /// A trigger on a frame of the current block.
     pub fn new(offset: usize, value: f32) -> Self {
-        Self { offset: offset.min(BLOCK_FRAMES - 1), value, choice: 0, pitch: 1.0 }
+        Self { offset: offset.min(BLOCK_FRAMES - 1), value, choice: 0, pitch: 1.0, age_frames: 0.0 }
+    }
+
+    /// The same trigger, as one that a voice which starts partway has missed by this many frames.
+    pub fn aged(self, age_frames: f64) -> Self {
+        Self { age_frames, ..self }
     }
 }
 

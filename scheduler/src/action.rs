@@ -57,6 +57,12 @@ pub(crate) enum PlayChange {
         goal: f32,
         glide: Glide,
     },
+    /// Says how long one voice's source now lasts.
+    SetLength {
+        voice: usize,
+        frames: usize,
+        repeats: bool,
+    },
     /// Sets a parameter of one voice's graph.
     SetGraph {
         voice: usize,

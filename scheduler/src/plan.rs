@@ -30,6 +30,8 @@ pub(crate) struct Op {
     pub buffers: Range<usize>,
     /// The links that enter it.
     pub links: Range<usize>,
+    /// The link that leaves its main output, if that is the only one, and goes to a main input of the same layout.
+    pub sole_link: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,6 +63,8 @@ pub(crate) struct Workspace {
     pub sums: Vec<Block>,
     /// The running op's values that are no straight line. It has room for all of any op's.
     pub details: Vec<Detail>,
+    /// For each op, the steady gain that was all it applied when it last ran, or NaN if it did more.
+    pub resting_gains: Vec<f32>,
     /// The ops to visit in this block and the next. An idle part of the graph costs nothing, not even a look.
     pub awake: Bits,
     pub awake_next: Bits,

@@ -105,7 +105,9 @@ impl Words {
     pub fn numbers(&mut self) -> BTreeMap<String, f32> {
         let mut numbers = BTreeMap::new();
         self.options.retain(|(key, value)| {
-            let number = f32::from_word(&value.text).ok().filter(|_| !value.is_quoted);
+            // NaN is taken, so that the error is about the value and not the key.
+            let number =
+                f32::from_word(&value.text).ok().or_else(|| value.text.parse().ok()).filter(|_| !value.is_quoted);
             numbers.extend(number.map(|number| (key.clone(), number)));
             number.is_none()
         });

@@ -96,6 +96,7 @@ impl NodeRig {
         let inputs: Vec<&[Block]> = self.inputs.iter().map(Vec::as_slice).collect();
         self.output.audio.fill(Block::SILENT);
         let parts = IoParts {
+            mean_params: &[],
             frame: self.block * BLOCK_FRAMES as u64,
             inputs: &inputs,
             connected: u32::MAX,

@@ -169,7 +169,7 @@ impl CompiledSound {
         let mut choices = Vec::new();
 
         for (locale, localised) in locales {
-            let own = Variant { clips: localised.clips, ..Variant::default() };
+            let own = Variant { clips: localised.clips, source: localised.source, ..Variant::default() };
             self.add_choices(&mut choices, &localised.variants, own, layer, Some(&locale))?;
         }
         let own = Variant {

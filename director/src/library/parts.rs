@@ -123,6 +123,8 @@ impl SoundLayer {
 #[serde(default, deny_unknown_fields)]
 pub struct Localised {
     pub(super) clips: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) source: Option<Source>,
     pub(super) text: Option<String>,
     pub(super) speaker: Option<String>,
     #[serde(rename = "variant")]
@@ -133,6 +135,11 @@ impl Localised {
     /// One that changes nothing.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A node or a sub-graph that takes the place of clips in this locale.
+    pub fn source(self, source: impl Patch) -> Self {
+        Self { source: Some(Source::of(source)), ..self }
     }
 
     tonegraph_graph::setters! {

@@ -136,7 +136,10 @@ impl Sound {
         let mut sources = vec![&mut self.source];
         let mut variants = vec![&mut self.variants];
         let mut effects = vec![&mut self.effects];
-        variants.extend(self.locales.values_mut().map(|locale| &mut locale.variants));
+        for locale in self.locales.values_mut() {
+            sources.push(&mut locale.source);
+            variants.push(&mut locale.variants);
+        }
         for layer in &mut self.layers {
             sources.push(&mut layer.source);
             variants.push(&mut layer.variants);
@@ -176,9 +179,10 @@ impl Sound {
             chains.extend((!chain.is_plain_clip() && (has_clips || source.is_some())).then_some(chain));
         };
         add(&self.source, !self.clips.is_empty(), &[]);
-        let mut other_clips =
-            [&self.start, &self.end].into_iter().chain(self.locales.values().map(|locale| &locale.clips));
-        add(&None, other_clips.any(|clips| !clips.is_empty()), &[]);
+        add(&None, !self.start.is_empty() || !self.end.is_empty(), &[]);
+        for locale in self.locales.values() {
+            add(&locale.source, !locale.clips.is_empty(), &[]);
+        }
         for variant in self.variants.iter().chain(self.locales.values().flat_map(|locale| &locale.variants)) {
             add(&variant.source, !variant.clips.is_empty(), &[]);
         }

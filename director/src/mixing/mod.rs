@@ -198,6 +198,9 @@ impl Mixing {
     fn set(&mut self, change: ParamChange<'_>, tween: Tween, controller: &mut Controller) {
         let ParamChange { node, key, value, is_borrowed, .. } = change;
         let param = || (fold_name(node).into_owned(), key.to_lowercase());
+        if change.is_new_node {
+            self.lent.remove(&param());
+        }
         if is_borrowed
             && value.is_some()
             && let Ok(current) = controller.param(node, key).and_then(|param| controller.value(param))

@@ -168,6 +168,9 @@ pub(crate) fn set(
         context.controller.plays().set_level(sent, level, value, tween)?;
     }
     context.plays[key].asked = asked;
+    if level == Level::Pitch {
+        graph_values::measure_again(key, tween, context);
+    }
     update_loudness(key, context);
     Ok(())
 }
@@ -180,6 +183,7 @@ fn set_tempo(key: PlayKey, tempo: f32, tween: Tween, context: &mut Context<'_>) 
         deferred.request.tempo = Some(tempo);
     }
     context.plays[key].options.get_or_insert_default().tempo = Some(tempo);
+    graph_values::measure_again(key, tween, context);
     Ok(())
 }
 

@@ -46,8 +46,21 @@ impl<'a> Values<'a> {
             graph,
             values: self.graph_values(pick),
             seed: random::nth(seed, pick.part.into()),
-            repeats: pick.is_source() && !pick.is_endless() && self.record.repeat(pick).is_some(),
+            repeats: self.reopens(pick),
         }
+    }
+
+    fn reopens(self, pick: &Pick) -> bool {
+        pick.is_source() && !pick.is_endless() && self.record.repeat(pick).is_some()
+    }
+
+    /// How long a source will sound, which its values and its pitch decide.
+    fn source_frames(self, pick: &Pick, context: &Context<'_>) -> Option<u32> {
+        let graph = self.record.graph(pick).filter(|_| pick.is_source())?;
+        let pitch = self.of_voice(pick).pitch * self.sound_pitch() * self.record.asked.pitch;
+        let length_s = graph.length_s(self.graph_values(pick).into_iter(), pitch, self.record.tempo());
+        let frames = length_s.map_or(u64::MAX, |seconds| context.frames(seconds));
+        Some(frames.clamp(1, ENDLESS_FRAMES as u64) as u32)
     }
 }
 
@@ -85,7 +98,7 @@ pub(super) fn sort_values(
     Ok(())
 }
 
-/// Works out how long each of a play's sources will sound, which its values and its pitch decide.
+/// Works out how long each of a play's sources will sound.
 pub(super) fn measure_sources(key: PlayKey, context: &mut Context<'_>) -> Result<(), SoundError> {
     for index in 0..context.plays[key].picks.len() {
         let values = Values::of(key, context);
@@ -95,12 +108,25 @@ pub(super) fn measure_sources(key: PlayKey, context: &mut Context<'_>) -> Result
         if record.is_looping && graph.is_one_shot() {
             return Err(SoundError::Invalid(format!("`{}` can't loop: {CANT_LOOP}", record.label)));
         }
-        let pitch = values.of_voice(pick).pitch * values.sound_pitch() * record.asked.pitch;
-        let length_s = graph.length_s(values.graph_values(pick).into_iter(), pitch);
-        let frames = length_s.map_or(u64::MAX, |seconds| context.frames(seconds));
-        context.plays[key].picks[index].source_frames = frames.clamp(1, ENDLESS_FRAMES as u64) as u32;
+        if let Some(frames) = values.source_frames(pick, context) {
+            context.plays[key].picks[index].source_frames = frames;
+        }
     }
     Ok(())
+}
+
+/// The same after a tween has been sent, for a play that may be under way.
+pub(super) fn measure_again(key: PlayKey, tween: Tween, context: &mut Context<'_>) {
+    for voice in 0..context.plays[key].picks.len() {
+        let pick = &context.plays[key].picks[voice];
+        let frames = Values::of(key, context).source_frames(pick, context);
+        let Some(frames) = frames.filter(|&frames| frames != pick.source_frames) else { continue };
+        context.plays[key].picks[voice].source_frames = frames;
+        if let Some(sent) = context.plays[key].sent {
+            let repeats = Values::of(key, context).reopens(&context.plays[key].picks[voice]);
+            context.controller.plays().set_length(sent, voice, frames as usize, repeats, tween);
+        }
+    }
 }
 
 /// Tweens a key in every voice that has it.
@@ -121,6 +147,7 @@ pub(super) fn set(
     let earlier =
         given.iter().position(|(known, _)| known.eq_ignore_ascii_case(name)).map(|place| given.remove(place).0);
     given.push((earlier.unwrap_or_else(|| Cow::Owned(name.into())), value));
+    measure_again(key, tween, context);
     Ok(())
 }
 
@@ -149,5 +176,6 @@ pub(super) fn follow_curves(
             }
         }
     }
+    measure_again(key, tween, context);
     Ok(())
 }

@@ -119,6 +119,17 @@ pub(super) fn place(play: PlayKey, placement: Placement, blocks: u32, context: &
     let _ = context.controller.place_node(node, placement, blocks);
 }
 
+/// Silences the node that a record stands for, until another emitter has the name of the one that has gone.
+pub(crate) fn lose_emitter(play: PlayKey, context: &mut Context<'_>) {
+    let silent = Placement { direct: 0.0, ..Placement::DIRECT };
+    place(play, silent, context.controller.settings().ramp_blocks(), context);
+    for node in context.plays.nodes.by_name.values_mut() {
+        node.play.take_if(|own| *own == play);
+    }
+    context.plays.nodes.by_play.remove(&play);
+    reports::remove(play, context);
+}
+
 /// Moves a node, with its emitter if it has one.
 pub(crate) fn move_to(name: &str, pose: &Pose, context: &mut Context<'_>) -> Result<(), SoundError> {
     let graph = context.controller.graph();

@@ -175,7 +175,9 @@ impl Destinations {
     /// Notes the peak of a voice whose gain is above 1.
     #[inline]
     pub fn note_loud_voice(&mut self, peak: f32) {
-        self.loudest_voice = self.loudest_voice.max(peak.min(f32::MAX));
+        if peak > 1.0 {
+            self.loudest_voice = self.loudest_voice.max(peak.min(f32::MAX));
+        }
     }
 
     /// The highest of those in this block.

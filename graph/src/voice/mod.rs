@@ -16,6 +16,8 @@ mod effect;
 mod packet;
 mod placement;
 mod stage;
+#[doc(hidden)]
+pub mod stretch;
 mod template;
 
 pub use destinations::{Destinations, InputRules, Stealing, VoiceLimit};

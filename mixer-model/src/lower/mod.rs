@@ -60,6 +60,8 @@ pub struct ParamChange<'a> {
     pub layer: Option<Layer>,
     /// Whether it is a snapshot's, and so only borrowed.
     pub is_borrowed: bool,
+    /// Its node has just been added, so what a snapshot took from an earlier one of that name is void.
+    pub is_new_node: bool,
 }
 
 /// A mixer's nodes, edges and parameters, as data.

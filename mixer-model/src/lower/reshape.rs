@@ -108,19 +108,28 @@ impl Lowered {
         let mut settings = Vec::new();
         for (node, part) in &self.parts {
             let pairs = part.values.iter().zip(earlier.parts.get(node).map_or(&[][..], |old| &old.values));
-            let setting =
-                |&(key, value)| ParamChange { node, key, value: Some(value), layer: part.layer, is_borrowed: false };
+            let setting = |&(key, value)| ParamChange {
+                node,
+                key,
+                value: Some(value),
+                layer: part.layer,
+                is_borrowed: false,
+                is_new_node: false,
+            };
             settings.extend(pairs.filter(|(new, old)| new != old).map(|(new, _)| setting(new)));
         }
         for param in self.borrowed.keys().chain(earlier.borrowed.keys()).collect::<BTreeSet<_>>() {
             let value = self.borrowed.get(param).copied();
-            if value != earlier.borrowed.get(param).copied() {
+            let mut owners = std::iter::successors(Some(&*param.0), |name| Some(name.rsplit_once('/')?.0));
+            let is_new_node = owners.any(|name| self.parts.contains_key(name) && !earlier.parts.contains_key(name));
+            if is_new_node || value != earlier.borrowed.get(param).copied() {
                 settings.push(ParamChange {
                     node: &param.0,
                     key: &param.1,
                     value,
                     layer: Some(Layer::Level),
                     is_borrowed: true,
+                    is_new_node,
                 });
             }
         }

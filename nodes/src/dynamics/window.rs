@@ -116,6 +116,10 @@ impl Processor for WindowProcessor {
         io.report(Reading::of_value(0.0 - self.top_db, self.top_db > 0.0));
     }
 
+    fn has_pure_gain(&self) -> bool {
+        true
+    }
+
     fn plain_gain(&self, _: &[Ramp], controls: &[Ramp]) -> Option<Ramp> {
         (self.top_db == 0.0 && controls[0].end <= 1.0).then_some(Ramp::UNITY)
     }

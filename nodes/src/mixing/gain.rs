@@ -60,6 +60,10 @@ impl Processor for GainProcessor {
         }
     }
 
+    fn has_pure_gain(&self) -> bool {
+        true
+    }
+
     fn plain_gain(&self, params: &[Ramp], controls: &[Ramp]) -> Option<Ramp> {
         Some(params[0].times(controls[0]))
     }

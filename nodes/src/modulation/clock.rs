@@ -63,10 +63,20 @@ impl Processor for ClockProcessor {
         let beats_per_frame = f64::from(io.param(0).end) / self.frames_per_minute;
         let step = phase_step(beats_per_frame * f64::from(voice.tempo));
         let closing = (io.param(1).end < 1.0).then(|| phase_step(io.param(1).end.into()));
+        let past_beats = f64::from(io.mean_param(0)) / self.frames_per_minute * start.elapsed_frames;
         // Half a frame ahead, so that each beat falls on its nearest frame.
-        let first_phase =
-            || (step / 2).wrapping_sub(step).wrapping_add(phase_step(beats_per_frame * start.elapsed_frames));
+        let first_phase = || (step / 2).wrapping_sub(step).wrapping_add(phase_step(past_beats));
         let phase = self.phase.get_or_insert_with(first_phase);
+        if past_beats > 0.0 && phase.checked_add(step).is_some() {
+            // The note of the last beat may still be sounding.
+            let age_frames = past_beats.fract() / beats_per_frame;
+            io.emit(0, Trigger::new(start.offset, 1.0).aged(age_frames));
+            self.is_open = closing.is_none_or(|closing| *phase < closing);
+            if !self.is_open {
+                let open_frames = f64::from(io.param(1).end) / beats_per_frame;
+                io.emit(0, Trigger::new(start.offset, 0.0).aged((age_frames - open_frames).max(0.0)));
+            }
+        }
         for frame in start.offset..BLOCK_FRAMES {
             let is_beat;
             (*phase, is_beat) = phase.overflowing_add(step);

@@ -66,7 +66,7 @@ impl Node for Envelope {
 
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
         let frames_per_ms = f64::from(setup.sample_rate) / 1000.0;
-        Ok(Box::new(EnvelopeProcessor { frames_per_ms, note: Note::default() }))
+        Ok(Box::new(EnvelopeProcessor { frames_per_ms, note: Note::default(), times: Times::default() }))
     }
 
     fn length_s(&self, params: &[f32], _: f32) -> Option<f64> {
@@ -78,6 +78,8 @@ impl Node for Envelope {
 struct EnvelopeProcessor {
     frames_per_ms: f64,
     note: Note,
+    /// Those of the last block.
+    times: Times,
 }
 
 /// What has happened since the last trigger.
@@ -91,7 +93,7 @@ struct Note {
 }
 
 /// The parameters, with their times in frames.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq)]
 struct Times {
     attack: f64,
     decay: f64,
@@ -137,6 +139,22 @@ impl Note {
         }
     }
 
+    /// Stays as far through its segment as it was, so that a new time changes its pace and not its level.
+    fn retime(&mut self, old: Times, new: Times) {
+        let elapsed = self.elapsed_frames;
+        self.elapsed_frames = if self.peak == 0.0 && elapsed < old.release {
+            elapsed * (new.release / old.release)
+        } else if self.peak == 0.0 {
+            new.release
+        } else if elapsed < old.attack {
+            elapsed * (new.attack / old.attack)
+        } else if elapsed < old.attack + old.decay {
+            new.attack + (elapsed - old.attack) * (new.decay / old.decay)
+        } else {
+            new.attack + new.decay
+        };
+    }
+
     /// Moves on frame by frame, `tempo` at a time.
     fn write(&mut self, frames: &mut [f32], tempo: f64, times: Times) {
         let mut segment = self.segment(self.elapsed_frames, times);
@@ -157,20 +175,20 @@ impl Note {
 
 impl EnvelopeProcessor {
     fn write_frames(&mut self, io: &mut Io<'_>, times: Times) {
-        let voice = io.voice();
-        let tempo = f64::from(voice.tempo);
+        let tempo = f64::from(io.voice().tempo);
         let depth = io.automation(4);
         let triggers = io.triggers(0);
         let frames = io.control_frames(0);
-        // A voice that starts partway has its first trigger in the past.
-        let mut head_start = voice.start.map_or(0.0, |start| start.elapsed_frames);
         let mut frame = 0;
         for trigger in triggers {
             self.note.write(&mut frames[frame..trigger.offset], tempo, times);
             frame = trigger.offset;
-            let level = self.note.level;
-            self.note = Note { from: level, peak: trigger.value.max(0.0), elapsed_frames: head_start, level };
-            head_start = 0.0;
+            let mut level = self.note.level;
+            if trigger.age_frames > 0.0 {
+                let then = (self.note.elapsed_frames - trigger.age_frames).max(0.0);
+                level = self.note.segment(then, times).at(then);
+            }
+            self.note = Note { from: level, peak: trigger.value.max(0.0), elapsed_frames: trigger.age_frames, level };
         }
         self.note.write(&mut frames[frame..], tempo, times);
         depth.scale(frames);
@@ -181,6 +199,10 @@ impl Processor for EnvelopeProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
         let frames = |index: usize| f64::from(io.param(index).end) * self.frames_per_ms;
         let times = Times { attack: frames(0), decay: frames(1), sustain: io.param(2).end, release: frames(3) };
+        if times != self.times {
+            self.note.retime(self.times, times);
+            self.times = times;
+        }
         let block_end = self.note.elapsed_frames + BLOCK_FRAMES as f64 * f64::from(io.voice().tempo);
         let segment = self.note.segment(self.note.elapsed_frames, times);
         let is_straight = io.triggers(0).is_empty() && block_end < segment.end;

@@ -80,9 +80,11 @@ impl Processor for LfoProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
         let voice = io.voice();
         let start = voice.start.unwrap_or_default();
-        let frames = start.elapsed_frames + (BLOCK_FRAMES - start.offset) as f64 * f64::from(voice.tempo);
-        let seconds = self.block_seconds * (frames / BLOCK_FRAMES as f64);
-        self.phase = self.phase.wrapping_add(phase_step(f64::from(io.param(0).end) * seconds));
+        let frames = (BLOCK_FRAMES - start.offset) as f64 * f64::from(voice.tempo);
+        let cycles =
+            |rate_hz: f32, frames: f64| f64::from(rate_hz) * (self.block_seconds * (frames / BLOCK_FRAMES as f64));
+        let step = phase_step(cycles(io.mean_param(0), start.elapsed_frames) + cycles(io.param(0).end, frames));
+        self.phase = self.phase.wrapping_add(step);
         io.set_control(0, self.waveform.at(self.phase) * io.param(1).end + io.param(2).end);
     }
 

@@ -4,6 +4,7 @@ mod catmull_rom;
 mod cubic;
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 mod cubic_x86;
+mod heads;
 mod sinc;
 mod sinc_table;
 

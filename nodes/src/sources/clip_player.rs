@@ -3,6 +3,8 @@
 use fearless_simd::{Level, dispatch};
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::units::seconds_to_frames;
+use tonegraph_graph::voice::Head;
+use tonegraph_graph::voice::stretch::{Stretch, add_channels};
 use tonegraph_graph::{
     BLOCK_FRAMES, Block, Clip, ClipLoader, ClipRef, Io, Layout, Node, NodeError, Param, Playhead, Port, Ports,
     Processor, Ramp, Setup, Tail, Trigger,
@@ -166,6 +168,19 @@ struct Playback {
     fade: f32,
     /// How far it has faded in.
     rise: f32,
+    /// It is set once its voice has had a tempo.
+    stretch: Option<Stretch>,
+}
+
+impl Playback {
+    /// The heads of its time stretch in a block of `frames`, if it needs one.
+    fn heads(&mut self, clip: &Clip, tempo: f32, frames: usize) -> Option<[Head; 2]> {
+        self.stretch.take_if(|stretch| tempo == 1.0 && stretch.is_home());
+        let stretch = if tempo == 1.0 { self.stretch.as_mut()? } else { self.stretch.get_or_insert_default() };
+        let playhead = self.playhead;
+        let read = |from: i64, sum: &mut [f32]| add_channels(clip, &playhead.shifted(from << 32, Playhead::ONE), sum);
+        Some(stretch.advance(&playhead, tempo, frames, read))
+    }
 }
 
 struct ClipProcessor {
@@ -187,26 +202,21 @@ impl ClipProcessor {
     fn fade_per_block(&self) -> f32 {
         BLOCK_FRAMES as f32 / (FADE_SECONDS * self.sample_rate as f32)
     }
-    /// In a voice, it starts on that one's frame, and from where it would be by now.
-    fn autoplay(&mut self, io: &Io<'_>) {
-        let voice = io.voice();
-        let start = voice.start.unwrap_or_default();
-        self.hear(Trigger::new(start.offset, 1.0));
-        let speed = f64::from(io.param(1).end * voice.pitch.end / voice.tempo);
-        let skipped =
-            start.elapsed_frames * speed * f64::from(self.clips[0].0.sample_rate()) / f64::from(self.sample_rate);
-        if let Some(play) = self.plays.first_mut().filter(|_| skipped > 0.0) {
-            play.playhead.move_to(i128::from(play.playhead.position()) + (skipped * Playhead::ONE as f64) as i128);
-        }
-    }
-
-    fn hear(&mut self, trigger: Trigger) {
+    /// `mean_pitch` is how fast the clip has run since a trigger that lies in the past.
+    fn hear(&mut self, trigger: Trigger, mean_pitch: f64) {
         let is_start = trigger.value > 0.0;
         let choice = trigger.choice % self.clips.len();
-        let start = self.clips[choice].1;
+        let (clip, mut start) = (&self.clips[choice].0, self.clips[choice].1);
+        let speed = mean_pitch * f64::from(trigger.pitch) * f64::from(clip.sample_rate()) / f64::from(self.sample_rate);
+        let skipped = trigger.age_frames * speed * Playhead::ONE as f64;
+        if skipped > 0.0 {
+            start.move_to(i128::from(start.position()).saturating_add(skipped as i128));
+        }
         let kept = if start.is_looping() { 0 } else { OVERLAP - usize::from(is_start) };
         let fade_per_block = self.fade_per_block();
         for play in self.plays.iter_mut().rev().filter(|play| play.fade == 0.0).skip(kept) {
+            // One that was ended in the past has faded by now.
+            play.amplitude = if trigger.age_frames > 0.0 { 0.0 } else { play.amplitude };
             play.fade = play.amplitude * fade_per_block;
         }
         if is_start {
@@ -221,6 +231,7 @@ impl ClipProcessor {
                 amplitude: trigger.value,
                 fade: 0.0,
                 rise: if self.fades_in { 0.0 } else { 1.0 },
+                stretch: None,
             });
         }
     }
@@ -228,15 +239,18 @@ impl ClipProcessor {
 
 impl Processor for ClipProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
+        let voice = io.voice();
+        let start = voice.start.unwrap_or_default();
+        let mean_pitch = f64::from(io.mean_param(1)) * start.mean_pitch;
         if self.is_new && self.autoplays {
-            self.autoplay(io);
+            self.hear(Trigger::new(start.offset, 1.0).aged(start.elapsed_frames), mean_pitch);
         }
         self.is_new = false;
         for &trigger in io.triggers(0).iter() {
-            self.hear(trigger);
+            self.hear(trigger, mean_pitch);
         }
         let gain = io.automation(0);
-        let pitch = io.param(1).end * io.voice().pitch.end;
+        let pitch = io.param(1).end * voice.pitch.end * voice.tempo;
         let outputs = io.output(0);
         let mut block = Block::SILENT;
         let fade_per_block = self.fade_per_block();
@@ -249,15 +263,20 @@ let step = if play.silent_frames > 0 { 0.0 } else { fade_per_block };
 let rise = Ramp { start: play.rise, end: (play.rise + step).min(1.0) };
 let before = play.playhead;
 let silent_frames = std::mem::take(&mut play.silent_frames);
-let mut end = None;
+let heads = play.heads(clip, voice.tempo, BLOCK_FRAMES - silent_frames);
+            let mut end = None;
             for (channel, output) in outputs.iter_mut().enumerate() {
                 play.playhead = before;
-                let source = (clip.channel(channel), Some(&before));
-                end = dispatch!(self.level, simd => self.reader.play(simd, source, &mut play.playhead, silent_frames, &mut block));
+                let samples = clip.channel(channel);
+                let reader = &mut self.reader;
+                end = dispatch!(self.level, simd => match &heads {
+                    Some(heads) => reader.play_heads(simd, (samples, &[]), &mut play.playhead, heads, silent_frames, &mut block),
+                    None => reader.play(simd, (samples, Some(&before)), &mut play.playhead, silent_frames, &mut block),
+                });
                 output.add_scaled(&block, amplitude.times(rise));
-}
-play.amplitude = amplitude.end;
-play.rise = rise.end;
+            }
+            play.amplitude = amplitude.end;
+            play.rise = rise.end;
             end.is_none() && play.amplitude > 0.0
         });
         for output in outputs {

@@ -22,10 +22,11 @@ impl PacketProcessor for VoiceGain {
     fn process(&mut self, packet: &mut Packet<'_>) {
         for index in packet.active {
             let lane = &mut packet.lanes[index];
-            if lane.gain.end > 1.0 {
+            // A graph can make a sound that is above full scale before any gain.
+            if lane.gain.end > 1.0 || lane.has_graph {
                 let by_place = if packet.placed.contains(index) { packet.courses[index].now.gain() } else { 1.0 };
                 let gain = lane.gain.end * by_place;
-                if gain > 1.0 {
+                if gain > 1.0 || lane.has_graph {
                     packet.destinations.note_loud_voice(packet.wire[index].peak() * gain);
                 }
             }

@@ -68,6 +68,7 @@ impl Resampled {
         self.blocks.fill(Block::SILENT);
         if self.end.is_none() {
             let parts = IoParts {
+                mean_params: &[],
                 frame: parts.frame,
                 outputs: &mut self.blocks,
                 output_ends: parts.output_ends,

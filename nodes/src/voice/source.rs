@@ -1,8 +1,8 @@
 //! Reads each lane's clip.
 
 use fearless_simd::{Level, Simd, dispatch};
-use tonegraph_graph::voice::{Head, Lane, Packet, PacketProcessor, VoiceStage};
-use tonegraph_graph::{BLOCK_FRAMES, Block, NodeError, Processor, Ramp, Setup};
+use tonegraph_graph::voice::{Packet, PacketProcessor, VoiceStage};
+use tonegraph_graph::{Block, NodeError, Processor, Ramp, Setup};
 
 use super::resampled::Resampled;
 use crate::prefetch::prefetch_now;
@@ -71,7 +71,8 @@ fn read_lanes<S: Simd>(simd: S, reader: &mut Reader, packet: &mut Packet<'_>) {
             continue;
         };
         let end = if lane.is_stretched {
-            read_heads(simd, reader, lane, &packet.heads[index], silent_frames, output)
+            let source = (clip.channel(lane.channel.into()), &lane.excerpt[..]);
+            reader.play_heads(simd, source, &mut lane.playhead, &packet.heads[index], silent_frames, output)
         } else {
             let view;
             let source = if lane.excerpt.is_empty() {
@@ -90,41 +91,4 @@ fn read_lanes<S: Simd>(simd: S, reader: &mut Reader, packet: &mut Packet<'_>) {
             output.scale(lane.transport);
         }
     }
-}
-
-/// [`Reader::play`] for a lane that is time-stretched.
-#[inline(never)]
-fn read_heads<S: Simd>(
-    simd: S,
-    reader: &mut Reader,
-    lane: &mut Lane,
-    heads: &[Head; 2],
-    silent_frames: usize,
-    output: &mut Block,
-) -> Option<usize> {
-    let samples = lane.clip.as_ref().map_or(&[][..], |clip| clip.channel(lane.channel.into()));
-    let (first_half, second_half) = lane.excerpt.split_at(lane.excerpt.len() / 2);
-    let mut block = Block::SILENT;
-    *output = Block::SILENT;
-    for (head, excerpt) in heads.iter().zip([first_half, second_half]).filter(|(head, _)| head.gain != Ramp::ZERO) {
-        let mut playhead = lane.playhead.shifted(head.offset, head.step);
-        let view = playhead.in_excerpt(excerpt.len());
-        let source = if excerpt.is_empty() { (samples, None) } else { (excerpt, Some(&view)) };
-        simd.vectorize(
-            #[inline(always)]
-            || reader.play(simd, source, &mut playhead, silent_frames, &mut block),
-        );
-        output.add_scaled(&block, head.gain);
-    }
-
-    // A head may be short of the clip's end when the playhead gets there, so it fades out over the last block.
-    let frames = BLOCK_FRAMES - silent_frames;
-    if let Some(left) = lane.playhead.ends_within(frames + BLOCK_FRAMES) {
-        for (frame, sample) in output[silent_frames..].iter_mut().enumerate() {
-            *sample *= (left.saturating_sub(frame) as f32 / BLOCK_FRAMES as f32).min(1.0);
-        }
-    }
-    let end = lane.playhead.ends_within(frames).map(|left| silent_frames + left);
-    lane.playhead.advance(frames);
-    end
 }

@@ -114,6 +114,12 @@ pub enum Action {
         rules: Rules,
     },
     LimitVoices(Limit),
+    SetLength {
+        play: u64,
+        voice: usize,
+        frames: usize,
+        repeats: bool,
+    },
     SetGraph {
         play: u64,
         voice: usize,

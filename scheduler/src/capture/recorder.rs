@@ -362,6 +362,9 @@ impl Recorder {
                 let param = known.names.get(voice)?.template.get(index)?.name().into();
                 format::Action::SetVoice { play, voice, param, value: goal, fade: glide.into() }
             }
+            PlayChange::SetLength { voice, frames, repeats } => {
+                format::Action::SetLength { play, voice, frames, repeats }
+            }
             PlayChange::SetGraph { voice, index, goal, glide } => {
                 let key = known.names.get(voice)?.graph.as_ref()?.params.get(index)?.key.to_string();
                 format::Action::SetGraph { play, voice, key, value: goal, fade: glide.into() }

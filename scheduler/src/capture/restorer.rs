@@ -15,6 +15,7 @@ use super::conversions::MAX_FRAME;
 use super::{DAMAGED, Recompiler, Supplies, format};
 use crate::action::{Action, Placing, PlayChange};
 use crate::compile::Instance;
+use crate::control::ENDLESS_FRAMES;
 use crate::feed::{Feed, FeedWriter};
 use crate::ids::PlayId;
 use crate::message::Command;
@@ -350,6 +351,13 @@ impl Restorer {
                 let Some(id) = self.find(play) else { return Ok(None) };
                 let index = self.voice_param(*self.plays[id].templates.get(voice).ok_or(DAMAGED)?, &param)?;
                 on_play(play, PlayChange::SetVoice { voice, index, goal: finite(value)?, glide: fade.into() })
+            }
+            format::Action::SetLength { play, voice, frames, repeats } => {
+                let Some(id) = self.find(play) else { return Ok(None) };
+                if voice >= self.plays[id].templates.len() || !(1..=ENDLESS_FRAMES).contains(&frames) {
+                    return Err(DAMAGED.into());
+                }
+                on_play(play, PlayChange::SetLength { voice, frames, repeats })
             }
             format::Action::SetGraph { play, voice, key, value, fade } => {
                 let Some(id) = self.find(play) else { return Ok(None) };

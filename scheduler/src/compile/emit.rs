@@ -23,7 +23,7 @@ pub(super) fn plan(topology: &Topology, order: &[Visit], engine: Layout, node_sl
             Role::LoudestVoice => Step::HearVoices,
             _ => Step::Process,
         };
-        let mut op = Op { slot, step, buffers: 0..0, links: 0..0 };
+        let mut op = Op { slot, step, buffers: 0..0, links: 0..0, sole_link: None };
         if sends {
             sending_op[instance] = index;
             op_of_slot[slot as usize] = Some(index as u32);
@@ -56,9 +56,24 @@ pub(super) fn plan(topology: &Topology, order: &[Visit], engine: Layout, node_sl
         wires.clone().filter(|(_, wire)| instances[wire.to].placed.input_signal(wire.to_port) == Signal::Control);
     let most_values = instances.iter().map(|instance| instance.placed.values()).max().unwrap_or(0);
     let widest_inputs = instances.iter().map(|instance| instance.placed.input_channels(engine)).max().unwrap_or(0);
+    let feeds = Lists::new(ops.len(), wires.map(|(index, wire)| (sending_op[wire.from], index)));
+    let is_straight = |index: usize| {
+        let wire = links[index].wire;
+        let (sender, receiver) = (&instances[wire.from].placed, &instances[wire.to].placed);
+        let is_main_input = wire.to_port == 0 && receiver.input_signal(0) == Signal::Audio;
+        let has_output = receiver.description.outputs().first().is_some_and(|port| port.signal() == Signal::Audio);
+        let layout = sender.output_layout(0, engine);
+        let input_layout = || receiver.description.inputs()[0].width().resolve(receiver.layout, engine);
+        is_main_input && has_output && input_layout() == layout && receiver.output_layout(0, engine) == layout
+    };
+    for (index, op) in ops.iter_mut().enumerate().filter(|&(index, _)| index != sending_op[0]) {
+        let mut leaving = feeds.of(index).filter(|&link| links[link].wire.from_port == 0);
+        op.sole_link =
+            leaving.next().filter(|&link| leaving.next().is_none() && is_straight(link)).map(|link| link as u32);
+    }
     Plan {
         links: links.iter().map(flatten).collect(),
-        feeds: Lists::new(ops.len(), wires.map(|(index, wire)| (sending_op[wire.from], index))),
+        feeds,
         control_links: Lists::new(ops.len(), control.map(|(index, wire)| (receiving_op[wire.to], index))),
         op_of_slot,
         output_op: sending_op[0],
@@ -67,6 +82,7 @@ pub(super) fn plan(topology: &Topology, order: &[Visit], engine: Layout, node_sl
             buffers: vec![Block::SILENT; buffers.count],
             sums: vec![Block::SILENT; widest_inputs],
             details: Vec::with_capacity(most_values),
+            resting_gains: vec![f32::NAN; ops.len()],
             // Visiting an idle op or a settled link changes nothing, so a new plan starts by visiting them all.
             awake: Bits::full(ops.len()),
             awake_next: Bits::empty(ops.len()),

@@ -13,6 +13,7 @@ enum MergeKey {
     NodeParam(NodeKey, usize),
     VoiceParam { play: PlayId, voice: usize, index: usize },
     GraphParam { play: PlayId, voice: usize, index: usize },
+    Length { play: PlayId, voice: usize },
     Occlusion,
     Level(PlayId, Level),
     Paused(PlayId),
@@ -30,6 +31,7 @@ impl MergeKey {
             Action::Play { play, change } => match change {
                 PlayChange::SetVoice { voice, index, .. } => Self::VoiceParam { play, voice, index },
                 PlayChange::SetGraph { voice, index, .. } => Self::GraphParam { play, voice, index },
+                PlayChange::SetLength { voice, .. } => Self::Length { play, voice },
                 PlayChange::SetLevel { level, .. } => Self::Level(play, level),
                 PlayChange::Pause(_) | PlayChange::Resume(_) => Self::Paused(play),
                 PlayChange::Stop { .. } => Self::Stopped(play),

@@ -12,6 +12,7 @@ use super::sent_plays::{SentPlays, SentVoice};
 use super::voice_spec::{check_voices, template_of, voice_spec};
 use crate::action::{Action, Placing, PlayChange};
 use crate::capture::VoiceNames;
+use crate::control::ENDLESS_FRAMES;
 use crate::error::ControlError;
 use crate::event::StopReason;
 use crate::feed::{Feed, Stream};
@@ -198,6 +199,14 @@ impl PlaySender<'_> {
             );
         }
         Ok(())
+    }
+
+    /// Says how long a voice's source lasts once a tween has changed its values, as a recipe does at first.
+    pub fn set_length(&mut self, play: PlayId, voice: usize, frames: usize, repeats: bool, tween: Tween) {
+        if self.plays.get(play).is_some_and(|play| voice < play.voices.len()) {
+            let change = PlayChange::SetLength { voice, frames: frames.clamp(1, ENDLESS_FRAMES), repeats };
+            self.change(play, change, self.outbox.exact_frame(tween.frame()));
+        }
     }
 
     /// Crossfades a play to another voice input.

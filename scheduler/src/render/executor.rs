@@ -17,6 +17,7 @@ use super::node_state::InputSamples;
 use super::node_state::NEVER;
 use super::node_state::PortState;
 use super::overload::Verdict;
+use super::resting::scale_along;
 use super::{LinkChange, LinkState, NodeState, Swap, kernels};
 use crate::event::{Cost, Fault};
 use crate::ids::NodeKey;
@@ -30,8 +31,9 @@ static SILENCE: [Block; MAX_CHANNELS] = [Block::SILENT; MAX_CHANNELS];
 /// What an op did to its outputs.
 enum Outcome {
     Idle,
-    /// It wrote its main output alone, and knows the peak.
+    /// It wrote the main output of `op` alone, which is itself or the end of a run of resting ops, and knows the peak.
     Scaled {
+        op: usize,
         peak: f32,
     },
     Written,
@@ -183,9 +185,13 @@ impl Executor {
             let slot = self.plan.ops[op].slot as usize;
             if let Some(mut node) = self.nodes[slot].take() {
                 let started = is_timed.then(Instant::now);
-                let sounds = match self.run(op, &mut node, reporter) {
+                let mut written = op;
+                let sounds = match self.run(op, &mut node, reporter, is_timed) {
                     Outcome::Idle => false,
-                    Outcome::Scaled { peak } if peak.is_finite() => self.announce(op, peak),
+                    Outcome::Scaled { op, peak } if peak.is_finite() => {
+                        written = op;
+                        self.announce(op, peak)
+                    }
                     _ => self.publish(op, &mut node, reporter),
                 };
                 if node.guard.take_news() {
@@ -194,7 +200,7 @@ impl Executor {
                 if let Some(started) = started {
                     self.report_cost(op, (node.key, started, sounds), reporter);
                 }
-                is_audible |= sounds && op == self.plan.output_op;
+                is_audible |= sounds && written == self.plan.output_op;
                 self.nodes[slot] = Some(node);
             }
         }
@@ -235,7 +241,7 @@ impl Executor {
     }
 
     #[inline(always)]
-    fn run(&mut self, op: usize, node: &mut NodeState, reporter: &mut Reporter) -> Outcome {
+    fn run(&mut self, op: usize, node: &mut NodeState, reporter: &mut Reporter, is_timed: bool) -> Outcome {
         let step = self.plan.ops[op].step;
         if step == Step::Recall {
             self.plan.work.buffers[self.plan.ops[op].buffers.clone()].copy_from_slice(&node.memory);
@@ -246,7 +252,6 @@ impl Executor {
         let is_active = Gatherer { plan: &mut self.plan, nodes: &self.nodes, links: &self.links, block: self.block }
             .gather(op, node);
         let source = node.sources[0];
-        let own = self.plan.ops[op].buffers.clone();
         let gain = match step {
             Step::Process if !self.plan.work.details.is_empty() => None,
             Step::Process => {
@@ -259,16 +264,29 @@ impl Executor {
                 }
                 return Outcome::Written;
             }
-            Step::TakeVoices => return self.take_voices(own, node, source),
+            Step::TakeVoices => return self.take_voices(op, node, source, is_timed),
             _ => {
                 self.shut_out_overload(node, reporter);
                 self.remember(node, (node.sources[0], is_active));
                 return Outcome::Idle;
             }
         };
+        let resting_gain = gain.filter(|gain| gain.is_steady() && node.has_pure_gain);
+        self.plan.work.resting_gains[op] = resting_gain.map_or(f32::NAN, |gain| gain.end);
         match gain {
             Some(_) if source == InputSamples::Silence => Outcome::Idle,
-            Some(gain) => Outcome::Scaled { peak: self.plan.work.scale(own, source, gain) },
+            Some(gain) => {
+                let (op, peak) = scale_along(
+                    &mut self.plan,
+                    &self.links,
+                    (op, gain),
+                    source,
+                    is_timed,
+                    #[inline(always)]
+                    |work, own, gain| work.scale(own, source, gain),
+                );
+                Outcome::Scaled { op, peak }
+            }
             None => self.process(op, node, is_active, reporter),
         }
     }
@@ -339,6 +357,7 @@ impl Executor {
                 reporter.count_lost(triggers.clear());
             }
             let parts = IoParts {
+                mean_params: &[],
                 frame,
                 inputs: &inputs[..node.audio_inputs],
                 connected: node.connected,
@@ -378,21 +397,42 @@ impl Executor {
     }
 
     #[inline(always)]
-    fn take_voices(&mut self, own: Range<usize>, node: &mut NodeState, source: InputSamples) -> Outcome {
+    fn take_voices(&mut self, op: usize, node: &mut NodeState, source: InputSamples, is_timed: bool) -> Outcome {
         node.control_outputs[0] = self.destinations.voices(node.key.slot) as f32;
         let gain = node.param_ramps[0];
         let layout = node.outputs[0].layout;
-        let work = &mut self.plan.work;
-        let peak = match (source, self.destinations.mix(node.key.slot)) {
-            (InputSamples::Silence, Some(mix)) => kernels::scale(&mut work.buffers[own], mix, gain),
-            (_, None) => work.scale(own, source, Ramp::UNITY),
+        let has_news = node.has_control_news(0);
+        let stays = is_timed || has_news;
+        let Self { plan, links, destinations, .. } = self;
+        // While voices play into it, it is awake in every block.
+        plan.work.resting_gains[op] = 1.0;
+        let outcome = match (source, destinations.mix(node.key.slot)) {
+            (InputSamples::Silence, Some(mix)) => scale_along(
+                plan,
+                links,
+                (op, gain),
+                source,
+                stays,
+                #[inline(always)]
+                |work, own, gain| kernels::scale(&mut work.buffers[own], mix, gain),
+            ),
+            (_, None) => scale_along(
+                plan,
+                links,
+                (op, Ramp::UNITY),
+                source,
+                stays,
+                #[inline(always)]
+                |work, own, gain| work.scale(own, source, gain),
+            ),
             (_, Some(mix)) => {
-                work.scale(own.clone(), source, Ramp::UNITY);
-                kernels::mix((&mut work.buffers[own.clone()], layout), (mix, layout), gain);
-                kernels::peak(&work.buffers[own])
+                let own = plan.ops[op].buffers.clone();
+                plan.work.scale(own.clone(), source, Ramp::UNITY);
+                kernels::mix((&mut plan.work.buffers[own.clone()], layout), (mix, layout), gain);
+                (op, kernels::peak(&plan.work.buffers[own]))
             }
         };
-        if node.has_control_news(0) { Outcome::Written } else { Outcome::Scaled { peak } }
+        if has_news { Outcome::Written } else { Outcome::Scaled { op: outcome.0, peak: outcome.1 } }
     }
 
     fn remember(&mut self, node: &mut NodeState, (source, is_active): (InputSamples, bool)) {

@@ -7,6 +7,7 @@ pub(crate) mod kernels;
 mod link_state;
 mod node_state;
 mod overload;
+mod resting;
 mod swap;
 pub(crate) mod values;
 

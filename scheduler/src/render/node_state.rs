@@ -19,6 +19,7 @@ pub(super) const NEVER: u64 = u64::MAX;
 pub(crate) struct NodeState {
     pub key: NodeKey,
     pub processor: Box<dyn Processor>,
+    pub has_pure_gain: bool,
     pub inputs: Box<[PortState]>,
     pub outputs: Box<[PortState]>,
     pub audio_inputs: usize,
@@ -91,6 +92,7 @@ impl NodeState {
         Self {
             key,
             overload: OverloadWatch::new(processor.loudest_input()),
+            has_pure_gain: processor.has_pure_gain(),
             processor,
             sources: [InputSamples::Silence; _],
             audio_inputs: count(&inputs, Signal::Audio),

@@ -82,12 +82,12 @@ impl VoiceGraph {
 
     /// Whether its source ends, and has no envelope that a loop could open again.
     pub fn is_one_shot(&self) -> bool {
-        self.first.input.is_none() && !self.first.has_gates() && self.length_s(std::iter::empty(), 1.0).is_some()
+        self.first.input.is_none() && !self.first.has_gates() && self.length_s(std::iter::empty(), 1.0, 1.0).is_some()
     }
 
-    /// For how long its sources and envelopes go on, with these values and at this pitch, if they end by themselves.
-    pub fn length_s<'a>(&self, values: impl Iterator<Item = (&'a str, f32)>, pitch: f32) -> Option<f64> {
-        length_s(&self.first, &self.first.values("", values).ok()?, pitch)
+    /// For how long its sources and envelopes go on, if they end by themselves, in seconds that pass at `tempo`.
+    pub fn length_s<'a>(&self, values: impl Iterator<Item = (&'a str, f32)>, pitch: f32, tempo: f32) -> Option<f64> {
+        length_s(&self.first, &self.first.values("", values).ok()?, pitch, tempo)
     }
 
     /// The clips that its nodes have loaded.

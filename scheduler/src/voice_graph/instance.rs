@@ -18,6 +18,8 @@ pub(crate) struct Instance {
     pub cue: Cue,
     /// How each of the plan's parameters moves in the coming block.
     pub(super) exposed: Box<[Motion]>,
+    /// The mean of each of those over the time that has elapsed when it starts.
+    pub(super) means: Box<[f32]>,
     /// Any of those may differ from the last block's.
     pub(super) has_moving_params: bool,
     pub(super) nodes: Box<[NodeRun]>,
@@ -26,6 +28,9 @@ pub(crate) struct Instance {
     /// Every node's control outputs, as their receivers see them.
     pub(super) controls: Box<[Ramp]>,
     pub(super) memory: Box<[Block]>,
+    /// The last of a lead-in's clip, which is added to the voice's own while `has_lead_in`.
+    pub lead_in: Box<[Block]>,
+    pub has_lead_in: bool,
     pub(super) pitch: Ramp,
     pub(super) is_used: bool,
     /// The next in its pool's list of those that are not in use.
@@ -37,8 +42,10 @@ pub(crate) struct Instance {
 pub(crate) struct Cue {
     /// It is to start, or to start again, in the coming block.
     pub start: Option<VoiceStart>,
-    /// The frame of the coming block on which its envelopes are opened again, as a loop comes round.
-    pub reopening: Option<usize>,
+    /// How long before that start its envelopes were last opened.
+    pub open_frames: f64,
+    /// A bit for each frame of the coming block on which they are opened again, as a loop comes round.
+    pub reopenings: u128,
     /// The frame of the coming block on which they are released.
     pub release: Option<usize>,
     pub is_released: bool,
@@ -76,11 +83,14 @@ impl Instance {
             slot,
             cue: Cue::default(),
             exposed: vec![Motion::default(); plan.params.len()].into(),
+            means: vec![0.0; plan.params.len()].into(),
             has_moving_params: true,
             nodes: plan.nodes.iter().map(|node| NodeRun::new(node, plan)).collect::<Result<_, _>>()?,
             values: plan.defaults.iter().copied().map(Ramp::steady).collect(),
             controls: vec![Ramp::ZERO; plan.sizes.control_outputs].into(),
             memory: vec![Block::SILENT; plan.sizes.memory].into(),
+            lead_in: vec![Block::SILENT; plan.input_channels()].into(),
+            has_lead_in: false,
             pitch: Ramp::UNITY,
             is_used: false,
             next_spare: None,
@@ -94,7 +104,8 @@ impl Instance {
                 if node.is_resampled { plan.compiler.reader.resampled_bytes(channels(node, plan)) } else { 0 };
             node.settled.description.memory_bytes(&setup).saturating_add(NODE_BYTES + resampler)
         };
-        plan.nodes.iter().map(bytes).fold(plan.sizes.memory * size_of::<Block>(), usize::saturating_add)
+        let blocks = plan.sizes.memory + plan.input_channels();
+        plan.nodes.iter().map(bytes).fold(blocks * size_of::<Block>(), usize::saturating_add)
     }
 
     /// Each node's tail before it has had any input.
@@ -110,6 +121,12 @@ impl Instance {
             *stored = motion;
         }
         self.has_moving_params = true;
+    }
+
+    pub fn set_means(&mut self, means: impl Iterator<Item = f32>) {
+        for (stored, mean) in self.means.iter_mut().zip(means) {
+            *stored = mean;
+        }
     }
 
     /// Goes back to how it was made.

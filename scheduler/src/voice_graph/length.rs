@@ -5,8 +5,8 @@ use tonegraph_graph::Tail;
 
 use super::plan::{PlanNode, Step, VoicePlan};
 
-/// With these values for its parameters and at this pitch, if it ends by itself.
-pub(super) fn length_s(plan: &VoicePlan, exposed: &[f32], pitch: f32) -> Option<f64> {
+/// With these values for its parameters and at this pitch and tempo, if it ends by itself. Its seconds pass at that tempo.
+pub(super) fn length_s(plan: &VoicePlan, exposed: &[f32], pitch: f32, tempo: f32) -> Option<f64> {
     let mut values: SmallVec<[f32; 32]> = plan.defaults[..].into();
     for (param, &value) in plan.params.iter().zip(exposed) {
         values[param.value] = value;
@@ -14,14 +14,16 @@ pub(super) fn length_s(plan: &VoicePlan, exposed: &[f32], pitch: f32) -> Option<
     let sample_rate = f64::from(plan.compiler.settings.sample_rate);
     let seconds = propagate(plan, |node| {
         let declared = node.settled.description.length_s(&values[node.params.clone()], pitch);
-        match node.fresh_tail {
+        let seconds = match node.fresh_tail {
             _ if node.takes_audio => 0.0,
             Tail::Frames(frames) if node.gate.is_none() => {
                 let triggered = declared.filter(|_| !node.feeders.is_empty());
                 triggered.unwrap_or(frames as f64 / sample_rate / f64::from(pitch))
             }
             _ => declared.filter(|seconds| *seconds >= 0.0).unwrap_or(f64::INFINITY),
-        }
+        };
+        // A source that knows nothing of voices has no tempo.
+        if node.is_resampled { seconds * f64::from(tempo) } else { seconds }
     });
     seconds.is_finite().then_some(seconds)
 }

@@ -158,6 +158,10 @@ impl VoicePlan {
         self.output.layout
     }
 
+    pub(super) fn input_channels(&self) -> usize {
+        self.input.map_or(0, Layout::channels)
+    }
+
     pub fn has_gates(&self) -> bool {
         self.nodes.iter().any(|node| node.gate.is_some())
     }
@@ -170,7 +174,13 @@ impl VoicePlan {
     pub fn resolve(&self, label: &str, key: &str, value: f32) -> Result<Option<(usize, f32)>, GraphError> {
         let Some(index) = self.find(&fold_name(key)) else { return Ok(None) };
         let param = &self.params[index].param;
-        param.check(label, value)?;
+        param.check(label, value).map_err(|error| match error {
+            GraphError::OutOfRange { param, min, max, .. } if !key.ends_with(param) => {
+                let cause = format!("it must be from {min} to {max}, not {value}");
+                GraphError::InvalidKey { node: label.into(), key: key.into(), cause }
+            }
+            error => error,
+        })?;
         Ok(Some((index, param.to_rendered(value))))
     }
 

@@ -33,6 +33,8 @@ pub(super) struct Workspace {
     is_framed: Box<[bool]>,
     triggers: Box<[Triggers]>,
     details: Vec<Detail>,
+    /// The mean of each parameter, in a voice's first block.
+    means: Box<[f32]>,
 }
 
 impl Workspace {
@@ -47,6 +49,7 @@ impl Workspace {
             is_framed: vec![false; sizes.control_outputs].into(),
             triggers: vec![Triggers::default(); sizes.trigger_lists].into(),
             details: Vec::with_capacity(plan.ops.iter().map(|op| op.driven.len()).max().unwrap_or(0)),
+            means: plan.defaults.clone().into(),
         }
     }
 
@@ -55,6 +58,10 @@ impl Workspace {
     pub fn clip_buffers(&mut self, plan: &VoicePlan) -> &mut [Samples] {
         let op = plan.input.and_then(|_| plan.ops.iter().find(|op| op.step == Step::TakeClip));
         &mut self.buffers[op.map_or(0..0, |op| op.buffers.clone())]
+    }
+
+    pub fn output_peak(&self, plan: &VoicePlan) -> f32 {
+        self.peaks[plan.output.index]
     }
 
     /// What the voice put out. It is empty if that is silence.
@@ -82,6 +89,8 @@ pub(crate) struct Block<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Progress {
     Sounding,
+    /// Its clip or its source has ended, and its tails have this peak.
+    Ringing(f32),
     /// Its envelopes have been released and have ended, but they don't silence it.
     Released,
     /// It can't sound any more.
@@ -102,6 +111,9 @@ pub(super) fn run(
     if cue.start.is_some() {
         instance.reset();
         instance.pitch = Ramp::steady(pitch);
+        for (param, &mean) in plan.params.iter().zip(&instance.means) {
+            work.means[param.value] = mean;
+        }
     }
     instance.pitch = instance.pitch.then(pitch);
     let mut voice = VoiceContext::NONE;
@@ -115,7 +127,7 @@ pub(super) fn run(
         runner.visit(op);
     }
     instance.cue.start = None;
-    instance.cue.reopening = None;
+    instance.cue.reopenings = 0;
     instance.cue.release = None;
 
     let has_ended = |(node, run): (&PlanNode, &NodeRun)| node.gate.is_none() || run.life == 0;
@@ -248,8 +260,13 @@ impl Runner<'_> {
             let cue = &self.instance.cue;
             let list = &mut triggers[op.trigger_inputs.start + gate];
             let opening = cue.start.map(|start| start.offset);
-            for offset in opening.into_iter().chain(cue.reopening) {
-                list.push(Trigger::new(offset, 1.0));
+            if let Some(offset) = opening {
+                list.push(Trigger::new(offset, 1.0).aged(cue.open_frames));
+            }
+            let mut reopenings = cue.reopenings;
+            while reopenings != 0 {
+                list.push(Trigger::new(reopenings.trailing_zeros() as usize, 1.0));
+                reopenings &= reopenings - 1;
             }
             if let Some(offset) = cue.release {
                 list.push(Trigger::new(offset.max(opening.unwrap_or(0)), 0.0));
@@ -345,7 +362,7 @@ impl Runner<'_> {
 
     #[inline(always)]
     fn call(&mut self, op: &Op, node: &PlanNode, inputs: &Inputs) {
-        let Workspace { buffers, peaks, control_values, control_frames, is_framed, triggers, details } =
+        let Workspace { buffers, peaks, control_values, control_frames, is_framed, triggers, details, means } =
             &mut *self.work;
         let Instance { nodes, values, controls, .. } = &mut *self.instance;
         let (earlier, outputs) = buffers[..op.buffers.end].split_at_mut(op.buffers.start);
@@ -366,10 +383,6 @@ impl Runner<'_> {
         let mut voice = self.voice;
         if let Some(start) = &mut voice.start {
             start.seed = random::nth(start.seed, op.node as u64);
-            // What an edge triggers knows nothing of the time before.
-            if !op.event_edges.is_empty() {
-                start.elapsed_frames = 0.0;
-            }
         }
 
         let parts = IoParts {
@@ -379,6 +392,7 @@ impl Runner<'_> {
             outputs,
             output_ends: &op.output_ends,
             params: &values[node.params.clone()],
+            mean_params: if voice.start.is_some() { &means[node.params.clone()] } else { &[] },
             controls: &values[node.controls.clone()],
             details,
             wired_params: op.wired_params,

@@ -46,6 +46,10 @@ impl Pool {
         run(&self.plan, instance, &mut self.work, block, &mut report)
     }
 
+    pub fn output_peak(&self) -> f32 {
+        self.work.output_peak(&self.plan)
+    }
+
     /// What the voice that ran last put out. It is empty if that is silence.
     #[inline(always)]
     pub fn output(&self) -> &[Samples] {

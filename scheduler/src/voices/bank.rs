@@ -9,7 +9,7 @@ use tonegraph_graph::voice::{
 };
 use tonegraph_graph::{Block, NodeError, Ramp};
 
-use super::graph_stage::{GraphStage, VoiceLanes};
+use super::graph_stage::{GraphStage, VoiceLanes, feed_heir};
 use super::parallel_reader::ParallelReader;
 use crate::event::Fault;
 use crate::settings::Settings;
@@ -47,6 +47,8 @@ struct PacketNotes {
     gliding: LaneSet,
     /// The lanes that have an instance.
     with_graph: LaneSet,
+    /// The first lanes of lead-ins that have handed theirs on.
+    with_heir: LaneSet,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -61,6 +63,8 @@ pub(super) struct VoiceAddress {
 struct Holder {
     voice: VoiceAddress,
     next_lane: Option<usize>,
+    /// The first lane of the voice that it has handed its instance to.
+    heir: Option<usize>,
 }
 
 /// What running the packets found.
@@ -127,23 +131,37 @@ impl Bank {
         self.free_lanes >= channels
     }
 
-    /// Whether one packet has room for them all, as a voice with a graph needs.
-    pub(super) fn has_room_together(&self, channels: usize) -> bool {
-        self.packets.iter().rev().any(|packet| packet.active.0.count_zeros() as usize >= channels)
+    /// Whether one packet, from that of `earliest_lane` on, has room for them all, as a voice with a graph needs.
+    pub(super) fn has_room_together(&self, channels: usize, earliest_lane: usize) -> bool {
+        self.packets[earliest_lane / LANES..]
+            .iter()
+            .rev()
+            .any(|packet| packet.active.0.count_zeros() as usize >= channels)
     }
 
     /// Gives a voice a lane for each channel, all like `lane`, and returns the first.
-    pub(super) fn occupy(&mut self, voice: VoiceAddress, channels: usize, lane: Lane) -> Option<usize> {
-        let together = if lane.has_graph { Some(self.find_packet(lane.destination, channels)?) } else { None };
+    ///
+    /// One with a graph goes no earlier than the packet of `earliest_lane`.
+    pub(super) fn occupy(
+        &mut self,
+        voice: VoiceAddress,
+        channels: usize,
+        lane: Lane,
+        earliest_lane: usize,
+    ) -> Option<usize> {
+        let together = match lane.has_graph {
+            true => Some(self.find_packet(lane.destination, channels, earliest_lane / LANES)?),
+            false => None,
+        };
         let mut next_lane = None;
         for (channel, lane) in (0..channels).rev().zip(std::iter::repeat_n(lane, channels)) {
-            let number = together.or_else(|| self.find_packet(lane.destination, 1))?;
+            let number = together.or_else(|| self.find_packet(lane.destination, 1, 0))?;
             let index = number * LANES + self.packets[number].active.0.trailing_ones() as usize;
             let packet = &mut self.packets[index / LANES];
             packet.active.insert(index % LANES);
             packet.lanes[index % LANES] = lane;
             packet.lanes[index % LANES].channel = channel as u8;
-            self.holders[index] = Holder { voice, next_lane };
+            self.holders[index] = Holder { voice, next_lane, heir: None };
             self.free_lanes -= 1;
             self.packets_in_use = self.packets_in_use.max(index / LANES + 1);
             for stage in &mut self.stages {
@@ -155,16 +173,19 @@ impl Bank {
     }
 
     #[inline]
-    fn find_packet(&mut self, destination: u32, lanes: usize) -> Option<usize> {
+    fn find_packet(&mut self, destination: u32, lanes: usize, earliest: usize) -> Option<usize> {
         let has_room = |packet: &PacketState| {
             packet.active.0 != u16::MAX && (lanes == 1 || packet.active.0.count_zeros() as usize >= lanes)
         };
         let shares_destination = |(packet, notes): (&PacketState, &PacketNotes)| {
             notes.destination == destination && !packet.active.is_empty() && has_room(packet)
         };
-        let index = (self.packets[..self.packets_in_use].iter().zip(&self.notes).position(shares_destination))
-            .or_else(|| self.packets.iter().position(|packet| packet.active.is_empty()))
-            .or_else(|| self.packets.iter().position(has_room))?;
+        let packets = &self.packets[earliest..];
+        let in_use = &self.packets[earliest..self.packets_in_use];
+        let index = earliest
+            + (in_use.iter().zip(&self.notes[earliest..]).position(shares_destination))
+                .or_else(|| packets.iter().position(|packet| packet.active.is_empty()))
+                .or_else(|| packets.iter().position(has_room))?;
         if self.packets[index].active.is_empty() {
             self.notes[index].destination = destination;
         }
@@ -179,6 +200,15 @@ impl Bank {
     pub(super) fn detach(&mut self, first_lane: usize) -> Option<Owned<Instance>> {
         self.notes[first_lane / LANES].with_graph.remove(first_lane % LANES);
         self.instances[first_lane].take()
+    }
+
+    /// Gives a lead-in's instance to the voice that follows it, which must not be in an earlier packet.
+    pub(super) fn hand_on(&mut self, lead_in: usize, heir: usize) {
+        if let Some(instance) = self.detach(lead_in) {
+            self.attach(heir, instance);
+            self.notes[lead_in / LANES].with_heir.insert(lead_in % LANES);
+            self.holders[lead_in].heir = Some(heir);
+        }
     }
 
     #[inline]
@@ -204,6 +234,7 @@ impl Bank {
             packet.active.remove(index % LANES);
             packet.placed.remove(index % LANES);
             self.notes[index / LANES].gliding.remove(index % LANES);
+            self.notes[index / LANES].with_heir.remove(index % LANES);
             packet.lanes[index % LANES].clip = None;
             self.free_lanes += 1;
             next = self.holders[index].next_lane;
@@ -322,6 +353,12 @@ impl Bank {
                     offset: packet.end_offsets[lane].into(),
                 });
             }
+            for lead_in in self.notes[index].with_heir.map(|lane| index * LANES + lane) {
+                let Holder { voice, heir, .. } = self.holders[lead_in];
+                let heir = heir.filter(|&heir| self.holders[heir].voice.slot == voice.slot);
+                let instance = heir.and_then(|heir| self.instances[heir].as_deref_mut());
+                feed_heir(instance, &lanes_of(lead_in, &self.holders), &mut packet);
+            }
             let with_graph = self.notes[index].with_graph;
             if !with_graph.is_empty() {
                 let instances = &mut self.instances[index * LANES..];
@@ -347,6 +384,15 @@ impl Bank {
     }
 }
 
+#[inline(always)]
+fn lanes_of(first: usize, holders: &[Holder]) -> VoiceLanes {
+    let mut lanes = VoiceLanes::new();
+    for index in std::iter::successors(Some(first), |&index| holders[index].next_lane) {
+        lanes.push((index % LANES) as u8);
+    }
+    lanes
+}
+
 /// `instances` start with the packet's.
 #[inline(always)]
 fn run_graphs(
@@ -360,10 +406,7 @@ fn run_graphs(
     for lane in first_lanes {
         let Some(instance) = instances[lane].as_deref_mut() else { continue };
         let first = packet.index * LANES + lane;
-        let mut lanes = VoiceLanes::new();
-        for index in std::iter::successors(Some(first), |&index| holders[index].next_lane) {
-            lanes.push((index % LANES) as u8);
-        }
+        let lanes = lanes_of(first, holders);
         let slot = instance.slot;
         let progress =
             graphs.run(instance, &lanes, packet, |node, fault| found(Finding::GraphFault { slot, node, fault }));

@@ -21,7 +21,6 @@ mod ranking;
 mod routing;
 mod span;
 mod starting;
-mod stretch;
 mod table;
 mod timeline;
 mod voice;

@@ -138,7 +138,15 @@ impl LivePlay {
         }
     }
 
-    pub fn add_voice(&mut self, voice: Voice) {
+    pub fn add_voice(&mut self, mut voice: Voice) {
+        if voice.role == VoiceRole::Body {
+            match &mut self.voices[..] {
+                [lead_in] if lead_in.role == VoiceRole::LeadIn => voice.follow(Some(lead_in)),
+                // Each of several layers has a level of its own, so none can stand for the lead-in.
+                [_, first_layer] => first_layer.follow(None),
+                _ => {}
+            }
+        }
         self.voices.push(voice);
     }
 
@@ -247,6 +255,9 @@ impl LivePlay {
             ),
             PlayChange::SetGraph { voice, index, goal, glide } => {
                 self.voices[voice].set_graph_param(index, goal, tween(glide).starting_at(offset))
+            }
+            PlayChange::SetLength { voice, frames, repeats } => {
+                self.voices[voice].set_length(frames, repeats, context.banks)
             }
             PlayChange::Stop { reason, glide } => self.stop(reason, glide, frame, context),
             PlayChange::Cancel if is_queued => self.state = State::Cancelled(RefuseReason::Cancelled, frame),
@@ -359,7 +370,11 @@ impl LivePlay {
                 voice.span.offset += distance;
             } else if voice.span.is_over_at(position) {
                 voice.leave(Phase::Done, context);
-            } else if position < voice.span.offset || voice.phase == Phase::Done || voice.loss.is_some() {
+            } else if position < voice.span.offset
+                || voice.phase == Phase::Done
+                || voice.loss.is_some()
+                || voice.has_handed_on()
+            {
                 voice.leave(Phase::Pending, context);
             } else if voice.phase != Phase::Pending {
                 voice.move_to(position, false, &self.timeline, context);
@@ -445,6 +460,10 @@ impl LivePlay {
             }
         };
         self.is_coasting = false;
+        let lead_in_lane = self.voices[index].lane_to_follow(&self.voices[0], context.banks);
+        if lead_in_lane.is_some() {
+            self.voices[0].note_handed_on();
+        }
         let voice = &mut self.voices[index];
         let position = self.timeline.clock.position_at(context.frame + voice.start_offset as u64);
         // A loop that has come round is back on its first frame, but is not starting.
@@ -458,6 +477,7 @@ impl LivePlay {
             destination: self.routing.mixed_into,
             course,
             fade_in: (is_partway && !is_silent).then_some(fade_in),
+            lead_in_lane,
         };
         voice.enter(grant, context);
         voice.load = load;
@@ -479,7 +499,8 @@ impl LivePlay {
     pub(super) fn note_clip_end(&mut self, index: usize, end: u64, rings_out: bool, sample_rate: u32) {
         let ringing = self.filter_ring_frames(sample_rate) + if rings_out { JOIN_TAIL_FRAMES } else { 0 };
         let voice = &mut self.voices[index];
-        let tail = if voice.has_graph() { Tail::OPEN } else { Tail { end, release: end + ringing } };
+        let tail =
+            if voice.has_graph() && !voice.has_handed_on() { Tail::OPEN } else { Tail { end, release: end + ringing } };
         voice.tail.get_or_insert(tail);
     }
 
@@ -554,7 +575,9 @@ impl LivePlay {
         let mut needs_watching = false;
         for index in 0..self.voices.len() {
             let voice = &mut self.voices[index];
-            voice.announce(sounds_in.filter(|_| voice.is_rendered()), context.destinations);
+            // Tails duck nothing, as those of a bus's effects don't.
+            voice
+                .announce(sounds_in.filter(|_| voice.is_rendered() && voice.ringing().is_none()), context.destinations);
             match voice.review_feed(context) {
                 Verdict::End => voice.lose(StopReason::Finished, Glide::default()),
                 Verdict::Fail => voice.lose(StopReason::ClipFailed, context.declick),
@@ -565,7 +588,7 @@ impl LivePlay {
                 _ => {}
             }
             if !is_frozen {
-                is_changing |= voice.advance_params(context.banks);
+                is_changing |= voice.advance_params(&self.timeline, context);
             }
             needs_watching |= voice.update_lanes(&self.timeline, &self.routing, context);
             let end =

@@ -328,6 +328,7 @@ impl Playing {
                     (Some(play), Progress::Silent) => {
                         play.note_silence(voice.index, end_after(BLOCK_FRAMES), sample_rate)
                     }
+                    (Some(play), Progress::Ringing(peak)) => play.voices[voice.index].note_ringing(peak),
                     (Some(play), _) => play.voices[voice.index].lose(StopReason::Explicit, declick),
                     (None, _) => {}
                 },

@@ -105,7 +105,7 @@ impl Starter<'_, '_> {
         play.state = State::Waiting(rule(frame));
         play.timeline.advance_levels();
         for voice in &mut play.voices {
-            voice.advance_params(self.context.banks);
+            voice.advance_params(&play.timeline, self.context);
         }
         Fate::Lives
     }

@@ -10,15 +10,16 @@ use super::bank::{Bank, VoiceAddress};
 use super::banks::Banks;
 use super::context::Context;
 use super::feed_reader::{FeedFactors, FeedReader};
-use super::own_graph::{GraphSpec, OwnGraph};
+use super::own_graph::{GraphSpec, OwnGraph, Pitches};
 use super::routing::Routing;
 use super::span::Span;
-use super::stretch::{KEPT_FRAMES, Stretch, add_channels};
 use super::timeline::Timeline;
+use crate::control::ENDLESS_FRAMES;
 use crate::event::StopReason;
 use crate::feed::{Feed, Verdict};
 use crate::rules::{Level, VoiceRole};
 use crate::tween::{Glide, Smoothed};
+use tonegraph_graph::voice::stretch::{KEPT_FRAMES, Stretch, add_channels};
 
 /// Every voice has gain, pitch and pan, ahead of its template's parameters.
 pub(crate) const BUILT_IN_PARAMS: usize = 3;
@@ -134,6 +135,78 @@ impl Voice {
         self.graph.is_some()
     }
 
+    /// Whether it is a lead-in whose graph has gone on to the voice that follows it.
+    pub(super) fn has_handed_on(&self) -> bool {
+        self.graph.as_ref().is_some_and(|graph| graph.has_handed_on)
+    }
+
+    /// Notes whether it is to carry on with a lead-in's effects. It can if it has the same ones, and is joined to that.
+    pub(super) fn follow(&mut self, lead_in: Option<&Self>) {
+        let Some(graph) = &mut self.graph else { return };
+        graph.follows_lead_in = lead_in.is_some_and(|lead_in| {
+            let is_joined = self.span.offset < lead_in.span.end() + 0.5;
+            is_joined && lead_in.bank == self.bank && lead_in.graph.as_ref().is_some_and(|own| own.slot == graph.slot)
+        });
+    }
+
+    /// The first lane of a lead-in whose instance it can take over now.
+    pub(super) fn lane_to_follow(&self, lead_in: &Self, banks: &Banks) -> Option<usize> {
+        let Phase::Rendered(first) = lead_in.phase else { return None };
+        let follows = self.graph.as_ref().is_some_and(|graph| graph.follows_lead_in) && self.phase == Phase::Pending;
+        let is_free = lead_in.is_under_way() && !lead_in.is_releasing() && !lead_in.has_handed_on();
+        (follows && is_free && banks[self.bank].has_room_together(self.lanes(), first)).then_some(first)
+    }
+
+    pub(super) fn note_handed_on(&mut self) {
+        if let Some(graph) = &mut self.graph {
+            graph.has_handed_on = true;
+        }
+    }
+
+    pub(super) fn note_ringing(&mut self, peak: f32) {
+        if let Some(graph) = &mut self.graph {
+            graph.note_ringing(peak);
+        }
+    }
+
+    /// How loud its graph's tails are, once only those are left.
+    #[inline]
+    pub(super) fn ringing(&self) -> Option<f32> {
+        self.graph.as_ref()?.ringing
+    }
+
+    /// Follows a change in how long its source lasts, or in each pass if that `repeats`.
+    pub(super) fn set_length(&mut self, frames: usize, repeats: bool, banks: &mut Banks) {
+        let Some(graph) = self.graph.as_mut().filter(|graph| graph.is_source) else { return };
+        graph.repeats = repeats;
+        graph.ringing = None;
+        self.span.playhead = Playhead::new(frames, (repeats || frames >= ENDLESS_FRAMES).then_some(0..frames));
+        let mut shape = self.span.playhead;
+        if self.is_under_way() && !shape.is_looping() {
+            // It has gone some way at the old pace. It is given as long as it could need, and ends when it falls silent.
+            let old = self.playhead(banks);
+            let old_end = if old.is_looping() { 0 } else { old.end() };
+            shape = Playhead::new(old_end.max(old.frame().max(0) as usize + frames), None);
+        }
+        self.reshape(shape, banks);
+        if let Phase::Rendered(first) = self.phase
+            && let Some(instance) = banks[self.bank].instance(first)
+        {
+            instance.cue.repeats = repeats;
+        }
+    }
+
+    /// Gives its playheads the end and the loop of `shape`.
+    fn reshape(&mut self, mut shape: Playhead, banks: &mut Banks) {
+        let old = self.playhead(banks);
+        shape.set_step(old.step(), 1.0);
+        shape.move_to(old.position().into());
+        self.playhead = shape;
+        if let Phase::Rendered(first) = self.phase {
+            banks[self.bank].each_lane(first, |lane, _| lane.playhead = shape);
+        }
+    }
+
     /// Whether its graph makes its sound, and it has no clip.
     #[inline]
     fn is_generated(&self) -> bool {
@@ -153,7 +226,7 @@ impl Voice {
     #[inline]
     pub(super) fn has_room(&self, banks: &Banks) -> bool {
         match &self.graph {
-            Some(graph) => banks.spares.has_spare(graph.slot) && banks[self.bank].has_room_together(self.lanes()),
+            Some(graph) => banks.spares.has_spare(graph.slot) && banks[self.bank].has_room_together(self.lanes(), 0),
             None => banks[self.bank].has_room(self.lanes()),
         }
     }
@@ -178,7 +251,7 @@ impl Voice {
         if let Some(instance) = banks[self.bank].instance(first) {
             graph.fade_at_release = Some(timeline.fade.value());
             instance.cue.release = Some(offset);
-            instance.cue.reopening = None;
+            instance.cue.reopenings = 0;
             instance.cue.is_released = true;
         }
     }
@@ -202,7 +275,7 @@ impl Voice {
 
     /// How loud it is meant to be, apart from its play.
     pub(super) fn loudness(&self) -> f32 {
-        self.params[GAIN].value().max(self.params[GAIN].goal())
+        self.params[GAIN].value().max(self.params[GAIN].goal()) * self.ringing().unwrap_or(1.0)
     }
 
     pub(super) fn set_param(&mut self, index: usize, goal: f32, glide: Glide, timeline: &Timeline, banks: &mut Banks) {
@@ -296,12 +369,19 @@ impl Voice {
         if is_between_frames && !is_exact && self.next_playhead(timeline, context).step() == Playhead::ONE {
             place = (place + i128::from(Playhead::ONE / 2)) >> 32 << 32;
         }
+        let pitches = self.pitches(timeline);
+        if let Some(graph) = &mut self.graph {
+            graph.forget_history(pitches);
+            if graph.is_source {
+                self.reshape(self.span.playhead, context.banks);
+            }
+        }
         self.playhead.move_to(place);
         if let Phase::Rendered(first) = self.phase {
             context.banks[self.bank].each_lane(first, |lane, _| lane.playhead.move_to(place));
             self.stretch = None;
             context.banks[self.bank].set_heads(first, None);
-            self.start_graph(first, position, timeline, context.banks);
+            self.start_graph(first, position, context.banks);
         }
         if let Some(reader) = self.feed.as_mut().filter(|reader| !reader.feed.is_live()) {
             reader.feed.start_from((place >> 32) as i64);
@@ -310,13 +390,24 @@ impl Voice {
     }
 
     /// Has its graph start, with its envelopes as they would be by now.
-    fn start_graph(&self, first_lane: usize, position: f64, timeline: &Timeline, banks: &mut Banks) {
+    fn start_graph(&self, first_lane: usize, position: f64, banks: &mut Banks) {
         let Some((graph, instance)) = self.graph.as_ref().zip(banks[self.bank].instance(first_lane)) else { return };
-        let elapsed_frames = match graph.is_source {
-            true => self.playhead.position() as f64 / Playhead::ONE as f64,
-            false => (position - self.span.offset) / f64::from(timeline.pitch()),
-        };
-        graph.start(instance, self.start_offset, elapsed_frames);
+        let by_timeline = graph.elapsed_frames(self.graph_positions(position));
+        let by_playhead = (self.playhead.position() as f64 / Playhead::ONE as f64).max(0.0);
+        let open_frames = if graph.is_source { by_playhead } else { by_timeline };
+        graph.start(instance, self.start_offset, if graph.repeats { by_timeline } else { open_frames }, open_frames);
+    }
+
+    /// How far a position is beyond the one on which its graph began.
+    #[inline]
+    fn graph_positions(&self, position: f64) -> f64 {
+        let follows_lead_in = self.graph.as_ref().is_some_and(|graph| graph.follows_lead_in);
+        if follows_lead_in { position } else { position - self.span.offset }
+    }
+
+    #[inline]
+    fn pitches(&self, timeline: &Timeline) -> Pitches {
+        Pitches { of_play: timeline.pitch(), of_voice: self.params[PITCH].value() }
     }
 
     pub(super) fn ring_out(&mut self, banks: &mut Banks) {
@@ -382,7 +473,7 @@ impl Voice {
 
     /// Takes lanes, with a fade if it has one. Its bank must have room.
     pub(super) fn enter(&mut self, grant: LaneGrant<'_>, context: &mut Context<'_>) {
-        let LaneGrant { address, timeline, destination, course, fade_in } = grant;
+        let LaneGrant { address, timeline, destination, course, fade_in, lead_in_lane } = grant;
         self.presence = Smoothed::new(if fade_in.is_some() { 0.0 } else { 1.0 });
         self.presence.set(1.0, fade_in.unwrap_or_default());
         if self.start_offset > 0 {
@@ -406,7 +497,7 @@ impl Voice {
         lane.gain = Ramp::steady(self.gain(timeline));
 
         let bank = &mut context.banks[self.bank];
-        let Some(first) = bank.occupy(address, self.lanes(), lane) else { return };
+        let Some(first) = bank.occupy(address, self.lanes(), lane, lead_in_lane.unwrap_or(0)) else { return };
         self.phase = Phase::Rendered(first);
         if let Some(course) = course {
             bank.set_course(first, course);
@@ -424,10 +515,12 @@ impl Voice {
                 *ramp = Ramp::steady(param.value());
             }
         });
-        if let Some(instance) = self.graph.as_ref().and_then(|graph| context.banks.spares.take(graph.slot)) {
+        if let Some(lead_in) = lead_in_lane {
+            bank.hand_on(lead_in, first);
+        } else if let Some(instance) = self.graph.as_ref().and_then(|graph| context.banks.spares.take(graph.slot)) {
             context.banks[self.bank].attach(first, instance);
             let position = timeline.clock.position_at(context.frame + self.start_offset as u64);
-            self.start_graph(first, position, timeline, context.banks);
+            self.start_graph(first, position, context.banks);
         }
     }
 
@@ -445,6 +538,10 @@ impl Voice {
             if let Some(instance) = self.graph.as_ref().and_then(|_| bank.detach(first)) {
                 context.banks.spares.put_back(instance);
             }
+        }
+        if let Some(graph) = &mut self.graph {
+            graph.has_handed_on = false;
+            graph.ringing = None;
         }
         self.phase = phase;
         self.tail = None;
@@ -495,18 +592,24 @@ impl Voice {
 
     /// Moves its parameters on by a block, and returns whether any was moving.
     #[inline]
-    pub(super) fn advance_params(&mut self, banks: &mut Banks) -> bool {
+    pub(super) fn advance_params(&mut self, timeline: &Timeline, context: &mut Context<'_>) -> bool {
         let mut was_moving = false;
-        if let Some(graph) = &mut self.graph {
-            let instance =
-                if let Phase::Rendered(first) = self.phase { banks[self.bank].instance(first) } else { None };
-            was_moving = graph.advance(instance);
-        }
         for param in self.params.iter_mut().chain(&mut self.effects) {
             was_moving |= param.is_moving();
             param.advance();
         }
+        if self.has_graph() {
+            was_moving |= self.advance_graph(timeline, context);
+        }
         was_moving
+    }
+
+    fn advance_graph(&mut self, timeline: &Timeline, context: &mut Context<'_>) -> bool {
+        let positions = self.graph_positions(timeline.clock.position_at(context.frame));
+        let pitches = self.pitches(timeline);
+        let instance =
+            if let Phase::Rendered(first) = self.phase { context.banks[self.bank].instance(first) } else { None };
+        self.graph.as_mut().is_some_and(|graph| graph.advance(instance, positions, pitches))
     }
 
     /// Writes this block's values to its lanes, once the timeline has moved on. Returns whether it must be looked at again.
@@ -621,4 +724,6 @@ pub(super) struct LaneGrant<'a> {
     pub destination: u32,
     pub course: Option<Course>,
     pub fade_in: Option<Glide>,
+    /// The first lane of a lead-in whose instance it takes over.
+    pub lead_in_lane: Option<usize>,
 }

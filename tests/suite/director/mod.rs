@@ -6,6 +6,7 @@ mod music;
 mod parameters;
 mod reloading;
 mod sounds;
+mod source_changes;
 mod sources;
 mod streams;
 mod tempo;

@@ -177,6 +177,7 @@ impl<'a> Interpreter<'a> {
         };
         let mut control_frames = [Block::SILENT; 2];
         let parts = IoParts {
+            mean_params: &[],
             details: &details,
             control_frames: &mut control_frames,
             inputs: &audio.iter().map(Vec::as_slice).collect::<Vec<_>>(),

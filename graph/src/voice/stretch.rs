@@ -4,19 +4,19 @@
 //! What is heard is a head near it that moves at the pitch. As the two drift apart, the head is spliced back to where the
 //! wave is the same. It reads the clip itself, so nothing is delayed.
 
-use tonegraph_graph::splice::{FADE_BLOCKS, PATTERN_FRAMES, SEARCH_FRAMES, Splice};
-use tonegraph_graph::voice::Head;
-use tonegraph_graph::{BLOCK_FRAMES, Clip, Playhead, Ramp};
+use super::Head;
+use crate::splice::{FADE_BLOCKS, PATTERN_FRAMES, SEARCH_FRAMES, Splice};
+use crate::{BLOCK_FRAMES, Clip, Playhead, Ramp};
 
 /// A head reads on for this long between splices.
 const GRAIN_BLOCKS: u32 = 12;
 /// It is spliced sooner if it is this many of the clip's frames from the playhead.
 const FURTHEST_FRAMES: i64 = 6144;
 /// How many frames behind the playhead a stream must keep.
-pub(super) const KEPT_FRAMES: usize = 16_384;
+pub const KEPT_FRAMES: usize = 16_384;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Stretch {
+pub struct Stretch {
     /// How far the head is ahead of the playhead, in 32.32 fixed point.
     offset: i64,
     fade: Option<Fade>,
@@ -33,7 +33,7 @@ struct Fade {
 }
 
 /// Adds all a clip's channels to `sum`, from a playhead's frame on.
-pub(super) fn add_channels(clip: &Clip, playhead: &Playhead, sum: &mut [f32]) {
+pub fn add_channels(clip: &Clip, playhead: &Playhead, sum: &mut [f32]) {
     let mut scratch = [0.0; PATTERN_FRAMES + SEARCH_FRAMES];
     for channel in 0..clip.layout().channels() {
         let samples = playhead.window(clip.channel(channel), 0, sum.len(), &mut scratch);
