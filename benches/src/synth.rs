@@ -111,8 +111,11 @@ fn worst_alias_db(render: Render, hz: u32) -> f64 {
         left.extend(runner.output.iter().step_by(2).map(|&sample| f64::from(sample)));
     }
     let hann = |frame: usize| 1.0 - libm::cos(TAU * frame as f64 / FRAMES as f64);
-    let windowed: Vec<f64> =
-        left[FRAMES..2 * FRAMES].iter().enumerate().map(|(frame, sample)| sample * libm::pow(hann(frame), 3.0)).collect();
+    let windowed: Vec<f64> = left[FRAMES..2 * FRAMES]
+        .iter()
+        .enumerate()
+        .map(|(frame, sample)| sample * libm::pow(hann(frame), 3.0))
+        .collect();
     let level = |hz: u32| {
         let step = TAU * f64::from(hz) / f64::from(SAMPLE_RATE);
         let part = |wave: fn(f64) -> f64| {
