@@ -85,7 +85,7 @@ impl Default for Settings {
             max_voices: 256,
             resampler: Resampler::Good,
             hrtf: None,
-            hrtf_voices: 32,
+            hrtf_voices: 64,
             preferences: None,
             clip_memory_mb: None,
             locale: Name::default(),

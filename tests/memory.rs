@@ -49,7 +49,7 @@ fn a_stream_holds_under_two_mebibytes_and_unloading_gives_everything_back() {
     engine.play(&Clip::new(48_000, vec![vec![0.0]]).unwrap()).unwrap();
     let baseline = run(&mut engine, 2);
 
-    for (name, expected) in [("whole", 20 * MEBIBYTE..30 * MEBIBYTE), ("streamed", MEBIBYTE / 2..2 * MEBIBYTE)] {
+    for (name, expected) in [("whole", 10 * MEBIBYTE..15 * MEBIBYTE), ("streamed", MEBIBYTE / 2..2 * MEBIBYTE)] {
         engine.load_group(name).unwrap();
         let voice = engine.play(name).unwrap();
         run(&mut engine, 1);

@@ -76,18 +76,18 @@ pub struct Ramp {
     pub end: f32,
 }
 
-/// How much of a ramp is still to go on each frame.
-const REMAINING: Block = {
-    let mut remaining = Block::SILENT;
-    let mut frame = 0;
-    while frame < BLOCK_FRAMES {
-        remaining.0[frame] = (BLOCK_FRAMES - 1 - frame) as f32 / BLOCK_FRAMES as f32;
-        frame += 1;
-    }
-    remaining
-};
-
 impl Ramp {
+    /// How much of a ramp is still to go on each frame.
+    #[doc(hidden)]
+    pub const REMAINING: Block = {
+        let mut remaining = Block::SILENT;
+        let mut frame = 0;
+        while frame < BLOCK_FRAMES {
+            remaining.0[frame] = (BLOCK_FRAMES - 1 - frame) as f32 / BLOCK_FRAMES as f32;
+            frame += 1;
+        }
+        remaining
+    };
     /// A gain that changes nothing.
     pub const UNITY: Self = Self::steady(1.0);
     /// A gain that silences.
@@ -108,7 +108,7 @@ impl Ramp {
     /// The value on a frame of the block, which is exactly `end` on the last.
     #[inline(always)]
     pub fn at(self, frame: usize) -> f32 {
-        self.end - (self.end - self.start) * REMAINING.0[frame % BLOCK_FRAMES]
+        self.end - (self.end - self.start) * Self::REMAINING.0[frame % BLOCK_FRAMES]
     }
 
     /// The next block's ramp, from where this one ends to `end`.

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use crate::samples::{Samples, Storage};
 use crate::{Layout, MAX_CHANNELS, NodeError, random};
 
 /// The sample rates that an engine or a clip can have.
@@ -22,7 +23,7 @@ pub struct Clip(Arc<Data>);
 
 #[derive(Clone)]
 struct Data {
-    channels: Arc<[Box<[f32]>]>,
+    channels: Arc<Storage>,
     sample_rate: u32,
     layout: Layout,
     name: Arc<str>,
@@ -59,7 +60,7 @@ impl FileStamp {
 /// A clip that doesn't keep its samples alive.
 #[derive(Clone, Debug)]
 pub struct WeakClip {
-    channels: Weak<[Box<[f32]>]>,
+    channels: Weak<Storage>,
     rest: Clip,
 }
 
@@ -115,24 +116,32 @@ pub enum ClipError {
 impl Clip {
     /// A clip with one `Vec` for each channel, in WAV order.
     pub fn new(sample_rate: u32, channels: Vec<Vec<f32>>) -> Result<Self, ClipError> {
-        let layout =
-            Layout::with_channels(channels.len()).ok_or(ClipError::ChannelCount { channels: channels.len() })?;
-        if !SAMPLE_RATES.contains(&sample_rate) {
-            return Err(ClipError::SampleRate { sample_rate });
-        }
+        let layout = check_shape(sample_rate, &channels)?;
         for (channel, samples) in channels.iter().enumerate() {
-            if samples.len() != channels[0].len() {
-                return Err(ClipError::UnevenChannels);
-            } else if samples.len() > MAX_FRAMES {
-                return Err(ClipError::TooLong);
-            } else if let Some(frame) = samples.iter().position(|sample| !sample.is_finite()) {
+            if let Some(frame) = samples.iter().position(|sample| !sample.is_finite()) {
                 return Err(ClipError::NotFinite { channel, frame });
             }
         }
-        let channels = channels.into_iter().map(Vec::into_boxed_slice).collect();
-        let data =
-            Data { channels, sample_rate, layout, name: "".into(), origin: None, loop_points: None, places: None };
-        Ok(Self(Arc::new(data)))
+        Ok(Self::of(sample_rate, layout, Storage::of_floats(channels)))
+    }
+
+    /// The same from 16-bit samples, which take half the memory and are resampled faster.
+    pub fn from_i16(sample_rate: u32, channels: Vec<Vec<i16>>) -> Result<Self, ClipError> {
+        let layout = check_shape(sample_rate, &channels)?;
+        Ok(Self::of(sample_rate, layout, Storage::of_ints(channels)))
+    }
+
+    fn of(sample_rate: u32, layout: Layout, storage: Storage) -> Self {
+        let channels = Arc::new(storage);
+        Self(Arc::new(Data {
+            channels,
+            sample_rate,
+            layout,
+            name: "".into(),
+            origin: None,
+            loop_points: None,
+            places: None,
+        }))
     }
 
     /// Gives it the name by which events and dumps refer to it.
@@ -181,8 +190,8 @@ impl Clip {
 
     /// The samples of one of its file's channels.
     #[doc(hidden)]
-    pub fn file_channel(&self, index: usize) -> &[f32] {
-        self.channel(self.places().and_then(|places| places.get(index)).map_or(index, |&place| place.into()))
+    pub fn file_samples(&self, index: usize) -> Samples<'_> {
+        self.samples(self.places().and_then(|places| places.get(index)).map_or(index, |&place| place.into()))
     }
 
     /// Which of its file's channels one of its own is, unless it was added as silence.
@@ -211,20 +220,31 @@ impl Clip {
 
     #[doc(hidden)]
     pub fn downgrade(&self) -> WeakClip {
-        let rest = Self(Arc::new(Data { channels: Arc::default(), ..Data::clone(&self.0) }));
+        let rest = Self(Arc::new(Data { channels: Arc::new(Storage::of_floats(Vec::new())), ..Data::clone(&self.0) }));
         WeakClip { channels: Arc::downgrade(&self.0.channels), rest }
     }
 
-    /// The memory that its samples take.
+    /// The memory that its samples take, apart from any copy that [`channel`](Self::channel) has made.
     #[doc(hidden)]
     pub fn bytes(&self) -> usize {
-        self.frames() * self.layout().channels() * size_of::<f32>()
+        self.frames() * self.layout().channels() * self.bytes_per_sample()
+    }
+
+    #[doc(hidden)]
+    pub fn bytes_per_sample(&self) -> usize {
+        if self.is_16_bit() { size_of::<i16>() } else { size_of::<f32>() }
+    }
+
+    /// Whether it keeps its samples as 16-bit integers.
+    #[inline]
+    pub fn is_16_bit(&self) -> bool {
+        matches!(*self.0.channels, Storage::Int(..))
     }
 
     /// A hash of its sample rate and samples.
     #[doc(hidden)]
     pub fn fingerprint(&self) -> u64 {
-        let samples = self.0.channels.iter().flat_map(|channel| channel.iter());
+        let samples = (0..self.layout().channels()).flat_map(|channel| self.samples(channel).floats());
         samples.fold(self.sample_rate().into(), |hash, sample| random::nth(hash, sample.to_bits().into()))
     }
 
@@ -258,7 +278,7 @@ impl Clip {
     /// Its length in frames.
     #[inline]
     pub fn frames(&self) -> usize {
-        self.channel(0).len()
+        self.samples(0).frames()
     }
 
     /// Its length in seconds.
@@ -267,9 +287,31 @@ impl Clip {
     }
 
     /// One channel's samples, or none if it has no such channel.
+    ///
+    /// A 16-bit clip makes a copy of itself in floats on the first call, so a node must make that call in `prepare`.
     #[inline]
     pub fn channel(&self, index: usize) -> &[f32] {
-        self.0.channels.get(index).map_or(&[], |samples| samples)
+        self.0.channels.floats(index)
+    }
+
+    /// The same as they are stored, which never allocates.
+    #[doc(hidden)]
+    #[inline]
+    pub fn samples(&self, index: usize) -> Samples<'_> {
+        self.0.channels.samples(index)
+    }
+}
+
+fn check_shape<T>(sample_rate: u32, channels: &[Vec<T>]) -> Result<Layout, ClipError> {
+    let layout = Layout::with_channels(channels.len()).ok_or(ClipError::ChannelCount { channels: channels.len() })?;
+    if !SAMPLE_RATES.contains(&sample_rate) {
+        Err(ClipError::SampleRate { sample_rate })
+    } else if channels.iter().any(|samples| samples.len() != channels[0].len()) {
+        Err(ClipError::UnevenChannels)
+    } else if channels[0].len() > MAX_FRAMES {
+        Err(ClipError::TooLong)
+    } else {
+        Ok(layout)
     }
 }
 

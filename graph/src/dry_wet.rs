@@ -23,7 +23,7 @@ pub(crate) struct DryWet {
     output_layout: Layout,
     /// The input is held back by the effect's latency, or the two would comb.
     latency: usize,
-    /// For each channel, the input of that many frames and then of this block.
+    /// For each channel, the input of that many frames.
     history: Box<[f32]>,
 }
 
@@ -31,14 +31,20 @@ impl DryWet {
     pub fn new(effect: Box<dyn Processor>, param: usize, ports: &Ports, latency: usize, setup: &Setup) -> Self {
         let input_layout = ports.inputs[0].width().resolve(setup.layout, setup.engine_layout);
         let output_layout = ports.outputs[0].width().resolve(setup.layout, setup.engine_layout);
-        let samples = if latency == 0 { 0 } else { (latency + BLOCK_FRAMES) * input_layout.channels() };
+        let samples = latency * input_layout.channels();
         Self { effect, param, input_layout, output_layout, latency, history: vec![0.0; samples].into() }
     }
 
+    #[inline]
     fn remember(&mut self, inputs: &[Block]) {
-        for (history, input) in self.history.chunks_exact_mut(self.latency + BLOCK_FRAMES).zip(inputs) {
-            history.copy_within(BLOCK_FRAMES.., 0);
-            history[self.latency..].copy_from_slice(&input.0);
+        let fresh = self.latency.min(BLOCK_FRAMES);
+        let kept = self.latency - fresh;
+        for (channel, input) in inputs.iter().enumerate().filter(|_| fresh > 0) {
+            let history = &mut self.history[channel * self.latency..][..self.latency];
+            if kept > 0 {
+                history.copy_within(fresh.., 0);
+            }
+            history[kept..].copy_from_slice(&input[BLOCK_FRAMES - fresh..]);
         }
     }
 
@@ -50,10 +56,10 @@ impl DryWet {
             mix.scale(output);
         }
         for (channel, input) in inputs.iter().enumerate() {
-            let mut dry = *input;
-            if self.latency > 0 {
-                dry.copy_from_slice(&self.history[channel * (self.latency + BLOCK_FRAMES)..][..BLOCK_FRAMES]);
-            }
+            let held = self.latency.min(BLOCK_FRAMES);
+            let mut dry = Block::SILENT;
+            dry[..held].copy_from_slice(&self.history[channel * self.latency..][..held]);
+            dry[held..].copy_from_slice(&input[..BLOCK_FRAMES - held]);
             for (frame, sample) in dry.iter_mut().enumerate() {
                 *sample *= 1.0 - mix.at(frame);
             }
@@ -67,12 +73,10 @@ impl DryWet {
 impl Processor for DryWet {
     fn process(&mut self, io: &mut Io<'_>) {
         self.effect.process(io);
-        if self.latency > 0 {
-            self.remember(io.input(0));
-        }
         if io.automation(self.param).steady() != Some(1.0) {
             self.blend(io);
         }
+        self.remember(io.input(0));
     }
 
     fn tail(&self) -> Tail {
@@ -88,6 +92,18 @@ impl Processor for DryWet {
 
     fn plain_gain(&self, params: &[Ramp], controls: &[Ramp]) -> Option<Ramp> {
         if params[self.param] == Ramp::UNITY { self.effect.plain_gain(&params[..self.param], controls) } else { None }
+    }
+
+    fn can_only_delay(&self) -> bool {
+        self.effect.can_only_delay()
+    }
+
+    fn only_delay(&mut self, params: &[Ramp], inputs: &[Block], peak: f32, outputs: &mut [Block]) -> bool {
+        let is_done = params[self.param] == Ramp::UNITY && self.effect.only_delay(params, inputs, peak, outputs);
+        if is_done {
+            self.remember(inputs);
+        }
+        is_done
     }
 
     fn loudest_input(&self) -> f32 {

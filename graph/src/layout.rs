@@ -107,6 +107,7 @@ impl Layout {
 
     /// The side that a channel is on.
     #[doc(hidden)]
+    #[inline]
     pub fn side(self, channel: usize) -> Side {
         match self.speakers().get(channel) {
             Some(Speaker::Left | Speaker::BackLeft | Speaker::SideLeft) => Side::Left,

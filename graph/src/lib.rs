@@ -45,6 +45,7 @@ mod port;
 pub mod random;
 mod readout;
 mod registry;
+mod samples;
 pub mod splice;
 mod structural;
 mod subgraph;
@@ -81,6 +82,8 @@ pub use playhead::Playhead;
 pub use port::{MAX_AUDIO_PORTS, Port, Ports, Signal, Width};
 pub use readout::Readout;
 pub use registry::Registry;
+#[doc(hidden)]
+pub use samples::Samples;
 pub use structural::{Feedback, LoudestVoice, Sum, VoiceInput};
 #[doc(hidden)]
 pub use svg::escape_markup;

@@ -1,5 +1,6 @@
 //! The two halves of a node: a description on the control side, and a processor on the render side.
 
+use crate::Block;
 use serde::Serialize;
 
 use crate::voice::Placement;
@@ -104,6 +105,20 @@ pub trait Processor: Send + 'static {
     /// Whether `plain_gain` stays the same until the renderer changes something, so that it need not be asked in every block.
     #[doc(hidden)]
     fn has_pure_gain(&self) -> bool {
+        false
+    }
+
+    /// Whether it is worth asking [`only_delay`](Self::only_delay).
+    #[doc(hidden)]
+    fn can_only_delay(&self) -> bool {
+        false
+    }
+
+    /// If all that this block does is hold back the only input, whose peak is given, it does so and returns true.
+    ///
+    /// That spares `process`, and the checks round it. The parameters are steady, and the outputs hold stale samples.
+    #[doc(hidden)]
+    fn only_delay(&mut self, _params: &[Ramp], _inputs: &[Block], _peak: f32, _outputs: &mut [Block]) -> bool {
         false
     }
 

@@ -42,10 +42,11 @@ impl Playhead {
     }
 
     /// Sets the speed from a pitch ratio and the two sample rates.
+    #[inline]
     pub fn set_pitch(&mut self, pitch: f32, clip_rate: u32, engine_rate: u32) {
         let speed = f64::from(pitch) * f64::from(clip_rate) / f64::from(engine_rate);
         // Adding a half rounds it, with no call into the maths library.
-        self.step = ((speed * Self::ONE as f64 + 0.5) as u64).clamp(1, Self::MAX_SPEED * Self::ONE);
+        self.step = ((speed * Self::ONE as f64 + 0.5) as i64).clamp(1, (Self::MAX_SPEED * Self::ONE) as i64) as u64;
     }
 
     /// Sets the speed to another step times `factor`.
@@ -55,6 +56,7 @@ impl Playhead {
     }
 
     /// Jumps to a position that is counted with the loop unrolled. Past the end of a clip that doesn't loop, it is finished.
+    #[inline]
     pub fn move_to(&mut self, unrolled: i128) {
         let end = i128::from(self.end) << 32;
         let length = i128::from(self.loop_frames) << 32;
@@ -183,6 +185,12 @@ impl Playhead {
         self.fraction() == 0 && self.step == Self::ONE
     }
 
+    /// Whether its next block is a run of the clip's own frames that stops short of the end.
+    #[inline]
+    pub fn copies_a_block(&self) -> bool {
+        self.is_copying() && self.position >= 0 && self.frame() + (crate::BLOCK_FRAMES as i64) < self.end.into()
+    }
+
     /// Whether part of the clip repeats.
     #[inline]
     pub fn is_looping(&self) -> bool {
@@ -193,7 +201,13 @@ impl Playhead {
     ///
     /// It borrows from `samples` where it can. At a loop's seam or the clip's edge it pieces them together in `scratch`.
     #[inline]
-    pub fn window<'a>(&self, samples: &'a [f32], before: usize, length: usize, scratch: &'a mut [f32]) -> &'a [f32] {
+    pub fn window<'a, T: Copy + Default>(
+        &self,
+        samples: &'a [T],
+        before: usize,
+        length: usize,
+        scratch: &'a mut [T],
+    ) -> &'a [T] {
         let first = self.frame() - before as i64;
         let lowest = if self.has_wrapped { self.end - self.loop_frames } else { 0 };
         if first >= lowest.into() && first + length as i64 <= self.end.into() {
@@ -204,7 +218,7 @@ impl Playhead {
     }
 
     #[cold]
-    fn piece_together(&self, samples: &[f32], mut frame: i64, mut rest: &mut [f32]) {
+    fn piece_together<T: Copy + Default>(&self, samples: &[T], mut frame: i64, mut rest: &mut [T]) {
         let end = i64::from(self.end);
         let length = i64::from(self.loop_frames);
         while !rest.is_empty() {
@@ -220,7 +234,7 @@ impl Playhead {
             if (0..end).contains(&frame) {
                 piece.copy_from_slice(&samples[frame as usize..][..piece.len()]);
             } else {
-                piece.fill(0.0);
+                piece.fill(T::default());
             }
             frame += piece.len() as i64;
             rest = later;

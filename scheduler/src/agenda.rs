@@ -35,6 +35,7 @@ impl Agenda {
     }
 
     /// The earliest action before `end`, with its frame.
+    #[inline]
     pub fn take_due(&mut self, end: u64) -> Option<(u64, Action)> {
         self.entries.peek().filter(|entry| entry.frame < end)?;
         self.entries.pop().map(|entry| (entry.frame, entry.action))

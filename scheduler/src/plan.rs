@@ -5,6 +5,8 @@ use std::ops::Range;
 use tonegraph_graph::order::Lists;
 use tonegraph_graph::{Block, Detail, Layout};
 
+use crate::render::Run;
+
 pub(crate) struct Plan {
     /// In running order.
     pub ops: Vec<Op>,
@@ -30,7 +32,7 @@ pub(crate) struct Op {
     pub buffers: Range<usize>,
     /// The links that enter it.
     pub links: Range<usize>,
-    /// The link that leaves its main output, if that is the only one, and goes to a main input of the same layout.
+    /// The link that leaves its main output, if that is the only one and is straight.
     pub sole_link: Option<u32>,
 }
 
@@ -55,6 +57,8 @@ pub(crate) struct PlanLink {
     /// The sender's first channel in `Workspace::buffers`, and its layout, if it carries audio.
     pub first_buffer: u32,
     pub layout: Layout,
+    /// It goes to a main input, and its layout is that of the receiver's input and output.
+    pub is_straight: bool,
 }
 
 pub(crate) struct Workspace {
@@ -65,6 +69,12 @@ pub(crate) struct Workspace {
     pub details: Vec<Detail>,
     /// For each op, the steady gain that was all it applied when it last ran, or NaN if it did more.
     pub resting_gains: Vec<f32>,
+    /// For each op, the run of resting ops that it last wrote through.
+    pub runs: Vec<Option<Run>>,
+    /// Counts whatever could move the end of a run.
+    pub changes: u64,
+    /// At the first buffer of each output that has just been written, its peak, or NaN if that wasn't measured.
+    pub peaks: Vec<f32>,
     /// The ops to visit in this block and the next. An idle part of the graph costs nothing, not even a look.
     pub awake: Bits,
     pub awake_next: Bits,
@@ -81,7 +91,20 @@ impl Workspace {
     #[inline]
     pub fn mark_changed(&mut self, op: usize) {
         self.awake.insert(op);
+        self.note_change(op);
+    }
+
+    /// Has an op look at its controls when it next runs.
+    #[inline]
+    pub fn note_change(&mut self, op: usize) {
         self.changed.insert(op);
+        self.changes += 1;
+    }
+
+    #[inline]
+    pub fn set_resting_gain(&mut self, op: usize, gain: f32) {
+        self.changes += u64::from(self.resting_gains[op].to_bits() != gain.to_bits());
+        self.resting_gains[op] = gain;
     }
 }
 

@@ -67,6 +67,7 @@ impl Reporter {
         std::mem::swap(&mut self.reserve, larger);
     }
 
+    #[inline]
     pub fn send(&mut self, frame: u64, news: News) {
         let report = Report { frame, news };
         if self.reserve.is_empty() && self.ring.push(report).is_ok() {
@@ -94,6 +95,7 @@ impl Reporter {
     }
 
     /// Sends what had to wait.
+    #[inline]
     pub fn catch_up(&mut self, frame: u64) {
         while let Some(&report) = self.reserve.front()
             && self.ring.push(report).is_ok()

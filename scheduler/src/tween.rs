@@ -170,6 +170,8 @@ pub(crate) struct Smoothed {
     origin: f32,
     goal: f32,
     elapsed: u32,
+    /// The glide's, since every tween of every play that is looked at is asked whether it is moving.
+    steps: u32,
     glide: Glide,
     is_waiting: bool,
 }
@@ -186,7 +188,7 @@ impl Smoothed {
             0 => value,
             offset => value + (self.next_value() - value) * (f32::from(offset) / BLOCK_FRAMES as f32),
         };
-        *self = Self { value, origin, goal, elapsed: 0, glide, is_waiting: false };
+        *self = Self { value, origin, goal, elapsed: 0, steps: glide.steps(), glide, is_waiting: false };
     }
 
     /// [`set`](Self::set) for a value that can change only between blocks. It is never early, so it waits for the next.
@@ -261,7 +263,7 @@ impl Smoothed {
     }
 
     pub fn is_moving(&self) -> bool {
-        self.elapsed < self.glide.steps()
+        self.elapsed < self.steps
     }
 
     pub fn has_reached_zero(&self) -> bool {

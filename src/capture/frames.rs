@@ -52,10 +52,16 @@ pub(super) struct ClipFile {
 #[derive(Serialize, Deserialize)]
 pub(super) struct ClipSamples {
     pub sample_rate: u32,
-    pub channels: Vec<Vec<f32>>,
+    pub channels: Channels,
     pub loop_frames: Range<usize>,
     /// Where each of its file's channels is, unless all are in their own places.
     pub places: Option<Vec<u8>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Channels {
+    Float(Vec<Vec<f32>>),
+    Int(Vec<Vec<i16>>),
 }
 
 pub(super) fn hash(bytes: &[u8]) -> u64 {

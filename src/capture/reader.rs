@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use tonegraph_scheduler::capture::{DAMAGED, Recorded};
 
-use super::frames::{ClipFile, ClipSamples, Frame, Header, MAGIC, VERSION, hash_file, read_frame};
+use super::frames::{Channels, ClipFile, ClipSamples, Frame, Header, MAGIC, VERSION, hash_file, read_frame};
 use crate::files::{file_identity, unopened};
 use crate::{Clip, Error, load_clip};
 
@@ -122,7 +122,11 @@ fn load(stored: ClipFile, file: &CaptureFile) -> Result<Clip, Error> {
 }
 
 fn unpack(stored: ClipSamples, file: &CaptureFile) -> Result<Clip, Error> {
-    let clip = Clip::new(stored.sample_rate, stored.channels).map_err(|cause| file.fault(cause))?;
+    let clip = match stored.channels {
+        Channels::Float(channels) => Clip::new(stored.sample_rate, channels),
+        Channels::Int(channels) => Clip::from_i16(stored.sample_rate, channels),
+    };
+    let clip = clip.map_err(|cause| file.fault(cause))?;
     let channels = clip.layout().channels();
     let fits = |places: &Vec<u8>| {
         (1..=channels).contains(&places.len()) && places.iter().all(|&place| usize::from(place) < channels)

@@ -13,7 +13,7 @@ use tonegraph_scheduler::capture::{Replayer, Supplies};
 use super::RELEASE;
 use super::frames::{Header, hash};
 use super::reader::{CaptureFile, Current, Step, Steps, changed};
-use super::version_1::Migration;
+use super::version_1::{self, Migration};
 use crate::custom::{BLOCK_FRAMES, Node, VoiceTemplate};
 use crate::files::{Assets, WavFile};
 use crate::interleaved::MAX_SECONDS_IN_MEMORY;
@@ -57,7 +57,9 @@ impl Replay {
         let mut registry = tonegraph_director::registry();
         let mut for_scheduler = settings.for_scheduler();
         for_scheduler.head = hrtf.as_ref().map_or(0, Hrtf::number);
-        let template = tonegraph_nodes::voice_template(settings.resampler, hrtf.as_ref());
+        let kernels =
+            if file.version == 1 { version_1::kernels(settings.resampler) } else { settings.resampler.into() };
+        let template = tonegraph_nodes::voice_template(kernels, hrtf.as_ref());
         if let Some(hrtf) = hrtf {
             BedDecoder::register(hrtf, &mut registry);
         }

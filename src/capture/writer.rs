@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender};
+use tonegraph_graph::Samples;
 
 use tonegraph_graph::{FileStamp, WeakClip};
 use tonegraph_scheduler::capture::{Recorded, Sink};
 
 use super::RELEASE;
-use super::frames::{ClipFile, ClipSamples, Frame, Header, MAGIC, VERSION, hash, hash_file, write_frame};
+use super::frames::{Channels, ClipFile, ClipSamples, Frame, Header, MAGIC, VERSION, hash, hash_file, write_frame};
 use crate::files::{Destination, set_aside, unwritable};
 use crate::threads::ThreadRole;
 use crate::{Clip, Error, Settings};
@@ -142,7 +143,7 @@ impl Writer {
             Some(file) => Frame::ClipFile(file),
             None => Frame::ClipSamples(ClipSamples {
                 sample_rate: clip.sample_rate(),
-                channels: (0..clip.layout().channels()).map(|channel| clip.channel(channel).to_vec()).collect(),
+                channels: channels_of(clip),
                 loop_frames: clip.loop_frames(),
                 places: clip.places().map(<[u8]>::to_vec),
             }),
@@ -159,5 +160,13 @@ impl Writer {
         let bytes_hash = hash_file(&origin.path).ok().filter(|_| FileStamp::of(&origin.path) == Some(origin.stamp))?;
         let path = self.portable(&origin.path).to_str()?.to_owned();
         Some(ClipFile { path, bytes_hash, samples_hash: clip.fingerprint(), loop_frames: clip.loop_frames() })
+    }
+}
+
+fn channels_of(clip: &Clip) -> Channels {
+    let channels = (0..clip.layout().channels()).map(|channel| clip.samples(channel).floats());
+    match clip.is_16_bit() {
+        true => Channels::Int(channels.map(|samples| samples.map(Samples::to_int).collect()).collect()),
+        false => Channels::Float(channels.map(Iterator::collect).collect()),
     }
 }

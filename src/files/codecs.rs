@@ -49,6 +49,16 @@ impl Codec {
         self.decoder.codec_info().short_name
     }
 
+    /// Whether 16 bits hold all that it gives.
+    pub fn is_16_bit(&self) -> bool {
+        match self.name() {
+            "flac" => self.params().bits_per_sample.is_some_and(|bits| bits <= 16),
+            // A CAF file gives the depth only in the codec's own header.
+            "alac" => self.params().extra_data.as_deref().and_then(alac_bits) == Some(16),
+            name => ["pcm_s16", "pcm_u16", "pcm_s8", "pcm_u8"].iter().any(|start| name.starts_with(start)),
+        }
+    }
+
     pub fn sample_rate(&self) -> u32 {
         self.params().sample_rate.unwrap_or(0)
     }
@@ -80,6 +90,16 @@ impl Codec {
         }
         Ok(decoded.spec().rate())
     }
+}
+
+/// The header may have two atoms of 12 bytes ahead of it.
+fn alac_bits(mut header: &[u8]) -> Option<u8> {
+    for atom in [b"frma", b"alac"] {
+        if header.get(4..8)? == atom {
+            header = header.get(12..)?;
+        }
+    }
+    header.get(5).copied()
 }
 
 /// The output gain of RFC 7845, section 5.1. MP4's form of the header has version 0, and is big-endian.

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use tonegraph_graph::Samples;
+
 use super::{AudioFile, Decoder, Outline};
 use crate::{Clip, Error};
 
@@ -23,7 +25,7 @@ pub fn decode_clip(name: &str, bytes: impl AsRef<[u8]>) -> Result<Clip, Error> {
 }
 
 /// Empty channels with room for `frames`, or `None` if the system has no such memory.
-pub(crate) fn reserve_channels(channels: usize, frames: usize) -> Option<Vec<Vec<f32>>> {
+pub(crate) fn reserve_channels<T>(channels: usize, frames: usize) -> Option<Vec<Vec<T>>> {
     let reserve = |_| {
         let mut samples = Vec::new();
         samples.try_reserve_exact(frames).ok().map(|()| samples)
@@ -41,20 +43,31 @@ impl Outline {
         Ok(self.decoded_bytes() as usize)
     }
 
-    pub fn decode(self: &Arc<Self>) -> Result<Clip, Error> {
+    fn decode_channels<T>(self: &Arc<Self>, convert: impl Fn(f32) -> T) -> Result<Vec<Vec<T>>, Error> {
         let bytes = self.clip_bytes()?;
         let no_memory =
             || self.file.fault(format!("there is no memory for its {bytes} bytes; a sound can `stream` it"));
         let mut channels = reserve_channels(self.channels(), self.frames).ok_or_else(no_memory)?;
 
         let mut decoder = Decoder::open(self.clone())?;
-        while channels[0].len() < self.frames && decoder.read(&mut channels)? {}
-        decoder.log_warnings();
-        for channel in &mut channels {
-            channel.truncate(self.frames);
+        let mut piece = vec![Vec::new(); self.channels()];
+        while channels[0].len() < self.frames && decoder.read(&mut piece)? {
+            for (channel, piece) in channels.iter_mut().zip(&mut piece) {
+                let room = self.frames - channel.len();
+                channel.extend(piece.drain(..).take(room).map(&convert));
+            }
         }
+        decoder.log_warnings();
+        Ok(channels)
+    }
 
-        let mut clip = Clip::new(self.format.sample_rate(), channels).map_err(|error| self.file.fault(error))?;
+    pub fn decode(self: &Arc<Self>) -> Result<Clip, Error> {
+        let sample_rate = self.format.sample_rate();
+        let clip = match self.format.is_16_bit() {
+            true => Clip::from_i16(sample_rate, self.decode_channels(Samples::to_int)?),
+            false => Clip::new(sample_rate, self.decode_channels(|sample| sample)?),
+        };
+        let mut clip = clip.map_err(|error| self.file.fault(error))?;
         if let Some(origin) = self.origin() {
             clip = clip.read_from(origin);
         }

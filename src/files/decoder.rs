@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tonegraph_graph::Samples;
+
 use super::Outline;
 use super::codecs::Codec;
 use super::part_decoder::PartDecoder;
@@ -70,6 +72,9 @@ impl Decoder {
         for channel in &mut self.piece {
             for (sample, distance) in channel.iter_mut().rev().zip(frames_left..fade_frames as u64) {
                 *sample *= distance as f32 / fade_frames;
+                if self.outline.format.is_16_bit() {
+                    *sample = Samples::to_float(Samples::to_int(*sample));
+                }
             }
         }
     }

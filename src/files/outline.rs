@@ -35,7 +35,7 @@ pub(crate) struct Outline {
     pub(super) parts: Vec<MeasuredPart>,
     pub(super) file_channels: usize,
     pub(super) channel_map: ChannelMap,
-    /// A clip with its rate and channels, and no frames.
+    /// A clip with its rate, channels and kind of sample, and no frames.
     pub format: Clip,
     pub frames: usize,
     /// All of it, unless it names a loop that is possible.
@@ -59,8 +59,9 @@ impl Outline {
             Some(speakers) if !is_field => ChannelMap::for_speakers(&speakers),
             _ => ChannelMap::unchanged(file_channels),
         };
-        let format =
-            Clip::new(sample_rate, vec![Vec::new(); channel_map.channels()]).map_err(|error| file.fault(error))?;
+        let channels = channel_map.channels();
+        let floats = Clip::new(sample_rate, vec![Vec::new(); channels]).map_err(|error| file.fault(error))?;
+        let mut is_16_bit = channel_map.only_moves();
 
         let mut parts = Vec::new();
         let mut warnings: Vec<String> = Vec::new();
@@ -74,6 +75,7 @@ impl Outline {
                 return Err(file.fault(format!("it is more than {MAX_PARTS} files that were joined")));
             }
             warnings.extend(decoder.warnings().map(String::from));
+            is_16_bit &= decoder.is_16_bit();
             parts.push(MeasuredPart {
                 part,
                 frames: start..frames,
@@ -100,6 +102,7 @@ impl Outline {
             log::warn!("{}: {warning}", file.path.display());
         }
 
+        let format = if is_16_bit { Clip::from_i16(sample_rate, vec![Vec::new(); channels])? } else { floats };
         let format = format.with_places(channel_map.places().as_deref());
         let loop_frames = possible_loop.unwrap_or(0..frames);
         Ok(Self { file, stamp, parts, file_channels, channel_map, format, frames, loop_frames, is_flawed })
@@ -121,7 +124,7 @@ impl Outline {
 
     /// The memory that it takes once it is decoded.
     pub fn decoded_bytes(&self) -> u64 {
-        self.frames as u64 * (self.channels() * size_of::<f32>()) as u64
+        self.frames as u64 * (self.channels() * self.format.bytes_per_sample()) as u64
     }
 
     pub(super) fn origin(&self) -> Option<Origin> {

@@ -107,6 +107,10 @@ impl PartDecoder {
         self.position
     }
 
+    pub(super) fn is_16_bit(&self) -> bool {
+        self.link.codec.is_16_bit()
+    }
+
     /// See [`Link::mask`].
     pub fn mask(&self) -> Option<u64> {
         self.link.mask()

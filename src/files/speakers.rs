@@ -160,12 +160,17 @@ impl ChannelMap {
         self.channels
     }
 
-    /// Where each of the file's channels goes, if any moves and each has a place to itself.
-    pub fn places(&self) -> Option<Vec<u8>> {
+    /// Whether each of the file's channels has a place to itself, so that no sample changes.
+    pub fn only_moves(&self) -> bool {
         let is_alone = |share: &Share| {
             self.shares.iter().filter(|other| other.from == share.from || other.to == share.to).count() == 1
         };
-        let has_places = self.shares.iter().all(is_alone) && *self != Self::unchanged(self.channels);
+        self.shares.iter().all(is_alone)
+    }
+
+    /// Where each of the file's channels goes, if any moves and each has a place to itself.
+    pub fn places(&self) -> Option<Vec<u8>> {
+        let has_places = self.only_moves() && *self != Self::unchanged(self.channels);
         has_places.then(|| self.shares.iter().map(|share| share.to as u8).collect())
     }
 

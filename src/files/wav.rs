@@ -93,12 +93,13 @@ impl WavFile {
     }
 
     pub fn write_clip(&mut self, clip: &Clip) -> Result<(), Error> {
-        let channels: Vec<&[f32]> = (0..clip.layout().channels()).map(|channel| clip.channel(channel)).collect();
+        let mut channels: Vec<_> =
+            (0..clip.layout().channels()).map(|channel| clip.samples(channel).floats()).collect();
         let mut interleaved = Vec::new();
         for start in (0..clip.frames()).step_by(Self::PIECE_FRAMES) {
             interleaved.clear();
-            for frame in start..clip.frames().min(start + Self::PIECE_FRAMES) {
-                interleaved.extend(channels.iter().map(|samples| samples[frame]));
+            for _ in start..clip.frames().min(start + Self::PIECE_FRAMES) {
+                interleaved.extend(channels.iter_mut().filter_map(Iterator::next));
             }
             self.write(&interleaved)?;
         }

@@ -16,8 +16,9 @@ const CLIPPED_RUN: usize = 3;
 const LONGEST_LEAD_S: f64 = 0.05;
 const SILENCE_DB: f32 = -60.0;
 
-fn channels(clip: &Clip) -> impl Iterator<Item = &[f32]> {
-    (0..clip.layout().channels()).map(|channel| clip.channel(channel))
+/// One at a time, so that a 16-bit clip is not left with a copy of itself in floats.
+fn channels(clip: &Clip) -> impl Iterator<Item = Vec<f32>> {
+    (0..clip.layout().channels()).map(|channel| clip.samples(channel).floats().collect())
 }
 
 fn clipping(clip: &Clip) -> Option<String> {
@@ -29,7 +30,7 @@ fn clipping(clip: &Clip) -> Option<String> {
 fn seam(clip: &Clip) -> Option<String> {
     let repeat = clip.loop_frames();
     let reach = clip.sample_rate() as usize / 100;
-    let click = |samples: &[f32]| {
+    let click = |samples: Vec<f32>| {
         let samples = samples.get(repeat.start..repeat.end.min(samples.len()))?;
         let reach = reach.min(samples.len());
         let joined = [&samples[samples.len() - reach..], &samples[..reach]].concat();

@@ -50,13 +50,21 @@ fn that_program_gives_a_capture_that_replays_to_the_bit() -> Outcome {
 fn clips_that_are_now_decoded_differently_replay_as_they_are_now_heard() -> Outcome {
     let replayed = open("clips").render()?;
     // Its file of two rates is now refused.
-    let live = Loader::new().allow_missing_clips(true).load(stored("captures/clips.toml"))?.offline()?.render(0.6)?;
+    let mut engine = Loader::new().allow_missing_clips(true).load(stored("captures/clips.toml"))?.offline()?;
+    let live = engine.render(0.6)?;
+    // A replay keeps its release's resampler, so for this it is given the engine's own.
+    let mut replay = Some(open("clips"));
+    engine.add_voice_template("lent", |voice| {
+        replay = replay.take().map(|replay| replay.voice_template("default", |_| voice.clone()));
+        voice
+    })?;
+    let as_live = replay.unwrap().render()?;
     let part = |clip: &Clip, from_s: f64, to_s: f64| {
         let frames = (from_s * 8000.0) as usize..(to_s * 8000.0) as usize;
         Clip::new(8000, (0..2).map(|channel| clip.channel(channel)[frames.clone()].to_vec()).collect())
     };
     // The first three were heard on the wrong speakers, or as noise.
-    assert_same(part(&replayed, 0.0, 0.6)?, part(&live, 0.0, 0.6)?)?;
+    assert_same(part(&as_live, 0.0, 0.6)?, part(&live, 0.0, 0.6)?)?;
     assert!(assert_same(part(&replayed, 0.0, 0.6)?, part(&heard("clips"), 0.0, 0.6)?).is_err());
     // The others started right, and were cut short.
     for start_s in [0.6, 0.9, 1.2] {

@@ -45,10 +45,10 @@ impl Grid {
 
     pub fn cell(octave: i8, position_m: Vec3) -> Cell {
         // Far enough from the type's ends to add a range.
-        Cell(
-            octave,
-            (position_m * cells_per_metre(octave)).clamp(Vec3::splat(-1e9), Vec3::splat(1e9)).floor().as_ivec3(),
-        )
+        let place = (position_m * cells_per_metre(octave)).clamp(Vec3::splat(-1e9), Vec3::splat(1e9));
+        // This floors it without a call into the maths library.
+        let whole = place.as_ivec3();
+        Cell(octave, whole - IVec3::from(whole.as_vec3().cmpgt(place)))
     }
 
     /// Returns its index in the cell.

@@ -110,12 +110,20 @@ impl Destinations {
     /// A slot's channels, to add to. They start each block silent.
     #[inline]
     pub fn mix_into(&mut self, slot: u32) -> &mut [Block] {
-        let destination = self.mark_changed(slot);
-        if !destination.is_written {
-            destination.is_written = true;
-            destination.channels.fill(Block::SILENT);
+        let (channels, is_stale) = self.claim(slot);
+        if is_stale {
+            channels.fill(Block::SILENT);
         }
-        &mut destination.channels
+        channels
+    }
+
+    /// The same without the silencing. If it returns true they hold an old block, and must all be written.
+    #[doc(hidden)]
+    #[inline]
+    pub fn claim(&mut self, slot: u32) -> (&mut [Block], bool) {
+        let destination = self.mark_changed(slot);
+        let is_stale = !std::mem::replace(&mut destination.is_written, true);
+        (&mut destination.channels, is_stale)
     }
 
     #[inline]
@@ -129,6 +137,7 @@ impl Destinations {
     }
 
     /// The slots whose mix or number of voices has changed during this block.
+    #[inline]
     pub fn changed(&self) -> &[u32] {
         &self.changed
     }
@@ -140,6 +149,7 @@ impl Destinations {
     }
 
     /// How many voices are sounding in a slot.
+    #[inline]
     pub fn voices(&self, slot: u32) -> u32 {
         self.slots[slot as usize].voices
     }
@@ -167,6 +177,7 @@ impl Destinations {
     }
 
     /// A slot's mix, if it has one in this block.
+    #[inline]
     pub fn mix(&self, slot: u32) -> Option<&[Block]> {
         let destination = &self.slots[slot as usize];
         destination.is_written.then_some(&destination.channels)
@@ -187,6 +198,7 @@ impl Destinations {
     }
 
     /// Ends the block.
+    #[inline]
     pub fn clear(&mut self) {
         self.loudest_voice = 0.0;
         for slot in self.changed.drain(..) {

@@ -123,6 +123,18 @@ impl Lane {
         let new = self.leaving.map_or(gain, arrived);
         old.into_iter().chain([(self.destination, new)])
     }
+
+    /// Visits its [`shares`](Self::shares), which is quicker than a loop over them.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn each_share(&self, gain: Ramp, mut visit: impl FnMut(u32, Ramp)) {
+        if self.leaving.is_none() {
+            return visit(self.destination, gain);
+        }
+        for (slot, share) in self.shares(gain) {
+            visit(slot, share);
+        }
+    }
 }
 
 /// What a packet keeps from block to block.
@@ -157,6 +169,10 @@ pub struct Packet<'a> {
     pub lanes: &'a mut [Lane; LANES],
     /// Each lane's samples.
     pub wire: &'a mut [Block; LANES],
+    /// Whether the source may leave lanes in their clips, since no later stage needs their wires.
+    pub may_leave_in_clips: bool,
+    /// The lanes that it has left there. Each one's block ends where its playhead now is.
+    pub in_clips: LaneSet,
     /// A gain that is owed to each lane's samples. The last stage applies it as it mixes, which saves a pass.
     pub owed_gain: [Ramp; LANES],
     /// Each lane's values for the template's parameters.
@@ -196,6 +212,8 @@ impl<'a> Packet<'a> {
             courses,
             lanes,
             wire,
+            may_leave_in_clips: false,
+            in_clips: none,
             owed_gain,
             params,
             heads,

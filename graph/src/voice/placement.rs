@@ -95,6 +95,7 @@ impl Placement {
 
 /// A lane's placement, on its way to a goal.
 #[derive(Clone, Copy, Debug)]
+#[repr(C, align(32))]
 pub struct Course {
     /// At the end of the last block.
     pub before: Placement,

@@ -33,6 +33,11 @@ pub trait VoiceStage: Send + Sync + 'static {
         false
     }
 
+    /// Whether it can do without the wires of the lanes in [`Packet::in_clips`].
+    fn reads_from_clips(&self) -> bool {
+        false
+    }
+
     /// Whether its processor keeps nothing between blocks, so that any copy of it can take any packet.
     fn is_stateless(&self) -> bool {
         false

@@ -5,6 +5,7 @@
 //! wave is the same. It reads the clip itself, so nothing is delayed.
 
 use super::Head;
+use crate::Samples;
 use crate::splice::{FADE_BLOCKS, PATTERN_FRAMES, SEARCH_FRAMES, Splice};
 use crate::{BLOCK_FRAMES, Clip, Playhead, Ramp};
 
@@ -34,12 +35,19 @@ struct Fade {
 
 /// Adds all a clip's channels to `sum`, from a playhead's frame on.
 pub fn add_channels(clip: &Clip, playhead: &Playhead, sum: &mut [f32]) {
-    let mut scratch = [0.0; PATTERN_FRAMES + SEARCH_FRAMES];
     for channel in 0..clip.layout().channels() {
-        let samples = playhead.window(clip.channel(channel), 0, sum.len(), &mut scratch);
-        for (sum, sample) in sum.iter_mut().zip(samples) {
-            *sum += sample;
+        match clip.samples(channel) {
+            Samples::Float(samples) => add(samples, playhead, sum, |sample| sample),
+            Samples::Int(samples) => add(samples, playhead, sum, Samples::to_float),
         }
+    }
+}
+
+fn add<T: Copy + Default>(samples: &[T], playhead: &Playhead, sum: &mut [f32], to_float: impl Fn(T) -> f32) {
+    let mut scratch = [T::default(); PATTERN_FRAMES + SEARCH_FRAMES];
+    let samples = playhead.window(samples, 0, sum.len(), &mut scratch);
+    for (sum, &sample) in sum.iter_mut().zip(samples) {
+        *sum += to_float(sample);
     }
 }
 

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use fearless_simd::{Level, dispatch};
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::units::{db_to_amplitude, seconds_to_frames};
-use tonegraph_graph::{BLOCK_FRAMES, Block, Io, Node, NodeError, Param, Ports, Processor, Setup, Tail};
+use tonegraph_graph::{BLOCK_FRAMES, Block, Io, Node, NodeError, Param, Ports, Processor, Ramp, Setup, Tail};
 
 use super::smoothing;
 use super::true_peak::TruePeak;
@@ -154,6 +154,27 @@ struct LimiterProcessor {
 }
 
 impl LimiterProcessor {
+    #[inline(always)]
+    fn is_clear_of_ceiling(&self, peak: f32) -> bool {
+        peak.max(self.recent_peak) * self.true_peak.most_gain() <= self.ceiling.1
+    }
+
+    #[inline(always)]
+    fn delay(&mut self, inputs: &[Block], outputs: &mut [Block]) {
+        for ((input, output), delay) in inputs.iter().zip(outputs).zip(&mut self.delays) {
+            let lookahead = delay.len() - BLOCK_FRAMES;
+            if let Some(passed) = BLOCK_FRAMES.checked_sub(lookahead) {
+                output[..lookahead].copy_from_slice(&delay[..lookahead]);
+                output[lookahead..].copy_from_slice(&input[..passed]);
+                delay[..lookahead].copy_from_slice(&input[passed..]);
+                continue;
+            }
+            delay[lookahead..].copy_from_slice(&input.0);
+            output.copy_from_slice(&delay[..BLOCK_FRAMES]);
+            delay.copy_within(BLOCK_FRAMES.., 0);
+        }
+    }
+
     /// Each frame's true peak, unless the samples are too small for any to reach the ceiling.
     #[inline(always)]
     fn find_peaks(&mut self, inputs: &[Block]) -> Option<Block> {
@@ -161,9 +182,9 @@ impl LimiterProcessor {
         for channel in inputs {
             peak = peak.max(channel.peak());
         }
-        let largest_nearby = peak.max(self.recent_peak);
+        let is_clear = self.is_clear_of_ceiling(peak);
         self.recent_peak = peak;
-        if largest_nearby * self.true_peak.most_gain() <= self.ceiling.1 {
+        if is_clear {
             return None;
         }
         let mut peaks = Block::SILENT;
@@ -181,18 +202,7 @@ impl LimiterProcessor {
             self.ceiling = (io.param(0).end, db_to_amplitude(io.param(0).end));
         }
         let peaks = self.find_peaks(inputs).filter(|peaks| peaks.peak() > self.ceiling.1);
-        for ((input, output), delay) in io.channels().zip(&mut self.delays) {
-            let lookahead = delay.len() - BLOCK_FRAMES;
-            if let Some(passed) = BLOCK_FRAMES.checked_sub(lookahead) {
-                output[..lookahead].copy_from_slice(&delay[..lookahead]);
-                output[lookahead..].copy_from_slice(&input[..passed]);
-                delay[..lookahead].copy_from_slice(&input[passed..]);
-                continue;
-            }
-            delay[lookahead..].copy_from_slice(&input.0);
-            output.copy_from_slice(&delay[..BLOCK_FRAMES]);
-            delay.copy_within(BLOCK_FRAMES.., 0);
-        }
+        self.delay(inputs, io.output(0));
         let ceiling = self.ceiling.1;
         if peaks.is_none() && self.gain.is_resting() {
             return;
@@ -210,6 +220,22 @@ impl LimiterProcessor {
 impl Processor for LimiterProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
         dispatch!(self.level, _ => self.limit(io));
+    }
+
+    fn can_only_delay(&self) -> bool {
+        true
+    }
+
+    fn only_delay(&mut self, params: &[Ramp], inputs: &[Block], peak: f32, outputs: &mut [Block]) -> bool {
+        let is_idle = self.ceiling.0 == params[0].end
+            && peak.is_finite()
+            && self.is_clear_of_ceiling(peak)
+            && self.gain.is_resting();
+        if is_idle {
+            self.recent_peak = peak;
+            self.delay(inputs, outputs);
+        }
+        is_idle
     }
 
     fn tail(&self) -> Tail {

@@ -2,6 +2,7 @@
 
 mod chorus;
 mod distortion;
+mod fir;
 mod oversampler;
 mod phaser;
 mod pitch_shift;

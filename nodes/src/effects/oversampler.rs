@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use fearless_simd::Simd;
 use tonegraph_graph::{BLOCK_FRAMES, Block};
 
+use super::fir;
 use crate::resample::bessel_i0;
-use crate::spatial::fir;
 
 pub(super) const FACTOR: usize = 16;
 const UP_TAPS: usize = 32;

@@ -4,10 +4,11 @@
 //! spliced to another place where the wave is the same, so a tone keeps its phase and its level.
 
 use fearless_simd::{Level, dispatch};
+use tonegraph_graph::Samples;
 use tonegraph_graph::splice::{FADE_BLOCKS, PATTERN_FRAMES, SEARCH_FRAMES, Splice};
 use tonegraph_graph::{BLOCK_FRAMES, Block, Playhead, Ramp, Setup, Tail};
 
-use crate::resample::{Reader, Resampler};
+use crate::resample::{Reader, Resampler, Source};
 use crate::simd::level;
 use crate::space::Ringing;
 
@@ -136,7 +137,7 @@ impl Shifter {
         let mut block = Block::SILENT;
         for (output, ring) in outputs.iter_mut().zip(&self.rings) {
             let mut playhead = start;
-            dispatch!(self.level, simd => self.reader.play(simd, (ring, None), &mut playhead, 0, &mut block));
+            dispatch!(self.level, simd => self.reader.play(simd, Source::whole(Samples::Float(ring)), &mut playhead, 0, &mut block));
             output.add_scaled(&block, gain);
         }
         Head::Delayed(delay - (start.step() as f64 / Playhead::ONE as f64 - 1.0) * BLOCK_FRAMES as f64)

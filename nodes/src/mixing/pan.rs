@@ -6,6 +6,7 @@ use tonegraph_graph::Block;
 use tonegraph_graph::{Io, Layout, Node, NodeError, Param, Ports, Processor, Ramp, Route, Setup, Side, Tail, Width};
 
 /// [`Layout::route`], with each side's power scaled so that the total stays constant. At 0 it changes nothing.
+#[inline]
 pub(crate) fn pan_route(from: Layout, channel: usize, to: Layout, pan: f32) -> Route {
     from.route(channel, to).map(|(target, share)| {
         let power = match to.side(target) {

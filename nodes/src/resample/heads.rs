@@ -1,18 +1,19 @@
 //! Reads a clip that is time-stretched.
 
 use fearless_simd::Simd;
+use tonegraph_graph::Samples;
 use tonegraph_graph::voice::Head;
 use tonegraph_graph::{BLOCK_FRAMES, Block, Playhead, Ramp};
 
-use super::Reader;
+use super::{Reader, Source};
 
 impl Reader {
-    /// [`play`](Self::play) from heads near the playhead. A stream has no `samples`, and half of `excerpts` for each head.
+    /// [`play`](Self::play) from heads near the playhead. A stream has half of `excerpts` for each head.
     #[inline(never)]
     pub fn play_heads<S: Simd>(
         &mut self,
         simd: S,
-        (samples, excerpts): (&[f32], &[f32]),
+        (source, excerpts): (Source<'_>, &[f32]),
         playhead: &mut Playhead,
         heads: &[Head; 2],
         silent_frames: usize,
@@ -24,7 +25,11 @@ impl Reader {
         for (head, excerpt) in heads.iter().zip([first_half, second_half]).filter(|(head, _)| head.gain != Ramp::ZERO) {
             let mut shifted = playhead.shifted(head.offset, head.step);
             let view = shifted.in_excerpt(excerpt.len());
-            let source = if excerpt.is_empty() { (samples, None) } else { (excerpt, Some(&view)) };
+            let source = if excerpt.is_empty() {
+                source
+            } else {
+                Source { samples: Samples::Float(excerpt), view: Some(&view), ..source }
+            };
             simd.vectorize(
                 #[inline(always)]
                 || self.play(simd, source, &mut shifted, silent_frames, &mut block),

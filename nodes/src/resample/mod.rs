@@ -2,18 +2,27 @@
 
 mod catmull_rom;
 mod cubic;
+mod cubic_int;
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 mod cubic_x86;
 mod heads;
 mod sinc;
+mod sinc_design;
+mod sinc_int;
 mod sinc_table;
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+mod sinc_x86;
+mod windows;
 
-use fearless_simd::{f32x16, prelude::*};
+use fearless_simd::prelude::*;
 use serde::Serialize;
+use tonegraph_graph::Samples;
 use tonegraph_graph::{BLOCK_FRAMES, Block, Playhead};
 
 use crate::prefetch::prefetch;
+use sinc_int::IntTable;
 use sinc_table::SincTables;
+use windows::Windows;
 
 /// How a clip is read at another pitch or sample rate. At the engine's rate and a pitch of 1, each one copies exactly.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -22,7 +31,7 @@ use sinc_table::SincTables;
 pub enum Resampler {
     /// Four-point cubic. It aliases when a bright sound is pitched up.
     Fast,
-    /// A 16-tap windowed sinc, which widens as the pitch rises.
+    /// A 16-tap windowed sinc, which widens once the pitch is well up.
     #[default]
     Good,
     /// A 32-tap windowed sinc, which widens as the pitch rises.
@@ -31,44 +40,75 @@ pub enum Resampler {
 
 tonegraph_graph::deserialize_in_any_case!(Resampler: Fast, Good, Best);
 
-impl Resampler {
+/// The kernels that a voice reads with.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub enum Kernels {
+    /// Those of a resampler.
+    Of(Resampler),
+    /// One sinc of 16 taps, which is stretched as the pitch rises. Captures of version 1 were heard through it.
+    Stretched16,
+}
+
+impl From<Resampler> for Kernels {
+    fn from(resampler: Resampler) -> Self {
+        Self::Of(resampler)
+    }
+}
+
+impl Kernels {
     pub(crate) fn name(self) -> &'static str {
         match self {
-            Self::Fast => "fast",
-            Self::Good => "good",
-            Self::Best => "best",
+            Self::Of(Resampler::Fast) => "fast",
+            Self::Of(Resampler::Good) | Self::Stretched16 => "good",
+            Self::Of(Resampler::Best) => "best",
         }
     }
 }
 
-/// A block at top speed, and the widest kernel at that speed.
-const SCRATCH_SAMPLES: usize = (BLOCK_FRAMES + 33) * Playhead::MAX_SPEED as usize;
+/// One channel to read.
+#[derive(Clone, Copy)]
+pub(crate) struct Source<'a> {
+    pub samples: Samples<'a>,
+    /// The playhead's place in `samples`, if those are an excerpt.
+    pub view: Option<&'a Playhead>,
+    /// Floats that have come from 16 bits are read as those would be, so that a stream sounds as its clip does.
+    pub is_16_bit: bool,
+}
+
+impl<'a> Source<'a> {
+    #[inline(always)]
+    pub fn whole(samples: Samples<'a>) -> Self {
+        Self { samples, view: None, is_16_bit: matches!(samples, Samples::Int(_)) }
+    }
+}
 
 pub(crate) struct Reader {
     tables: Option<&'static SincTables>,
-    scratch: Vec<f32>,
+    windows: Windows,
 }
 
 impl Reader {
     /// The memory that one holds.
-    pub const BYTES: usize = SCRATCH_SAMPLES * size_of::<f32>();
-    pub fn new(resampler: Resampler) -> Self {
-        Self { tables: SincTables::of(resampler), scratch: vec![0.0; SCRATCH_SAMPLES] }
+    pub const BYTES: usize = Windows::BYTES;
+
+    pub fn new(kernels: impl Into<Kernels>) -> Self {
+        Self { tables: SincTables::of(kernels), windows: Windows::new() }
     }
 
     /// Renders `silent_frames` of silence and then the clip, and moves the playhead on.
     ///
-    /// `view` is the playhead's place in `samples`, if those are an excerpt. Returns the frame on which the clip ends, if it does so in this block.
+    /// Returns the frame on which the clip ends, if it does so in this block.
     #[inline(always)]
     pub fn play<S: Simd>(
         &mut self,
         simd: S,
-        (samples, view): (&[f32], Option<&Playhead>),
+        source: Source<'_>,
         playhead: &mut Playhead,
         silent_frames: usize,
         output: &mut Block,
     ) -> Option<usize> {
-        self.read(simd, samples, view.unwrap_or(playhead), output);
+        self.read(simd, source, source.view.unwrap_or(playhead), output);
         let frames = BLOCK_FRAMES - silent_frames;
         if silent_frames > 0 {
             output.copy_within(..frames, silent_frames);
@@ -79,34 +119,54 @@ impl Reader {
             output[end..].fill(0.0);
         }
         playhead.advance(frames);
-        let ahead = samples.get(playhead.frame() as usize..).unwrap_or_default();
-        prefetch(&ahead[..ahead.len().min(((playhead.step() * BLOCK_FRAMES as u64) >> 32) as usize + 16)]);
+        match source.samples {
+            Samples::Float(samples) => prefetch_block(samples, playhead),
+            Samples::Int(samples) => prefetch_block(samples, playhead),
+        }
         end
     }
 
     #[inline(always)]
-    fn read<S: Simd>(&mut self, simd: S, samples: &[f32], playhead: &Playhead, output: &mut Block) {
+    fn read<S: Simd>(&mut self, simd: S, source: Source<'_>, playhead: &Playhead, output: &mut Block) {
+        let Source { samples, is_16_bit, .. } = source;
+        let Self { tables, windows } = self;
         if playhead.is_copying() {
-            let window = playhead.window(samples, 0, BLOCK_FRAMES, &mut self.scratch);
-            for (output, samples) in output.as_chunks_mut::<16>().0.iter_mut().zip(window.as_chunks::<16>().0) {
-                f32x16::from_slice(simd, samples).store_slice(output);
-            }
-            return;
+            return windows.copy(samples, playhead, output);
         }
         let fraction = playhead.fraction();
         let step = playhead.step();
         let span = ((fraction + step * (BLOCK_FRAMES as u64 - 1)) >> 32) as usize;
-        if let Some(tables) = self.tables {
-            let table = tables.for_step(step);
-            let window = playhead.window(samples, table.taps / 2 - 1, span + table.taps, &mut self.scratch);
-            sinc::render(simd, table, window, fraction, step, output);
-        } else {
-            let window =
-                playhead.window(samples, cubic::BEHIND, cubic::BEHIND + span + cubic::AHEAD, &mut self.scratch);
-            cubic::render(simd, window, fraction, step, output);
+        let Some(table) = tables.map(|tables| tables.for_step(step)) else {
+            if is_16_bit && step <= cubic_int::MAX_STEP {
+                let window = windows.ints(samples, playhead, 1, cubic_int::WINDOW);
+                return cubic_int::render(simd, window, fraction, step, output);
+            }
+            let window = windows.floats(samples, playhead, cubic::BEHIND, cubic::BEHIND + span + cubic::AHEAD);
+            return cubic::render(simd, window, fraction, step, output);
+        };
+        match &table.ints {
+            Some(IntTable::Short(kernel)) if is_16_bit => {
+                let window = windows.ints(samples, playhead, kernel.behind(), kernel.window_length());
+                kernel.render(simd, window, fraction, step, output);
+            }
+            Some(IntTable::Long(kernel)) if is_16_bit => {
+                let window = windows.ints(samples, playhead, kernel.behind(), kernel.window_length());
+                kernel.render(simd, window, fraction, step, output);
+            }
+            _ => {
+                let window = windows.floats(samples, playhead, table.taps / 2 - 1, sinc::window_length(table, span));
+                sinc::render(simd, table, window, fraction, step, output);
+            }
         }
     }
 }
 
+#[inline(always)]
+fn prefetch_block<T>(samples: &[T], playhead: &Playhead) {
+    let ahead = samples.get(playhead.frame() as usize..).unwrap_or_default();
+    let line = 64 / size_of::<T>();
+    prefetch(&ahead[..ahead.len().min(((playhead.step() * BLOCK_FRAMES as u64) >> 32) as usize + line)]);
+}
+
 pub(crate) use catmull_rom::catmull_rom;
-pub(crate) use sinc_table::bessel_i0;
+pub(crate) use sinc_design::bessel_i0;

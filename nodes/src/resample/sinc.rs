@@ -2,9 +2,21 @@
 
 use fearless_simd::{f32x4, f32x8, prelude::*};
 use tonegraph_graph::Block;
+#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+use tonegraph_graph::{BLOCK_FRAMES, Playhead};
 
 use super::sinc_table::SincTable;
 use crate::simd::transpose;
+
+/// The common kernels are given a window of this length and their taps, if that covers a block. Masking by it spares a
+/// check of each frame's place.
+const SPAN: usize = 256;
+
+/// How many samples a table needs for a block whose last frame is `span` samples beyond its first.
+#[inline(always)]
+pub(super) fn window_length(table: &SincTable, span: usize) -> usize {
+    table.taps + span.max(SPAN)
+}
 
 /// `window` starts `taps / 2 - 1` samples behind the playhead.
 #[inline(always)]
@@ -16,6 +28,18 @@ pub(super) fn render<S: Simd>(
     step: u64,
     output: &mut Block,
 ) {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    if let Some(avx2) = simd.level().as_avx2().filter(|_| step < Playhead::ONE * (SPAN / BLOCK_FRAMES) as u64) {
+        use super::sinc_x86::convolve_floats;
+        match (table.taps / 8, 1 << table.phase_bits) {
+            (2, 128) => return convolve_floats::<2, 128, SPAN>(avx2, table, window, fraction, step, output),
+            (3, 128) => return convolve_floats::<3, 128, SPAN>(avx2, table, window, fraction, step, output),
+            (4, 128) => return convolve_floats::<4, 128, SPAN>(avx2, table, window, fraction, step, output),
+            (4, 256) => return convolve_floats::<4, 256, SPAN>(avx2, table, window, fraction, step, output),
+            (5, 256) => return convolve_floats::<5, 256, SPAN>(avx2, table, window, fraction, step, output),
+            _ => {}
+        }
+    }
     // A constant length lets the compiler unroll the common kernels.
     match table.taps / 8 {
         2 => convolve(simd, table, 2, window, (fraction, step), output),
@@ -51,7 +75,7 @@ fn convolve<S: Simd>(
             position += step;
         }
         let [a, b, c, d] = transpose(sums);
-        ((a + b) + (c + d)).store_slice(output);
+        ((a + c) + (b + d)).store_slice(output);
     }
 }
 
@@ -75,7 +99,7 @@ mod tests {
                 (taps.values[tap % 8] + taps.slopes[tap % 8] * between) * window[(position >> 32) as usize + tap];
         }
         let [a, b, c, d] = [0, 1, 2, 3].map(|sum| sums[sum] + sums[sum + 4]);
-        (a + b) + (c + d)
+        (a + c) + (b + d)
     }
 
     proptest! {

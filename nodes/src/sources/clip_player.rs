@@ -10,7 +10,7 @@ use tonegraph_graph::{
     Processor, Ramp, Setup, Tail, Trigger,
 };
 
-use crate::resample::{Reader, Resampler};
+use crate::resample::{Reader, Resampler, Source};
 use crate::simd::level;
 
 /// How many plays can sound at once, and how many more can be fading out.
@@ -267,11 +267,11 @@ let heads = play.heads(clip, voice.tempo, BLOCK_FRAMES - silent_frames);
             let mut end = None;
             for (channel, output) in outputs.iter_mut().enumerate() {
                 play.playhead = before;
-                let samples = clip.channel(channel);
+                let source = Source::whole(clip.samples(channel));
                 let reader = &mut self.reader;
                 end = dispatch!(self.level, simd => match &heads {
-                    Some(heads) => reader.play_heads(simd, (samples, &[]), &mut play.playhead, heads, silent_frames, &mut block),
-                    None => reader.play(simd, (samples, Some(&before)), &mut play.playhead, silent_frames, &mut block),
+                    Some(heads) => reader.play_heads(simd, (source, &[]), &mut play.playhead, heads, silent_frames, &mut block),
+                    None => reader.play(simd, source, &mut play.playhead, silent_frames, &mut block),
                 });
                 output.add_scaled(&block, amplitude.times(rise));
             }

@@ -8,6 +8,7 @@ mod network;
 mod reverb;
 mod ring;
 mod room;
+mod shelves;
 mod tank;
 
 pub use convolution::Convolution;

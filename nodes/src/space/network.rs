@@ -4,11 +4,13 @@
 
 use std::f64::consts::TAU;
 
-use tonegraph_graph::units::flush;
+use fearless_simd::{f32x8, prelude::*};
 use tonegraph_graph::{BLOCK_FRAMES, Block, Ramp};
 
-use super::absorption::{Absorption, Decay};
+use super::absorption::Decay;
 use super::ring::Ring;
+use super::shelves::Shelves;
+use crate::resample::catmull_rom;
 
 pub(super) const LINES: usize = 16;
 const SHORTEST_SECONDS: f64 = 0.017;
@@ -20,8 +22,6 @@ const INVERTED: u16 = 0b0111_0010_1100_0100;
 const WANDERING_LINES: usize = 4;
 const WANDER_SECONDS: f64 = 0.001;
 const WANDER_HZ: f64 = 0.6;
-
-type PerLine = [f32; LINES];
 
 /// Lengths in frames. They are distinct primes, so that echoes rarely coincide.
 pub(super) fn line_lengths(size: f32, sample_rate: u32) -> [usize; LINES] {
@@ -39,12 +39,7 @@ pub(super) struct Network {
     lengths: [usize; LINES],
     rings: [Ring; LINES],
     sample_rate: u32,
-    absorption: Absorption,
-    /// The decay that `losses` was made from.
-    decay: Option<Decay>,
-    /// The gains, the low shelves and the high shelves.
-    losses: [PerLine; 3],
-    lowpasses: [PerLine; 2],
+    shelves: Shelves,
     /// After `circulate`, 16 uncorrelated mixes of the lines.
     pub mixes: Box<[Block; LINES]>,
 }
@@ -56,10 +51,7 @@ impl Network {
             lengths,
             rings: lengths.map(|length| Ring::new(length + (WANDER_SECONDS * f64::from(sample_rate)) as usize + 1)),
             sample_rate,
-            absorption: Absorption::new(sample_rate),
-            decay: None,
-            losses: Default::default(),
-            lowpasses: Default::default(),
+            shelves: Shelves::new(sample_rate),
             mixes: Box::default(),
         }
     }
@@ -67,7 +59,7 @@ impl Network {
     /// Empties it, and changes to a size no larger than the one that it was made with.
     pub fn resize(&mut self, size: f32) {
         self.lengths = line_lengths(size, self.sample_rate);
-        self.decay = None;
+        self.shelves.forget_decay();
         self.clear();
     }
 
@@ -77,17 +69,23 @@ impl Network {
 
     /// Feeds `inputs` to alternate lines, and returns the peak of what goes back in.
     #[inline(always)]
-    pub fn circulate(&mut self, frame: usize, inputs: &[Block; 2], decay: Decay, modulation: Ramp) -> f32 {
+    pub fn circulate<S: Simd>(
+        &mut self,
+        simd: S,
+        frame: usize,
+        inputs: &[Block; 2],
+        decay: Decay,
+        modulation: Ramp,
+    ) -> f32 {
         for line in 0..LINES {
             if line < LINES - WANDERING_LINES || modulation == Ramp::ZERO {
-                self.rings[line].read_block(frame, self.lengths[line], &mut self.mixes[line]);
+                self.rings[line].read_run(frame, self.lengths[line], &mut self.mixes[line].0);
             } else {
                 self.read_wandering(line, frame, modulation);
             }
         }
-        let before = self.set_decay(decay);
-        self.absorb(&before);
-        hadamard(&mut self.mixes);
+        self.shelves.absorb(simd, decay, &self.lengths, &mut self.mixes);
+        hadamard(simd, &mut self.mixes);
         let mut peak = 0.0f32;
         for (line, ring) in self.rings.iter_mut().enumerate() {
             let mut block = self.mixes[line];
@@ -105,72 +103,103 @@ impl Network {
         let extra =
             |frame: usize| ((0.5 - 0.5 * libm::cos(TAU * hz * frame as f64 / rate)) * WANDER_SECONDS * rate) as f32;
         let extra = modulation.times(Ramp { start: extra(frame), end: extra(frame.wrapping_add(BLOCK_FRAMES)) });
-        for (offset, sample) in self.mixes[line].iter_mut().enumerate() {
-            *sample =
-                self.rings[line].interpolate(frame + offset, self.lengths[line] as f64 + f64::from(extra.at(offset)));
-        }
-    }
-
-    /// Returns the losses that this block starts from.
-    fn set_decay(&mut self, decay: Decay) -> [PerLine; 3] {
-        let before = self.losses;
-        let last_decay = self.decay.replace(decay);
-        if last_decay != Some(decay) {
-            let losses = self.lengths.map(|length| self.absorption.loss(decay, length));
-            // The matrix would gain a factor of 4.
-            self.losses =
-                [losses.map(|loss| loss.gain / 4.0), losses.map(|loss| loss.bass), losses.map(|loss| loss.treble)];
-        }
-        if last_decay.is_some() { before } else { self.losses }
-    }
-
-    /// The filters are recursive, so they vectorise across lines instead of along time.
-    #[inline(always)]
-    fn absorb(&mut self, before: &[PerLine; 3]) {
-        let [bass_pole, treble_pole] = self.absorption.poles();
-        let [mut bass_state, mut treble_state] = self.lowpasses;
-        for frame in 0..BLOCK_FRAMES {
-            let mut samples: PerLine = std::array::from_fn(|line| self.mixes[line][frame]);
-            for (line, sample) in samples.iter_mut().enumerate() {
-                let loss = |part: usize| Ramp { start: before[part][line], end: self.losses[part][line] }.at(frame);
-                let shelved = *sample + (loss(1) - 1.0) * lowpass(&mut bass_state[line], bass_pole, *sample);
-                let dull = lowpass(&mut treble_state[line], treble_pole, shelved);
-                *sample = flush((dull + (shelved - dull) * loss(2)) * loss(0));
-            }
-            for (mix, sample) in self.mixes.iter_mut().zip(samples) {
-                mix[frame] = sample;
-            }
-        }
-        self.lowpasses = [bass_state.map(flush), treble_state.map(flush)];
+        read_moving(&self.rings[line], frame, self.lengths[line], extra, &mut self.mixes[line]);
     }
 
     /// Has the next block take its decay at once.
     pub fn forget_decay(&mut self) {
-        self.decay = None;
+        self.shelves.forget_decay();
     }
 
     pub fn clear(&mut self) {
-        self.rings.iter_mut().for_each(Ring::clear);
-        self.lowpasses = Default::default();
+        for ring in &mut self.rings {
+            ring.clear();
+        }
+        self.shelves.clear();
+    }
+}
+
+/// Reads at a delay of `length` and `extra`. While the whole part of that stays the same, the taps are four shifted runs.
+#[inline(always)]
+fn read_moving(ring: &Ring, frame: usize, length: usize, extra: Ramp, output: &mut Block) {
+    for (offset, sample) in output.iter_mut().enumerate() {
+        *sample = extra.at(offset);
+    }
+    let mut window = [0.0; BLOCK_FRAMES + 3];
+    let mut first = 0;
+    while first < BLOCK_FRAMES {
+        // Until it is written, each frame holds its extra delay.
+        let whole = output[first] as u32;
+        let frames = output[first..].partition_point(|&extra| extra as u32 == whole);
+        ring.read_run(frame.wrapping_add(first), length + whole as usize + 2, &mut window);
+        for (sample, taps) in output[first..][..frames].iter_mut().zip(window.windows(4)) {
+            *sample = catmull_rom([taps[3], taps[2], taps[1], taps[0]], *sample - whole as f32);
+        }
+        first += frames;
     }
 }
 
 #[inline(always)]
-fn lowpass(state: &mut f32, pole: f32, input: f32) -> f32 {
-    let change = (input - *state) * pole;
-    let output = *state + change;
-    *state = output + change;
-    output
+fn hadamard<S: Simd>(simd: S, lines: &mut [Block; LINES]) {
+    for eighth in 0..BLOCK_FRAMES / 8 {
+        let mut values = [f32x8::splat(simd, 0.0); LINES];
+        for (value, line) in values.iter_mut().zip(lines.iter()) {
+            *value = f32x8::from_slice(simd, &line[8 * eighth..][..8]);
+        }
+        add_and_subtract::<S, 1>(&mut values);
+        add_and_subtract::<S, 2>(&mut values);
+        add_and_subtract::<S, 4>(&mut values);
+        add_and_subtract::<S, 8>(&mut values);
+        for (value, line) in values.iter().zip(lines.iter_mut()) {
+            value.store_slice(&mut line[8 * eighth..][..8]);
+        }
+    }
 }
 
 #[inline(always)]
-fn hadamard(lines: &mut [Block; LINES]) {
-    for half in [1, 2, 4, 8] {
-        for group in lines.chunks_exact_mut(2 * half) {
-            let (firsts, seconds) = group.split_at_mut(half);
-            for (first, second) in firsts.iter_mut().zip(seconds) {
-                for (a, b) in first.iter_mut().zip(second.iter_mut()) {
-                    (*a, *b) = (*a + *b, *a - *b);
+fn add_and_subtract<S: Simd, const APART: usize>(values: &mut [f32x8<S>; LINES]) {
+    for pair in 0..LINES / 2 {
+        let first = pair / APART * 2 * APART + pair % APART;
+        let difference = values[first] - values[first + APART];
+        values[first] += values[first + APART];
+        values[first + APART] = difference;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::simd::twins::*;
+
+    proptest! {
+        #![proptest_config(seeded())]
+        #[test]
+        fn reading_in_runs_matches_reading_each_frame(seed: u64, length in 129usize..300, start in 0f32..40.0, end in 0f32..40.0) {
+            let mut ring = Ring::new(340);
+            for (frame, sample) in noise(seed, 512).into_iter().enumerate() {
+                ring.set(frame, sample);
+            }
+            let extra = Ramp { start, end };
+            let mut output = Block::SILENT;
+            read_moving(&ring, 128, length, extra, &mut output);
+            let twin = |offset: usize| ring.interpolate(128 + offset, length as f64 + f64::from(extra.at(offset)));
+            prop_assert_eq!(output.0, std::array::from_fn(twin));
+        }
+
+        #[test]
+        fn the_matrix_matches_the_twin(seed: u64) {
+            // Whole numbers sum exactly, in any order.
+            let inputs = noisy_lanes(seed).map(|line| Block(line.map(|sample| (sample * 1000.0).round())));
+            for level in levels() {
+                let mut lines = inputs;
+                dispatch!(level, simd => hadamard(simd, &mut lines));
+                for (row, line) in lines.iter().enumerate() {
+                    let sign = |column: usize| if (row & column).count_ones() % 2 == 1 { -1.0 } else { 1.0 };
+                    let twin = |frame: usize| (0..LINES).map(|column| sign(column) * inputs[column][frame]).sum::<f32>();
+                    prop_assert_eq!(line.0, std::array::from_fn(twin));
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! The reverb node.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::{Block, Io, Layout, Node, NodeError, Param, Ports, Processor, Ramp, Setup, Tail, Width};
 
@@ -119,7 +119,7 @@ struct ReverbProcessor {
 
 impl ReverbProcessor {
     #[inline(always)]
-    fn render(&mut self, io: &mut Io<'_>) {
+    fn render<S: Simd>(&mut self, simd: S, io: &mut Io<'_>) {
         let mut sides = [Block::SILENT; 2];
         for (channel, input) in io.input(0).iter().enumerate() {
             let route = match self.input_layout {
@@ -131,7 +131,7 @@ impl ReverbProcessor {
                 sides[side].add_scaled(input, Ramp::steady(share));
             }
         }
-        self.tank.render(sides, io, self.output_layout, Ramp::steady(self.share));
+        self.tank.render(simd, sides, io, self.output_layout, Ramp::steady(self.share));
         let gain = io.automation(4);
         for output in io.output(0) {
             gain.scale(output);
@@ -141,7 +141,7 @@ impl ReverbProcessor {
 
 impl Processor for ReverbProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        dispatch!(self.level, _ => self.render(io));
+        dispatch!(self.level, simd => self.render(simd, io));
     }
 
     fn tail(&self) -> Tail {

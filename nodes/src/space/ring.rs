@@ -50,9 +50,12 @@ impl Ring {
     }
 
     #[inline(always)]
-    pub fn read_block(&self, frame: usize, delay: usize, block: &mut Block) {
+    pub fn read_run(&self, frame: usize, delay: usize, run: &mut [f32]) {
         let start = frame.wrapping_sub(delay) & (self.0.len() - 1);
-        let (first, wrapped) = block.split_at_mut(BLOCK_FRAMES.min(self.0.len() - start));
+        if let Some(unbroken) = self.0.get(start..start + run.len()) {
+            return run.copy_from_slice(unbroken);
+        }
+        let (first, wrapped) = run.split_at_mut(self.0.len() - start);
         first.copy_from_slice(&self.0[start..][..first.len()]);
         wrapped.copy_from_slice(&self.0[..wrapped.len()]);
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::units::seconds_to_frames;
 use tonegraph_graph::{BLOCK_FRAMES, Port};
@@ -138,7 +138,7 @@ impl RoomProcessor {
     }
 
     #[inline(always)]
-    fn render(&mut self, io: &mut Io<'_>) {
+    fn render<S: Simd>(&mut self, simd: S, io: &mut Io<'_>) {
         let flush = self.follow_flush(io);
         let shape = [io.param(5).end, io.param(6).end];
         let send = io.automation(4);
@@ -156,13 +156,13 @@ impl RoomProcessor {
         let mut input = Block::SILENT;
         input.add_scaled(&io.input(0)[0], Ramp::UNITY);
         send.scale(&mut input);
-        self.tank.render([input; 2], io, self.layout, fade.times(flush).times(Ramp::steady(self.share)));
+        self.tank.render(simd, [input; 2], io, self.layout, fade.times(flush).times(Ramp::steady(self.share)));
     }
 }
 
 impl Processor for RoomProcessor {
     fn process(&mut self, io: &mut Io<'_>) {
-        dispatch!(self.level, _ => self.render(io));
+        dispatch!(self.level, simd => self.render(simd, io));
     }
 
     fn tail(&self) -> Tail {

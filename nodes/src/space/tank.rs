@@ -1,5 +1,6 @@
 //! What the reverb and the room share: a predelay and diffusers, ahead of the delay network.
 
+use fearless_simd::Simd;
 use tonegraph_graph::units::{flush, seconds_to_frames};
 use tonegraph_graph::{BLOCK_FRAMES, Block, Io, Layout, Param, Ramp, Tail};
 
@@ -12,24 +13,41 @@ use super::ring::{Ring, Ringing};
 const DIFFUSER_MS: [[f64; 4]; 2] = [[1.3, 2.1, 3.4, 5.3], [1.45, 2.35, 3.1, 4.9]];
 const DIFFUSION: f32 = 0.62;
 
-/// The left or right input's way into the network. Each ring has its delay beside it.
+struct Allpass {
+    /// As many past frames as its delay, and room for a block after them.
+    memory: Vec<f32>,
+}
+
+impl Allpass {
+    /// Within a run as long as the delay no frame depends on another, so it vectorises along time.
+    #[inline(always)]
+    fn process(&mut self, block: &mut Block) {
+        let delay = self.memory.len() - BLOCK_FRAMES;
+        for (run, samples) in block.chunks_mut(delay).enumerate() {
+            let (delayed, stored) = self.memory[run * delay..].split_at_mut(delay);
+            for ((sample, delayed), stored) in samples.iter_mut().zip(&*delayed).zip(stored) {
+                *stored = flush(*sample + delayed * DIFFUSION);
+                *sample = delayed - *stored * DIFFUSION;
+            }
+        }
+        self.memory.copy_within(BLOCK_FRAMES.., 0);
+    }
+}
+
+/// The left or right input's way into the network.
 struct Side {
-    predelay: (usize, Ring),
-    allpasses: [(usize, Ring); 4],
+    predelay_frames: usize,
+    predelay: Ring,
+    allpasses: [Allpass; 4],
 }
 
 impl Side {
     #[inline(always)]
     fn process(&mut self, frame: usize, block: &mut Block) {
-        self.predelay.1.write_block(frame, block);
-        self.predelay.1.read_block(frame, self.predelay.0, block);
-        for (delay, ring) in &mut self.allpasses {
-            for (offset, sample) in block.iter_mut().enumerate() {
-                let delayed = ring.get(frame + offset, *delay);
-                let stored = flush(*sample + delayed * DIFFUSION);
-                ring.set(frame + offset, stored);
-                *sample = delayed - stored * DIFFUSION;
-            }
+        self.predelay.write_block(frame, block);
+        self.predelay.read_run(frame, self.predelay_frames, &mut block.0);
+        for allpass in &mut self.allpasses {
+            allpass.process(block);
         }
     }
 }
@@ -73,8 +91,9 @@ impl Tank {
         let network = Network::new(size, sample_rate);
         let predelay = frames(predelay_ms.into(), sample_rate);
         let side = |times: [f64; 4]| Side {
-            predelay: (predelay, Ring::new(predelay)),
-            allpasses: times.map(|ms| (frames(ms, sample_rate).max(1), Ring::new(frames(ms, sample_rate)))),
+            predelay_frames: predelay,
+            predelay: Ring::new(predelay),
+            allpasses: times.map(|ms| Allpass { memory: vec![0.0; frames(ms, sample_rate).max(1) + BLOCK_FRAMES] }),
         };
         let ringing = Ringing::new(predelay + network.longest_line());
         Self { sides: DIFFUSER_MS.map(side), ringing, network, frame: 0, sample_rate }
@@ -83,20 +102,20 @@ impl Tank {
     /// Empties it, and changes to a size and a predelay no larger than those that it was made with.
     pub fn resize(&mut self, size: f32, predelay_ms: f32) {
         for side in &mut self.sides {
-            side.predelay.0 = frames(predelay_ms.into(), self.sample_rate);
+            side.predelay_frames = frames(predelay_ms.into(), self.sample_rate);
         }
         self.network.resize(size);
         self.clear_sides();
     }
 
     #[inline(always)]
-    pub fn render(&mut self, mut sides: [Block; 2], io: &mut Io<'_>, layout: Layout, gain: Ramp) {
+    pub fn render<S: Simd>(&mut self, simd: S, mut sides: [Block; 2], io: &mut Io<'_>, layout: Layout, gain: Ramp) {
         let input_peak = sides[0].peak().max(sides[1].peak());
         for (side, block) in self.sides.iter_mut().zip(&mut sides) {
             side.process(self.frame, block);
         }
         let decay = Decay { seconds: io.param(0).end, damping: io.param(1).end, bass_ratio: io.param(2).end };
-        self.ringing.note(self.network.circulate(self.frame, &sides, decay, io.param(3)).max(input_peak));
+        self.ringing.note(self.network.circulate(simd, self.frame, &sides, decay, io.param(3)).max(input_peak));
         self.frame = self.frame.wrapping_add(BLOCK_FRAMES);
         for (channel, output) in io.output(0).iter_mut().enumerate() {
             if layout.lfe() != Some(channel) {
@@ -124,8 +143,9 @@ impl Tank {
 
     fn clear_sides(&mut self) {
         for side in &mut self.sides {
-            for (_, ring) in side.allpasses.iter_mut().chain([&mut side.predelay]) {
-                ring.clear();
+            side.predelay.clear();
+            for allpass in &mut side.allpasses {
+                allpass.memory.fill(0.0);
             }
         }
     }

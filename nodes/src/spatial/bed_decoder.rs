@@ -1,10 +1,9 @@
 //! The node that turns an ambisonic bed into two ears.
 
+use crate::fourier::Tile;
 use fearless_simd::{Level, Simd, dispatch};
 use serde::Serialize;
-use tonegraph_graph::{
-    BLOCK_FRAMES, Block, Config, Io, Layout, Node, NodeError, Ports, Processor, Registry, Setup, Tail,
-};
+use tonegraph_graph::{BLOCK_FRAMES, Config, Io, Layout, Node, NodeError, Ports, Processor, Registry, Setup, Tail};
 
 use super::harmonics::{CHANNELS, is_lateral};
 use super::{Hrtf, fir};
@@ -39,30 +38,35 @@ impl Node for BedDecoder {
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {
         self.hrtf.check_rate(setup.sample_rate)?;
         let taps = self.hrtf.taps();
-        let histories = vec![0.0; CHANNELS * taps];
-        let window = vec![0.0; taps + BLOCK_FRAMES];
+        let histories = vec![fir::History::new(taps); CHANNELS];
+        let window = fir::spectra_for(taps);
         Ok(Box::new(DecoderProcessor { hrtf: self.hrtf.clone(), histories, window, level: level(setup.simd) }))
     }
 }
 
 struct DecoderProcessor {
     hrtf: Hrtf,
-    histories: Vec<f32>,
-    window: Vec<f32>,
+    histories: Vec<fir::History>,
+    window: Box<[Tile]>,
     level: Level,
 }
 
 impl DecoderProcessor {
     #[inline(always)]
     fn decode<S: Simd>(&mut self, simd: S, io: &mut Io<'_>) {
-        let taps = self.hrtf.taps();
-        let mut middle_and_side = [Block::SILENT; 2];
-        let filters = self.hrtf.bed_filters().chunks(taps).zip(self.histories.chunks_mut(taps));
+        let mut middle = Tile::default();
+        let mut side = Tile::default();
+        let filters = self.hrtf.bed_filters().iter().zip(&mut self.histories);
         for (channel, (input, (filter, history))) in io.input(0).iter().zip(filters).enumerate() {
-            fir::slide(history, input, &mut self.window);
-            fir::add_filtered(simd, filter, &self.window, &mut middle_and_side[usize::from(is_lateral(channel))]);
+            history.slide(simd, input, &mut self.window);
+            let sum = if is_lateral(channel) { &mut side } else { &mut middle };
+            for (input, part) in self.window.iter().zip(filter) {
+                sum.add_product(input, part);
+            }
         }
-        let ([middle, side], [left, right]) = (&middle_and_side, io.output(0)) else { return };
+        let middle = fir::output_of(simd, &middle);
+        let side = fir::output_of(simd, &side);
+        let [left, right] = io.output(0) else { return };
         for frame in 0..BLOCK_FRAMES {
             left[frame] = middle[frame] + side[frame];
             right[frame] = middle[frame] - side[frame];
@@ -80,6 +84,8 @@ impl Processor for DecoderProcessor {
     }
 
     fn reset(&mut self) {
-        self.histories.fill(0.0);
+        for history in &mut self.histories {
+            history.clear();
+        }
     }
 }

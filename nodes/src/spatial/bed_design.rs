@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use glam::Vec3;
 use microfft::Complex32;
 
-use super::fir::Ears;
+use super::Ears;
 use super::harmonics::{CHANNELS, point, sphere};
 use super::minimum_phase::fade_out;
 

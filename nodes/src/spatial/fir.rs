@@ -1,59 +1,69 @@
-//! Short FIR filters, along time.
+//! Short FIR filters, by overlap-save. A filter is cut into parts of one block, so it adds no latency.
+//!
+//! Signals are summed as spectra, so that many share the transform back.
 
-use fearless_simd::{f32x8, prelude::*};
+use fearless_simd::Simd;
 use tonegraph_graph::{BLOCK_FRAMES, Block};
 
-/// A filter's length is a multiple of this.
-pub(crate) const SECTION: usize = 32;
-const VECTORS: usize = 8;
+use crate::fourier::{BlockTransform, Tile};
 
-/// Adds `input`, filtered by `taps`, to `output`. `input` ends with this block, and has `taps.len()` frames before it.
-///
-/// Taps that are eight apart meet the same vectors of input, so four of them share each load.
+/// Room for the spectra of a filter of this many taps, or for those of the input that it reaches.
+pub(crate) fn spectra_for(taps: usize) -> Box<[Tile]> {
+    // Built here, it is never first asked for on the render thread.
+    BlockTransform::shared();
+    vec![Tile::default(); taps.div_ceil(BLOCK_FRAMES)].into()
+}
+
+/// Writes the spectra of `taps`, delayed by some frames.
 #[inline(always)]
-pub(crate) fn add_filtered<S: Simd>(simd: S, taps: &[f32], input: &[f32], output: &mut Block) {
-    let input = &input[input.len() - BLOCK_FRAMES - taps.len()..];
-    for (chunk, output) in output.as_chunks_mut::<{ 8 * VECTORS }>().0.iter_mut().enumerate() {
-        let mut sums = [f32x8::splat(simd, 0.0); VECTORS];
-        for (sum, output) in sums.iter_mut().zip(output.as_chunks::<8>().0) {
-            *sum = f32x8::from_slice(simd, output);
+pub(crate) fn transform_filter<S: Simd>(simd: S, taps: &[f32], delay: usize, spectra: &mut [Tile]) {
+    for (part, spectrum) in spectra.iter_mut().enumerate() {
+        let first = part * BLOCK_FRAMES;
+        let mut block = Block::SILENT;
+        let places = block.get_mut(delay.saturating_sub(first)..).unwrap_or_default();
+        for (place, tap) in places.iter_mut().zip(taps.get(first.saturating_sub(delay)..).unwrap_or_default()) {
+            *place = tap / BlockTransform::GAIN;
         }
-        for (number, section) in taps.as_chunks::<SECTION>().0.iter().enumerate() {
-            let reach = &input[taps.len() + chunk * 8 * VECTORS - (number + 1) * SECTION..][..SECTION + 8 * VECTORS];
-            for phase in 0..8 {
-                let samples = &reach[8 - phase..][..8 * (VECTORS + 3)];
-                let gains = [section[phase + 24], section[phase + 16], section[phase + 8], section[phase]];
-                let mut loads = [f32x8::splat(simd, 0.0); VECTORS + 3];
-                for (load, samples) in loads.iter_mut().zip(samples.as_chunks::<8>().0) {
-                    *load = f32x8::from_slice(simd, samples);
-                }
-                for (vector, sum) in sums.iter_mut().enumerate() {
-                    let product = |lag: usize| loads[vector + lag] * gains[lag];
-                    *sum += (product(0) + product(1)) + (product(2) + product(3));
-                }
-            }
-        }
-        for (sum, output) in sums.iter().zip(output.as_chunks_mut::<8>().0) {
-            sum.store_slice(output);
+        BlockTransform::shared().forward(simd, &block, &Block::SILENT, spectrum);
+    }
+}
+
+/// What a filter must know of its input's past.
+#[derive(Clone)]
+pub(crate) struct History {
+    last_block: Block,
+    /// Newest first. A filter of one part needs none.
+    spectra: Box<[Tile]>,
+}
+
+impl History {
+    pub fn new(taps: usize) -> Self {
+        Self { last_block: Block::SILENT, spectra: spectra_for(taps.saturating_sub(BLOCK_FRAMES)) }
+    }
+
+    pub fn clear(&mut self) {
+        self.last_block = Block::SILENT;
+        self.spectra.fill(Tile::default());
+    }
+
+    /// Takes in a block, and gives `window` the spectrum that each part of a filter is to be multiplied by.
+    #[inline(always)]
+    pub fn slide<S: Simd>(&mut self, simd: S, block: &Block, window: &mut [Tile]) {
+        BlockTransform::shared().forward(simd, &self.last_block, block, &mut window[0]);
+        self.last_block = *block;
+        if !self.spectra.is_empty() {
+            window[1..].clone_from_slice(&self.spectra);
+            self.spectra.clone_from_slice(&window[..window.len() - 1]);
         }
     }
 }
 
-/// Makes `window` the frames of `history` followed by `block`, and moves `history` on.
+/// The block of output that a sum of products stands for.
 #[inline(always)]
-pub(crate) fn slide(history: &mut [f32], block: &Block, window: &mut [f32]) {
-    let (past, present) = window.split_at_mut(history.len());
-    past.copy_from_slice(history);
-    present.copy_from_slice(&block.0);
-    history.copy_from_slice(&window[BLOCK_FRAMES..]);
-}
-
-/// The filters and the delays for one direction.
-#[derive(Clone)]
-pub(crate) struct Ears {
-    /// The left ear's taps and then the right's.
-    pub taps: Box<[f32]>,
-    pub delays: [f32; 2],
+pub(crate) fn output_of<S: Simd>(simd: S, sum: &Tile) -> Block {
+    let mut output = Block::SILENT;
+    BlockTransform::shared().later_block(simd, sum, &mut output);
+    output
 }
 
 #[cfg(test)]
@@ -64,23 +74,39 @@ mod tests {
     use super::*;
     use crate::simd::twins::*;
 
-    fn twin(taps: &[f32], input: &[f32], frame: usize) -> f32 {
-        let product = |tap: usize| taps[tap] * input[input.len() - BLOCK_FRAMES + frame - tap];
-        let firsts = (0..taps.len()).filter(|tap| tap % SECTION < 8);
-        firsts.fold(0.0, |sum, tap| sum + ((product(tap + 24) + product(tap + 16)) + (product(tap + 8) + product(tap))))
+    fn twin(taps: &[f32], delay: usize, input: &[f32], frame: usize) -> f64 {
+        let sample = |tap: usize| frame.checked_sub(delay + tap).map_or(0.0, |frame| f64::from(input[frame]));
+        taps.iter().enumerate().map(|(tap, &gain)| f64::from(gain) * sample(tap)).sum()
+    }
+
+    fn filtered<S: Simd>(simd: S, taps: &[f32], delay: usize, input: &[f32]) -> Vec<f32> {
+        let mut filter = spectra_for(taps.len() + delay);
+        let mut window = filter.clone();
+        let mut history = History::new(taps.len() + delay);
+        transform_filter(simd, taps, delay, &mut filter);
+        let mut output = Vec::new();
+        for block in input.as_chunks().0 {
+            history.slide(simd, &Block(*block), &mut window);
+            let mut sum = Tile::default();
+            for (input, part) in window.iter().zip(&filter) {
+                sum.add_product(input, part);
+            }
+            output.extend(output_of(simd, &sum).0);
+        }
+        output
     }
 
     proptest! {
-            #![proptest_config(seeded())]
-            #[test]
-            fn the_kernel_matches_the_twin(seed: u64, sections in 1usize..=8, spare in 0usize..64) {
-                let taps = noise(seed, sections * SECTION);
-    let input = noise(!seed, sections * SECTION + spare + BLOCK_FRAMES);
-                for level in levels() {
-                    let mut output = Block::SILENT;
-                    dispatch!(level, simd => add_filtered(simd, &taps, &input, &mut output));
-                    prop_assert_eq!(output.0, std::array::from_fn(|frame| twin(&taps, &input, frame)));
-                }
+        #![proptest_config(seeded())]
+        #[test]
+        fn the_kernel_matches_the_twin(seed: u64, length in 1usize..=256, delay in 0usize..300) {
+            let taps = noise(seed, length);
+            let input = noise(!seed, 6 * BLOCK_FRAMES);
+            let [baseline, best] = levels().map(|level| dispatch!(level, simd => filtered(simd, &taps, delay, &input)));
+            prop_assert_eq!(&baseline, &best);
+            for (frame, &sample) in best.iter().enumerate() {
+                prop_assert!((f64::from(sample) - twin(&taps, delay, &input, frame)).abs() < 1e-5);
             }
         }
+    }
 }

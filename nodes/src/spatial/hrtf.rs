@@ -3,6 +3,7 @@
 //! Its filters lie on an octahedron that is unfolded to a square, where a direction's neighbours are found without
 //! trigonometry. They are of minimum phase with the delays kept apart, so blending them does not comb.
 
+use fearless_simd::{Level, dispatch};
 use std::fmt;
 use std::sync::Weak;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -10,15 +11,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::{Vec2, Vec3};
 use tonegraph_graph::Setup;
 
-use super::bed_design;
-use super::fir::{Ears, SECTION};
 use super::measurements::{Measurements, Response};
 use super::minimum_phase::MinimumPhase;
+use super::{bed_design, fir};
+use crate::fourier::Tile;
 
 /// MIT's KEMAR, by Bill Gardner and Keith Martin. `data/README.md` has its terms, and how it is made.
 const KEMAR: &[u8] = include_bytes!("../../data/kemar.hrtf");
 const SIDE: usize = 33;
 const FILTER_SECONDS: f32 = 64.0 / 48_000.0;
+/// A filter's length is a multiple of this.
+const SECTION: usize = 32;
 const LONGEST_DELAY_S: f32 = 0.001_3;
 
 /// Every head that is alive, by its number less one. A [`Setup`] is plain data, so it names a head by that.
@@ -27,6 +30,14 @@ static HEADS: Mutex<Vec<Weak<Tables>>> = Mutex::new(Vec::new());
 /// How each ear hears each direction, at one sample rate. Clones share the tables.
 #[derive(Clone)]
 pub struct Hrtf(Arc<Tables>);
+
+/// The filters and the delays for one direction.
+#[derive(Clone)]
+pub(crate) struct Ears {
+    /// The left ear's taps and then the right's.
+    pub taps: Box<[f32]>,
+    pub delays: [f32; 2],
+}
 
 struct Tables {
     sample_rate: u32,
@@ -37,7 +48,7 @@ struct Tables {
     delays: Vec<[f32; 2]>,
     /// The delay of a sound from all round.
     mean_delay: f32,
-    bed_filters: Vec<f32>,
+    bed_filters: Vec<Box<[Tile]>>,
 }
 
 impl Hrtf {
@@ -86,7 +97,11 @@ impl Hrtf {
             hrtf.aim(direction.into(), &mut ears);
             ears
         };
-        hrtf.bed_filters = bed_design::filters(look_up, taps, hrtf.mean_delay, rate);
+        for filter in bed_design::filters(look_up, taps, hrtf.mean_delay, rate).chunks(taps) {
+            let mut spectra = fir::spectra_for(taps);
+            dispatch!(Level::baseline(), simd => fir::transform_filter(simd, filter, 0, &mut spectra));
+            hrtf.bed_filters.push(spectra);
+        }
         Self(Arc::new(hrtf))
     }
 
@@ -132,7 +147,7 @@ impl Hrtf {
     }
 
     /// The left ear's filter for each channel of the bed.
-    pub(crate) fn bed_filters(&self) -> &[f32] {
+    pub(crate) fn bed_filters(&self) -> &[Box<[Tile]>] {
         &self.0.bed_filters
     }
 

@@ -14,7 +14,7 @@ mod spatialiser;
 pub(crate) mod speakers;
 
 pub use bed_decoder::BedDecoder;
-pub(crate) use fir::Ears;
+pub(crate) use hrtf::Ears;
 pub use hrtf::Hrtf;
 pub use hrtf_panner::HrtfPanner;
 pub use occlusion::{Occlusion, pole};

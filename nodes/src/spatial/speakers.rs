@@ -1,6 +1,8 @@
 //! The gain of each speaker for a direction.
 
+use fearless_simd::{f32x4, prelude::*};
 use std::f32::consts::{FRAC_1_SQRT_2, SQRT_2};
+use tonegraph_graph::Ramp;
 
 use tonegraph_graph::Layout;
 
@@ -43,8 +45,16 @@ pub(crate) fn pan(layout: Layout, direction @ [right, _, behind]: [f32; 3]) -> G
 }
 
 #[inline(always)]
-pub(crate) fn pan_pair([right, ..]: [f32; 3]) -> [f32; 2] {
+fn pan_pair([right, ..]: [f32; 3]) -> [f32; 2] {
     [root(0.5 - 0.5 * right), root(0.5 + 0.5 * right)]
+}
+
+/// [`pan_pair`] at both ends of a move to the right: the left gain's, and then the right gain's.
+#[inline(always)]
+pub(crate) fn pan_pairs<S: Simd>(simd: S, right: Ramp) -> [f32; 4] {
+    let places = f32x4::load_array(simd, [right.start, right.end, right.start, right.end]);
+    let powers = places * f32x4::load_array(simd, [-0.5, -0.5, 0.5, 0.5]) + 0.5;
+    powers.simd_gt(0.0).select(powers, f32x4::splat(simd, 0.0)).sqrt().to_array()
 }
 
 #[inline(always)]

@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 use tonegraph_graph::voice::{Destinations, LANES, Packet, PacketProcessor, VoiceStage};
-use tonegraph_graph::{Block, NodeError, Ramp, Setup};
+use tonegraph_graph::{BLOCK_FRAMES, Block, NodeError, Ramp, Setup};
 
 use super::as_point;
 use super::binaural::must_turn;
@@ -38,12 +38,15 @@ struct BedProcessor {
     level: Level,
 }
 
+/// A lane that turns takes two.
+const ROWS: usize = 2 * LANES;
+
 /// Signals for one bed, with their gains. One pass over each channel serves them all.
 #[derive(Default)]
 struct Rows {
     bed: u32,
-    signals: [Block; LANES],
-    gains: [Harmonics; LANES],
+    signals: [Block; ROWS],
+    gains: [Harmonics; ROWS],
     len: usize,
 }
 
@@ -73,7 +76,7 @@ impl BedProcessor {
             let (_, now) = aim.get_or_insert_with(|| (course.now.direction, point(course.now.direction)));
             for (slot, gain) in lane.shares(gain) {
                 let Some(bed) = packet.destinations.rules(slot).bed else { continue };
-                if bed != self.rows.bed || self.rows.len + 2 > LANES {
+                if bed != self.rows.bed || self.rows.len + 2 > ROWS {
                     self.rows.mix(simd, packet.destinations);
                 }
                 self.rows.push(bed, &packet.wire[index], gain, *now);
@@ -104,19 +107,32 @@ impl Rows {
         if len == 0 {
             return;
         }
-        for (channel, output) in destinations.mix_into(self.bed).iter_mut().take(CHANNELS).enumerate() {
-            for (half, output) in output.as_chunks_mut::<64>().0.iter_mut().enumerate() {
-                let mut sums = [f32x8::splat(simd, 0.0); 8];
-                for (sum, output) in sums.iter_mut().zip(output.as_chunks::<8>().0) {
-                    *sum = f32x8::from_slice(simd, output);
-                }
-                for (signal, gains) in self.signals[..len].iter().zip(&self.gains) {
-                    for (sum, samples) in sums.iter_mut().zip(signal[64 * half..][..64].as_chunks::<8>().0) {
-                        *sum += f32x8::from_slice(simd, samples) * gains[channel];
+        let (channels, is_stale) = destinations.claim(self.bed);
+        let (pairs, odd_one) = channels.as_chunks_mut::<2>();
+        if is_stale {
+            odd_one.fill(Block::SILENT);
+        }
+        // Two channels at once, so that each sample is loaded half as often.
+        for (pair, outputs) in pairs.iter_mut().enumerate() {
+            for first in (0..BLOCK_FRAMES).step_by(32) {
+                let mut sums = [[f32x8::splat(simd, 0.0); 4]; 2];
+                for (sums, output) in sums.iter_mut().zip(&*outputs).filter(|_| !is_stale) {
+                    for (sum, output) in sums.iter_mut().zip(output[first..][..32].as_chunks::<8>().0) {
+                        *sum = f32x8::from_slice(simd, output);
                     }
                 }
-                for (sum, output) in sums.iter().zip(output.as_chunks_mut::<8>().0) {
-                    sum.store_slice(output);
+                for (signal, gains) in self.signals[..len].iter().zip(&self.gains) {
+                    let Some(&[one, other]) = gains.as_chunks::<2>().0.get(pair) else { break };
+                    for (vector, samples) in signal[first..][..32].as_chunks::<8>().0.iter().enumerate() {
+                        let samples = f32x8::from_slice(simd, samples);
+                        sums[0][vector] += samples * one;
+                        sums[1][vector] += samples * other;
+                    }
+                }
+                for (sums, output) in sums.iter().zip(&mut *outputs) {
+                    for (sum, output) in sums.iter().zip(output[first..][..32].as_chunks_mut::<8>().0) {
+                        sum.store_slice(output);
+                    }
                 }
             }
         }
@@ -126,7 +142,7 @@ impl Rows {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use tonegraph_graph::{BLOCK_FRAMES, Layout};
+    use tonegraph_graph::Layout;
 
     use super::*;
     use crate::simd::twins::*;

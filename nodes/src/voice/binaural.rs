@@ -1,9 +1,12 @@
 //! A binaural filter of its own, for each of the most important voices.
 
+use super::ear_sums::EarSums;
+use crate::fourier::Tile;
+use crate::prefetch::prefetch_all_now;
 use fearless_simd::{Level, Simd, dispatch};
 use glam::Vec3;
-use tonegraph_graph::voice::{Course, LANES, Packet, PacketProcessor, VoiceStage};
-use tonegraph_graph::{BLOCK_FRAMES, Block, NodeError, Ramp, Setup};
+use tonegraph_graph::voice::{Course, Destinations, LANES, Lane, Packet, PacketProcessor, VoiceStage};
+use tonegraph_graph::{NodeError, Ramp, Setup};
 
 use super::as_point;
 use crate::Hrtf;
@@ -36,10 +39,17 @@ impl VoiceStage for OwnFilter {
         let hrtf = self.0.clone();
         let frames = self.0.history_frames();
         hrtf.check_rate(setup.sample_rate)?;
-        let head = EarFilters { phase: Phase::New, ears: hrtf.silent_ears(), history: vec![0.0; frames].into() };
-        let window = vec![0.0; frames + BLOCK_FRAMES];
-        let spare = hrtf.silent_ears();
-        Ok(Box::new(FilterProcessor { heads: vec![head; lanes], hrtf, window, spare, level: level(setup.simd) }))
+        let window = fir::spectra_for(frames);
+        let head = Head { phase: Phase::New, history: fir::History::new(frames) };
+        Ok(Box::new(FilterProcessor {
+            heads: vec![head; lanes],
+            filters: vec![Tile::default(); lanes * 2 * window.len()],
+            ears: hrtf.silent_ears(),
+            hrtf,
+            window,
+            sums: EarSums::default(),
+            level: level(setup.simd),
+        }))
     }
 }
 
@@ -55,17 +65,19 @@ enum Phase {
 }
 
 #[derive(Clone)]
-struct EarFilters {
+struct Head {
     phase: Phase,
-    ears: Ears,
-    history: Box<[f32]>,
+    history: fir::History,
 }
 
 struct FilterProcessor {
-    heads: Vec<EarFilters>,
+    heads: Vec<Head>,
+    /// For each lane, the left ear's parts and then the right's. They are too many for the cache, so they lie in the order of their use.
+    filters: Vec<Tile>,
     hrtf: Hrtf,
-    window: Vec<f32>,
-    spare: Ears,
+    ears: Ears,
+    window: Box<[Tile]>,
+    sums: EarSums,
     level: Level,
 }
 
@@ -85,59 +97,67 @@ impl FilterProcessor {
         for index in packet.placed {
             let lane = &packet.lanes[index];
             let course = &packet.courses[index];
-            let head = &mut self.heads[packet.index * LANES + index];
+            let number = packet.index * LANES + index;
+            let head = &mut self.heads[number];
+            let phase = head.phase;
             let share = course.ramp(|at| at.own_filter);
             if share == Ramp::ZERO {
                 head.phase = Phase::Idle;
                 continue;
-            } else if head.phase == Phase::New {
-                head.history.fill(0.0);
             }
-            fir::slide(&mut head.history, &packet.wire[index], &mut self.window);
+            if matches!(phase, Phase::New | Phase::Idle) {
+                head.history.clear();
+            }
+
+            head.history.slide(simd, &packet.wire[index], &mut self.window);
+            prefetch_all_now(self.heads.get(number + 1..number + 2).unwrap_or_default());
             let mut gain = as_point(lane, packet.owed_gain[index].times(share));
-            let is_turning = match std::mem::replace(&mut head.phase, Phase::Aimed(course.now.direction)) {
+            match phase {
                 Phase::Idle => {
-                    head.phase = Phase::Listening;
+                    self.heads[number].phase = Phase::Listening;
                     continue;
                 }
-                Phase::Aimed(aimed) if must_turn(aimed, course) => {
-                    std::mem::swap(&mut head.ears, &mut self.spare);
-                    self.hrtf.aim(course.now.direction, &mut head.ears);
-                    true
+                Phase::Aimed(aimed) if !must_turn(aimed, course) => {}
+                Phase::Aimed(_) => {
+                    // The old filters fade out as the new ones fade in.
+                    self.hear(simd, number, lane, Ramp { end: 0.0, ..gain }, packet.destinations);
+                    self.aim(simd, number, course.now.direction);
+                    gain.start = 0.0;
                 }
-                aimed @ Phase::Aimed(_) => {
-                    head.phase = aimed;
-                    false
+                Phase::Listening => {
+                    self.aim(simd, number, course.now.direction);
+                    gain.start = 0.0;
                 }
-                first => {
-                    gain.start *= f32::from(first == Phase::New);
-                    self.hrtf.aim(course.now.direction, &mut head.ears);
-                    false
-                }
-            };
-            let mut heard = hear(simd, &head.ears, &self.window);
-            if is_turning {
-                for (new, old) in heard.iter_mut().zip(&hear(simd, &self.spare, &self.window)) {
-                    for frame in 0..BLOCK_FRAMES {
-                        new[frame] = Ramp { start: old[frame], end: new[frame] }.at(frame);
-                    }
-                }
+                Phase::New => self.aim(simd, number, course.now.direction),
             }
-            for (slot, gain) in lane.shares(gain) {
-                let channels = packet.destinations.mix_into(slot);
-                for (ear, heard) in heard.iter().enumerate() {
-                    channels[ear.min(channels.len() - 1)].add_scaled(heard, gain);
-                }
-            }
+            self.hear(simd, number, lane, gain, packet.destinations);
+        }
+        self.sums.mix(simd, packet.destinations);
+    }
+
+    #[inline(always)]
+    fn aim<S: Simd>(&mut self, simd: S, number: usize, direction: [f32; 3]) {
+        self.hrtf.aim(direction, &mut self.ears);
+        self.heads[number].phase = Phase::Aimed(direction);
+        let parts = self.window.len();
+        let filters = self.filters[2 * parts * number..].chunks_mut(parts);
+        let taps = self.ears.taps.chunks(self.hrtf.taps());
+        for ((filter, taps), delay) in filters.zip(taps).zip(self.ears.delays) {
+            fir::transform_filter(simd, taps, (delay + 0.5) as usize, filter);
         }
     }
-}
 
-#[inline(always)]
-fn hear<S: Simd>(simd: S, ears: &Ears, window: &[f32]) -> [Block; 2] {
-    let mut heard = [Block::SILENT; 2];
-    for ((output, taps), delay) in heard.iter_mut().zip(ears.taps.chunks(ears.taps.len() / 2)).zip(ears.delays) {
-        fir::add_filtered(simd, taps, &window[..window.len() - (delay + 0.5) as usize], output);
+    #[inline(always)]
+    fn hear<S: Simd>(&mut self, simd: S, number: usize, lane: &Lane, gain: Ramp, destinations: &mut Destinations) {
+        let parts = self.window.len();
+        let filters = &self.filters[2 * parts * number..][..2 * parts];
+        lane.each_share(
+            gain,
+            #[inline(always)]
+            |slot, gain| {
+                self.sums.turn_to(simd, slot, destinations);
+                self.sums.add(simd, &self.window, filters, gain);
+            },
+        );
     }
-    heard
 }

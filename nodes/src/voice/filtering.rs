@@ -1,13 +1,13 @@
 //! The world's filters in each voice. They are recursive, so they vectorise across lanes instead of along time.
 
-use fearless_simd::{Level, dispatch, f32x4, prelude::*};
-use tonegraph_graph::units::flush;
+use fearless_simd::{Level, dispatch, f32x8, prelude::*};
+
 use tonegraph_graph::voice::{LANES, Packet, PacketProcessor, Placement, VoiceStage};
 use tonegraph_graph::{BLOCK_FRAMES, NodeError, Setup};
 
-use crate::simd::{level, transpose};
+use crate::simd::{across_lanes, level, load_groups, store_flushed};
 
-const GROUPS: usize = LANES / 4;
+const GROUPS: usize = LANES / 8;
 /// A trace of DC keeps a filter's state from decaying into denormals within a block.
 const BIAS: f32 = 1e-18;
 
@@ -61,8 +61,8 @@ impl PacketProcessor for FilterStageProcessor {
 
 /// One value of each lane's placement, sample by sample.
 struct Sweep<S: Simd> {
-    values: [f32x4<S>; GROUPS],
-    steps: [f32x4<S>; GROUPS],
+    values: [f32x8<S>; GROUPS],
+    steps: [f32x8<S>; GROUPS],
 }
 
 impl<S: Simd> Sweep<S> {
@@ -75,32 +75,13 @@ impl<S: Simd> Sweep<S> {
             starts[lane] = ramp.start;
             steps[lane] = (ramp.end - ramp.start) / BLOCK_FRAMES as f32;
         }
-        Self { values: load(simd, &starts), steps: load(simd, &steps) }
+        Self { values: load_groups(simd, &starts), steps: load_groups(simd, &steps) }
     }
 
     #[inline(always)]
-    fn next(&mut self, group: usize) -> f32x4<S> {
+    fn next(&mut self, group: usize) -> f32x8<S> {
         self.values[group] += self.steps[group];
         self.values[group]
-    }
-}
-
-#[inline(always)]
-fn load<S: Simd>(simd: S, values: &PerLane) -> [f32x4<S>; GROUPS] {
-    let mut groups = [f32x4::splat(simd, 0.0); GROUPS];
-    for (group, values) in groups.iter_mut().zip(values.as_chunks::<4>().0) {
-        *group = f32x4::from_slice(simd, values);
-    }
-    groups
-}
-
-#[inline(always)]
-fn store<S: Simd>(groups: [f32x4<S>; GROUPS], values: &mut PerLane) {
-    for (group, values) in groups.iter().zip(values.as_chunks_mut::<4>().0) {
-        group.store_slice(values);
-    }
-    for value in values.iter_mut() {
-        *value = flush(*value);
     }
 }
 
@@ -110,32 +91,15 @@ fn is_neutral(packet: &Packet<'_>, value: impl Fn(&Placement) -> f32) -> bool {
     lanes.all(|lane| value(&packet.courses[lane].before) == 0.0 && value(&packet.courses[lane].now) == 0.0)
 }
 
-/// Runs `tick` on each frame of each group of four lanes.
 #[inline(always)]
-fn across_lanes<S: Simd>(simd: S, packet: &mut Packet<'_>, mut tick: impl FnMut(usize, f32x4<S>) -> f32x4<S>) {
-    for frame in (0..BLOCK_FRAMES).step_by(4) {
-        for (group, lanes) in packet.wire.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-            if packet.placed.0 >> (4 * group) & 0b1111 == 0 {
-                continue;
-            }
-            let mut rows = [f32x4::splat(simd, 0.0); 4];
-            for (row, lane) in rows.iter_mut().zip(lanes.iter()) {
-                *row = f32x4::from_slice(simd, &lane[frame..][..4]);
-            }
-            let mut frames = transpose(rows);
-            for frame in &mut frames {
-                *frame = tick(group, *frame);
-            }
-            for (row, lane) in transpose(frames).iter().zip(lanes) {
-                row.store_slice(&mut lane[frame..][..4]);
-            }
-        }
-    }
+fn placed_groups(packet: &Packet<'_>) -> [bool; GROUPS] {
+    let [first, second] = packet.placed.0.to_le_bytes();
+    [first != 0, second != 0]
 }
 
 /// At a pole of 0 it gives back exactly its input.
 #[inline(always)]
-fn lowpass<S: Simd>(state: &mut f32x4<S>, pole: f32x4<S>, input: f32x4<S>) -> f32x4<S> {
+fn lowpass<S: Simd>(state: &mut f32x8<S>, pole: f32x8<S>, input: f32x8<S>) -> f32x8<S> {
     *state = (input - pole * (input - BIAS)) + pole * *state;
     *state
 }
@@ -146,14 +110,16 @@ fn occlude<S: Simd>(simd: S, stored: &mut PerLane, packet: &mut Packet<'_>) {
         return remember_last(stored, packet);
     }
     let mut pole = Sweep::of(simd, packet, |placement| placement.occlusion);
-    let mut state = load(simd, stored);
+    let mut state = load_groups(simd, stored);
+    let groups = placed_groups(packet);
     across_lanes(
         simd,
-        packet,
+        packet.wire,
+        groups,
         #[inline(always)]
-        |group, input| lowpass(&mut state[group], pole.next(group), input),
+        |group, _, input| lowpass(&mut state[group], pole.next(group), input),
     );
-    store(state, stored);
+    store_flushed(state, stored);
 }
 
 #[inline(always)]
@@ -164,12 +130,19 @@ fn colour<S: Simd>(simd: S, stored: &mut [PerLane; 4], packet: &mut Packet<'_>) 
     let mut low = Sweep::of(simd, packet, |placement| placement.tone[0]);
     let mut high = Sweep::of(simd, packet, |placement| placement.tone[1]);
     let mut depth = Sweep::of(simd, packet, |placement| placement.tone[2]);
-    let mut states = [load(simd, &stored[0]), load(simd, &stored[1]), load(simd, &stored[2]), load(simd, &stored[3])];
+    let mut states = [
+        load_groups(simd, &stored[0]),
+        load_groups(simd, &stored[1]),
+        load_groups(simd, &stored[2]),
+        load_groups(simd, &stored[3]),
+    ];
+    let groups = placed_groups(packet);
     across_lanes(
         simd,
-        packet,
+        packet.wire,
+        groups,
         #[inline(always)]
-        |group, input| {
+        |group, _, input| {
             let low = low.next(group);
             let high = -high.next(group) + 1.0;
             let depth = depth.next(group);
@@ -180,7 +153,7 @@ fn colour<S: Simd>(simd: S, stored: &mut [PerLane; 4], packet: &mut Packet<'_>) 
         },
     );
     for (state, stored) in states.into_iter().zip(stored) {
-        store(state, stored);
+        store_flushed(state, stored);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Each voice's own gain.
 
-use tonegraph_graph::voice::{GainKnee, Packet, PacketProcessor, VoiceStage};
+use tonegraph_graph::voice::{GainKnee, Lane, Packet, PacketProcessor, VoiceStage};
 use tonegraph_graph::{BLOCK_FRAMES, Block, NodeError, Ramp, Setup};
 
 /// −120 dB. No gain is divided by a smaller one.
@@ -13,15 +13,29 @@ impl VoiceStage for VoiceGain {
         "gain"
     }
 
+    fn reads_from_clips(&self) -> bool {
+        true
+    }
+
     fn prepare(&self, _: &Setup, _: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
         Ok(Box::new(Self))
     }
+}
+
+/// Whether this stage will look at a lane's samples, or change them.
+#[inline(always)]
+pub(super) fn needs_wire(lane: &Lane) -> bool {
+    lane.gain.end > 1.0 || lane.has_graph || lane.gain_knee.is_some()
 }
 
 impl PacketProcessor for VoiceGain {
     fn process(&mut self, packet: &mut Packet<'_>) {
         for index in packet.active {
             let lane = &mut packet.lanes[index];
+            if packet.in_clips.contains(index) || !needs_wire(lane) {
+                packet.owed_gain[index] = packet.owed_gain[index].times(lane.gain);
+                continue;
+            }
             // A graph can make a sound that is above full scale before any gain.
             if lane.gain.end > 1.0 || lane.has_graph {
                 let by_place = if packet.placed.contains(index) { packet.courses[index].now.gain() } else { 1.0 };

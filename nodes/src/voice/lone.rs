@@ -45,7 +45,7 @@ impl LoneVoice {
         self.destinations.clear();
         for (index, (state, inputs)) in self.packets.iter_mut().zip(inputs.chunks(LANES)).enumerate() {
             self.wire[..inputs.len()].copy_from_slice(inputs);
-            self.wire[inputs.len()..inputs.len().next_multiple_of(4)].fill(Block::SILENT);
+            self.wire[inputs.len()..inputs.len().next_multiple_of(8)].fill(Block::SILENT);
             state.courses[..inputs.len()].fill(*course);
             let mut packet = Packet::new(index, state, &mut self.wire, &mut self.destinations);
             for stage in &mut self.stages {

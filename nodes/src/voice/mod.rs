@@ -2,11 +2,13 @@
 
 mod bed;
 mod binaural;
+mod ear_sums;
 mod field;
 mod filtering;
 mod gain;
 mod lone;
 mod lowpass;
+mod mixdown;
 mod panner;
 mod position;
 mod resampled;
@@ -16,7 +18,7 @@ mod source;
 use tonegraph_graph::voice::{Lane, VoiceTemplate};
 use tonegraph_graph::{Layout, Ramp};
 
-use crate::{Hrtf, Resampler};
+use crate::{Hrtf, Kernels};
 pub(crate) use binaural::OwnFilter;
 pub(crate) use filtering::FilterStage;
 pub(crate) use lone::LoneVoice;
@@ -28,8 +30,8 @@ pub(crate) use reverb_send::ReverbSend;
 /// The standard voice: a clip player, the world's filters, a gain, and the ways into the mix.
 ///
 /// With an `hrtf`, it has the ways for headphones too. A stage that a voice has no use for costs it nothing.
-pub fn voice_template(resampler: Resampler, hrtf: Option<&Hrtf>) -> VoiceTemplate {
-    let filtered = VoiceTemplate::new(source::ClipStage(resampler))
+pub fn voice_template(kernels: impl Into<Kernels>, hrtf: Option<&Hrtf>) -> VoiceTemplate {
+    let filtered = VoiceTemplate::new(source::ClipStage(kernels.into()))
         .then(filtering::FilterStage::Occlusion)
         .then(filtering::FilterStage::Tone);
     let mut template = filtered.then(gain::VoiceGain).then(reverb_send::ReverbSend).then(field::Field);

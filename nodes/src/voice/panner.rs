@@ -1,17 +1,23 @@
 //! Pans each lane and mixes it into its destination.
 
-use fearless_simd::{Level, dispatch};
+use super::mixdown::{Mixdown, Signal, Target};
+use crate::prefetch::prefetch;
+use fearless_simd::{Level, Simd, dispatch};
 use tonegraph_graph::voice::{Destinations, LANES, Lane, Packet, PacketProcessor, VoiceStage};
 use tonegraph_graph::{BLOCK_FRAMES, Block, NodeError, Ramp, Setup};
 
 use crate::mixing::pan_route;
-use crate::simd::level;
+use crate::simd::{level, out_of_line};
 
 pub(crate) struct Panner;
 
 impl VoiceStage for Panner {
     fn kind(&self) -> &str {
         "pan"
+    }
+
+    fn reads_from_clips(&self) -> bool {
+        true
     }
 
     fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
@@ -30,25 +36,29 @@ struct Panning {
     pan: f32,
     target: Target,
     gains: [f32; 2],
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Target {
-    destination: u32,
-    channels: [u16; 2],
+    /// No channel gets two shares of it, which a mixdown could not give.
+    is_simple: bool,
 }
 
 impl Panning {
     fn of(lane: &Lane, pan: f32, destination: u32, destinations: &Destinations) -> Self {
         let route = pan_route(lane.layout, lane.channel.into(), destinations.layout(destination), pan);
-        let target = Target { destination, channels: route.map(|(channel, _)| channel as u16) };
-        Self { pan, target, gains: route.map(|(_, gain)| gain) }
+        let target = Target { slot: destination, channels: route.map(|(channel, _)| channel as u16) };
+        let gains = route.map(|(_, gain)| gain);
+        Self { pan, target, gains, is_simple: target.channels[0] != target.channels[1] || gains[1] == 0.0 }
+    }
+
+    /// Whether a lane is mixed in just this way all through the block.
+    #[inline(always)]
+    fn holds_for(&self, lane: &Lane) -> bool {
+        let is_unmoved = self.pan.to_bits() == lane.pan.to_bits() && self.target.slot == lane.destination;
+        is_unmoved && self.is_simple && lane.leaving.is_none() && lane.pan_offset == 0
     }
 
     /// Mixes one lane, whose channel gains were `from` at the end of the last block.
     #[inline(always)]
     fn mix(self, from: [f32; 2], gain: Ramp, samples: &Block, destinations: &mut Destinations) {
-        let channels = destinations.mix_into(self.target.destination);
+        let channels = destinations.mix_into(self.target.slot);
         for (side, channel) in self.target.channels.into_iter().enumerate() {
             let gain = gain.times(Ramp { start: from[side], end: self.gains[side] });
             if let Some(channel) = channels.get_mut(usize::from(channel)).filter(|_| gain != Ramp::ZERO) {
@@ -82,133 +92,82 @@ impl PacketProcessor for PanProcessor {
 
     fn process(&mut self, packet: &mut Packet<'_>) {
         let pannings = &mut self.pannings[packet.index * LANES..][..LANES];
-        dispatch!(self.level, _ => mix_lanes(pannings, packet));
+        dispatch!(self.level, simd => mix_lanes(simd, pannings, packet));
     }
 }
 
 #[inline(always)]
-fn mix_lanes(pannings: &mut [Option<Panning>], packet: &mut Packet<'_>) {
-    let mut batch = Batch::default();
-    for index in packet.active {
-        let lane = &packet.lanes[index];
-        let owed = packet.owed_gain[index];
+fn mix_lanes<S: Simd>(simd: S, pannings: &mut [Option<Panning>], packet: &mut Packet<'_>) {
+    let Packet { active, lanes, wire, in_clips, owed_gain, destinations, .. } = packet;
+    let mut mixdown = Mixdown::new(simd);
+    for index in *active {
+        let lane = &lanes[index];
+        let owed = owed_gain[index];
         if owed == Ramp::ZERO {
             pannings[index] = None;
             continue;
         }
-        let before = pannings[index].filter(|before| before.target.destination == lane.destination);
-        let pan_before = pannings[index].map_or(lane.pan, |before| before.pan);
-        let now = match before {
-            Some(before) if before.pan == lane.pan => before,
-            _ => *pannings[index].insert(Panning::of(lane, lane.pan, lane.destination, packet.destinations)),
-        };
-        let from = match before {
-            Some(before) => before.gains,
-            None => Panning::of(lane, pan_before, lane.destination, packet.destinations).gains,
-        };
-        let is_steady = owed.is_steady() && from == now.gains && lane.leaving.is_none();
-        let is_batched = is_steady && now.target.channels[0] != now.target.channels[1];
-        if !is_batched || batch.target != now.target || batch.len == Batch::CAPACITY {
-            batch.mix(packet);
-        }
-        if is_batched {
-            batch.push(now.target, index, [now.gains[0] * owed.end, now.gains[1] * owed.end]);
-            continue;
-        }
-        let lane = &packet.lanes[index];
-        let samples = &packet.wire[index];
-        let mut arrived = Ramp::UNITY;
-        if let Some((old, left)) = lane.leaving {
-            let [before, now] = [pan_before, lane.pan].map(|pan| Panning::of(lane, pan, old, packet.destinations));
-            now.mix(before.gains, owed.times(left), samples, packet.destinations);
-            arrived = Ramp { start: 1.0 - left.start, end: 1.0 - left.end };
-        }
-        let gain = owed.times(arrived);
-        match lane.pan_offset {
-            0 => now.mix(from, gain, samples, packet.destinations),
-            offset => now.mix_from_frame(offset.into(), from, gain, samples, packet.destinations),
-        }
-    }
-    batch.mix(packet);
-}
-
-/// Steady lanes that feed the same two channels. One pass over those serves them all, and adds in lane order.
-#[derive(Default)]
-struct Batch {
-    target: Target,
-    lanes: [(usize, [f32; 2]); Self::CAPACITY],
-    len: usize,
-}
-
-impl Batch {
-    const CAPACITY: usize = 4;
-
-    #[inline(always)]
-    fn push(&mut self, target: Target, lane: usize, gains: [f32; 2]) {
-        self.target = target;
-        self.lanes[self.len] = (lane, gains);
-        self.len += 1;
-    }
-
-    #[inline(always)]
-    fn mix(&mut self, packet: &mut Packet<'_>) {
-        if self.len == 0 {
-            return;
-        }
-        let len = std::mem::take(&mut self.len);
-        let channels = packet.destinations.mix_into(self.target.destination);
-        let Ok([left, right]) = channels.get_disjoint_mut(self.target.channels.map(usize::from)) else { return };
-        if len == Self::CAPACITY {
-            add_lanes(&self.lanes, packet.wire, left, right);
-        } else {
-            for &lane in &self.lanes[..len] {
-                add_lanes(&[lane], packet.wire, left, right);
+        let in_clip = if in_clips.contains(index) { block_in_clip(lane) } else { None };
+        let signal = in_clip.unwrap_or(Signal::Float(&wire[index]));
+        match &pannings[index] {
+            Some(panning) if panning.holds_for(lane) => {
+                mixdown.turn_to(panning.target, destinations);
+                let owed = owed_gain[index];
+                let [first, second] = panning.gains;
+                mixdown.add(signal, [owed.times(Ramp::steady(first)), owed.times(Ramp::steady(second))]);
             }
+            _ => out_of_line(
+                simd,
+                #[inline(always)]
+                || mix_moving(&mut pannings[index], (lane, signal, owed), &mut mixdown, destinations),
+            ),
         }
     }
+    mixdown.mix(destinations);
 }
 
+/// Mixes a lane that is new, or whose pan or destination is changing.
 #[inline(always)]
-fn add_lanes<const N: usize>(
-    lanes: &[(usize, [f32; 2]); N],
-    wire: &[Block; LANES],
-    left: &mut Block,
-    right: &mut Block,
+fn mix_moving<'a, S: Simd>(
+    panning: &mut Option<Panning>,
+    (lane, signal, owed): (&Lane, Signal<'a>, Ramp),
+    mixdown: &mut Mixdown<'a, S>,
+    destinations: &mut Destinations,
 ) {
-    for frame in 0..BLOCK_FRAMES {
-        let mut sums = [left[frame], right[frame]];
-        for &(lane, gains) in lanes {
-            let sample = wire[lane % LANES][frame];
-            sums = [sums[0] + sample * gains[0], sums[1] + sample * gains[1]];
-        }
-        [left[frame], right[frame]] = sums;
+    let now = Panning::of(lane, lane.pan, lane.destination, destinations);
+    let before = panning.replace(now).unwrap_or(now);
+    let from = match before.target.slot == lane.destination {
+        true => before,
+        false => Panning::of(lane, before.pan, lane.destination, destinations),
+    };
+    if lane.leaving.is_none() && lane.pan_offset == 0 && now.is_simple && from.is_simple {
+        let gain = |side: usize| owed.times(Ramp { start: from.gains[side], end: now.gains[side] });
+        mixdown.turn_to(now.target, destinations);
+        return mixdown.add(signal, [gain(0), gain(1)]);
+    }
+    mixdown.mix(destinations);
+    let samples = &signal.to_block();
+    let mut arrived = Ramp::UNITY;
+    if let Some((old, left)) = lane.leaving {
+        let [before, now] = [before.pan, lane.pan].map(|pan| Panning::of(lane, pan, old, destinations));
+        now.mix(before.gains, owed.times(left), samples, destinations);
+        arrived = Ramp { start: 1.0 - left.start, end: 1.0 - left.end };
+    }
+    let gain = owed.times(arrived);
+    match lane.pan_offset {
+        0 => now.mix(from.gains, gain, samples, destinations),
+        offset => now.mix_from_frame(offset.into(), from.gains, gain, samples, destinations),
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-    use crate::simd::twins::*;
-
-    proptest! {
-            #![proptest_config(seeded())]
-            #[test]
-            fn a_batch_matches_adding_its_lanes_one_by_one(seed: u64, lanes in any::<[(u8, [i8; 2]); Batch::CAPACITY]>()) {
-                let wire: [Block; LANES] = std::array::from_fn(|lane| Block(noise(seed ^ lane as u64, BLOCK_FRAMES).try_into().unwrap()));
-                let lanes = lanes.map(|(lane, gains)| (usize::from(lane) % LANES, gains.map(|gain| f32::from(gain) / 77.0)));
-    let mut twin = [Block::SILENT; 2];
-                for (lane, gains) in lanes {
-                    for (side, gain) in twin.iter_mut().zip(gains) {
-    side.add_scaled(&wire[lane], Ramp::steady(gain));
+/// The block that a lane's playhead has just passed.
+#[inline(always)]
+fn block_in_clip(lane: &Lane) -> Option<Signal<'_>> {
+    let samples = lane.clip.as_ref()?.samples(lane.channel.into());
+    let end = lane.playhead.frame() as usize;
+    // The mixdown looks ahead in 16-bit clips by itself. It can't tell a clip of floats from a wire.
+    if let Some(Signal::Float(next)) = Signal::within(samples, end) {
+        prefetch(next);
     }
-                }
-                for level in levels() {
-                    let [mut left, mut right] = [Block::SILENT; 2];
-                    dispatch!(level, _ => add_lanes(&lanes, &wire, &mut left, &mut right));
-                    prop_assert_eq!([left, right], twin);
-                }
-            }
-        }
+    Signal::within(samples, end - BLOCK_FRAMES)
 }

@@ -1,8 +1,9 @@
 //! Pans each positional voice among the speakers, and leaves its direct share to the panner.
 
-use fearless_simd::{Level, dispatch};
+use super::mixdown::{Mixdown, Signal, Target};
+use fearless_simd::{Level, Simd, dispatch};
 use tonegraph_graph::voice::{Packet, PacketProcessor, VoiceStage};
-use tonegraph_graph::{BLOCK_FRAMES, Block, Layout, NodeError, Ramp, Setup};
+use tonegraph_graph::{Layout, NodeError, Ramp, Setup};
 
 use super::as_point;
 use crate::simd::level;
@@ -28,49 +29,48 @@ struct PositionProcessor(Level);
 
 impl PacketProcessor for PositionProcessor {
     fn process(&mut self, packet: &mut Packet<'_>) {
-        dispatch!(self.0, _ => pan(packet));
+        dispatch!(self.0, simd => pan(simd, packet));
     }
 }
 
 #[inline(always)]
-fn pan(packet: &mut Packet<'_>) {
+fn pan<S: Simd>(simd: S, packet: &mut Packet<'_>) {
+    let mut mixdown = Mixdown::new(simd);
     for index in packet.placed {
         let lane = &packet.lanes[index];
         let course = &packet.courses[index];
         let owed = packet.owed_gain[index];
         packet.owed_gain[index] = owed.times(course.ramp(|placement| placement.direct));
-        for (slot, share) in lane.shares(Ramp::UNITY) {
-            let has_bed = packet.destinations.rules(slot).bed.is_some();
-            let gain = as_point(lane, owed.times(course.ramp(|placement| placement.panned(has_bed)))).times(share);
-            if gain == Ramp::ZERO {
-                continue;
-            }
-            let layout = packet.destinations.layout(slot);
-            if let (Layout::Stereo, [left, right]) = (layout, packet.destinations.mix_into(slot)) {
-                let [left_start, right_start] = speakers::pan_pair(course.before.direction);
-                let [left_end, right_end] = speakers::pan_pair(course.now.direction);
-                let to_left = gain.times(Ramp { start: left_start, end: left_end });
-                let to_right = gain.times(Ramp { start: right_start, end: right_end });
-                add_to_both(&packet.wire[index], left, right, [to_left, to_right]);
-                continue;
-            }
-            let starts = speakers::pan(layout, course.before.direction);
-            let ends = speakers::pan(layout, course.now.direction);
-            for (channel, (start, end)) in
-                packet.destinations.mix_into(slot).iter_mut().zip(starts.into_iter().zip(ends))
-            {
-                if start != 0.0 || end != 0.0 {
-                    channel.add_scaled(&packet.wire[index], gain.times(Ramp { start, end }));
+        lane.each_share(
+            Ramp::UNITY,
+            #[inline(always)]
+            |slot, share| {
+                let has_bed = packet.destinations.rules(slot).bed.is_some();
+                let gain = as_point(lane, owed.times(course.ramp(|placement| placement.panned(has_bed)))).times(share);
+                if gain == Ramp::ZERO {
+                    return;
                 }
-            }
-        }
+                let layout = packet.destinations.layout(slot);
+                if layout == Layout::Stereo {
+                    mixdown.turn_to(Target { slot, channels: [0, 1] }, packet.destinations);
+                    let [left_start, left_end, right_start, right_end] =
+                        speakers::pan_pairs(simd, course.ramp(|placement| placement.direction[0]));
+                    let to_left = gain.times(Ramp { start: left_start, end: left_end });
+                    let to_right = gain.times(Ramp { start: right_start, end: right_end });
+                    mixdown.add(Signal::Float(&packet.wire[index]), [to_left, to_right]);
+                    return;
+                }
+                let starts = speakers::pan(layout, course.before.direction);
+                let ends = speakers::pan(layout, course.now.direction);
+                for (channel, (start, end)) in
+                    packet.destinations.mix_into(slot).iter_mut().zip(starts.into_iter().zip(ends))
+                {
+                    if start != 0.0 || end != 0.0 {
+                        channel.add_scaled(&packet.wire[index], gain.times(Ramp { start, end }));
+                    }
+                }
+            },
+        );
     }
-}
-
-#[inline(always)]
-fn add_to_both(samples: &Block, left: &mut Block, right: &mut Block, [to_left, to_right]: [Ramp; 2]) {
-    for frame in 0..BLOCK_FRAMES {
-        left[frame] += samples[frame] * to_left.at(frame);
-        right[frame] += samples[frame] * to_right.at(frame);
-    }
+    mixdown.mix(packet.destinations);
 }

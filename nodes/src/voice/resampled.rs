@@ -1,9 +1,10 @@
 //! Gives a source that knows nothing of voices a voice's pitch and its first frame, by reading it as a clip is read.
 
 use fearless_simd::{Level, dispatch};
+use tonegraph_graph::Samples;
 use tonegraph_graph::{BLOCK_FRAMES, Block, Io, IoParts, Playhead, Processor, Ramp, Setup, Tail, VoiceContext};
 
-use crate::resample::{Reader, Resampler};
+use crate::resample::{Kernels, Reader, Source};
 use crate::simd::level;
 
 const MAX_PITCH: f32 = 16.0;
@@ -27,13 +28,7 @@ pub(super) struct Resampled {
 }
 
 impl Resampled {
-    pub fn new(
-        source: Box<dyn Processor>,
-        channels: usize,
-        values: usize,
-        resampler: Resampler,
-        setup: &Setup,
-    ) -> Self {
+    pub fn new(source: Box<dyn Processor>, channels: usize, values: usize, kernels: Kernels, setup: &Setup) -> Self {
         Self {
             source,
             rings: vec![vec![0.0; RING_FRAMES].into(); channels],
@@ -42,7 +37,7 @@ impl Resampled {
             made: 0,
             end: None,
             position: 0,
-            reader: Reader::new(resampler),
+            reader: Reader::new(kernels),
             level: level(setup.simd),
         }
     }
@@ -111,7 +106,8 @@ impl Processor for Resampled {
         }
         for (output, ring) in io.parts.outputs.iter_mut().zip(&self.rings) {
             let mut playhead = start;
-            dispatch!(self.level, simd => self.reader.play(simd, (ring, None), &mut playhead, silent_frames, output));
+            let source = Source::whole(Samples::Float(ring));
+            dispatch!(self.level, simd => self.reader.play(simd, source, &mut playhead, silent_frames, output));
         }
     }
 

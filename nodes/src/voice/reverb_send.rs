@@ -1,6 +1,7 @@
 //! Each positional voice's feed to the reverb.
 
-use fearless_simd::{Level, dispatch};
+use super::mixdown::{Mixdown, Signal, Target};
+use fearless_simd::{Level, Simd, dispatch};
 use tonegraph_graph::voice::{Packet, PacketProcessor, VoiceStage};
 use tonegraph_graph::{NodeError, Ramp, Setup};
 
@@ -31,21 +32,30 @@ struct SendProcessor(Level);
 
 impl PacketProcessor for SendProcessor {
     fn process(&mut self, packet: &mut Packet<'_>) {
-        dispatch!(self.0, _ => send(packet));
+        dispatch!(self.0, simd => send(simd, packet));
     }
 }
 
 #[inline(always)]
-fn send(packet: &mut Packet<'_>) {
+fn send<S: Simd>(simd: S, packet: &mut Packet<'_>) {
+    let mut mixdown = Mixdown::new(simd);
     for index in packet.placed {
         let lane = &packet.lanes[index];
         let send = packet.courses[index].ramp(|placement| placement.reverb);
-        for (slot, gain) in lane.shares(as_point(lane, packet.owed_gain[index].times(send))) {
-            if let Some(reverb) = packet.destinations.rules(slot).reverb.filter(|_| gain != Ramp::ZERO)
-                && let [mono] = packet.destinations.mix_into(reverb)
-            {
-                mono.add_scaled(&packet.wire[index], gain);
-            }
+        let gain = as_point(lane, packet.owed_gain[index].times(send));
+        if gain == Ramp::ZERO {
+            continue;
         }
+        lane.each_share(
+            gain,
+            #[inline(always)]
+            |slot, gain| {
+                if let Some(reverb) = packet.destinations.rules(slot).reverb {
+                    mixdown.turn_to(Target { slot: reverb, channels: [0; 2] }, packet.destinations);
+                    mixdown.add(Signal::Float(&packet.wire[index]), [gain; 2]);
+                }
+            },
+        );
     }
+    mixdown.mix(packet.destinations);
 }

@@ -36,6 +36,15 @@ pub(super) fn plan(topology: &Topology, order: &[Visit], engine: Layout, node_sl
         ops.push(op);
     }
 
+    let is_straight = |link: &Link| {
+        let wire = link.wire;
+        let (sender, receiver) = (&instances[wire.from].placed, &instances[wire.to].placed);
+        let is_main_input = wire.to_port == 0 && receiver.input_signal(0) == Signal::Audio;
+        let has_output = receiver.description.outputs().first().is_some_and(|port| port.signal() == Signal::Audio);
+        let layout = sender.output_layout(wire.from_port, engine);
+        let input_layout = || receiver.description.inputs()[0].width().resolve(receiver.layout, engine);
+        is_main_input && has_output && input_layout() == layout && receiver.output_layout(0, engine) == layout
+    };
     let flatten = |link: &Link| {
         let wire = link.wire;
         let sender = &instances[link.wire.from];
@@ -49,6 +58,7 @@ pub(super) fn plan(topology: &Topology, order: &[Visit], engine: Layout, node_sl
             from_port: wire.from_port as u16,
             first_buffer: first_buffer as u32,
             layout: sender.placed.output_layout(wire.from_port, engine),
+            is_straight: is_straight(link),
         }
     };
     let wires = links.iter().map(|link| link.wire).enumerate();
@@ -57,19 +67,13 @@ pub(super) fn plan(topology: &Topology, order: &[Visit], engine: Layout, node_sl
     let most_values = instances.iter().map(|instance| instance.placed.values()).max().unwrap_or(0);
     let widest_inputs = instances.iter().map(|instance| instance.placed.input_channels(engine)).max().unwrap_or(0);
     let feeds = Lists::new(ops.len(), wires.map(|(index, wire)| (sending_op[wire.from], index)));
-    let is_straight = |index: usize| {
-        let wire = links[index].wire;
-        let (sender, receiver) = (&instances[wire.from].placed, &instances[wire.to].placed);
-        let is_main_input = wire.to_port == 0 && receiver.input_signal(0) == Signal::Audio;
-        let has_output = receiver.description.outputs().first().is_some_and(|port| port.signal() == Signal::Audio);
-        let layout = sender.output_layout(0, engine);
-        let input_layout = || receiver.description.inputs()[0].width().resolve(receiver.layout, engine);
-        is_main_input && has_output && input_layout() == layout && receiver.output_layout(0, engine) == layout
-    };
+
     for (index, op) in ops.iter_mut().enumerate().filter(|&(index, _)| index != sending_op[0]) {
         let mut leaving = feeds.of(index).filter(|&link| links[link].wire.from_port == 0);
-        op.sole_link =
-            leaving.next().filter(|&link| leaving.next().is_none() && is_straight(link)).map(|link| link as u32);
+        op.sole_link = leaving
+            .next()
+            .filter(|&link| leaving.next().is_none() && is_straight(&links[link]))
+            .map(|link| link as u32);
     }
     Plan {
         links: links.iter().map(flatten).collect(),
@@ -83,6 +87,9 @@ pub(super) fn plan(topology: &Topology, order: &[Visit], engine: Layout, node_sl
             sums: vec![Block::SILENT; widest_inputs],
             details: Vec::with_capacity(most_values),
             resting_gains: vec![f32::NAN; ops.len()],
+            runs: vec![None; ops.len()],
+            changes: 0,
+            peaks: vec![f32::NAN; buffers.count + 1],
             // Visiting an idle op or a settled link changes nothing, so a new plan starts by visiting them all.
             awake: Bits::full(ops.len()),
             awake_next: Bits::empty(ops.len()),

@@ -58,10 +58,18 @@ impl FeedWriter {
     pub fn write(&mut self, frames: usize, sample: impl Fn(usize, usize) -> f32) -> usize {
         let frames = frames.min(self.room());
         let channels = self.channels;
-        let sample = &sample;
-        let samples = (0..frames).flat_map(|frame| (0..channels).map(move |channel| sample(frame, channel)));
-        let finite = samples.map(|sample| if sample.is_finite() { sample } else { 0.0 });
-        self.ring.write_chunk_uninit(frames * channels).map_or(0, |chunk| chunk.fill_from_iter(finite) / channels)
+        let Ok(mut chunk) = self.ring.write_chunk(frames * channels) else { return 0 };
+        let (first, second) = chunk.as_mut_slices();
+        for (first_frame, part) in [(first.len() / channels, second), (0, first)] {
+            for channel in 0..channels {
+                for (frame, samples) in (first_frame..).zip(part.chunks_exact_mut(channels)) {
+                    let sample = sample(frame, channel);
+                    samples[channel] = if sample.is_finite() { sample } else { 0.0 };
+                }
+            }
+        }
+        chunk.commit_all();
+        frames
     }
 
     /// Whether the voice has gone.
@@ -279,8 +287,12 @@ impl Feed {
         if let Ok(chunk) = self.ring.read_chunk(self.visible * self.channels) {
             let (older, newer) = chunk.as_slices();
             let skipped = first.clamp(0, self.visible as i64) as usize * self.channels + channel;
-            let samples = older.iter().chain(newer).skip(skipped).step_by(self.channels);
-            window.extend(samples.take(end - window.len()));
+            // The ring holds whole frames, so each of its two parts does too.
+            for part in [older.get(skipped..), newer.get(skipped.saturating_sub(older.len()).max(channel)..)] {
+                let part = part.unwrap_or_default();
+                let frames = part.len().div_ceil(self.channels).min(end - window.len());
+                window.extend((0..frames).map(|frame| part[frame * self.channels]));
+            }
         }
         window.resize(end, 0.0);
     }

@@ -17,7 +17,7 @@ use super::node_state::InputSamples;
 use super::node_state::NEVER;
 use super::node_state::PortState;
 use super::overload::Verdict;
-use super::resting::scale_along;
+use super::resting::{self, scale_along};
 use super::{LinkChange, LinkState, NodeState, Swap, kernels};
 use crate::event::{Cost, Fault};
 use crate::ids::NodeKey;
@@ -36,6 +36,8 @@ enum Outcome {
         op: usize,
         peak: f32,
     },
+    /// Its main output is its sounding input, held back a little.
+    Delayed,
     Written,
 }
 
@@ -45,6 +47,7 @@ impl Workspace {
     fn input_peak(&self, source: InputSamples, port: &PortState) -> f32 {
         match source {
             InputSamples::Silence => 0.0,
+            InputSamples::Sender(first) if !self.peaks[first as usize].is_nan() => self.peaks[first as usize],
             InputSamples::Sender(first) => kernels::peak(&self.buffers[first as usize..][..port.width]),
             InputSamples::Sum => kernels::peak(&self.sums[port.channels()]),
         }
@@ -53,6 +56,13 @@ impl Workspace {
     /// Writes the main input times `gain` to the buffers `own`, and returns the peak.
     #[inline(always)]
     fn scale(&mut self, own: Range<usize>, source: InputSamples, gain: Ramp) -> f32 {
+        let (inputs, outputs) = self.input_and_outputs(own, source);
+        kernels::scale(outputs, inputs, gain)
+    }
+
+    /// The buffers from the main input's first on, and the buffers `own`.
+    #[inline(always)]
+    fn input_and_outputs(&mut self, own: Range<usize>, source: InputSamples) -> (&[Block], &mut [Block]) {
         let (before, rest) = self.buffers.split_at_mut(own.start);
         let (outputs, after) = rest.split_at_mut(own.len());
         let inputs = match source {
@@ -61,7 +71,7 @@ impl Workspace {
             InputSamples::Sender(first) => &after[first as usize - own.end..],
             InputSamples::Sum => &self.sums[..],
         };
-        kernels::scale(outputs, inputs, gain)
+        (inputs, outputs)
     }
 }
 
@@ -178,35 +188,28 @@ impl Executor {
             }
         }
         let mut next = 0;
-        let mut is_audible = false;
+        let mut heard = None;
         while let Some(op) = self.plan.work.awake.first_in(next..self.plan.ops.len()) {
             next = op + 1;
-            // Out of the arena while it runs, so that it can read its senders there.
-            let slot = self.plan.ops[op].slot as usize;
-            if let Some(mut node) = self.nodes[slot].take() {
-                let started = is_timed.then(Instant::now);
-                let mut written = op;
-                let sounds = match self.run(op, &mut node, reporter, is_timed) {
-                    Outcome::Idle => false,
-                    Outcome::Scaled { op, peak } if peak.is_finite() => {
-                        written = op;
-                        self.announce(op, peak)
-                    }
-                    _ => self.publish(op, &mut node, reporter),
-                };
-                if node.guard.take_news() {
-                    reporter.send(self.block * BLOCK_FRAMES as u64, News::NodeFault(node.key, Fault::Panic));
+            if op == self.plan.output_op && !is_timed {
+                heard = resting::passed_to_output(&self.plan, &self.links);
+                if heard.is_some() {
+                    break;
                 }
-                if let Some(started) = started {
-                    self.report_cost(op, (node.key, started, sounds), reporter);
-                }
-                is_audible |= sounds && written == self.plan.output_op;
-                self.nodes[slot] = Some(node);
+            }
+            let as_before =
+                if is_timed { None } else { resting::take_voices_as_before(&mut self.plan, &self.destinations, op) };
+            let sounding = match as_before {
+                Some((end, peak)) => self.announce(end, peak).then_some(end),
+                None => self.visit(op, reporter, is_timed),
+            };
+            if sounding == Some(self.plan.output_op) {
+                heard = Some(self.plan.ops[self.plan.output_op].buffers.clone());
             }
         }
         let work = &mut self.plan.work;
-        if is_audible {
-            kernels::interleave(&work.buffers[self.plan.ops[self.plan.output_op].buffers.clone()], output);
+        if let Some(buffers) = heard {
+            kernels::interleave(&work.buffers[buffers], output);
         } else {
             output.fill(0.0);
         }
@@ -215,6 +218,29 @@ impl Executor {
         std::mem::swap(&mut work.awake, &mut work.awake_next);
         self.destinations.clear();
         self.block += 1;
+    }
+
+    /// Runs an op's node. Returns the op whose buffers hold its sound, if it made any.
+    #[inline(always)]
+    fn visit(&mut self, op: usize, reporter: &mut Reporter, is_timed: bool) -> Option<usize> {
+        // Out of the arena while it runs, so that it can read its senders there.
+        let slot = self.plan.ops[op].slot as usize;
+        let mut node = self.nodes[slot].take()?;
+        let started = is_timed.then(Instant::now);
+        let (written, sounds) = match self.run(op, &mut node, reporter, is_timed) {
+            Outcome::Idle => (op, false),
+            Outcome::Scaled { op, peak } if peak.is_finite() => (op, self.announce(op, peak)),
+            Outcome::Delayed => (op, self.announce(op, f32::NAN)),
+            _ => (op, self.publish(op, &mut node, reporter)),
+        };
+        if node.guard.take_news() {
+            reporter.send(self.block * BLOCK_FRAMES as u64, News::NodeFault(node.key, Fault::Panic));
+        }
+        if let Some(started) = started {
+            self.report_cost(op, (node.key, started, sounds), reporter);
+        }
+        self.nodes[slot] = Some(node);
+        sounds.then_some(written)
     }
 
     #[cold]
@@ -231,7 +257,7 @@ impl Executor {
             next = index + 1;
             let link = &self.plan.links[index];
             let state = &mut self.links[link.slot as usize];
-            self.plan.work.changed.insert(link.to_op as usize);
+            self.plan.work.note_change(link.to_op as usize);
             if !state.advance(self.block, self.ramp_blocks) {
                 self.plan.work.fading.remove(index);
             } else if !state.gain.is_steady() {
@@ -252,6 +278,9 @@ impl Executor {
         let is_active = Gatherer { plan: &mut self.plan, nodes: &self.nodes, links: &self.links, block: self.block }
             .gather(op, node);
         let source = node.sources[0];
+        if node.can_only_delay && self.delay(op, node, source) {
+            return Outcome::Delayed;
+        }
         let gain = match step {
             Step::Process if !self.plan.work.details.is_empty() => None,
             Step::Process => {
@@ -272,7 +301,7 @@ impl Executor {
             }
         };
         let resting_gain = gain.filter(|gain| gain.is_steady() && node.has_pure_gain);
-        self.plan.work.resting_gains[op] = resting_gain.map_or(f32::NAN, |gain| gain.end);
+        self.plan.work.set_resting_gain(op, resting_gain.map_or(f32::NAN, |gain| gain.end));
         match gain {
             Some(_) if source == InputSamples::Silence => Outcome::Idle,
             Some(gain) => {
@@ -289,6 +318,24 @@ impl Executor {
             }
             None => self.process(op, node, is_active, reporter),
         }
+    }
+
+    /// Offers a node the short way of [`only_delay`](tonegraph_graph::Processor::only_delay). Returns whether it took it.
+    #[inline(always)]
+    fn delay(&mut self, op: usize, node: &mut NodeState, source: InputSamples) -> bool {
+        let work = &mut self.plan.work;
+        if source == InputSamples::Silence || work.changed.contains(op) {
+            return false;
+        }
+        let peak = work.input_peak(source, &node.inputs[0]);
+        let (inputs, outputs) = work.input_and_outputs(self.plan.ops[op].buffers.clone(), source);
+        let inputs = &inputs[..outputs.len()];
+        if node.guard.run(|| node.processor.only_delay(&node.param_ramps, inputs, peak, outputs)) != Some(true) {
+            return false;
+        }
+        node.quiet_frames = 0;
+        work.awake_next.insert(op);
+        true
     }
 
     /// Replaces an input that is far too loud by silence, since the node's memory of it would drown the mix long after.
@@ -398,15 +445,17 @@ impl Executor {
 
     #[inline(always)]
     fn take_voices(&mut self, op: usize, node: &mut NodeState, source: InputSamples, is_timed: bool) -> Outcome {
-        node.control_outputs[0] = self.destinations.voices(node.key.slot) as f32;
+        let voices = self.destinations.voices(node.key.slot);
+        node.control_outputs[0] = voices as f32;
         let gain = node.param_ramps[0];
         let layout = node.outputs[0].layout;
         let has_news = node.has_control_news(0);
         let stays = is_timed || has_news;
         let Self { plan, links, destinations, .. } = self;
         // While voices play into it, it is awake in every block.
-        plan.work.resting_gains[op] = 1.0;
-        let outcome = match (source, destinations.mix(node.key.slot)) {
+        plan.work.set_resting_gain(op, 1.0);
+        let mix = destinations.mix(node.key.slot);
+        let outcome = match (source, mix) {
             (InputSamples::Silence, Some(mix)) => scale_along(
                 plan,
                 links,
@@ -432,6 +481,8 @@ impl Executor {
                 (op, kernels::peak(&plan.work.buffers[own]))
             }
         };
+        let took_only_voices = source == InputSamples::Silence && mix.is_some() && !stays;
+        resting::note_voices(&mut plan.work, op, took_only_voices.then_some(voices));
         if has_news { Outcome::Written } else { Outcome::Scaled { op: outcome.0, peak: outcome.1 } }
     }
 
@@ -454,11 +505,12 @@ impl Executor {
         }
     }
 
-    /// [`publish`](Self::publish) for an op whose only news is its main output.
+    /// [`publish`](Self::publish) for an op whose only news is its main output. One whose peak is NaN is taken to sound.
     #[inline(always)]
     fn announce(&mut self, op: usize, peak: f32) -> bool {
         let work = &mut self.plan.work;
-        let sounds = peak >= f32::MIN_POSITIVE;
+        let sounds = peak >= f32::MIN_POSITIVE || peak.is_nan();
+        work.peaks[self.plan.ops[op].buffers.start] = peak;
         for index in self.plan.feeds.of(op).filter(|&index| sounds && self.plan.links[index].from_port == 0) {
             work.awake.insert(self.plan.links[index].to_op as usize);
             work.carrying.insert(index);
@@ -485,6 +537,9 @@ impl Executor {
             self.reset(node, reporter);
         }
         let work = &mut self.plan.work;
+        for port in node.outputs.iter().filter(|port| port.signal == Signal::Audio) {
+            work.peaks[self.plan.ops[op].buffers.start + port.first_channel] = peaks[port.ordinal];
+        }
         // Denormals count as silence, so that the host's flush-to-zero mode can't change who is skipped.
         let sounds = |ordinal: usize| peaks[ordinal] >= f32::MIN_POSITIVE;
         for index in self.plan.feeds.of(op) {
@@ -498,7 +553,7 @@ impl Executor {
             if has_news {
                 work.awake.insert(link.to_op as usize);
                 match port.signal {
-                    Signal::Control => work.changed.insert(link.to_op as usize),
+                    Signal::Control => work.note_change(link.to_op as usize),
                     _ => work.carrying.insert(index),
                 }
             }

@@ -31,6 +31,7 @@ impl Gatherer<'_> {
 
     #[inline(never)]
     fn follow_controls(&mut self, op: usize, node: &mut NodeState) -> bool {
+        self.plan.work.changes += 1;
         let has_changed = self.update_ramps(op, node) | std::mem::take(&mut node.is_fresh);
         node.connected = self.connected(op, node);
         if node.params.iter().any(|(_, smoothed)| smoothed.is_moving()) {
@@ -54,7 +55,7 @@ impl Gatherer<'_> {
             let state = &self.links[link.slot as usize];
             let port = node.inputs.get(usize::from(link.to_port)).filter(|port| port.signal != Signal::Control);
             let Some(&port) = port else {
-                work.changed.insert(op);
+                work.note_change(op);
                 continue;
             };
             if port.signal == Signal::Event {
@@ -75,9 +76,15 @@ impl Gatherer<'_> {
             let source = &mut sources[port.ordinal];
             let sum = &mut work.sums[port.channels()];
             has_sound = true;
+            let is_plain = state.gain == Ramp::UNITY && link.layout == port.layout;
             match *source {
-                InputSamples::Silence if state.gain == Ramp::UNITY && link.layout == port.layout => {
+                InputSamples::Silence if is_plain => {
                     *source = InputSamples::Sender(link.first_buffer);
+                    continue;
+                }
+                InputSamples::Sender(earlier) if is_plain => {
+                    kernels::add(sum, &work.buffers[earlier as usize..], &work.buffers[first..]);
+                    *source = InputSamples::Sum;
                     continue;
                 }
                 InputSamples::Silence => sum.fill(Block::SILENT),

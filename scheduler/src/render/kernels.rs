@@ -31,6 +31,15 @@ pub(crate) fn mix((sum, to): (&mut [Block], Layout), (source, from): (&[Block], 
     }
 }
 
+#[inline(always)]
+pub(crate) fn add(sums: &mut [Block], first: &[Block], second: &[Block]) {
+    for ((sum, first), second) in sums.iter_mut().zip(first).zip(second) {
+        for frame in 0..BLOCK_FRAMES {
+            sum[frame] = first[frame] + second[frame];
+        }
+    }
+}
+
 /// The largest magnitude, which is not finite if any sample is not.
 #[inline(always)]
 pub(crate) fn peak(channels: &[Block]) -> f32 {

@@ -16,4 +16,5 @@ pub(crate) use host_input::{InputQueue, InputTap, InputTapReader};
 pub(crate) use link_state::{LinkChange, LinkState};
 pub(crate) use node_state::{NodeState, PortState, number_ports};
 pub(crate) use overload::{OverloadWatch, Verdict};
+pub(crate) use resting::Run;
 pub(crate) use swap::Swap;

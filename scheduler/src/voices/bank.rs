@@ -28,6 +28,8 @@ pub(crate) struct Bank {
     /// No packet from here on is in use.
     packets_in_use: usize,
     reader: Option<ParallelReader>,
+    /// No stage needs the wire of a direct lane that plays its clip unaltered.
+    mixes_from_clips: bool,
     pub tail_frames: u32,
     pub params: usize,
 }
@@ -43,6 +45,8 @@ struct RunningStage {
 struct PacketNotes {
     /// Where its first lane went. Lanes with one destination are mixed in one pass, so they are kept together.
     destination: u32,
+    /// How many of its lanes are active. Packets lie far apart, so a search goes by this.
+    used: u8,
     /// The lanes whose placement is changing.
     gliding: LaneSet,
     /// The lanes that have an instance.
@@ -57,6 +61,15 @@ pub(super) struct VoiceAddress {
     pub slot: usize,
     /// Its place among that play's voices.
     pub index: usize,
+}
+
+/// The lanes that a voice asks for.
+pub(super) struct LaneRequest {
+    pub voice: VoiceAddress,
+    pub channels: usize,
+    pub destination: u32,
+    /// A voice with a graph needs them in one packet, no earlier than that of this lane.
+    pub together_from: Option<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -105,6 +118,10 @@ impl Bank {
             free_lanes: lanes,
             packets_in_use: 0,
             reader: ParallelReader::new(template, settings, lanes / LANES)?,
+            mixes_from_clips: template
+                .stages()
+                .skip(1)
+                .all(|stage| stage.needs_placement() || stage.reads_from_clips()),
             tail_frames: 0,
             params: 0,
         };
@@ -133,34 +150,29 @@ impl Bank {
 
     /// Whether one packet, from that of `earliest_lane` on, has room for them all, as a voice with a graph needs.
     pub(super) fn has_room_together(&self, channels: usize, earliest_lane: usize) -> bool {
-        self.packets[earliest_lane / LANES..]
-            .iter()
-            .rev()
-            .any(|packet| packet.active.0.count_zeros() as usize >= channels)
+        self.notes[earliest_lane / LANES..].iter().rev().any(|notes| usize::from(notes.used) + channels <= LANES)
     }
 
-    /// Gives a voice a lane for each channel, all like `lane`, and returns the first.
-    ///
-    /// One with a graph goes no earlier than the packet of `earliest_lane`.
-    pub(super) fn occupy(
-        &mut self,
-        voice: VoiceAddress,
-        channels: usize,
-        lane: Lane,
-        earliest_lane: usize,
-    ) -> Option<usize> {
-        let together = match lane.has_graph {
-            true => Some(self.find_packet(lane.destination, channels, earliest_lane / LANES)?),
-            false => None,
+    /// Gives a voice a lane for each channel, which `fill` sets up, and returns the first.
+    #[inline]
+    pub(super) fn occupy(&mut self, request: LaneRequest, fill: impl Fn(&mut Lane)) -> Option<usize> {
+        let LaneRequest { voice, channels, destination, together_from } = request;
+        let together = match together_from {
+            Some(lane) => Some(self.find_packet(destination, channels, lane / LANES)?),
+            None => None,
         };
         let mut next_lane = None;
-        for (channel, lane) in (0..channels).rev().zip(std::iter::repeat_n(lane, channels)) {
-            let number = together.or_else(|| self.find_packet(lane.destination, 1, 0))?;
+        for channel in (0..channels).rev() {
+            let number = together.or_else(|| self.find_packet(destination, 1, 0))?;
             let index = number * LANES + self.packets[number].active.0.trailing_ones() as usize;
             let packet = &mut self.packets[index / LANES];
             packet.active.insert(index % LANES);
-            packet.lanes[index % LANES] = lane;
-            packet.lanes[index % LANES].channel = channel as u8;
+            self.notes[number].used += 1;
+            let lane = &mut packet.lanes[index % LANES];
+            *lane = Lane::default();
+            lane.channel = channel as u8;
+            lane.destination = destination;
+            fill(lane);
             self.holders[index] = Holder { voice, next_lane, heir: None };
             self.free_lanes -= 1;
             self.packets_in_use = self.packets_in_use.max(index / LANES + 1);
@@ -174,19 +186,15 @@ impl Bank {
 
     #[inline]
     fn find_packet(&mut self, destination: u32, lanes: usize, earliest: usize) -> Option<usize> {
-        let has_room = |packet: &PacketState| {
-            packet.active.0 != u16::MAX && (lanes == 1 || packet.active.0.count_zeros() as usize >= lanes)
-        };
-        let shares_destination = |(packet, notes): (&PacketState, &PacketNotes)| {
-            notes.destination == destination && !packet.active.is_empty() && has_room(packet)
-        };
-        let packets = &self.packets[earliest..];
-        let in_use = &self.packets[earliest..self.packets_in_use];
+        let has_room = |notes: &PacketNotes| usize::from(notes.used) + lanes <= LANES;
+        let shares_destination =
+            |notes: &PacketNotes| notes.destination == destination && notes.used > 0 && has_room(notes);
+        let notes = &self.notes[earliest..];
         let index = earliest
-            + (in_use.iter().zip(&self.notes[earliest..]).position(shares_destination))
-                .or_else(|| packets.iter().position(|packet| packet.active.is_empty()))
-                .or_else(|| packets.iter().position(has_room))?;
-        if self.packets[index].active.is_empty() {
+            + (self.notes[earliest..self.packets_in_use].iter().position(shares_destination))
+                .or_else(|| notes.iter().position(|notes| notes.used == 0))
+                .or_else(|| notes.iter().position(has_room))?;
+        if self.notes[index].used == 0 {
             self.notes[index].destination = destination;
         }
         Some(index)
@@ -233,6 +241,7 @@ impl Bank {
             let packet = &mut self.packets[index / LANES];
             packet.active.remove(index % LANES);
             packet.placed.remove(index % LANES);
+            self.notes[index / LANES].used -= 1;
             self.notes[index / LANES].gliding.remove(index % LANES);
             self.notes[index / LANES].with_heir.remove(index % LANES);
             packet.lanes[index % LANES].clip = None;
@@ -291,7 +300,15 @@ impl Bank {
     }
 
     /// Moves the placements on by a block. It needs nothing of the voices, so a moving one need not be watched.
+    #[inline]
     pub(super) fn glide(&mut self) {
+        if self.notes[..self.packets_in_use].iter().any(|notes| !notes.gliding.is_empty()) {
+            dispatch!(self.level, _ => self.glide_lanes());
+        }
+    }
+
+    #[inline(always)]
+    fn glide_lanes(&mut self) {
         for (packet, notes) in self.packets[..self.packets_in_use].iter_mut().zip(&mut self.notes) {
             for index in notes.gliding {
                 let course = &mut packet.courses[index];
@@ -323,6 +340,10 @@ impl Bank {
         lanes.map(|lane| self.holders[lane]).filter(|holder| holder.next_lane.is_none()).map(|holder| holder.voice)
     }
 
+    pub(super) fn is_idle(&self) -> bool {
+        self.packets_in_use == 0
+    }
+
     pub(super) fn render(
         &mut self,
         wire: &mut [Block; LANES],
@@ -342,6 +363,8 @@ impl Bank {
                 Some(read) => read[index].resume(index, state, destinations),
                 None => {
                     let mut packet = Packet::new(index, state, wire, destinations);
+                    packet.may_leave_in_clips =
+                        self.mixes_from_clips && packet.placed.is_empty() && self.notes[index].with_heir.is_empty();
                     self.stages[0].processor.process(&mut packet);
                     packet
                 }

@@ -164,6 +164,7 @@ impl Budget {
     }
 
     /// Has voices give way to a limit that has changed, and now and then lets the virtual ones try for lanes.
+    #[inline]
     pub fn review(&mut self, table: &mut PlayTable, context: &mut Context<'_>) {
         if self.may_be_exceeded {
             self.may_be_exceeded = false;

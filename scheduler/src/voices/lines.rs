@@ -74,7 +74,11 @@ impl LineQueue {
     }
 
     /// Gives out the turns of this block.
+    #[inline]
     pub fn step(&mut self, table: &mut PlayTable, context: &mut Context<'_>) {
+        if self.speaking.is_none() && self.arriving.is_empty() && self.waiting.is_empty() {
+            return;
+        }
         while let Some(line) = self.arriving.pop_front() {
             let frames = context.frames_until(line.rules.frame);
             self.take_turns(frames, table, context);

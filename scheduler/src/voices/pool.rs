@@ -313,7 +313,7 @@ impl Playing {
     fn render_banks(&mut self, wire: &mut [Block; LANES], engine: &EngineContext, context: &mut Context<'_>) {
         let Context { frame, sample_rate, declick, .. } = *context;
         let graphs = &mut GraphStage { spares: &mut context.banks.spares, engine, frame };
-        for (number, bank) in context.banks.all.iter_mut().enumerate() {
+        for (number, bank) in context.banks.all.iter_mut().enumerate().filter(|(_, bank)| !bank.is_idle()) {
             let end_after = {
                 let tail_frames = u64::from(bank.tail_frames);
                 move |offset: usize| frame + offset as u64 + tail_frames

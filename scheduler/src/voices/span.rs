@@ -17,14 +17,20 @@ pub(crate) struct Span {
 
 impl Span {
     /// The place in the clip at a position, in fixed point and with the loop unrolled. Ahead of the clip it is negative.
+    #[inline]
     pub fn locate(&self, position: f64) -> i128 {
         if position == self.offset {
             return 0;
         }
         let frames = (position - self.offset) * self.speed;
-        let whole = frames.round();
-        let frames = if (frames - whole).abs() < WHOLE_WITHIN_FRAMES { whole } else { frames };
-        (frames.clamp(-1e18, 1e18) * Playhead::ONE as f64).round() as i128
+        // Whole frames and their fraction are converted apart, which takes no call into the maths library.
+        let frames = frames.clamp(-1e18, 1e18);
+        let whole = frames as i64;
+        let fraction = frames - whole as f64;
+        let nearest = |value: f64| (value + 0.5f64.copysign(value)) as i64;
+        let is_whole = (fraction - nearest(fraction) as f64).abs() < WHOLE_WITHIN_FRAMES;
+        let fraction = if is_whole { nearest(fraction) << 32 } else { nearest(fraction * Playhead::ONE as f64) };
+        (i128::from(whole) << 32) + i128::from(fraction)
     }
 
     /// The position of the clip's end, or of the end of its loop's first pass.

@@ -101,6 +101,7 @@ impl PlayTable {
     /// Puts the watch list in order of age if it needs that.
     ///
     /// A streamed play never leaves the list, and a loaded one does. Which gets the last voice must not depend on that.
+    #[inline]
     pub fn sort_watched(&mut self) {
         if self.needs_sorting {
             self.needs_sorting = false;

@@ -88,6 +88,7 @@ impl Timeline {
     }
 
     /// The same in the coming block, if it plays.
+    #[inline]
     pub fn next_speed(&self) -> f32 {
         let next = |level: Level| self.level(level).next_value();
         next(Level::Pitch) * next(Level::SoundPitch) * next(Level::Tempo)

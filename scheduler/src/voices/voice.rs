@@ -6,7 +6,7 @@ use tonegraph_graph::voice::{Ambisonic, Course, Destinations, Lane, MAX_VOICE_PA
 use tonegraph_graph::voice::{GainKnee, Head};
 use tonegraph_graph::{BLOCK_FRAMES, Clip, Playhead, Ramp};
 
-use super::bank::{Bank, VoiceAddress};
+use super::bank::{Bank, LaneRequest, VoiceAddress};
 use super::banks::Banks;
 use super::context::Context;
 use super::feed_reader::{FeedFactors, FeedReader};
@@ -484,20 +484,21 @@ impl Voice {
         self.lane_pitch = self.speed(timeline);
         self.playhead.set_pitch(self.lane_pitch, self.clip_rate(), context.sample_rate);
 
-        let mut lane = Lane::default();
-        lane.clip = Some(self.clip.clone());
-        lane.layout = self.graph.as_ref().map_or(self.clip.layout(), |graph| graph.layout);
-        lane.has_graph = self.has_graph();
-        lane.playhead = self.playhead;
-        lane.start_offset = self.start_offset as u8;
-        lane.step_at_rest = self.playhead.step();
-        lane.ambisonic = self.ambisonic;
-        lane.destination = destination;
-        lane.transport = Ramp::steady(timeline.transport());
-        lane.gain = Ramp::steady(self.gain(timeline));
-
+        let together_from = self.has_graph().then_some(lead_in_lane.unwrap_or(0));
+        let request = LaneRequest { voice: address, channels: self.lanes(), destination, together_from };
+        let fill = |lane: &mut Lane| {
+            lane.clip = Some(self.clip.clone());
+            lane.layout = self.graph.as_ref().map_or(self.clip.layout(), |graph| graph.layout);
+            lane.has_graph = self.has_graph();
+            lane.playhead = self.playhead;
+            lane.start_offset = self.start_offset as u8;
+            lane.step_at_rest = self.playhead.step();
+            lane.ambisonic = self.ambisonic;
+            lane.transport = Ramp::steady(timeline.transport());
+            lane.gain = Ramp::steady(self.gain(timeline));
+        };
         let bank = &mut context.banks[self.bank];
-        let Some(first) = bank.occupy(address, self.lanes(), lane, lead_in_lane.unwrap_or(0)) else { return };
+        let Some(first) = bank.occupy(request, fill) else { return };
         self.phase = Phase::Rendered(first);
         if let Some(course) = course {
             bank.set_course(first, course);

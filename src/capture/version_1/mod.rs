@@ -9,6 +9,7 @@ mod numbering;
 mod types;
 mod values;
 
+use tonegraph_nodes::{Kernels, Resampler};
 use tonegraph_scheduler::Settings;
 use tonegraph_scheduler::capture::format::Record;
 use tonegraph_scheduler::capture::{DAMAGED, Recorded, Supplies};
@@ -17,6 +18,11 @@ use self::commands::Translator;
 use self::types::{Frame, What};
 use super::reader::{CaptureFile, Step, Steps};
 use crate::{Clip, Error};
+
+/// That release's `good` was brighter above the normal pitch, and a replay is to sound as the game did.
+pub(super) fn kernels(resampler: Resampler) -> Kernels {
+    if resampler == Resampler::Good { Kernels::Stretched16 } else { resampler.into() }
+}
 
 pub(super) struct Migration {
     translator: Translator,

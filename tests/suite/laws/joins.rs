@@ -2,7 +2,6 @@
 
 use fastrand::Rng;
 use proptest::prelude::*;
-use tonegraph::Clip;
 
 use super::sounds::{CLIP_RATES, Project, chord, pitch};
 use super::*;
@@ -16,7 +15,7 @@ fn cut_project(random: &mut Rng) -> Project {
     let cut = random.usize(frames / 10..9 * frames / 10);
     let [whole, head, tail] = [0..frames, 0..cut, cut..frames].map(|part| {
         let channels = channels.iter().map(|channel| channel[part.clone()].to_vec()).collect();
-        project.add_clip(Clip::new(rate, channels).unwrap())
+        project.add_clip(clip_with(rate, channels, cut.is_multiple_of(2)))
     });
 
     let keys = format!("bus = 'sfx'\nstream = STREAM\npitch = {}", pitch(random));

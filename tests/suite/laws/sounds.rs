@@ -153,5 +153,5 @@ fn soft_clip(length_s: f64, random: &mut Rng) -> Clip {
     for (frame, sample) in channels.iter_mut().flat_map(|channel| channel.iter_mut().enumerate()) {
         *sample *= libm::pow(libm::sin(PI * frame as f64 / frames as f64), 2.0) as f32;
     }
-    Clip::new(rate, channels).unwrap()
+    clip_with(rate, channels, frames.is_multiple_of(2))
 }

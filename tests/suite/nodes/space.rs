@@ -107,6 +107,21 @@ fn convolution_equals_the_direct_sum() {
 }
 
 #[test]
+fn a_long_response_equals_the_direct_sum_across_every_size_of_partition() {
+    let response = noise(210_000, 1);
+    let clicks = [(0, 0.5), (1023, -0.25), (8200, 0.125), (70_001, 0.25)];
+    let mut input = vec![0.0; 70_002];
+    let mut expected = vec![0.0; 6 * 48_000];
+    for (frame, level) in clicks {
+        input[frame] = level;
+        for (sample, tap) in expected[frame..].iter_mut().zip(&response) {
+            *sample += level * tap;
+        }
+    }
+    assert_below(largest_difference(&through(Convolution::new(&clip(response)), input, 6.0), &expected), 2e-6);
+}
+
+#[test]
 fn a_response_at_another_rate_keeps_its_gain_and_timing() {
     let mut samples = vec![0.0; 2000];
     samples[960] = 0.5;

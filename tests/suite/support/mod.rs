@@ -91,8 +91,36 @@ pub fn voice_events(engine: &mut Engine) -> Vec<Event> {
 pub fn wav_bytes(clip: &Clip) -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("clip.wav");
-    tonegraph::save_clip(&path, clip, tonegraph::WavFormat::Float).unwrap();
+    if clip.is_16_bit() {
+        save_without_dither(&path, clip);
+    } else {
+        tonegraph::save_clip(&path, clip, tonegraph::WavFormat::Float).unwrap();
+    }
     std::fs::read(path).unwrap()
+}
+
+fn save_without_dither(path: &std::path::Path, clip: &Clip) {
+    let channels = clip.layout().channels();
+    let spec = hound::WavSpec {
+        channels: channels as u16,
+        sample_rate: clip.sample_rate(),
+        bits_per_sample: 16,
+        sample_format: hound::SampleFormat::Int,
+    };
+    let mut writer = hound::WavWriter::create(path, spec).unwrap();
+    for index in 0..clip.frames() * channels {
+        writer.write_sample((clip.channel(index % channels)[index / channels] * 32_768.0) as i16).unwrap();
+    }
+    writer.finalize().unwrap();
+}
+
+/// A clip of floats, or of the nearest 16-bit samples.
+pub fn clip_with(sample_rate: u32, channels: Vec<Vec<f32>>, is_16_bit: bool) -> Clip {
+    let round = |samples: &Vec<f32>| samples.iter().map(|sample| (sample * 32_768.0).round() as i16).collect();
+    match is_16_bit {
+        true => Clip::from_i16(sample_rate, channels.iter().map(round).collect()).unwrap(),
+        false => Clip::new(sample_rate, channels).unwrap(),
+    }
 }
 
 /// Loads `text` as `scene.toml`, beside these clips.
