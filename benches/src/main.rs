@@ -4,9 +4,11 @@
 //! peer is then quoted at the better of its two builds, and tonegraph at its default build.
 
 mod contenders;
+mod convolution;
 mod edits;
 mod emitters;
 mod footprint;
+mod game;
 mod play_cost;
 mod quality;
 mod race;
@@ -47,7 +49,9 @@ fn main() -> Result<(), Error> {
     }
     (0..WORKLOADS.len()).filter(|&index| is_wanted(WORKLOADS[index].0)).for_each(race::print);
     run(&[
+        ("game", game::print),
         ("synth", synth::print),
+        ("convolution", convolution::print),
         ("threads", threads::print),
         ("edit", edits::print),
         ("emitters", emitters::print),

@@ -8,13 +8,15 @@ use crate::contenders;
 use crate::race::Runner;
 use crate::workload::{Kind, SAMPLE_RATE, Workload};
 
-const AMPLITUDE: f64 = 0.25;
+/// As loud as the limiter leaves alone.
+const AMPLITUDE: f64 = 0.8;
 /// Short enough that a peer's rounding of the pitch doesn't count against it.
 const FRAMES: usize = 480;
 
 /// Each contender's left channel.
-fn heard(hz: f64, pitch: f32) -> Vec<(&'static str, Vec<f64>)> {
+fn heard(hz: f64, pitch: f32, has_floats: bool) -> Vec<(&'static str, Vec<f64>)> {
     let mut workload = Workload::new(Kind::Pitched, 1, 1);
+    workload.has_floats = has_floats;
     workload.clips[0] =
         (0..88_200).map(|frame| (AMPLITUDE * libm::sin(TAU * hz * f64::from(frame) / 44_100.0)) as f32).collect();
     let voice = &mut workload.voices[0];
@@ -31,7 +33,8 @@ fn heard(hz: f64, pitch: f32) -> Vec<(&'static str, Vec<f64>)> {
         }
         (name, left.split_off(left.len() - FRAMES))
     };
-    contenders::for_workload(&workload).into_iter().chain(contenders::with_sincs(&workload)).map(listen).collect()
+    let contenders = contenders::for_workload(&workload).into_iter().chain(contenders::with_sincs(&workload));
+    contenders.filter(|(name, _)| has_floats || name.starts_with("tonegraph")).map(listen).collect()
 }
 
 fn power(samples: &[f64]) -> f64 {
@@ -52,13 +55,18 @@ fn thd_n_db(samples: &[f64], hz: f64) -> f64 {
 }
 
 pub fn print() -> Result<(), Error> {
-    println!("quality, in dB: THD+N at 1, 10 and 15 kHz, and the alias of 15 kHz at pitch 2");
-    let tones = [1000.0, 10_000.0, 15_000.0].map(|hz| (hz, heard(hz, 1.0)));
-    let aliases = heard(15_000.0, 2.0);
+    print_for("floats", true);
+    print_for("16 bits", false);
+    Ok(())
+}
+
+fn print_for(format: &str, has_floats: bool) {
+    println!("quality from {format}, in dB: THD+N at 1, 10 and 15 kHz, and the alias of 15 kHz at pitch 2");
+    let tones = [1000.0, 10_000.0, 15_000.0].map(|hz| (hz, heard(hz, 1.0, has_floats)));
+    let aliases = heard(15_000.0, 2.0, has_floats);
     for (index, (name, alias)) in aliases.iter().enumerate() {
         let figures = tones.iter().map(|(hz, heard)| thd_n_db(&heard[index].1, *hz));
         let alias_db = 10.0 * libm::log10(power(alias) / power(&tones[0].1[index].1));
         println!("  {name:32}{}", figures.chain([alias_db]).map(|figure| format!("{figure:8.0}")).collect::<String>());
     }
-    Ok(())
 }

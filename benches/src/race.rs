@@ -14,6 +14,9 @@ const TURNS: usize = 2;
 const ROUNDS: usize = 6;
 const ROUND_TIME: Duration = Duration::from_millis(40);
 
+/// Each peer's time is also given as a multiple of these.
+const COMPARED: [&str; 3] = ["tonegraph", "tonegraph fast", "tonegraph floats"];
+
 /// A contender, and where its voices have got to.
 pub struct Runner {
     render: Render,
@@ -116,8 +119,8 @@ pub fn print_row(row: &str, title: &str) {
     }
     println!("{title}, in ns for each voice and frame");
     for (name, score) in &best {
-        let ours = if name.ends_with("bsinc24") { "tonegraph good" } else { "tonegraph" };
-        let ratio = best.iter().find(|(known, _)| known == ours && !is_ours(name)).map(|(_, own)| score / own);
-        println!("  {name:32}{score:8.2}{}", ratio.map_or(String::new(), |ratio| format!("{ratio:8.1}x {ours}")));
+        let compared = best.iter().filter(|(own, _)| !is_ours(name) && COMPARED.contains(&own.as_str()));
+        let ratios: String = compared.map(|(own, ours)| format!("{:8.1}x {own}", score / ours)).collect();
+        println!("  {name:32}{score:8.2}{ratios}");
     }
 }

@@ -20,8 +20,12 @@ pub fn print() -> Result<(), Error> {
     drop(Engine::pulled(Settings::new().headphones())?);
     println!("start-up with the built-in HRTF: {:.0} ms", start.elapsed().as_secs_f64() * 1e3);
 
+    [Resampler::Good, Resampler::Fast].into_iter().try_for_each(print_blocks)
+}
+
+fn print_blocks(resampler: Resampler) -> Result<(), Error> {
     let workload = Workload::new(Kind::Pitched, 256, 32);
-    let (mut engine, mut renderer) = Engine::pulled(Settings::new().resampler(Resampler::Fast))?;
+    let (mut engine, mut renderer) = Engine::pulled(Settings::new().resampler(resampler))?;
     fill(&mut engine, &Workload { voices: Vec::new(), ..workload.clone() }, 0)?;
     let plays = plays(&workload)?;
     let mut rounds = [const { Vec::new() }; 3];
@@ -43,7 +47,7 @@ pub fn print() -> Result<(), Error> {
     }
     let [burst, steady, swap] = rounds.map(|mut times| *times.select_nth_unstable_by(50, f64::total_cmp).1);
     println!(
-        "spikes: a block of 256 voices takes {steady:.0} us; {:.2}x with a swap, {:.2}x when they all start",
+        "spikes with {resampler:?}: a block of 256 voices takes {steady:.0} us; {:.2}x with a swap, {:.2}x when they all start",
         swap / steady,
         burst / steady
     );

@@ -48,15 +48,22 @@ pub struct Voice {
 pub struct Workload {
     pub kind: Kind,
     pub clip_rate: u32,
+    /// Their samples are whole 32,768ths, as those of a 16-bit file are.
     pub clips: Vec<Vec<f32>>,
+    /// An engine that could keep them as integers is to keep them as floats all the same.
+    pub has_floats: bool,
     pub voices: Vec<Voice>,
+}
+
+pub fn to_16_bits(samples: &[f32]) -> Vec<i16> {
+    samples.iter().map(|sample| (sample * 32_768.0) as i16).collect()
 }
 
 impl Workload {
     pub fn new(kind: Kind, voices: usize, clips: usize) -> Self {
         let mut random = fastrand::Rng::with_seed(1);
         let clip_rate = if kind == Kind::Mix { SAMPLE_RATE } else { 44_100 };
-        let mut noise = |_| (0..CLIP_SECONDS * clip_rate).map(|_| random.f32() * 2.0 - 1.0).collect();
+        let mut noise = |_| (0..CLIP_SECONDS * clip_rate).map(|_| f32::from(random.i16(..)) / 32_768.0).collect();
         let clips: Vec<_> = (0..clips).map(&mut noise).collect();
         let voice = |index: usize| {
             let distance = 2.0 + 8.0 * random.f32();
@@ -64,14 +71,15 @@ impl Workload {
             Voice {
                 clip: index % clips.len(),
                 bus: index % BUSES,
-                start_s: random.f64() * f64::from(CLIP_SECONDS),
+                // A start between two frames would have some peers resample for good.
+                start_s: f64::from(random.u32(..CLIP_SECONDS * clip_rate)) / f64::from(clip_rate),
                 amplitude: MIX_RMS * (6.0 / voices as f32).sqrt(),
                 pan: random.f32() * 1.8 - 0.9,
                 pitch: if kind == Kind::Mix { 1.0 } else { 0.8 + 0.45 * random.f32() },
                 position: [distance * sine, random.f32() - 0.5, distance * cosine],
             }
         };
-        Self { kind, clip_rate, voices: (0..voices).map(voice).collect(), clips }
+        Self { kind, clip_rate, has_floats: false, voices: (0..voices).map(voice).collect(), clips }
     }
 
     pub fn is_moving(&self) -> bool {

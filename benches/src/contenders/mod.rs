@@ -18,8 +18,11 @@ pub fn for_workload(workload: &Workload) -> Vec<(&'static str, Render)> {
     let ours = |settings: Settings, idle_buses| tonegraph::start(workload, settings, idle_buses);
     let fast = Settings::new().resampler(Resampler::Fast);
     let is_usual = workload.voices.len() == 256 && workload.clips.len() <= 32;
-    let mut contenders = vec![("tonegraph", ours(fast.clone(), 0))];
-    contenders.extend(openal::start(workload, "Linear").map(|render| ("OpenAL Soft", render)));
+    let mut contenders = vec![("tonegraph", ours(Settings::new(), 0))];
+    if workload.kind != Kind::Mix {
+        contenders.push(("tonegraph fast", ours(fast, 0)));
+    }
+    contenders.extend(in_each_format(workload, "OpenAL Soft", "Linear"));
     if workload.kind <= Kind::Spatial {
         contenders.extend([
             ("Firewheel", firewheel::start(workload)),
@@ -29,21 +32,27 @@ pub fn for_workload(workload: &Workload) -> Vec<(&'static str, Render)> {
         ]);
     }
     if is_usual {
-        contenders.push(("tonegraph baseline", ours(fast.clone().simd(Simd::Baseline), 0)));
+        let floats = Workload { has_floats: true, ..workload.clone() };
+        contenders.push(("tonegraph floats", tonegraph::start(&floats, Settings::new(), 0)));
+        contenders.push(("tonegraph baseline", ours(Settings::new().simd(Simd::Baseline), 0)));
     }
     if is_usual && workload.kind == Kind::Mix {
-        contenders.push(("tonegraph with 200 idle buses", ours(fast, 200)));
+        contenders.push(("tonegraph with 200 idle buses", ours(Settings::new(), 200)));
     } else if is_usual && workload.kind == Kind::Pitched {
         contenders.extend(with_sincs(workload));
     }
     contenders
 }
 
+/// OpenAL Soft is the one peer that plays 16-bit samples too. Under one name, the faster format counts.
+fn in_each_format(workload: &Workload, name: &'static str, resampler: &str) -> Vec<(&'static str, Render)> {
+    let floats = (!workload.has_floats).then(|| Workload { has_floats: true, ..workload.clone() });
+    let formats = floats.iter().chain([workload]);
+    formats.filter_map(|workload| Some((name, openal::start(workload, resampler)?))).collect()
+}
+
 pub fn with_sincs(workload: &Workload) -> Vec<(&'static str, Render)> {
     let ours = |resampler| tonegraph::start(workload, Settings::new().resampler(resampler), 0);
-    let theirs = openal::start(workload, "23rd order Sinc (fast)").map(|render| ("OpenAL Soft bsinc24", render));
-    [("tonegraph good", ours(Resampler::Good)), ("tonegraph best", ours(Resampler::Best))]
-        .into_iter()
-        .chain(theirs)
-        .collect()
+    let theirs = in_each_format(workload, "OpenAL Soft bsinc24", "23rd order Sinc (fast)");
+    std::iter::once(("tonegraph best", ours(Resampler::Best))).chain(theirs).collect()
 }

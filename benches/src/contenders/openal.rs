@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use libloading::Library;
 
 use super::Render;
-use crate::workload::{Kind, SAMPLE_RATE, Workload};
+use crate::workload::{Kind, SAMPLE_RATE, Workload, to_16_bits};
 
 type Handle = *mut c_void;
 
@@ -16,12 +16,13 @@ const POSITION: i32 = 0x1004;
 const LOOPING: i32 = 0x1007;
 const BUFFER: i32 = 0x1009;
 const GAIN: i32 = 0x100A;
-const SEC_OFFSET: i32 = 0x1024;
+const SAMPLE_OFFSET: i32 = 0x1025;
 const NUM_RESAMPLERS: i32 = 0x1210;
 const SOURCE_RESAMPLER: i32 = 0x1212;
 const RESAMPLER_NAME: i32 = 0x1213;
 const HRTF: i32 = 0x1992;
 const OBJECT_TYPE: i32 = 0x8001;
+const MONO_16: i32 = 0x1101;
 const MONO_FLOAT: i32 = 0x10010;
 const DIRECT_FILTER: i32 = 0x20005;
 const SEND_FILTER: i32 = 0x20006;
@@ -90,13 +91,13 @@ pub fn start(workload: &Workload, resampler: &str) -> Option<Render> {
             .unwrap();
         let buffer = |clip: &Vec<f32>| {
             let id = generate!(c"alGenBuffers");
-            al!(c"alBufferData", i32, i32, *const f32, i32, i32)(
-                id,
-                MONO_FLOAT,
-                clip.as_ptr(),
-                4 * clip.len() as i32,
-                workload.clip_rate as i32,
-            );
+            let fill = al!(c"alBufferData", i32, i32, *const c_void, i32, i32);
+            let rate = workload.clip_rate as i32;
+            if workload.has_floats {
+                fill(id, MONO_FLOAT, clip.as_ptr().cast(), 4 * clip.len() as i32, rate);
+            } else {
+                fill(id, MONO_16, to_16_bits(clip).as_ptr().cast(), 2 * clip.len() as i32, rate);
+            }
             id
         };
         let buffers: Vec<_> = workload.clips.iter().map(buffer).collect();
@@ -119,9 +120,10 @@ pub fn start(workload: &Workload, resampler: &str) -> Option<Render> {
             for (key, value) in [(BUFFER, buffers[voice.clip]), (LOOPING, 1), (SOURCE_RESAMPLER, resampler)] {
                 set_integer(source, key, value);
             }
-            for (key, value) in [(GAIN, voice.amplitude), (PITCH, voice.pitch), (SEC_OFFSET, voice.start_s as f32)] {
+            for (key, value) in [(GAIN, voice.amplitude), (PITCH, voice.pitch)] {
                 set_real(source, key, value);
             }
+            set_integer(source, SAMPLE_OFFSET, (voice.start_s * f64::from(workload.clip_rate)).round() as i32);
             let panned = [voice.pan / 2.0, 0.0, -(1.0 - voice.pan * voice.pan / 4.0).sqrt()];
             set_vector(source, POSITION, if workload.is_moving() { &voice.position } else { &panned }.as_ptr());
             if let Some((lowpass, slot)) = effects {

@@ -7,7 +7,7 @@ use tonegraph::world::{ReverbPreset, Zone};
 use tonegraph::{Clip, Engine, Error, Offline, Play, Settings};
 
 use super::Render;
-use crate::workload::{BUSES, Kind, Workload};
+use crate::workload::{BUSES, Kind, Workload, to_16_bits};
 
 pub fn start(workload: &Workload, settings: Settings, idle_buses: usize) -> Render {
     try_start(workload, settings.max_voices(workload.voices.len()), idle_buses).expect("the workload is valid")
@@ -37,7 +37,10 @@ fn try_start(workload: &Workload, settings: Settings, idle_buses: usize) -> Resu
 }
 
 pub fn plays(workload: &Workload) -> Result<Vec<Play>, Error> {
-    let clips = workload.clips.iter().map(|samples| Clip::new(workload.clip_rate, vec![samples.clone()]));
+    let clips = workload.clips.iter().map(|samples| match workload.has_floats {
+        true => Clip::new(workload.clip_rate, vec![samples.clone()]),
+        false => Clip::from_i16(workload.clip_rate, vec![to_16_bits(samples)]),
+    });
     let clips = clips.collect::<Result<Vec<_>, _>>()?;
     let play = |voice: &crate::workload::Voice| {
         let play = Play::new(&clips[voice.clip]).looping(true).bus(voice.bus.to_string()).start_s(voice.start_s);
