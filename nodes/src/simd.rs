@@ -176,8 +176,13 @@ pub(crate) mod twins {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    pub fn levels() -> [super::Level; 2] {
-        [super::Level::baseline(), super::Level::new()]
+    /// A CPU with AVX-512 can run the kernels for AVX2 too.
+    pub fn levels() -> Vec<super::Level> {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        let between = super::Level::new().as_avx2().map(super::Level::Avx2);
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        let between = None;
+        [super::Level::baseline(), super::Level::new()].into_iter().chain(between).collect()
     }
 
     pub fn seeded() -> ProptestConfig {

@@ -90,7 +90,9 @@ impl<const VECTORS: usize> IntKernel<VECTORS> {
         let mut place = Place::of(fraction);
         let step = Place::of(step);
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        if let Some(avx2) = simd.level().as_avx2() {
+        if let Some(avx512) = simd.level().as_avx512() {
+            return super::sinc_x86::convolve_ints_in_twos(avx512, self, window, place, step, output);
+        } else if let Some(avx2) = simd.level().as_avx2() {
             return super::sinc_x86::convolve_ints(avx2, self, window, place, step, output);
         }
         let window = &window[..Self::WINDOW];

@@ -102,8 +102,10 @@ mod tests {
         fn the_kernel_matches_the_twin(seed: u64, length in 1usize..=256, delay in 0usize..300) {
             let taps = noise(seed, length);
             let input = noise(!seed, 6 * BLOCK_FRAMES);
-            let [baseline, best] = levels().map(|level| dispatch!(level, simd => filtered(simd, &taps, delay, &input)));
-            prop_assert_eq!(&baseline, &best);
+            let outputs: Vec<_> =
+                levels().into_iter().map(|level| dispatch!(level, simd => filtered(simd, &taps, delay, &input))).collect();
+            let best = &outputs[1];
+            prop_assert!(outputs.iter().all(|output| output == best));
             for (frame, &sample) in best.iter().enumerate() {
                 prop_assert!((f64::from(sample) - twin(&taps, delay, &input, frame)).abs() < 1e-5);
             }

@@ -3,14 +3,14 @@
 //! The lanes are added in the order given, with the bits that [`Block::add_scaled`] would give.
 
 use crate::prefetch::prefetch_beyond;
-use fearless_simd::{f32x8, i16x16, prelude::*};
+use fearless_simd::{f32x16, i16x16, prelude::*};
 
 use tonegraph_graph::voice::{Destinations, LANES};
 use tonegraph_graph::{BLOCK_FRAMES, Block, Ramp, Samples};
 
 /// The frames whose sums fit in the registers, as vectors.
-const VECTORS: usize = 4;
-const CHUNK: usize = 8 * VECTORS;
+const VECTORS: usize = 2;
+const CHUNK: usize = 16 * VECTORS;
 
 /// Two channels of a slot, which may be the same one.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -50,23 +50,23 @@ impl<'a> Signal<'a> {
     }
 
     #[inline(always)]
-    fn load<S: Simd>(self, simd: S, chunk: usize) -> [f32x8<S>; VECTORS] {
-        let mut vectors = [f32x8::splat(simd, 0.0); VECTORS];
+    fn load<S: Simd>(self, simd: S, chunk: usize) -> [f32x16<S>; VECTORS] {
+        let mut vectors = [f32x16::splat(simd, 0.0); VECTORS];
         match self {
             Self::Float(samples) => {
                 for (vector, samples) in
-                    vectors.iter_mut().zip(samples.as_chunks::<CHUNK>().0[chunk].as_chunks::<8>().0)
+                    vectors.iter_mut().zip(samples.as_chunks::<CHUNK>().0[chunk].as_chunks::<16>().0)
                 {
-                    *vector = f32x8::from_slice(simd, samples);
+                    *vector = f32x16::from_slice(simd, samples);
                 }
             }
             Self::Int(samples) => {
                 let samples = &samples.as_chunks::<CHUNK>().0[chunk];
                 // Spread over the mixing like this, it costs next to nothing.
                 prefetch_beyond(&samples[0], BLOCK_FRAMES);
-                for (pair, samples) in vectors.as_chunks_mut::<2>().0.iter_mut().zip(samples.as_chunks::<16>().0) {
+                for (vector, samples) in vectors.iter_mut().zip(samples.as_chunks::<16>().0) {
                     let (low, high) = i16x16::from_slice(simd, samples).widen();
-                    *pair = [low.to_float(), high.to_float()];
+                    *vector = low.combine(high).to_float();
                 }
             }
         }
@@ -169,7 +169,7 @@ fn add_rows<S: Simd, const IS_MOVING: bool, const CHANNELS: usize>(
     is_stale: bool,
 ) {
     for chunk in 0..BLOCK_FRAMES / CHUNK {
-        let mut sums = [[f32x8::splat(simd, 0.0); VECTORS]; CHANNELS];
+        let mut sums = [[f32x16::splat(simd, 0.0); VECTORS]; CHANNELS];
         for (sums, channel) in sums.iter_mut().zip(&channels).filter(|_| !is_stale) {
             *sums = Signal::Float(channel).load(simd, chunk);
         }
@@ -177,14 +177,14 @@ fn add_rows<S: Simd, const IS_MOVING: bool, const CHANNELS: usize>(
             let samples = row.signal.load(simd, chunk);
             let remaining = Signal::Float(&Ramp::REMAINING).load(simd, chunk);
             for (side, sums) in sums.iter_mut().enumerate() {
-                let end = f32x8::splat(simd, row.ends[side]);
+                let end = f32x16::splat(simd, row.ends[side]);
                 for (vector, sum) in sums.iter_mut().enumerate() {
                     *sum += samples[vector] * if IS_MOVING { end - remaining[vector] * row.changes[side] } else { end };
                 }
             }
         }
         for (sums, channel) in sums.iter().zip(&mut channels) {
-            for (sum, output) in sums.iter().zip(channel.as_chunks_mut::<CHUNK>().0[chunk].as_chunks_mut::<8>().0) {
+            for (sum, output) in sums.iter().zip(channel.as_chunks_mut::<CHUNK>().0[chunk].as_chunks_mut::<16>().0) {
                 sum.store_slice(output);
             }
         }
