@@ -23,12 +23,14 @@
 #![warn(missing_debug_implementations)]
 
 mod analysis;
+pub mod assets;
 mod capture;
 mod command;
 pub mod device;
 mod engine;
 pub mod error;
 mod files;
+mod import;
 #[cfg(feature = "inspector")]
 mod inspector;
 mod interleaved;
@@ -45,8 +47,9 @@ pub use engine::{Engine, EngineHandle};
 pub use error::{Error, ErrorKind};
 pub use files::{WavFormat, decode_clip, load_clip, save_clip};
 pub use fundsp;
+pub use import::{Import, import_folder};
 pub use offline::Offline;
-pub use scene::{Loader, RenderOptions, Scene, Watcher, json_schema};
+pub use scene::{Loader, PackOptions, RenderOptions, Scene, Watcher, json_schema};
 pub use settings::Settings;
 pub use threads::ThreadRole;
 pub use tonegraph_director::{Event, EventKind, Play, VoiceId};
@@ -224,6 +227,9 @@ mod manual {
 
     #[cfg_attr(feature = "device", doc = include_str!("../docs/devices.md"))]
     struct Devices;
+
+    #[doc = include_str!("../docs/assets.md")]
+    struct Assets;
 
     #[doc = include_str!("../docs/mixer.md")]
     struct Mixer;

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use tonegraph_graph::suggest::hint;
 use tonegraph_nodes::Hrtf;
 
+use crate::assets::{FileSystem, Mounts};
 use crate::error::ControlError;
-use crate::files::Assets;
 use crate::threads::{ThreadRole, Threads};
 use crate::{Error, Layout, Name, Resampler, Simd};
 
@@ -70,6 +70,8 @@ pub struct Settings {
     pub(crate) bundle_clips: bool,
     #[serde(skip)]
     pub(crate) threads: Threads,
+    #[serde(skip)]
+    pub(crate) mounts: Mounts,
     /// What a scene made of its `hrtf`, so that it is read only once.
     #[serde(skip)]
     pub(crate) head: Option<(PathBuf, Hrtf)>,
@@ -94,6 +96,7 @@ impl Default for Settings {
             capture: None,
             bundle_clips: false,
             threads: Threads::default(),
+            mounts: Mounts::default(),
             head: None,
         }
     }
@@ -123,6 +126,12 @@ impl Settings {
     /// Names a SOFA file for headphones, in the place of the head that is built in.
     pub fn hrtf(self, path: impl Into<PathBuf>) -> Self {
         Self { hrtf: Some(path.into()), ..self }
+    }
+
+    /// Has the engine read every path that starts with `name` from `files`. A scene brings the mounts of its own [`Loader`](crate::Loader).
+    pub fn mount(mut self, name: impl AsRef<std::path::Path>, files: impl FileSystem) -> Self {
+        self.mounts.mount(name.as_ref(), files);
+        self
     }
 
     /// Sets how many voices get a binaural filter of their own. The rest share an ambisonic bed.
@@ -225,7 +234,7 @@ impl Settings {
     }
 
     /// The head that headphones use.
-    pub(crate) fn load_hrtf(&self, assets: &Assets) -> Result<Option<Hrtf>, Error> {
+    pub(crate) fn load_hrtf(&self) -> Result<Option<Hrtf>, Error> {
         let known = self
             .head
             .as_ref()
@@ -234,9 +243,8 @@ impl Settings {
             (Output::Speakers(_), ..) => return Ok(None),
             (_, None, _) => Hrtf::kemar(self.sample_rate),
             (.., Some((_, head))) => head.clone(),
-            (_, Some(path), None) => {
-                Hrtf::from_sofa(&assets.bytes(path)?, self.sample_rate).map_err(|cause| Error::file(path, cause))?
-            }
+            (_, Some(path), None) => Hrtf::from_sofa(&self.mounts.bytes(path)?, self.sample_rate)
+                .map_err(|cause| Error::file(path, cause))?,
         }))
     }
 

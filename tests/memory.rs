@@ -127,3 +127,38 @@ fn scoped_buses_that_have_gone_leave_nothing_behind() {
     let growth = after(300..1300) - early;
     assert!(growth < 16 * 1000, "a thousand buses leave {growth} bytes");
 }
+
+#[test]
+fn unloading_a_scene_or_a_bank_gives_the_heap_back() {
+    let _turn = take_turn();
+    let folder = tempfile::tempdir().unwrap();
+    let mut text = String::from("bus = [{ name = 'own', effects = [{ kind = 'reverb' }] }]\n");
+    for number in 0..300 {
+        let clip = Clip::new(48_000, vec![vec![0.001; 10_000]]).unwrap();
+        tonegraph::save_clip(folder.path().join(format!("{number}.wav")), &clip, WavFormat::Int16).unwrap();
+        let keys = ["bus = 'own'", "compressed = true", "stream = true", "effects = [{ kind = 'delay' }]"][number % 4];
+        text += &format!("[[sound]]\nname = 's{number}'\nclips = ['{number}.wav']\nloop = true\n{keys}\n");
+    }
+    let paths = ["a.toml", "a.bank"].map(|name| folder.path().join(name));
+    std::fs::write(&paths[0], text).unwrap();
+    Scene::load(&paths[0]).unwrap().pack(&paths[1], tonegraph::PackOptions::new()).unwrap();
+
+    let mut engine = Offline::new(Settings::new()).unwrap();
+    let before = run(&mut engine, 2);
+    let mut visit = |path| {
+        let scene = Scene::load(path).unwrap();
+        engine.load(&scene).unwrap();
+        for number in 0..8 {
+            engine.play(&*format!("s{number}")).unwrap();
+        }
+        assert!(run(&mut engine, 2) - before > 4 * MEBIBYTE);
+        engine.unload(&scene).unwrap();
+        drop(scene);
+        run(&mut engine, 60);
+        bytes() - before
+    };
+    let left: Vec<_> = paths.iter().cycle().take(12).map(&mut visit).collect();
+    println!("after each visit: {left:?}");
+    // The engine's history of events fills up, and its tables keep their size.
+    assert!(left.iter().all(|&bytes| bytes < MEBIBYTE / 8) && left[11] - left[9] < 4096, "{left:?}");
+}

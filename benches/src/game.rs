@@ -1,6 +1,6 @@
 //! Makes the files of the *game* workload, and has this build and release 0.1.0 take turns at it.
 //!
-//! `RELEASED_GAME` names `bin/game.rs` as built against that release.
+//! `RELEASED_BINARIES` names the folder of `bin/game.rs` as built against that release.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -80,7 +80,7 @@ pub fn print() -> Result<(), Error> {
     let folder = tempfile::tempdir().expect("there is a temporary folder");
     write_files(folder.path())?;
     let ours = std::env::current_exe().expect("it has a path").with_file_name("game");
-    let released = std::env::var_os("RELEASED_GAME").map(PathBuf::from);
+    let released = std::env::var_os("RELEASED_BINARIES").map(|folder| PathBuf::from(folder).join("game"));
     for (figure, title) in [("cpu", "in % of a core"), ("slowest", "its slowest block in µs")] {
         println!("game, {title}");
         for output in ["stereo", "headphones"] {

@@ -3,6 +3,7 @@
 //! Its arguments name the parts to run. `NATIVE_BUILD` may name a copy of this program that was built for this CPU: each
 //! peer is then quoted at the better of its two builds, and tonegraph at its default build.
 
+mod assets;
 mod contenders;
 mod convolution;
 mod edits;
@@ -50,6 +51,7 @@ fn main() -> Result<(), Error> {
     (0..WORKLOADS.len()).filter(|&index| is_wanted(WORKLOADS[index].0)).for_each(race::print);
     run(&[
         ("game", game::print),
+        ("assets", assets::print),
         ("synth", synth::print),
         ("convolution", convolution::print),
         ("threads", threads::print),

@@ -21,7 +21,7 @@ pub struct Arguments {
 pub enum Action {
     /// Render a scene, or one audio file, to a WAV file
     Render {
-        /// A scene (.toml), or an audio file
+        /// A scene (.toml), a bank, or an audio file
         input: PathBuf,
         /// The WAV file to write; an existing one is replaced only by a whole render
         #[arg(short, long, value_name = "FILE")]
@@ -31,7 +31,7 @@ pub enum Action {
     },
     /// Play a scene, or one audio file, on the sound card; type `help` while it plays
     Play {
-        /// A scene (.toml), or an audio file
+        /// A scene (.toml), a bank, or an audio file
         input: PathBuf,
         #[command(flatten)]
         flags: PlayFlags,
@@ -62,13 +62,20 @@ pub enum Action {
         #[arg(default_value = ".")]
         folder: PathBuf,
     },
+    /// Write definitions for the audio files below a folder, or add those that are new
+    Import {
+        /// Where the files are; the definitions go to `sounds.toml` there
+        folder: PathBuf,
+    },
+    /// Write a project's definitions and audio to one file, which is taken wherever a scene is
+    Pack(PackFlags),
     /// List the sound cards, by the ids that preferences and the console take
     Devices,
     /// Print the JSON Schema of scene files
     Schema,
     /// Print a scene's compiled graph, as it is before the script starts
     Graph {
-        /// A scene (.toml)
+        /// A scene (.toml), or a bank
         scene: PathBuf,
         /// Print the graph as it is described, not the plan that runs
         #[arg(long)]
@@ -82,7 +89,7 @@ pub enum Action {
     },
     /// Check scenes, their clips and their scripts without rendering
     Check {
-        /// Scenes, or folders to search for them
+        /// Scenes, banks, or folders to search for scenes
         #[arg(required = true)]
         paths: Vec<PathBuf>,
     },
@@ -150,6 +157,30 @@ pub struct PlayFlags {
     pub inspect: Option<u16>,
     #[command(flatten)]
     pub capture: CaptureFlags,
+}
+
+#[derive(Args)]
+pub struct PackFlags {
+    /// A scene (.toml), or a folder of definitions
+    pub input: PathBuf,
+    /// The bank to write, such as game.bank; with --split, a folder
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// Pack only this group's clips; `resident` has those of no group and no level
+    #[arg(long, group = "part")]
+    pub group: Option<String>,
+    /// Pack only this level's clips
+    #[arg(long, group = "part")]
+    pub level: Option<String>,
+    /// Pack only this locale's clips
+    #[arg(long, group = "part")]
+    pub locale: Option<String>,
+    /// Write a bank for each group, level and locale
+    #[arg(long, group = "part")]
+    pub split: bool,
+    /// The name by which the project's banks know each other, if not the input's
+    #[arg(long, requires = "part")]
+    pub name: Option<String>,
 }
 
 #[derive(Args)]

@@ -3,24 +3,30 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use tonegraph::Loader;
-
 use crate::terminal;
 
 pub fn check(paths: &[PathBuf]) -> ExitCode {
     let mut status = ExitCode::SUCCESS;
-    for (scene, outcome) in paths.iter().flat_map(|path| Loader::new().check(path)) {
-        match outcome {
-            Ok(warnings) => {
-                for warning in warnings.iter() {
-                    log::warn!("{warning}");
+    for report in paths.iter().map(|path| terminal::loader().check(path)) {
+        for (scene, outcome) in report.scenes {
+            match outcome {
+                Ok(checked) => {
+                    for warning in &checked.warnings {
+                        log::warn!("{warning}");
+                    }
+                    terminal::print(format_args!("ok  {}", scene.display()));
+                    for group in &checked.memory {
+                        terminal::print(format_args!("    {group}"));
+                    }
                 }
-                terminal::print(format_args!("ok  {}", scene.display()));
+                Err(error) => {
+                    terminal::report(&error);
+                    status = ExitCode::from(crate::BAD_INPUT);
+                }
             }
-            Err(error) => {
-                terminal::report(&error);
-                status = ExitCode::from(crate::BAD_INPUT);
-            }
+        }
+        for warning in &report.unused_clips {
+            log::warn!("{warning}");
         }
     }
     status

@@ -4,6 +4,7 @@ mod arguments;
 mod check;
 mod demo;
 mod play;
+mod project;
 mod render;
 mod terminal;
 mod test;
@@ -11,7 +12,7 @@ mod test;
 use std::process::ExitCode;
 
 use clap::Parser;
-use tonegraph::{Error, Replay, Scene, WavFormat};
+use tonegraph::{Error, Replay, WavFormat};
 
 use arguments::{Action, Arguments};
 
@@ -28,8 +29,8 @@ fn main() -> ExitCode {
 
 fn run(action: Action) -> Result<ExitCode, Error> {
     match action {
-        Action::Render { input, output, flags } => render::render(Scene::load(input)?, &output, &flags)?,
-        Action::Play { input, flags } => play::play(&Scene::load(input)?, &flags)?,
+        Action::Render { input, output, flags } => render::render(terminal::loader().load(input)?, &output, &flags)?,
+        Action::Play { input, flags } => play::play(&terminal::loader().load(input)?, &flags)?,
         Action::Replay { capture, output } => {
             let seconds = Replay::open(capture)?.render_to(&output, WavFormat::Float)?;
             terminal::report_written(seconds, &output, [output.as_path()]);
@@ -40,10 +41,12 @@ fn run(action: Action) -> Result<ExitCode, Error> {
             let scene = tonegraph::init_project(folder)?;
             terminal::print(format_args!("Wrote {0}. To hear it: tonegraph play {0}", scene.display()));
         }
+        Action::Import { folder } => project::import(&folder)?,
+        Action::Pack(flags) => project::pack(&flags)?,
         Action::Devices => play::list_devices()?,
         Action::Schema => terminal::print(tonegraph::json_schema()),
         Action::Graph { scene, description, dot, svg } => {
-            let engine = Scene::load(scene)?.offline()?;
+            let engine = terminal::loader().load(scene)?.offline()?;
             let diagram = if description { engine.graph().diagram() } else { engine.plan() };
             terminal::print(match (dot, svg) {
                 (true, _) => diagram.to_dot(),

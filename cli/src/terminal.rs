@@ -3,10 +3,11 @@
 use std::fmt::Display;
 use std::io::Write;
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use tonegraph::Error;
+use tonegraph::{Error, Loader};
 
 /// Unlike `print!`, it doesn't panic when the reader has gone, as `head` does.
 pub fn print(text: impl Display) {
@@ -61,6 +62,16 @@ pub fn show_warnings() {
     if log::set_logger(&Warnings).is_ok() {
         log::set_max_level(log::LevelFilter::Warn);
     }
+}
+
+/// A loader that shows a bar for each pass over the clips.
+pub fn loader() -> Loader {
+    let bar = Mutex::new(None);
+    Loader::new().on_progress(move |progress| {
+        let mut bar = bar.lock().unwrap_or_else(PoisonError::into_inner);
+        bar.get_or_insert_with(Progress::start).show(progress.done as u64, progress.total as u64);
+        bar.take_if(|_| progress.is_done());
+    })
 }
 
 /// A bar that shows once the work has lasted long enough to need one, and only on a terminal.

@@ -88,3 +88,37 @@ fn a_render_has_stems_a_picture_and_a_capture_that_diff_finds_equal() {
     }
     assert!(std::fs::read(folder.path().join("a.png")).unwrap().starts_with(b"\x89PNG"));
 }
+
+#[test]
+fn the_manuals_walk_from_a_folder_to_a_bank_to_sound() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments| tonegraph(folder.path(), arguments);
+    std::fs::create_dir_all(folder.path().join("sounds/bells")).unwrap();
+    for name in ["small1.flac", "small2.flac"] {
+        std::fs::write(folder.path().join("sounds/bells").join(name), include_bytes!("../demo/bell.flac")).unwrap();
+    }
+    assert_eq!(run("import sounds"), (0, "Added 2 clips, with 1 new sound in sounds/sounds.toml\n".into()));
+    assert_eq!(run("import sounds"), (0, "There is nothing new.\n".into()));
+    assert!(run("check sounds").1.contains("group `resident` takes"));
+    let scene = "include = ['sounds']\nscene = { duration_s = 0.5, script = '0 play bells.small' }";
+    std::fs::write(folder.path().join("game.toml"), scene).unwrap();
+    for (line, status) in [
+        ("render game.toml -o loose.wav", 0),
+        ("pack game.toml -o game.bank", 0),
+        ("pack game.toml -o game.toml", 2),
+        ("pack game.toml --group absent -o other.bank", 2),
+        ("pack sounds --split -o banks", 0),
+        ("check game.bank banks/resident.bank", 0),
+        ("graph game.bank", 0),
+        ("test game.bank --accept", 0),
+        ("test game.bank", 0),
+        ("render game.bank -o game.bank", 2),
+        ("render game.bank -o packed.wav --capture run.capture", 0),
+        ("replay run.capture -o replayed.wav", 0),
+        ("diff loose.wav packed.wav", 0),
+        ("diff loose.wav replayed.wav", 0),
+    ] {
+        let outcome = run(line);
+        assert_eq!(outcome.0, status, "{line}: {}", outcome.1);
+    }
+}

@@ -62,7 +62,8 @@ impl Ambience {
                 return;
             }
         }
-        if context.library.clips.is_loading() {
+        // A zone that has been unloaded with its sounds is still heard while it fades.
+        if context.library.clips.is_loading() || context.library.sounds.id(&sound).is_err() {
             return;
         }
         let request = Play::new(&*sound).looping(true).gain_db(gain_db);

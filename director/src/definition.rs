@@ -1,8 +1,10 @@
 //! Anything that a sound designer defines.
 
+use tonegraph_mixer_model::Name;
+
 use crate::library::{Parameter, Playback, Sound};
 use crate::music::Playlist;
-use crate::world::{Tone, Wall, Zone};
+use crate::world::{Tone, Wall, WallIdentity, Zone};
 
 /// Anything that a sound designer defines. It replaces an earlier one of its kind and name.
 ///
@@ -39,9 +41,22 @@ macro_rules! definitions {
 definitions!(Parameter, Playback, Sound, Playlist, Zone, Wall, Tone);
 
 impl Definition {
+    #[doc(hidden)]
+    pub fn key(&self) -> DefinitionKey {
+        DefinitionKey(match self {
+            Self::Parameter(parameter) => Key::Parameter(parameter.name.clone()),
+            Self::Playback(profile) => Key::Playback(profile.name.clone()),
+            Self::Tone(tone) => Key::Tone { environment: tone.environment as usize, class: tone.class as usize },
+            Self::Wall(wall) => Key::Wall(wall.identity()),
+            Self::Sound(sound) => Key::Sound { name: sound.name.clone(), level: sound.level.clone() },
+            Self::Playlist(playlist) => Key::Playlist(playlist.name.clone()),
+            Self::Zone(zone) => Key::Zone { name: zone.name.clone(), level: zone.level.clone() },
+        })
+    }
+
     /// The sounds that it plays by itself.
     #[doc(hidden)]
-    pub fn sounds(&self) -> Vec<&tonegraph_mixer_model::Name> {
+    pub fn sounds(&self) -> Vec<&Name> {
         match self {
             Self::Playlist(playlist) => playlist.tracks.iter().map(|track| &track.sound).collect(),
             Self::Zone(zone) => zone.ambient.iter().collect(),
@@ -63,5 +78,28 @@ impl Definition {
             Self::Sound(_) => 1,
             Self::Playlist(_) | Self::Zone(_) => 2,
         }
+    }
+}
+
+/// A definition's kind and name. One replaces another that has the same key.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DefinitionKey(pub(crate) Key);
+
+/// Each kind can name those before it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Key {
+    Parameter(Name),
+    Playback(Name),
+    Tone { environment: usize, class: usize },
+    Wall(WallIdentity),
+    Sound { name: Name, level: Option<Name> },
+    Playlist(Name),
+    Zone { name: Name, level: Option<Name> },
+}
+
+impl DefinitionKey {
+    /// Whether it is a zone's or a wall's.
+    pub fn is_geometry(&self) -> bool {
+        matches!(self.0, Key::Wall(_) | Key::Zone { .. })
     }
 }

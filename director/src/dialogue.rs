@@ -126,9 +126,9 @@ impl Dialogue {
         }
     }
 
-    /// Has the waiting lines said in the present locale.
-    pub fn follow_locale(&self, context: &mut Context<'_>) {
-        for id in self.lines.keys() {
+    /// Has the waiting lines said in the present locale. Those from the play `first_in_locale` on already are.
+    pub fn follow_locale(&self, first_in_locale: u64, context: &mut Context<'_>) {
+        for id in self.lines.keys().filter(|id| id.number < first_in_locale) {
             // One whose new clip can't be played keeps its old one.
             let _ = reload::pick_again(id.key, context);
         }

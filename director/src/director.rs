@@ -1,5 +1,7 @@
 //! Owns the parts, and lends each what it needs.
 
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use tonegraph_graph::BLOCK_FRAMES;
@@ -9,7 +11,7 @@ use tonegraph_nodes::VoiceLowpass;
 use tonegraph_scheduler::{self as scheduler, Compiled, Controller, Fault, Start, StopReason, Tween};
 
 use crate::ambience::Ambience;
-use crate::definition::Definition;
+use crate::definition::{Definition, DefinitionKey, Key};
 use crate::dialogue::{Dialogue, LinePriority};
 use crate::error::{SoundError, blame};
 use crate::events::{Event, EventKind, EventLog};
@@ -152,6 +154,36 @@ impl Director {
         }
     }
 
+    /// Takes out a definition. A zone or a wall is taken out of a draft of the geometry instead.
+    pub fn undefine(&mut self, key: &DefinitionKey) {
+        let (mut context, choosers) = self.lend();
+        match &key.0 {
+            Key::Sound { name, level } => context.library.remove_sound(name, level.as_ref()),
+            Key::Playback(name) => context.library.remove_playback(name),
+            Key::Playlist(name) => choosers.music.remove(name, &mut context),
+            Key::Tone { environment, class } => {
+                context.world.surroundings.tones.remove(*environment, *class);
+                context.world.mark_changed();
+            }
+            Key::Parameter(name) => {
+                for bus in context.library.parameters.remove(name).iter().filter_map(|curve| curve.driven_bus()) {
+                    let gain_db = context.library.parameters.gain_db_of(bus);
+                    context.mixing.drive(bus, gain_db, Tween::default(), context.controller, context.events);
+                }
+            }
+            Key::Wall(_) | Key::Zone { .. } => {}
+        }
+    }
+
+    /// Stops the plays that must not outlast their sounds, or the files that `is_withdrawn` knows. `buses` are about to go.
+    pub fn stop_orphans(
+        &mut self,
+        is_withdrawn: impl Fn(&Path) -> bool,
+        buses: &BTreeSet<Name>,
+    ) -> Result<(), SoundError> {
+        reload::stop_orphans(is_withdrawn, buses, &mut self.context())
+    }
+
     /// Adds a zone or a wall to a draft of the world's geometry.
     pub fn define_in(&self, geometry: &mut Geometry, definition: Definition) -> Result<(), SoundError> {
         define_geometry(definition, geometry, &self.library, self.mixing.mixer())
@@ -167,11 +199,10 @@ impl Director {
         self.on_play(play, reload::reload)
     }
 
-    /// Chooses among sounds' localised clips and texts.
+    /// Chooses among sounds' localised clips and texts. Call [`settle`](Self::settle) once its clips have been asked for.
     pub fn set_locale(&mut self, locale: Name) {
-        self.library.locale = locale;
-        let (mut context, choosers) = self.lend();
-        choosers.dialogue.follow_locale(&mut context);
+        self.library.clips.set_locale(locale);
+        self.plays.first_in_locale = Some(self.plays.next_number());
     }
 }
 
@@ -284,7 +315,7 @@ impl Director {
     fn follow_budgets(&mut self) -> Result<(), SoundError> {
         let profile = self.mixing.mixer().profile().cloned().unwrap_or_default();
         let budget_mb = self.limits.clip_memory_mb.into_iter().chain(profile.clip_memory_mb).reduce(f64::min);
-        self.library.clips.budget = budget_mb.map(|mb| (mb * f64::from(1 << 20)) as usize);
+        self.library.clips.set_budget(budget_mb.map(|mb| (mb * f64::from(1 << 20)) as usize));
         let voices = self.limits.max_voices.min(profile.max_voices.unwrap_or(usize::MAX));
         self.controller.limit_voices(VoiceLimit { voices, stealing: profile.stealing })?;
         self.mixing.max_voices = voices;
@@ -540,11 +571,15 @@ impl Director {
         }
     }
 
-    /// Starts what was waiting for clips, once none is being read.
+    /// Starts what was waiting for clips that have arrived.
     pub fn settle(&mut self) {
         self.announce_clips();
+        if let Some(first) = self.plays.first_in_locale.take_if(|_| !self.library.clips.is_loading_locale()) {
+            let (mut context, choosers) = self.lend();
+            choosers.dialogue.follow_locale(first, &mut context);
+        }
         if self.library.clips.is_loading() {
-            return;
+            return start::start_deferred(&mut self.context());
         }
         let level_change = self.level_change.take();
         let has_new_clips = std::mem::take(&mut self.library.clips.has_grown);

@@ -40,7 +40,7 @@ mod music;
 mod plays;
 mod world;
 
-pub use definition::Definition;
+pub use definition::{Definition, DefinitionKey};
 pub use dialogue::LinePriority;
 pub use director::{Director, Limits};
 pub use error::SoundError;
@@ -48,9 +48,9 @@ pub use events::{Event, EventKind, EventLog};
 pub use explain::{Explainer, Explanation, GainStep, ListenerView, VoiceView, WallView, WorldView, ZoneView};
 pub use ids::{EmitterId, ParameterId, SoundId, VoiceId};
 pub use library::{
-    ClipBank, ClipRequest, ClipSize, Curve, CurveTarget, Library, LoadJob, Localised, Media, MemoryReport, MixCurve,
-    Parameter, ParameterRef, Playback, Rolloff, Sound, SoundGraphs, SoundLayer, SourceClass, Spatial, Variant,
-    ambisonic_of, registry, resolve_path,
+    Audience, ClipBank, ClipRequest, ClipSize, Curve, CurveTarget, Keeping, Library, LoadJob, Localised, Media,
+    MemoryReport, MixCurve, Parameter, ParameterRef, Playback, Progress, Rolloff, Sound, SoundGraphs, SoundLayer,
+    SourceClass, Spatial, Takes, Variant, ambisonic_of, registry, resolve_path,
 };
 pub use mixing::{MixerState, Mixing, match_twins, set_with_twin, wire_reverb_feeds};
 pub use music::{Interrupt, MusicCommand, Playlist, Reentry, Switch, Track};

@@ -1,5 +1,7 @@
 //! What must hold for any input. The fuzz targets call these, and so do the seeded tests in `tests/suite/fuzzed.rs`.
 
+use std::io::{Cursor, Write};
+
 use tonegraph::mixer::Preferences;
 use tonegraph::{Command, Loader, Offline, Replay, Settings, decode_clip};
 
@@ -13,6 +15,23 @@ pub fn audio(bytes: &[u8]) {
     if let Err(error) = decode_clip("input", bytes) {
         assert!(error.to_string().starts_with("input: "), "{error}");
     }
+}
+
+/// A bank loads and renders, or gives an error. The bytes are also tried as the manifest of an archive that is whole.
+/// Returns whether either loaded.
+pub fn bank(bytes: &[u8]) -> bool {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in [("tonegraph-bank.json", bytes), ("scene.toml", SCENE.as_bytes()), ("hum.wav", CLIP)] {
+        zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(content).unwrap();
+    }
+    let loads = |bank: &[u8]| {
+        let scene = Loader::new().embed("input.bank", bank).load("input.bank");
+        let outcome = scene.and_then(|scene| scene.offline()?.render(0.02));
+        assert!(outcome.as_ref().err().is_none_or(|error| error.to_string().contains(".bank")), "{outcome:?}");
+        outcome.is_ok()
+    };
+    loads(bytes) | loads(&zip.finish().unwrap().into_inner())
 }
 
 /// A scene renders numbers, or gives an error that names it.

@@ -27,6 +27,9 @@ pub(crate) enum Kind {
     MixerConfig(MixerConfig),
     RemoveBus(Name),
     RemoveDuck(Name),
+    RemoveLevel(Name),
+    RemoveSnapshot(Name),
+    RemoveProfile(Name),
     Parent { bus: Name, parent: Name },
     Layer { bus: Name, layer: Layer, entry: Entry },
     Drive { bus: Name, gain_db: tonegraph_graph::Decibels },
@@ -136,6 +139,21 @@ impl Change {
     /// Removes a global ducking rule.
     pub fn remove_duck(name: &str) -> Self {
         Self::of(Kind::RemoveDuck(name.into()))
+    }
+
+    /// Removes a level's definition, and leaves the level if it is loaded.
+    pub fn remove_level(name: &str) -> Self {
+        Self::of(Kind::RemoveLevel(name.into()))
+    }
+
+    /// Removes a snapshot, and turns it off.
+    pub fn remove_snapshot(name: &str) -> Self {
+        Self::of(Kind::RemoveSnapshot(name.into()))
+    }
+
+    /// Removes a profile, and stops using it.
+    pub fn remove_profile(name: &str) -> Self {
+        Self::of(Kind::RemoveProfile(name.into()))
     }
 
     /// Drops the last level's mix, stops its sounds, and takes on this level's mix.

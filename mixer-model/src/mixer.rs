@@ -105,6 +105,20 @@ impl Mixer {
             Kind::MixerConfig(config) => self.configure(config),
             Kind::RemoveBus(name) => self.remove_bus(&name)?,
             Kind::RemoveDuck(name) => _ = self.ducks.remove(&find("duck", &self.ducks, &name)?.name.clone()),
+            Kind::RemoveLevel(name) => {
+                self.levels.remove(&name);
+                if self.level.take_if(|level| *level == name).is_some() {
+                    self.leave_level();
+                }
+            }
+            Kind::RemoveSnapshot(name) => {
+                self.snapshots.remove(&name);
+                self.active_snapshots.retain(|active| *active != name);
+            }
+            Kind::RemoveProfile(name) => {
+                self.profiles.remove(&name);
+                self.config.profile.take_if(|profile| *profile == name);
+            }
             Kind::Parent { bus, parent } => self.strip(&bus)?.bus.parent = Some(parent),
             Kind::Layer { bus, layer: Layer::Base, entry } => self.strip(&bus)?.bus.gain_db = entry,
             Kind::Layer { bus, layer, entry } => _ = self.strip(&bus)?.entries.insert(layer, entry),

@@ -8,8 +8,9 @@ use tonegraph_graph::random;
 
 use super::track::{FileTrack, Spool, Track, pieces};
 use super::{Recording, Take};
+use crate::assets::Mounts;
 use crate::capture::RELEASE;
-use crate::files::{Assets, WavFile, create_folder};
+use crate::files::{WavFile, create_folder};
 use crate::{Clip, Error, WavFormat, load_clip, save_file};
 
 /// Version 1 differs only in its graph's dump.
@@ -44,7 +45,7 @@ pub(crate) fn stem_file(name: &str) -> String {
 
 fn read_manifest(folder: &Path) -> Result<Manifest, Error> {
     let path = folder.join(MANIFEST);
-    match serde_json::from_str(&Assets::default().text(&path)?).map_err(|error| Error::file(&path, error))? {
+    match serde_json::from_str(&Mounts::default().text(&path)?).map_err(|error| Error::file(&path, error))? {
         manifest @ Manifest { version: 1..=VERSION, .. } => Ok(manifest),
         Manifest { version, .. } => Err(Error::file(
             &path,

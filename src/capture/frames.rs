@@ -2,7 +2,6 @@
 
 use std::io::{self, Read, Write};
 use std::ops::Range;
-use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -70,9 +69,9 @@ pub(super) fn hash(bytes: &[u8]) -> u64 {
     numbers.fold(bytes.len() as u64, random::nth)
 }
 
-pub(super) fn hash_file(path: &Path) -> io::Result<u64> {
+pub(super) fn hash_file(mut file: impl Read) -> io::Result<u64> {
     const PIECE_BYTES: u64 = 1 << 16;
-    let mut file = std::fs::File::open(path)?;
+
     let mut piece = Vec::new();
     let mut sum = 0;
     while (&mut file).take(PIECE_BYTES).read_to_end(&mut piece)? > 0 {

@@ -1,6 +1,5 @@
 //! Reads a capture's frames, and fetches the clips that they name.
 
-use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -8,8 +7,9 @@ use serde::de::DeserializeOwned;
 use tonegraph_scheduler::capture::{DAMAGED, Recorded};
 
 use super::frames::{Channels, ClipFile, ClipSamples, Frame, Header, MAGIC, VERSION, hash_file, read_frame};
-use crate::files::{file_identity, unopened};
-use crate::{Clip, Error, load_clip};
+use crate::assets::{FileReader, Mounts};
+use crate::files::{Assets, file_identity};
+use crate::{Clip, Error};
 
 /// What a replay does next.
 pub(super) enum Step {
@@ -29,14 +29,17 @@ pub(super) trait Steps {
 pub(super) struct CaptureFile {
     pub path: PathBuf,
     pub version: u32,
-    file: BufReader<File>,
+    file: BufReader<Box<dyn FileReader>>,
+    /// Where the files that it names are read from.
+    pub mounts: Mounts,
     /// The file that the replay is to write, which must not be one that it reads.
     pub output: Option<PathBuf>,
 }
 
 impl CaptureFile {
-    pub fn open(path: &Path) -> Result<(Self, Header), Error> {
-        let mut file = BufReader::new(File::open(path).map_err(|error| unopened(path, &error))?);
+    pub fn open(path: &Path, mut mounts: Mounts) -> Result<(Self, Header), Error> {
+        mounts.mount_archives_above(path)?;
+        let mut file = BufReader::new(mounts.open(path)?);
         let mut magic = [0; MAGIC.len()];
         let mut version = [0; 4];
         if file.read_exact(&mut magic).and_then(|()| file.read_exact(&mut version)).is_err() || magic != *MAGIC {
@@ -48,7 +51,7 @@ impl CaptureFile {
                 format!("capture version {version} is not supported; this release reads versions 1 to {VERSION}");
             return Err(Error::file(path, cause));
         }
-        let mut capture = Self { path: path.into(), version, file, output: None };
+        let mut capture = Self { path: path.into(), version, file, mounts, output: None };
         match capture.frame()? {
             Some(Frame::Header(header)) => Ok((capture, header)),
             _ => Err(capture.fault("it ends within its header")),
@@ -65,7 +68,11 @@ impl CaptureFile {
 
     /// Where a file that it names is.
     pub fn input(&self, written: impl AsRef<Path>) -> Result<PathBuf, Error> {
-        let path = self.path.with_file_name("").join(written);
+        let folder = self.path.with_file_name("");
+        if self.mounts.is_mounted(&folder) {
+            return self.mounts.resolve(&folder, &written.as_ref().to_string_lossy());
+        }
+        let path = folder.join(written);
         self.check_input(&path)?;
         Ok(path)
     }
@@ -114,8 +121,9 @@ impl Steps for Current {
 
 fn load(stored: ClipFile, file: &CaptureFile) -> Result<Clip, Error> {
     let path = file.input(&stored.path)?;
-    let clip = load_clip(&path)?;
-    if clip.fingerprint() != stored.samples_hash && hash_file(&path).ok() != Some(stored.bytes_hash) {
+    let clip = Assets::new(file.mounts.clone()).clip(&path)?;
+    if clip.fingerprint() != stored.samples_hash && hash_file(file.mounts.open(&path)?).ok() != Some(stored.bytes_hash)
+    {
         return Err(changed(&path));
     }
     Ok(clip.with_loop_frames(stored.loop_frames))

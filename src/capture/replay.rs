@@ -14,8 +14,9 @@ use super::RELEASE;
 use super::frames::{Header, hash};
 use super::reader::{CaptureFile, Current, Step, Steps, changed};
 use super::version_1::{self, Migration};
+use crate::assets::Mounts;
 use crate::custom::{BLOCK_FRAMES, Node, VoiceTemplate};
-use crate::files::{Assets, WavFile};
+use crate::files::WavFile;
 use crate::interleaved::MAX_SECONDS_IN_MEMORY;
 use crate::nodes::Tap;
 use crate::{Clip, Error, Settings, WavFormat};
@@ -43,17 +44,24 @@ impl std::fmt::Debug for Replay {
 impl Replay {
     /// Reads a capture's header.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let (file, Header { release, settings, hrtf_hash }) = CaptureFile::open(path)?;
+        Self::open_among(path.as_ref(), Mounts::default())
+    }
+
+    pub(crate) fn open_among(path: &Path, mounts: Mounts) -> Result<Self, Error> {
+        let (file, Header { release, settings, hrtf_hash }) = CaptureFile::open(path, mounts)?;
         let mut settings: Settings = serde_json::from_str(&settings).map_err(|error| Error::file(path, error))?;
         settings.check().map_err(|(_, error)| Error::file(path, error))?;
         settings.hrtf = settings.hrtf.map(|hrtf| file.input(hrtf)).transpose()?;
+        settings.mounts = file.mounts.clone();
+        if let Some(hrtf) = &settings.hrtf {
+            settings.mounts.mount_archives_above(hrtf)?;
+        }
         if let Some((hrtf, expected)) = settings.hrtf.as_ref().zip(hrtf_hash)
-            && hash(&Assets::default().bytes(hrtf)?) != expected
+            && hash(&settings.mounts.bytes(hrtf)?) != expected
         {
             return Err(changed(hrtf));
         }
-        let hrtf = settings.load_hrtf(&Assets::default())?;
+        let hrtf = settings.load_hrtf()?;
         let mut registry = tonegraph_director::registry();
         let mut for_scheduler = settings.for_scheduler();
         for_scheduler.head = hrtf.as_ref().map_or(0, Hrtf::number);

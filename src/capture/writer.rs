@@ -56,7 +56,8 @@ impl Capture {
         let file = BufWriter::new(create(path)?);
         let folder = path.canonicalize().ok().and_then(|path| Some(path.parent()?.into())).unwrap_or_default();
         let writer = Writer { file, folder, bundles: settings.bundle_clips, known: HashMap::new() };
-        let hrtf_hash = settings.hrtf.as_ref().and_then(|path| std::fs::read(path).ok()).map(|bytes| hash(&bytes));
+        let hrtf_hash =
+            settings.hrtf.as_ref().and_then(|path| settings.mounts.bytes(path).ok()).map(|bytes| hash(&bytes));
         let stored = Settings {
             hrtf: settings.hrtf.as_deref().map(|path| writer.portable(path)),
             preferences: None,
@@ -157,7 +158,10 @@ impl Writer {
     /// Gives `None` if its samples must be stored, as they must if its file has changed since it was decoded.
     fn as_file(&self, clip: &Clip) -> Option<ClipFile> {
         let origin = clip.origin().filter(|_| !self.bundles)?;
-        let bytes_hash = hash_file(&origin.path).ok().filter(|_| FileStamp::of(&origin.path) == Some(origin.stamp))?;
+        let bytes_hash = File::open(&origin.path)
+            .and_then(hash_file)
+            .ok()
+            .filter(|_| FileStamp::of(&origin.path) == Some(origin.stamp))?;
         let path = self.portable(&origin.path).to_str()?.to_owned();
         Some(ClipFile { path, bytes_hash, samples_hash: clip.fingerprint(), loop_frames: clip.loop_frames() })
     }

@@ -3,13 +3,13 @@
 //! A file is outlined first. It is decoded only once the budget has made room for it.
 
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, TryRecvError, channel};
 use std::time::Duration;
 
-use tonegraph_director::{ClipSize, Director, LoadJob, Media};
+use tonegraph_director::{ClipSize, Director, Keeping, LoadJob, Media};
 
 use super::stand_in::StandIn;
-use crate::files::{Assets, FileStream, Outline, Pump};
+use crate::files::{Assets, FileStream, Outline, Prepared, Pump, PumpState};
 use crate::threads::{ThreadRole, Threads};
 use crate::{Error, EventKind};
 
@@ -30,6 +30,8 @@ pub(super) struct Fetch {
     assets: Assets,
     loading: Loading,
     pumps: Sender<Box<Pump>>,
+    /// A play waits for it, so it goes ahead of the others.
+    pub is_urgent: bool,
 }
 
 /// A file's outline, and what its clip will take.
@@ -38,11 +40,9 @@ pub(super) type Outlined = Result<(Arc<Outline>, ClipSize), Error>;
 impl Fetch {
     pub fn outline(&self) -> Outlined {
         let outline = self.assets.outline(&self.job.path)?;
-        if self.job.is_stream {
-            return Ok((outline, ClipSize::default()));
-        }
-        let address = self.assets.held_clip(&outline).map(|clip| clip.address());
-        let size = ClipSize { bytes: outline.clip_bytes()?, address };
+        let held = self.assets.held_clip(&outline).filter(|_| self.job.keeping == Keeping::Decoded);
+        let size =
+            ClipSize { bytes: outline.budgeted_bytes(self.job.keeping)?, address: held.map(|clip| clip.address()) };
         Ok((outline, size))
     }
 
@@ -60,12 +60,13 @@ impl Fetch {
 
     pub fn read(&self, outline: Arc<Outline>) -> Result<Media, Error> {
         if self.loading == Loading::OutlinesOnly {
-            Ok(StandIn::media(outline, self.job.is_stream))
-        } else if self.job.is_stream {
-            FileStream::prepare(outline, self.pumps.clone())
-        } else {
-            Ok(Media { clip: self.assets.decode(&outline)?, stream: None })
+            let bytes = outline.budgeted_bytes(self.job.keeping)?;
+            return Ok(StandIn::media(outline, bytes));
         }
+        Ok(match self.assets.prepare(&outline, self.job.keeping)? {
+            Prepared::Clip(clip) => Media { clip, stream: None },
+            Prepared::Primed(primed) => FileStream::media(primed, self.pumps.clone()),
+        })
     }
 
     pub fn finish(&self, media: Result<Media, Error>, director: &mut Director) {
@@ -91,17 +92,38 @@ struct Pumps {
 }
 
 impl Pumps {
+    /// Fills every feed, a piece of each in turn.
     fn run(&mut self) {
-        self.running.extend(self.new.try_iter().map(|pump| *pump));
-        let report = |error| _ = self.deliveries.send(Delivery::StreamFailed(error));
-        self.running.retain_mut(|pump| pump.run().map_err(report).unwrap_or(false));
+        let mut is_filling = true;
+        while std::mem::take(&mut is_filling) {
+            self.running.extend(self.new.try_iter().map(|pump| *pump));
+            self.running.retain_mut(|pump| {
+                let report = |error| _ = self.deliveries.send(Delivery::StreamFailed(error));
+                let state = pump.run().map_err(report).unwrap_or(PumpState::Done);
+                is_filling |= state == PumpState::Filling;
+                state != PumpState::Done
+            });
+        }
+    }
+
+    /// Keeps them full until `alive` is dropped. A new one is seen to at once, since its head lasts only so long.
+    fn run_while(mut self, alive: &Receiver<()>) {
+        while alive.try_recv() == Err(TryRecvError::Empty) {
+            match self.new.recv_timeout(STREAM_PERIOD) {
+                Ok(pump) => self.running.push(*pump),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return,
+            }
+            self.run();
+        }
     }
 }
 
 enum Workers {
     /// Dropping these ends the threads.
     Threads {
-        tasks: Sender<Task>,
+        tasks: crossbeam_channel::Sender<Task>,
+        urgent_tasks: crossbeam_channel::Sender<Task>,
         _alive: Sender<()>,
     },
     Caller(Pumps),
@@ -118,28 +140,22 @@ impl AssetLoader {
     pub fn new(loading: Loading, threads: &Threads) -> Self {
         let (new_pumps, new) = channel();
         let (deliver, deliveries) = channel();
-        let mut pumps = Pumps { new, running: Vec::new(), deliveries: deliver.clone() };
+        let pumps = Pumps { new, running: Vec::new(), deliveries: deliver.clone() };
         if loading != Loading::InBackground {
             return Self { loading, new_pumps, deliveries, workers: Workers::Caller(pumps) };
         }
 
         // Apart, so that loading a level can't starve the music.
-        let (tasks, queue) = channel();
+        let (tasks, queue) = crossbeam_channel::unbounded();
+        let (urgent_tasks, urgent_queue) = crossbeam_channel::unbounded();
         let loader = threads.spawn(ThreadRole::Loader, move || {
-            for task in queue {
-                if deliver.send(carry_out(task)).is_err() {
-                    break;
-                }
-            }
-        });
+    let next = || crossbeam_channel::select_biased! { recv(urgent_queue) -> task => task, recv(queue) -> task => task };
+    while next().is_ok_and(|task| deliver.send(carry_out(task)).is_ok()) {}
+});
         let (alive, dropped) = channel();
-        let streamer = threads.spawn(ThreadRole::Streams, move || {
-            while dropped.recv_timeout(STREAM_PERIOD) == Err(RecvTimeoutError::Timeout) {
-                pumps.run();
-            }
-        });
+        let streamer = threads.spawn(ThreadRole::Streams, move || pumps.run_while(&dropped));
         if loader.is_ok() && streamer.is_ok() {
-            Self { loading, new_pumps, deliveries, workers: Workers::Threads { tasks, _alive: alive } }
+            Self { loading, new_pumps, deliveries, workers: Workers::Threads { tasks, urgent_tasks, _alive: alive } }
         } else {
             Self::new(Loading::AtOnce, threads)
         }
@@ -154,7 +170,7 @@ impl AssetLoader {
     }
 
     pub fn fetch(&self, job: LoadJob, assets: &Assets) -> Fetch {
-        Fetch { job, assets: assets.clone(), loading: self.loading, pumps: self.new_pumps.clone() }
+        Fetch { job, assets: assets.clone(), loading: self.loading, pumps: self.new_pumps.clone(), is_urgent: false }
     }
 
     /// Has its thread read a clip.
@@ -163,9 +179,11 @@ impl AssetLoader {
     }
 
     fn send(&self, task: Task) {
-        if let Workers::Threads { tasks, .. } = &self.workers {
+        if let Workers::Threads { tasks, urgent_tasks, .. } = &self.workers {
+            let (Task::Outline(fetch) | Task::Read(fetch, _)) = &task;
+            let queue = if fetch.is_urgent { urgent_tasks } else { tasks };
             // The thread ends only when this is dropped.
-            let _ = tasks.send(task);
+            let _ = queue.send(task);
         }
     }
 

@@ -103,7 +103,10 @@ impl Locked<'_> {
                 self.director.library.clips.unload(name)?;
                 self.fetch_clips(frame.is_some());
             }
-            Instruction::Locale { locale } => self.director.set_locale(locale.as_str().into()),
+            Instruction::Locale { locale } => {
+                self.director.set_locale(locale.as_str().into());
+                self.fetch_clips(frame.is_some());
+            }
             Instruction::Voices { most } => self.director.set_max_voices(*most)?,
             Instruction::Privacy { emitter, channel } => {
                 let emitter = self.names.emitter(emitter)?;

@@ -7,7 +7,7 @@ use crate::command::usages;
 use crate::device::DeviceStatus;
 use crate::{Error, EventKind};
 
-const QUESTIONS: [(&str, &str); 18] = [
+const QUESTIONS: [(&str, &str); 19] = [
     ("devices", "(those of the host that is playing)"),
     ("device", "ID|default|restart"),
     ("host", "NAME|default"),
@@ -22,6 +22,7 @@ const QUESTIONS: [(&str, &str); 18] = [
     ("ducking", "(each rule)"),
     ("pool", "(the voices)"),
     ("memory", "(clips and streams, by group)"),
+    ("sounds", "(their names)"),
     ("clips", "(each file)"),
     ("history", "[N] (the latest events)"),
     ("world", "(the listeners, the zone and the positional plays)"),
@@ -145,6 +146,7 @@ fn answer(question: &str, now: &Inspection) -> String {
             let others = [
                 ("nodes", memory.nodes),
                 ("unloaded, and still playing", memory.unloaded),
+                ("compressed clips' buffers", memory.compressed_buffers),
                 ("voices' graphs", memory.voice_graphs),
             ];
             let others = others
@@ -184,6 +186,9 @@ impl Locked<'_> {
                     events.map(|event| format!("{:9.3} s  {}", event.frame as f64 / rate, json(&event.kind))),
                     "nothing has happened",
                 ))
+            }
+            ("sounds", None) => {
+                Ok(lines(self.director.library.sound_names().iter().map(ToString::to_string), "there are no sounds"))
             }
             ("clips", None) => Ok(lines(
                 self.director.library.clips.list().map(|(path, state)| format!("{}: {state}", path.display())),

@@ -1,5 +1,6 @@
 //! The state that an engine's threads share.
 
+use crate::scene::LoadedScenes;
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
@@ -21,11 +22,12 @@ use crate::{Error, Graph, Name, Renderer, Settings};
 pub(crate) struct Core {
     pub director: Director,
     pub resources: Arc<Resources>,
+    pub scenes: LoadedScenes,
     pub settings: Settings,
     pub capture: Option<Capture>,
     pub device: DeviceOrders,
     pub(super) loader: AssetLoader,
-    pub(super) script: Script,
+    pub script: Script,
     pub(super) names: Names,
     /// Each with its handle.
     pub(super) scoped_buses: HashMap<Name, Weak<Name>>,
@@ -52,7 +54,8 @@ impl Core {
         let is_offline = loading != Loading::InBackground;
         settings.check().map_err(|(_, error)| error)?;
         let mut resources = Resources::default();
-        let hrtf = settings.load_hrtf(&resources.assets)?;
+        resources.assets.mounts = settings.mounts.clone();
+        let hrtf = settings.load_hrtf()?;
         if let Some(hrtf) = &hrtf {
             BedDecoder::register(hrtf.clone(), &mut resources.registry);
         }
@@ -80,6 +83,7 @@ impl Core {
         let core = Self {
             director,
             resources: Arc::new(resources),
+            scenes: LoadedScenes::default(),
             settings: settings.clone(),
             capture,
             device: DeviceOrders::default(),

@@ -14,8 +14,18 @@ pub(crate) struct Cue {
 }
 
 #[derive(Default)]
-pub(super) struct Script {
+pub(crate) struct Script {
     /// The cues of each frame, as written.
     pub cues: BTreeMap<u64, Vec<Cue>>,
     pub has_begun: bool,
+}
+
+impl Script {
+    /// Drops the lines of a file that have yet to be sent.
+    pub fn cancel(&mut self, file: &std::path::Path) {
+        self.cues.retain(|_, cues| {
+            cues.retain(|cue| cue.location.path() != file);
+            !cues.is_empty()
+        });
+    }
 }

@@ -53,6 +53,11 @@ impl EngineHandle {
         self.call(|director| Ok(director.poll_event())).ok()?
     }
 
+    /// See [`Engine::load_progress`].
+    pub fn load_progress(&self) -> Result<crate::assets::Progress, Error> {
+        self.call(|director| Ok(director.library.clips.progress()))
+    }
+
     /// See [`Engine::play`].
     pub fn play(&self, play: impl Into<Play>) -> Result<VoiceId, Error> {
         let play = play.into();

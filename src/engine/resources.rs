@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use tonegraph_director::resolve_path;
 use tonegraph_graph::{Config, NodeError, Registry, fold_name};
 
 use crate::files::Assets;
@@ -63,7 +62,7 @@ impl Resources {
 
     /// A node's clip, named as it was written.
     pub fn clip(&self, folder: &Path, written: &str) -> Result<Clip, Error> {
-        let outline = self.assets.outline(&resolve_path(folder, written))?;
+        let outline = self.assets.outline_for_node(&self.assets.mounts.resolve(folder, written)?)?;
         if let Some(clip) = self.assets.held_clip(&outline) {
             return Ok(clip.named(written));
         }

@@ -1,19 +1,27 @@
 //! The engine's calls for sounds, emitters, clips, music and dialogue.
 
-use super::Engine;
+use tonegraph_director::{Keeping, LoadJob, resolve_path};
+
+use super::{Engine, Locked};
+use crate::assets::{PatternFinder, Progress, is_pattern};
 use crate::sounds::{
     Definition, Emitter, EmitterId, LinePriority, MemoryReport, MusicCommand, MusicState, ParameterId, ParameterRef,
-    PoolStats, SoundId, Switch,
+    PoolStats, Sound, SoundId, Switch,
 };
 use crate::{Clip, Error, Play, VoiceId};
 
 impl Engine {
     /// Adds a sound, a playlist, a zone or any other definition. Live, a sound's clips load in the background.
     pub fn define(&mut self, definition: impl Into<Definition>) -> Result<(), Error> {
-        let definition = definition.into();
+        let mut definition = definition.into();
         let mut core = self.lock();
+        if let Definition::Sound(sound) = &mut definition {
+            core.expand_patterns(sound)?;
+        }
+        let key = definition.key();
         let graphs = core.compile_graphs(&definition)?;
         core.director.define(definition, graphs)?;
+        core.scenes.note_redefined(key);
         core.fetch_clips(false);
         core.fit_rooms()
     }
@@ -43,6 +51,11 @@ impl Engine {
         core.director.library.clips.unload(group)?;
         core.fetch_clips(false);
         Ok(())
+    }
+
+    /// How far it has got with the clips that are being loaded in the background.
+    pub fn load_progress(&self) -> Progress {
+        self.lock().director.library.clips.progress()
     }
 
     /// The memory that clips and streams hold. A clip that the program plays directly is its own, and is left out.
@@ -129,7 +142,42 @@ impl Engine {
     }
 
     /// Chooses among sounds' localised clips and texts, such as `fr-CA`.
+    ///
+    /// Live, its clips take the place of the last locale's in the background. A line that is said meanwhile waits for its clip.
     pub fn set_locale(&mut self, locale: &str) {
-        self.lock().director.set_locale(locale.into());
+        let mut core = self.lock();
+        core.director.set_locale(locale.into());
+        core.fetch_clips(false);
+    }
+}
+
+impl Locked<'_> {
+    /// Puts the files that each of a sound's patterns matches in its place.
+    fn expand_patterns(&mut self, sound: &mut Sound) -> Result<(), Error> {
+        let mounts = self.resources.assets.mounts.clone();
+        let mut finder = PatternFinder::new(&mounts);
+        let mut faults = Vec::new();
+        sound.expand_clips(|folder, written| {
+            // `add_clip` may have supplied a clip under such a name.
+            if !is_pattern(&written)
+                || self
+                    .director
+                    .library
+                    .clips
+                    .is_ready(&LoadJob { path: resolve_path(folder, &written), keeping: Keeping::Decoded })
+            {
+                return vec![written];
+            }
+            match self.unlocked(|| finder.find(folder, &written)) {
+                Ok(found) => found,
+                // Brackets are as likely to be part of a name, whose clip has yet to be supplied.
+                Err(_) if !written.contains(['*', '?']) => vec![written],
+                Err(error) => {
+                    faults.push(error);
+                    Vec::new()
+                }
+            }
+        });
+        Error::all(faults)
     }
 }

@@ -11,12 +11,12 @@ use crate::files::Outline;
 /// It has its file's length, loop and channels, and counts against the budget as the real clip would.
 pub(super) struct StandIn {
     outline: Arc<Outline>,
-    is_stream: bool,
+    budgeted_bytes: usize,
 }
 
 impl StandIn {
-    pub fn media(outline: Arc<Outline>, is_stream: bool) -> Media {
-        Media { clip: outline.format.clone(), stream: Some(Arc::new(Self { outline, is_stream })) }
+    pub fn media(outline: Arc<Outline>, budgeted_bytes: usize) -> Media {
+        Media { clip: outline.format.clone(), stream: Some(Arc::new(Self { outline, budgeted_bytes })) }
     }
 }
 
@@ -34,7 +34,7 @@ impl Stream for StandIn {
     }
 
     fn budgeted_bytes(&self) -> usize {
-        if self.is_stream { 0 } else { self.outline.decoded_bytes() as usize }
+        self.budgeted_bytes
     }
 
     fn open(self: Arc<Self>, _: usize, _: Option<Range<usize>>) -> Feed {

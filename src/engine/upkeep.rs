@@ -25,10 +25,22 @@ impl Locked<'_> {
             for request in requests {
                 self.fetch_clip(request, waits);
             }
+            self.hurry_clips();
             self.director.settle();
             // The music may have just let go of the last level's track.
             if !self.director.retry_crowded_clips() {
                 return;
+            }
+        }
+    }
+
+    /// Has the loader's thread read next the clips that plays wait for.
+    fn hurry_clips(&mut self) {
+        for request in self.director.library.clips.take_urgent_requests() {
+            if let Some(job) = self.director.library.clips.job(request) {
+                let mut fetch = self.loader.fetch(job, &self.resources.assets);
+                fetch.is_urgent = true;
+                self.loader.start(fetch);
             }
         }
     }
@@ -52,6 +64,7 @@ impl Locked<'_> {
         let garbage = self.controller().take_garbage();
         let clips = self.director.library.clips.take_discarded();
         self.discard((garbage, clips));
+        self.director.library.clips.forget_freed();
     }
 
     pub fn tidy(&mut self) {

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::audio_file::{Window, big_endian_at};
+use super::audio_file::big_endian_at;
 use super::speakers::Speaker;
+use crate::assets::Window;
 
 const MOST_CHUNKS: usize = 4096;
 /// It holds some thousands of markers.

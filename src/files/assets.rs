@@ -1,139 +1,108 @@
-//! Where a scene's files come from: the disk, or memory.
+//! What is known of the audio files that a scene or an engine reads, so that each is read once.
 
-use std::collections::BTreeMap;
-use std::io::Read;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
+use tonegraph_director::Keeping;
 use tonegraph_graph::WeakClip;
 
-use super::embedded::{Embedded, simplified};
-use super::{AudioFile, Outline, unopened};
+use super::{AudioFile, Outline, Primed};
+use crate::assets::{FileVersion, Mounts};
 use crate::{Clip, Error};
 
-/// For what is read whole: scenes and SOFA files.
-const MAX_FILE_BYTES: u64 = 256 << 20;
-
-/// Clones share what is known of audio files. It holds no samples itself, so a clip is freed once nothing plays or names it.
+/// Clones share what is known. It holds no samples itself, so a clip is freed once nothing plays or names it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Assets {
-    embedded: Arc<Embedded>,
+    pub mounts: Mounts,
     known: Arc<Mutex<BTreeMap<PathBuf, KnownFile>>>,
     /// What an earlier reading of the same scene knew. A file moves to `known` when it is asked for.
     earlier: Arc<BTreeMap<PathBuf, KnownFile>>,
+    /// The files that nodes have asked for.
+    of_nodes: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
 #[derive(Clone, Debug)]
 struct KnownFile {
+    version: Option<FileVersion>,
     outline: Arc<Outline>,
     clip: Option<WeakClip>,
+    compressed: Weak<Primed>,
+    streamed: Weak<Primed>,
+}
+
+/// A file that is ready to be played. For as long as this is held, asking for it again costs nothing.
+pub(crate) enum Prepared {
+    Clip(Clip),
+    Primed(Arc<Primed>),
 }
 
 impl Assets {
-    pub fn embed(&mut self, path: &Path, bytes: Arc<[u8]>) {
-        Arc::make_mut(&mut self.embedded).insert(path, bytes);
+    pub fn new(mounts: Mounts) -> Self {
+        Self { mounts, ..Self::default() }
     }
 
     /// The same files, to be read anew.
     pub fn afresh(&self) -> Self {
-        Self { embedded: self.embedded.clone(), known: Arc::default(), earlier: self.earlier.clone() }
+        Self { earlier: self.earlier.clone(), ..Self::new(self.mounts.clone()) }
     }
 
     /// Spares it reading again the files that `other` has read, unless they have changed.
     pub fn learn_from(&mut self, other: &Self) {
-        self.earlier = Arc::new(other.known().clone());
+        self.earlier = Arc::new(other.known.lock().clone());
     }
 
-    /// Adds `other`'s embedded files, and takes over what it knows.
+    /// Adds `other`'s files, and takes over what it knows.
     pub fn merge(&mut self, other: Self) {
-        Arc::make_mut(&mut self.embedded).extend(&other.embedded);
+        self.mounts.merge(&other.mounts);
         self.known = other.known;
+        self.of_nodes = other.of_nodes;
     }
 
-    pub fn is_folder(&self, path: &Path) -> bool {
-        self.embedded.is_folder(path) || path.is_dir()
-    }
-
-    /// The one path of a file, however it was reached.
-    pub fn identity(&self, path: &Path) -> PathBuf {
-        match self.embedded.get(path) {
-            Some(_) => simplified(path),
-            None => path.canonicalize().unwrap_or_else(|_| path.into()),
-        }
-    }
-
-    /// Every `.toml` file below a folder, or else the path itself.
-    pub fn toml_files(&self, path: &Path) -> Result<Vec<PathBuf>, Error> {
-        if self.embedded.get(path).is_some() {
-            return Ok(vec![path.into()]);
-        }
-        let embedded = self.embedded.project_files(path);
-        let is_only_embedded = self.embedded.is_folder(path) && !path.is_dir();
-        if embedded.is_empty() && !is_only_embedded { super::toml_files(path) } else { Ok(embedded) }
-    }
-
-    pub fn bytes(&self, path: &Path) -> Result<Vec<u8>, Error> {
-        match self.embedded.get(path) {
-            Some(bytes) => Ok(bytes.to_vec()),
-            None => {
-                let file = std::fs::File::open(path);
-                let mut bytes = Vec::new();
-                let read = file.and_then(|file| match file.metadata()?.len() {
-                    // A pipe has no length, so reading stops at the limit too.
-                    ..=MAX_FILE_BYTES => Ok(file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64),
-                    length => Ok(length),
-                });
-                if read.map_err(|error| unopened(path, &error))? > MAX_FILE_BYTES {
-                    return Err(Error::file(path, format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
-                }
-                Ok(bytes)
-            }
-        }
-    }
-
-    pub fn text(&self, path: &Path) -> Result<String, Error> {
-        let text = String::from_utf8(self.bytes(path)?).map_err(|error| {
-            let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
-            Error::file(path, format!("line {line} is not UTF-8 text; save the file as UTF-8"))
-        })?;
-        Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).into())
-    }
-
-    fn file(&self, path: &Path) -> Result<AudioFile, Error> {
-        match self.embedded.get(path) {
-            Some(bytes) => Ok(AudioFile { path: path.into(), bytes: Some(bytes.clone()) }),
-            None => AudioFile::on_disk(path),
-        }
-    }
-
-    fn known(&self) -> MutexGuard<'_, BTreeMap<PathBuf, KnownFile>> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn forget(&self, path: &Path) {
+        self.known.lock().remove(path);
     }
 
     /// Checks that a file is there and is audio, by its headers alone.
     pub fn probe(&self, path: &Path) -> Result<(), Error> {
-        Outline::probe(&self.file(path)?)
+        Outline::probe(&AudioFile::find(path, &self.mounts)?)
     }
 
     /// An audio file's outline, which is read once for each version of the file.
     pub fn outline(&self, path: &Path) -> Result<Arc<Outline>, Error> {
-        let known = self.known().get(path).map(|known| known.outline.clone());
-        if let Some(outline) = known.filter(|outline| outline.is_current()) {
-            return Ok(outline);
+        let version = self.mounts.version(path);
+        let is_current = |known: &&KnownFile| known.version == version;
+        if let Some(known) = self.known.lock().get(path).filter(is_current) {
+            return Ok(known.outline.clone());
         }
-        if let Some(earlier) = self.earlier.get(path).filter(|earlier| earlier.outline.is_current()) {
-            self.known().insert(path.into(), earlier.clone());
-            return Ok(earlier.outline.clone());
-        }
-        let outline = Arc::new(Outline::of(self.file(path)?)?);
-        self.known().insert(path.into(), KnownFile { outline: outline.clone(), clip: None });
+        let known = match self.earlier.get(path).filter(is_current) {
+            Some(earlier) => earlier.clone(),
+            None => {
+                let outline = Arc::new(Outline::of(AudioFile::find(path, &self.mounts)?)?);
+                KnownFile { version, outline, clip: None, compressed: Weak::new(), streamed: Weak::new() }
+            }
+        };
+        let outline = known.outline.clone();
+        self.known.lock().insert(path.into(), known);
         Ok(outline)
+    }
+
+    /// The same for a node.
+    pub fn outline_for_node(&self, path: &Path) -> Result<Arc<Outline>, Error> {
+        let outline = self.outline(path)?;
+        self.of_nodes.lock().insert(path.into());
+        Ok(outline)
+    }
+
+    /// Looks at what is known of a file, unless that has been outlined anew since.
+    fn with_known<T>(&self, outline: &Arc<Outline>, look: impl FnOnce(&mut KnownFile) -> T) -> Option<T> {
+        self.known.lock().get_mut(&outline.file.path).filter(|known| Arc::ptr_eq(&known.outline, outline)).map(look)
     }
 
     /// The file's clip, if something still holds it.
     pub fn held_clip(&self, outline: &Arc<Outline>) -> Option<Clip> {
-        let known = self.known();
-        known.get(&outline.file.path).filter(|known| Arc::ptr_eq(&known.outline, outline))?.clip.as_ref()?.upgrade()
+        self.with_known(outline, |known| known.clip.as_ref()?.upgrade())?
     }
 
     /// The file's clip, which all who hold it share.
@@ -142,8 +111,7 @@ impl Assets {
             return Ok(clip);
         }
         let clip = outline.decode()?;
-        self.known()
-            .insert(outline.file.path.clone(), KnownFile { outline: outline.clone(), clip: Some(clip.downgrade()) });
+        self.with_known(outline, |known| known.clip = Some(clip.downgrade()));
         Ok(clip)
     }
 
@@ -151,8 +119,29 @@ impl Assets {
         self.decode(&self.outline(path)?)
     }
 
+    pub fn prepare(&self, outline: &Arc<Outline>, keeping: Keeping) -> Result<Prepared, Error> {
+        type Place = fn(&mut KnownFile) -> &mut Weak<Primed>;
+        type Prime = fn(&Arc<Outline>) -> Result<Primed, Error>;
+        let (place, prime): (Place, Prime) = match keeping {
+            Keeping::Decoded => return self.decode(outline).map(Prepared::Clip),
+            Keeping::Compressed => (|known| &mut known.compressed, Primed::compressed),
+            Keeping::Streamed => (|known| &mut known.streamed, Primed::streamed),
+        };
+        if let Some(Some(primed)) = self.with_known(outline, |known| place(known).upgrade()) {
+            return Ok(Prepared::Primed(primed));
+        }
+        let primed = Arc::new(prime(outline)?);
+        self.with_known(outline, |known| *place(known) = Arc::downgrade(&primed));
+        Ok(Prepared::Primed(primed))
+    }
+
     /// The audio files that have been read.
     pub fn clip_paths(&self) -> Vec<PathBuf> {
-        self.known().keys().cloned().collect()
+        self.known.lock().keys().cloned().collect()
+    }
+
+    /// Those of them that nodes have asked for.
+    pub fn node_paths(&self) -> BTreeSet<PathBuf> {
+        self.of_nodes.lock().clone()
     }
 }

@@ -1,5 +1,6 @@
 //! Turns one track's packets into samples.
 
+use super::shared_vorbis::SharedVorbis;
 use symphonia::core::codecs::audio::well_known::{CODEC_ID_OPUS, CODEC_ID_VORBIS};
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder};
 use symphonia::core::errors::Error as Fault;
@@ -11,8 +12,13 @@ use crate::custom::db_to_amplitude;
 /// Makes the codec for a track, or says why there is none.
 pub(crate) type MakeCodec = fn(AudioCodecParameters) -> Result<Codec, String>;
 
+enum PacketDecoder {
+    Own(Box<dyn AudioDecoder>),
+    Shared(SharedVorbis),
+}
+
 pub(crate) struct Codec {
-    decoder: Box<dyn AudioDecoder>,
+    decoder: PacketDecoder,
     /// It decodes in the place of `decoder`.
     surround_vorbis: Option<Box<SurroundVorbis>>,
     gain: f32,
@@ -30,6 +36,15 @@ impl Codec {
         Ok(codec)
     }
 
+    /// One that is quick to make while another like it is in use, and a little slower to run.
+    pub fn shared(params: AudioCodecParameters) -> Result<Self, String> {
+        if params.codec != CODEC_ID_VORBIS || params.channels.as_ref().is_none_or(|channels| channels.count() > 2) {
+            return Self::new(params);
+        }
+        let decoder = PacketDecoder::Shared(SharedVorbis::new(&params).map_err(unsupported)?);
+        Ok(Self { decoder, surround_vorbis: None, gain: 1.0 })
+    }
+
     pub fn symphonia_alone(params: AudioCodecParameters) -> Result<Self, String> {
         let decoder = match params.codec {
             CODEC_ID_OPUS => opus(params)?,
@@ -37,16 +52,22 @@ impl Codec {
                 .make_audio_decoder(&params, &Default::default())
                 .map_err(unsupported)?,
         };
-        Ok(Self { decoder, surround_vorbis: None, gain: 1.0 })
+        Ok(Self { decoder: PacketDecoder::Own(decoder), surround_vorbis: None, gain: 1.0 })
     }
 
     pub fn params(&self) -> &AudioCodecParameters {
-        self.decoder.codec_params()
+        match &self.decoder {
+            PacketDecoder::Own(decoder) => decoder.codec_params(),
+            PacketDecoder::Shared(decoder) => decoder.params(),
+        }
     }
 
     /// Such as `flac` or `pcm_s16le`.
     pub fn name(&self) -> &str {
-        self.decoder.codec_info().short_name
+        match &self.decoder {
+            PacketDecoder::Own(decoder) => decoder.codec_info().short_name,
+            PacketDecoder::Shared(_) => "vorbis",
+        }
     }
 
     /// Whether 16 bits hold all that it gives.
@@ -69,7 +90,10 @@ impl Codec {
 
     /// Forgets the last packet, which the next one will not follow.
     pub fn reset(&mut self) {
-        self.decoder.reset();
+        match &mut self.decoder {
+            PacketDecoder::Own(decoder) => decoder.reset(),
+            PacketDecoder::Shared(decoder) => decoder.reset(),
+        }
         if let Some(vorbis) = &mut self.surround_vorbis {
             vorbis.reset();
         }
@@ -81,7 +105,10 @@ impl Codec {
             *planes = vorbis.decode(packet)?;
             return Ok(self.sample_rate());
         }
-        let decoded = self.decoder.decode(packet)?;
+        let decoded = match &mut self.decoder {
+            PacketDecoder::Own(decoder) => decoder.decode(packet)?,
+            PacketDecoder::Shared(decoder) => return decoder.decode(packet, planes),
+        };
         decoded.copy_to_vecs_planar(planes);
         if self.gain != 1.0 {
             for sample in planes.iter_mut().flatten() {

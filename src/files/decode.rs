@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use tonegraph_director::Keeping;
 
 use tonegraph_graph::Samples;
 
@@ -21,7 +22,7 @@ pub fn load_clip(path: impl AsRef<Path>) -> Result<Clip, Error> {
 
 /// [`load_clip`] for a file that is in memory. Events and errors call it `name`.
 pub fn decode_clip(name: &str, bytes: impl AsRef<[u8]>) -> Result<Clip, Error> {
-    Arc::new(Outline::of(AudioFile { path: name.into(), bytes: Some(bytes.as_ref().into()) })?).decode()
+    Arc::new(Outline::of(AudioFile::of_bytes(Path::new(name), bytes.as_ref().into()))?).decode()
 }
 
 /// Empty channels with room for `frames`, or `None` if the system has no such memory.
@@ -41,6 +42,15 @@ impl Outline {
             return Err(self.file.fault(cause));
         }
         Ok(self.decoded_bytes() as usize)
+    }
+
+    /// What it counts for against the budget of clips.
+    pub fn budgeted_bytes(&self, keeping: Keeping) -> Result<usize, Error> {
+        match keeping {
+            Keeping::Decoded => self.clip_bytes(),
+            Keeping::Compressed => Ok(self.file_bytes as usize),
+            Keeping::Streamed => Ok(0),
+        }
     }
 
     fn decode_channels<T>(self: &Arc<Self>, convert: impl Fn(f32) -> T) -> Result<Vec<Vec<T>>, Error> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tonegraph_graph::Samples;
 
 use super::Outline;
-use super::codecs::Codec;
+use super::codecs::{Codec, MakeCodec};
 use super::part_decoder::PartDecoder;
 use crate::Error;
 
@@ -17,13 +17,18 @@ pub(crate) struct Decoder {
     /// Which of the parts `decoder` reads.
     number: usize,
     decoder: PartDecoder,
+    make_codec: MakeCodec,
     piece: Vec<Vec<f32>>,
 }
 
 impl Decoder {
     pub fn open(outline: Arc<Outline>) -> Result<Self, Error> {
-        let decoder = open_part(&outline, 0)?;
-        Ok(Self { piece: vec![Vec::new(); outline.file_channels], outline, number: 0, decoder })
+        Self::open_with(outline, Codec::new)
+    }
+
+    pub fn open_with(outline: Arc<Outline>, make_codec: MakeCodec) -> Result<Self, Error> {
+        let decoder = open_part(&outline, 0, make_codec)?;
+        Ok(Self { piece: vec![Vec::new(); outline.file_channels], outline, number: 0, decoder, make_codec })
     }
 
     /// The frame after the last one that was read.
@@ -80,15 +85,15 @@ impl Decoder {
     }
 
     fn enter(&mut self, number: usize) -> Result<(), Error> {
-        self.decoder = open_part(&self.outline, number)?;
+        self.decoder = open_part(&self.outline, number, self.make_codec)?;
         self.number = number;
         Ok(())
     }
 }
 
-fn open_part(outline: &Outline, number: usize) -> Result<PartDecoder, Error> {
+fn open_part(outline: &Outline, number: usize, make_codec: MakeCodec) -> Result<PartDecoder, Error> {
     let measured = &outline.parts[number];
-    let mut decoder = PartDecoder::open(&outline.file, &measured.part, Codec::new)?;
+    let mut decoder = PartDecoder::open(&outline.file, &measured.part, make_codec)?;
     if (decoder.sample_rate, decoder.channels) != (outline.format.sample_rate(), outline.file_channels) {
         return Err(outline.file.fault("it has changed since it was loaded"));
     }

@@ -4,7 +4,8 @@ use symphonia::core::checksum::Crc8Ccitt;
 use symphonia::core::checksum::Crc16Ansi;
 use symphonia::core::io::Monitor;
 
-use super::audio_file::{Window, big_endian_at};
+use super::audio_file::big_endian_at;
+use crate::assets::Window;
 
 const MARKER: &[u8; 4] = b"fLaC";
 /// The marker and the header of the first block, which is 34 bytes long and may be the last.

@@ -7,8 +7,8 @@ use symphonia::core::codecs::audio::AudioCodecId;
 use symphonia::core::codecs::audio::well_known::*;
 use symphonia::core::io::MediaSource;
 
-use super::audio_file::{Window, sought};
 use super::wav_chunks::{EXTENSIBLE, WavChunks};
+use crate::assets::{Window, sought};
 
 const PCM: u64 = 1;
 const FLOAT: u64 = 3;

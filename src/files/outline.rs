@@ -19,7 +19,7 @@ const MAX_FRAMES: u64 = tonegraph_graph::Playhead::MAX_FRAMES as u64;
 const MAX_PARTS: usize = 4096;
 
 /// A part, with its place in time.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct MeasuredPart {
     pub part: Part,
     pub frames: Range<u64>,
@@ -27,11 +27,12 @@ pub(super) struct MeasuredPart {
     pub breaks_off: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Outline {
     pub file: AudioFile,
-    /// `None` for a file in memory.
-    pub stamp: Option<FileStamp>,
+    pub file_bytes: u64,
+    /// `None` unless it is a plain file of the disk.
+    pub(super) stamp: Option<FileStamp>,
     pub(super) parts: Vec<MeasuredPart>,
     pub(super) file_channels: usize,
     pub(super) channel_map: ChannelMap,
@@ -40,6 +41,7 @@ pub(crate) struct Outline {
     pub frames: usize,
     /// All of it, unless it names a loop that is possible.
     pub loop_frames: Range<usize>,
+    pub has_loop_points: bool,
     /// It has been warned of.
     pub(super) is_flawed: bool,
 }
@@ -47,7 +49,8 @@ pub(crate) struct Outline {
 impl Outline {
     /// Reads through a file, and logs what is wrong with it.
     pub fn of(file: AudioFile) -> Result<Self, Error> {
-        let stamp = FileStamp::of(&file.path).filter(|_| file.bytes.is_none());
+        let stamp = file.stamp();
+        let file_bytes = file.open()?.length();
         let (mut part, mut next) = Part::find(&file, 0)?;
         let mut decoder = PartDecoder::open(&file, &part, Codec::new)?;
 
@@ -104,18 +107,27 @@ impl Outline {
 
         let format = if is_16_bit { Clip::from_i16(sample_rate, vec![Vec::new(); channels])? } else { floats };
         let format = format.with_places(channel_map.places().as_deref());
+        let has_loop_points = possible_loop.is_some();
         let loop_frames = possible_loop.unwrap_or(0..frames);
-        Ok(Self { file, stamp, parts, file_channels, channel_map, format, frames, loop_frames, is_flawed })
+        parts.shrink_to_fit();
+        Ok(Self {
+            file,
+            file_bytes,
+            stamp,
+            parts,
+            file_channels,
+            channel_map,
+            format,
+            frames,
+            loop_frames,
+            has_loop_points,
+            is_flawed,
+        })
     }
 
     /// Checks that a file is audio, by its headers alone.
     pub fn probe(file: &AudioFile) -> Result<(), Error> {
         PartDecoder::open(file, &Part::rest_of(file, 0)?, Codec::new).map(drop)
-    }
-
-    /// Whether the file is as it was.
-    pub fn is_current(&self) -> bool {
-        self.file.bytes.is_some() || FileStamp::of(&self.file.path) == self.stamp
     }
 
     pub fn channels(&self) -> usize {

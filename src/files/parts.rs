@@ -5,10 +5,11 @@
 use std::ops::Range;
 
 use super::apple_chunks::AppleChunks;
-use super::audio_file::{AudioFile, Window, big_endian_at, little_endian_at};
+use super::audio_file::{AudioFile, big_endian_at, little_endian_at};
 use super::flac;
 use super::wav_chunks::WavChunks;
 use crate::Error;
+use crate::assets::Window;
 
 const ID3V1_BYTES: u64 = 128;
 const ID3V1_EXTENSION_BYTES: u64 = 227;

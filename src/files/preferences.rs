@@ -1,9 +1,10 @@
 //! The file that holds the player's preferences.
 
+use crate::assets::Mounts;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::{Assets, Replacement, explain, set_aside};
+use super::{Replacement, explain, set_aside};
 use crate::Error;
 use crate::mixer::Preferences;
 
@@ -20,7 +21,7 @@ impl PreferenceFile {
     pub fn open(path: &Path) -> Self {
         let read = match path.try_exists() {
             Ok(false) => Ok(Preferences::default()),
-            _ => Assets::default()
+            _ => Mounts::default()
                 .text(path)
                 .and_then(|text| toml::from_str(&text).map_err(|error| Error::file(path, error.message()))),
         };

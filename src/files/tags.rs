@@ -7,7 +7,7 @@ use symphonia::core::io::MediaSourceStream;
 use symphonia::core::meta::{MetadataReader, MetadataRevision};
 use symphonia::default::meta::Id3v2Reader;
 
-use super::audio_file::Window;
+use crate::assets::Window;
 
 /// A longer value is a picture or lyrics.
 const LONGEST_VALUE: usize = 256;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::audio_file::{Window, big_endian_at, little_endian_at};
+use super::audio_file::{big_endian_at, little_endian_at};
+use crate::assets::Window;
 
 /// The tag of the header that has a channel mask.
 pub(super) const EXTENSIBLE: u64 = 0xfffe;

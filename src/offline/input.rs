@@ -59,7 +59,7 @@ impl Offline {
 
     /// The same for an audio file of any length, which is read as it is needed.
     pub fn set_input_file(&mut self, path: impl AsRef<Path>) -> Result<(), Error> {
-        let outline = Assets::default().outline(path.as_ref())?;
+        let outline = Assets::new(self.engine.settings.mounts.clone()).outline(path.as_ref())?;
         let mut input = Input::new(&outline.format, outline.frames, self.sample_rate())?;
         input.player.define(Sound::of_file("input", path.as_ref()).stream(true))?;
         input.player.play("input")?;

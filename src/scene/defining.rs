@@ -1,52 +1,275 @@
-//! Gives an engine a scene's definitions. The engine is locked for one at a time, so that a game's calls come between.
+//! Gives an engine a scene's definitions, and takes them out again.
+//!
+//! The engine is locked for one at a time, so that a game's calls come between.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tonegraph_director::Geometry;
-
+use super::graph_tables::GraphTables;
+use super::loaded::{Loaded, Withdrawal};
 use super::{Place, Scene};
 use crate::engine::{Locked, Resources, SceneEdit};
+use crate::files::Assets;
+use crate::mixer::Change;
 use crate::sounds::Definition;
-use crate::world::WorldConfig;
 use crate::{Edit, Engine, Error};
 
 impl Engine {
     /// Adds a scene's definitions, loads the clips that are in no group, and starts its script.
     /// The engine keeps its own settings.
+    ///
+    /// A bank of a project that is loaded already adds only its clips. A group's bank loads that group.
     pub fn load(&mut self, scene: &Scene) -> Result<(), Error> {
-        let _decoded = scene.decode_ahead(self, &[])?;
-        scene.define(&mut self.lock(), None)?;
+        let joins_project = scene.joins_project(&self.lock())?;
+        let superseded = scene.superseded_clips(self);
+        let _prepared = scene.prepare_ahead(self, &superseded)?;
+        let mut core = self.lock();
+        if joins_project {
+            scene.join(&mut core)
+        } else {
+            scene.define(&mut core, None)?
+        }
+        scene.bring_clips(&mut core, &superseded);
+        drop(core);
         self.start_script(&scene.script);
         Ok(())
+    }
+
+    /// Takes out what [`load`](Self::load) added, and frees its memory.
+    ///
+    /// Its loops and its music fade out, and its one-shots play to their end unless their bus goes. Whatever it had
+    /// replaced of another scene's comes back.
+    pub fn unload(&mut self, scene: &Scene) -> Result<(), Error> {
+        let mut core = self.lock();
+        let not_loaded = || Error::Invalid(format!("`{}` is not loaded", scene.path.display()));
+        let gone = core.scenes.find(scene).ok_or_else(not_loaded)?.clone();
+        let withdrawal = core.plan_withdrawal(&gone, None);
+        let scenes = core.scenes.clone();
+        let siblings: Vec<_> = scenes.siblings_of(&gone.scene).collect();
+        let lost_clips = core.unlocked(|| gone.scene.clips_not_in(&siblings));
+
+        if let Some(cue) = gone.scene.script.first() {
+            core.script.cancel(cue.location.path());
+        }
+        core.withdraw(&withdrawal, &lost_clips)?;
+        let graph = Some(&gone.scene.graph).filter(|_| siblings.is_empty());
+        core.change_graph_and_mixer(&withdrawal.changes, graph, &GraphTables::default(), &core.resources.clone())?;
+        core.scenes.remove(&gone);
+        core.forget_files_of(&gone.scene);
+        if let Some(group) = gone.scene.own_group() {
+            // It has gone already if its sounds have.
+            let _ = core.director.library.clips.unload(group);
+        }
+        for path in &lost_clips {
+            core.director.library.clips.withdraw(path);
+            core.give_way();
+        }
+        let outcome = core.define_all(&withdrawal, &[], false).and_then(|()| core.reload_plays());
+        core.fetch_clips(false);
+        core.free_garbage();
+        core.unlocked(|| drop((withdrawal, lost_clips)));
+        core.discard(scenes);
+        core.discard(gone);
+        outcome
     }
 }
 
 impl Scene {
+    pub(super) fn is_part(&self) -> bool {
+        self.bank.as_ref().is_some_and(|bank| bank.is_part())
+    }
+
+    fn own_group(&self) -> Option<&crate::Name> {
+        self.bank.as_ref()?.manifest.part.own_group()
+    }
+
+    /// Whether it is one of a project's banks, and another of those has brought the definitions.
+    fn joins_project(&self, core: &Locked<'_>) -> Result<bool, Error> {
+        let Some(other) = core.scenes.siblings_of(self).next() else { return Ok(false) };
+        let edition = |scene: &Self| scene.bank.as_ref().map(|bank| bank.manifest.edition);
+        if edition(other) != edition(self) {
+            let cause = format!(
+                "`{}` is loaded, and was packed from other definitions; pack both again, or give two projects two names",
+                other.path.display()
+            );
+            return Err(Error::file(&self.path, cause));
+        }
+        Ok(true)
+    }
+
+    fn join(&self, core: &mut Locked<'_>) {
+        let resources = core.resources_with(self);
+        core.adopt(self, resources, None);
+    }
+
+    /// The clips that it has brought to a project, and that no other of these banks has.
+    fn clips_not_in(&self, others: &[&Self]) -> BTreeSet<PathBuf> {
+        let own = self.bank.iter().filter(|_| !others.is_empty()).flat_map(|bank| &bank.own_clips);
+        own.filter(|path| others.iter().all(|other| other.is_elsewhere(path))).cloned().collect()
+    }
+
     /// Adds its definitions, in the place of those of an `earlier` version of itself.
     pub(super) fn define(&self, core: &mut Locked<'_>, earlier: Option<&Self>) -> Result<(), Error> {
-        self.define_graph_and_mixer(core, earlier)?;
-        let mut faults = Vec::new();
-        match &self.world {
-            Some((config, place)) => faults.extend(place.blame(core.director.configure_world(config.clone())).err()),
-            None if earlier.is_some_and(|earlier| earlier.world.is_some()) => {
-                core.director.configure_world(WorldConfig::default())?
-            }
-            None => {}
-        }
+        let record = core.unlocked(|| Loaded::new(self));
+        let old = earlier.and_then(|earlier| core.scenes.find(earlier)).cloned();
+        let withdrawal = old.as_ref().map(|old| core.plan_withdrawal(old, Some(&record))).unwrap_or_default();
+        core.withdraw(&withdrawal, &BTreeSet::new())?;
 
-        let definitions = core.unlocked(|| self.definitions_by_rank());
-        let is_geometry_kept = core.unlocked(|| match earlier {
-            Some(earlier) => earlier.geometry().eq(self.geometry()),
-            None => self.geometry().next().is_none(),
+        let resources = core.resources_with(self);
+        let own_changes = self.changes.iter().map(|(_, change)| change);
+        let changes: Vec<_> = core.unlocked(|| withdrawal.changes.iter().chain(own_changes).cloned().collect());
+        let outcome = core.change_graph_and_mixer(&changes, earlier.map(|scene| &scene.graph), &self.graph, &resources);
+        outcome.map_err(|error| self.places.locate(self.graph.locate(error)))?;
+        if let Some(old) = &old {
+            core.scenes.remove(old);
+        }
+        core.adopt(self, resources, Some(record));
+        core.discard((changes, old));
+
+        let mut faults = Vec::new();
+        if let Some((config, place)) = &self.world {
+            faults.extend(place.blame(core.director.configure_world(config.clone())).err());
+        }
+        let has_same_geometry = core.unlocked(|| earlier.is_some_and(|earlier| earlier.geometry().eq(self.geometry())));
+        match core.define_all(&withdrawal, &self.definitions, has_same_geometry) {
+            Err(Error::Several(more)) => faults.extend(more),
+            outcome => faults.extend(outcome.err()),
+        }
+        core.fetch_clips(true);
+        faults.extend(core.fit_rooms().err());
+        core.discard(withdrawal);
+        Error::all(faults)
+    }
+
+    /// Has the engine read the files that have `changed`, and those that it has been waiting for from this bank.
+    pub(super) fn bring_clips(&self, core: &mut Locked<'_>, changed: &BTreeSet<PathBuf>) {
+        for path in changed {
+            core.director.library.clips.renew(path);
+            core.give_way();
+        }
+        for path in self.bank.iter().filter(|bank| bank.is_part()).flat_map(|bank| &bank.own_clips) {
+            core.director.library.clips.retry(path);
+            core.give_way();
+        }
+        if let Some(group) = self.own_group() {
+            // A damaged manifest may name one that no sound is in.
+            let _ = core.director.library.clips.load(group);
+        }
+        core.fetch_clips(true);
+    }
+
+    fn geometry(&self) -> impl Iterator<Item = &Definition> {
+        self.definitions.iter().map(|(definition, _)| definition).filter(|definition| definition.is_geometry())
+    }
+}
+
+impl Locked<'_> {
+    fn plan_withdrawal(&mut self, gone: &Arc<Loaded>, successor: Option<&Loaded>) -> Withdrawal {
+        let scenes = self.scenes.clone();
+        let mixer = self.mixer().clone();
+        self.unlocked(move || scenes.withdrawal(gone, successor, &mixer.mixer))
+    }
+
+    /// Takes out definitions, apart from zones and walls, and stops what must not outlast those or some clips' files.
+    fn withdraw(&mut self, withdrawal: &Withdrawal, lost_clips: &BTreeSet<PathBuf>) -> Result<(), Error> {
+        for key in &withdrawal.removed {
+            self.director.undefine(key);
+            self.give_way();
+        }
+        if !withdrawal.removed.is_empty() || !lost_clips.is_empty() {
+            self.director.stop_orphans(|path: &Path| lost_clips.contains(path), &withdrawal.buses)?;
+        }
+        withdrawal.world.clone().map_or(Ok(()), |config| Ok(self.director.configure_world(config)?))
+    }
+
+    fn resources_with(&mut self, scene: &Scene) -> Arc<Resources> {
+        let known = self.resources.clone();
+        self.unlocked(move || {
+            let mut resources = Resources::clone(&known);
+            resources.merge(scene.resources.clone());
+            resources.into()
+        })
+    }
+
+    /// Notes that a scene is loaded.
+    fn adopt(&mut self, scene: &Scene, resources: Arc<Resources>, record: Option<Arc<Loaded>>) {
+        let scenes = self.scenes.clone();
+        let (record, covered) = self.unlocked(move || {
+            let record = record.unwrap_or_else(|| Loaded::new(scene));
+            let covered = scenes.covered_by(&record);
+            (record, covered)
         });
-        let mut geometry =
-            if earlier.is_some() { Geometry::default() } else { core.director.world().geometry().draft() };
+        for old in &covered {
+            self.scenes.remove(old);
+        }
+        self.scenes.add(record);
+        let old = std::mem::replace(&mut self.resources, resources);
+        self.discard((old, covered));
+    }
+
+    /// Goes back to the files and the sub-graphs of the scenes that are left.
+    fn forget_files_of(&mut self, gone: &Scene) {
+        let known = self.resources.clone();
+        let scenes = self.scenes.clone();
+        let assets = Assets::new(self.settings.mounts.clone());
+        let resources = self.unlocked(move || {
+            let mut resources = Resources::clone(&known);
+            resources.assets = assets;
+            resources.subgraphs.clear();
+            resources.folder = PathBuf::new();
+            for loaded in &scenes.all {
+                resources.merge(loaded.scene.resources.clone());
+                for path in gone.clip_files.difference(&loaded.scene.clip_files) {
+                    resources.assets.forget(path);
+                }
+            }
+            resources
+        });
+        let old = std::mem::replace(&mut self.resources, resources.into());
+        self.discard(old);
+    }
+
+    fn change_graph_and_mixer(
+        &mut self,
+        changes: &[Change],
+        removed: Option<&GraphTables>,
+        added: &GraphTables,
+        resources: &Resources,
+    ) -> Result<(), Error> {
+        let steps = |graph: &mut Edit| {
+            if let Some(removed) = removed {
+                removed.remove_from(graph);
+            }
+            added.add_to(graph, resources)
+        };
+        self.mix(changes, Some(SceneEdit { steps: &steps, resources }))
+    }
+
+    /// Makes the definitions that come back, and the `added` ones.
+    fn define_all(
+        &mut self,
+        withdrawal: &Withdrawal,
+        added: &[(Definition, Place)],
+        has_same_geometry: bool,
+    ) -> Result<(), Error> {
+        let (definitions, is_geometry_kept) = self.unlocked(|| {
+            let mut definitions: Vec<_> = withdrawal.restored.iter().chain(added).collect();
+            // Each can name those before it.
+            definitions.sort_by_key(|(definition, _)| definition.rank());
+            let has_geometry = definitions.iter().any(|(definition, _)| definition.is_geometry())
+                || withdrawal.removed.iter().any(|key| key.is_geometry());
+            (definitions, has_same_geometry || !has_geometry)
+        });
+        let mut faults = Vec::new();
+        let mut geometry = self.director.world().geometry().draft();
+        self.unlocked(|| withdrawal.removed.iter().for_each(|key| geometry.remove(key)));
         for (definition, place) in definitions {
             let outcome = match definition.is_geometry() {
                 true if is_geometry_kept => continue,
-                true => core.director.define_in(&mut geometry, definition.clone()),
-                false => match core.compile_graphs(definition) {
-                    Ok(graphs) => core.director.define(definition.clone(), graphs),
+                true => self.director.define_in(&mut geometry, definition.clone()),
+                false => match self.compile_graphs(definition) {
+                    Ok(graphs) => self.director.define(definition.clone(), graphs),
                     Err(error) => {
                         faults.push(place.locate_graph_fault(error));
                         continue;
@@ -54,51 +277,23 @@ impl Scene {
                 },
             };
             faults.extend(place.blame(outcome).err());
-            core.give_way();
+            self.give_way();
         }
         if !is_geometry_kept {
-            let level = core.mixer().mixer.level().map(|level| level.name().clone());
-            core.unlocked(|| geometry.index(level.as_ref()));
-            let old = core.director.world().replace_geometry(geometry);
-            core.discard(old);
+            let level = self.mixer().mixer.level().map(|level| level.name().clone());
+            self.unlocked(|| geometry.index(level.as_ref()));
+            let old = self.director.world().replace_geometry(geometry);
+            self.discard(old);
         }
-        core.fetch_clips(true);
-        faults.extend(core.fit_rooms().err());
         Error::all(faults)
     }
 
-    fn define_graph_and_mixer(&self, core: &mut Locked<'_>, earlier: Option<&Self>) -> Result<(), Error> {
-        let known = core.resources.clone();
-        let mixer = core.mixer().clone();
-        let (resources, changes) = core.unlocked(|| {
-            let mut resources = Resources::clone(&known);
-            resources.merge(self.resources.clone());
-            let mut changes =
-                earlier.map(|earlier| earlier.places.removals(&self.places, &mixer.mixer)).unwrap_or_default();
-            changes.extend_from_slice(&self.changes);
-            (resources, changes)
-        });
-        let steps = |graph: &mut Edit| {
-            if let Some(earlier) = earlier {
-                earlier.graph.remove_from(graph);
-            }
-            self.graph.add_to(graph, &resources)
-        };
-        let outcome = core.mix(&changes, Some(SceneEdit { steps: &steps, resources: &resources }));
-        outcome.map_err(|error| self.places.locate(self.graph.locate(error)))?;
-        core.resources = Arc::new(resources);
-        core.discard((known, mixer, changes));
+    /// Has what is playing follow the definitions and clips as they now are.
+    pub(super) fn reload_plays(&mut self) -> Result<(), Error> {
+        for play in self.director.plays_to_reload() {
+            self.director.reload(play)?;
+            self.give_way();
+        }
         Ok(())
-    }
-
-    /// Each can name those before it.
-    fn definitions_by_rank(&self) -> Vec<&(Definition, Place)> {
-        let mut definitions: Vec<_> = self.definitions.iter().collect();
-        definitions.sort_by_key(|(definition, _)| definition.rank());
-        definitions
-    }
-
-    fn geometry(&self) -> impl Iterator<Item = &Definition> {
-        self.definitions.iter().map(|(definition, _)| definition).filter(|definition| definition.is_geometry())
     }
 }

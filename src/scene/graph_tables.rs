@@ -39,6 +39,10 @@ impl GraphTables {
         Ok(())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty() && self.edges.is_empty()
+    }
+
     pub fn add_to(&self, graph: &mut Graph, resources: &Resources) -> Result<(), Error> {
         for node in &self.nodes {
             let NodeSpec { name, kind, config, .. } = &node.spec;

@@ -2,24 +2,28 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::de::DeserializeOwned;
 use tonegraph_nodes::BedDecoder;
 
 use super::Scene;
+use super::clips::Reporter;
 use super::place::Place;
+use crate::assets::bank::Bank;
+use crate::assets::{Archive, FileSystem, Mounts, Progress, is_archive, is_toml};
 use crate::custom::Node;
 use crate::engine::{Cue, Resources};
 use crate::error::Location;
-use crate::files::is_toml;
 use crate::sounds::Sound;
-use crate::{Error, Graph, GraphSpec, Settings};
+use crate::{Error, Graph, GraphSpec, Replay, Settings};
 
-/// Loads scenes and graphs that use your own kinds of node, or files that are built into your program.
+/// Loads scenes and graphs that use your own kinds of node, or files that are not loose on a disk.
 #[derive(Clone, Debug, Default)]
 pub struct Loader {
     resources: Resources,
     allows_missing_clips: bool,
+    reporter: Reporter,
 }
 
 impl Loader {
@@ -52,8 +56,37 @@ impl Loader {
 
     /// Supplies a file's content, so that `path` is not looked for on the disk.
     pub fn embed(mut self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> Self {
-        self.resources.assets.embed(path.as_ref(), Arc::from(content.as_ref()));
+        self.resources.assets.mounts.embed(path.as_ref(), Arc::from(content.as_ref()));
         self
+    }
+
+    /// Reads every path that starts with `name` from `files`. No path in a scene there can lead outside it.
+    ///
+    /// An engine that loads such a scene gets the mount too, in the place of any earlier one of that name.
+    pub fn mount(mut self, name: impl AsRef<Path>, files: impl FileSystem) -> Self {
+        self.resources.assets.mounts.mount(name.as_ref(), files);
+        self
+    }
+
+    /// Calls `report` after each clip: as a scene's are checked, and again as an engine loads them or as they are packed.
+    pub fn on_progress(self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { reporter: Reporter(Some(Arc::new(report))), ..self }
+    }
+
+    /// One that knows the same kinds of node, and no files.
+    pub(super) fn with_kinds_of(resources: &Resources) -> Self {
+        let mut loader = Self::new();
+        loader.resources.registry = resources.registry.clone();
+        loader
+    }
+
+    pub(super) fn mounts(&self) -> &Mounts {
+        &self.resources.assets.mounts
+    }
+
+    /// [`Replay::open`] for a capture that is among its files, or whose clips are.
+    pub fn replay(&self, path: impl AsRef<Path>) -> Result<Replay, Error> {
+        Replay::open_among(path.as_ref(), self.mounts().clone())
     }
 
     /// Sets whether a scene loads even if some of its sounds' clips can't be read, as a shipped game's should. Only their
@@ -70,71 +103,44 @@ impl Loader {
         Ok(spec.build(&resources.registry, &|written: &str| Ok(resources.clip(Path::new(""), written)?))?)
     }
 
-    /// Reads and checks a scene, or every `.toml` file below a folder as one. Any other file is taken as audio, to be
-    /// played as it is.
+    /// Reads and checks a scene, or every `.toml` file below a folder or in a zip archive as one, or opens a bank.
+    /// Any other file is taken as audio, to be played as it is.
+    ///
+    /// A path can lead into an archive, as `base.pk3/audio` does.
     pub fn load(&self, path: impl AsRef<Path>) -> Result<Scene, Error> {
-        let path = path.as_ref();
-        if is_toml(path) || self.resources.assets.is_folder(path) {
-            return self.load_files(path, &self.resources.assets.toml_files(path)?);
-        }
+        let (scene, outcome) = self.read(path.as_ref());
+        outcome.map(|()| scene)
+    }
+
+    /// The same, with as much of the scene as could be read.
+    pub(super) fn read(&self, path: &Path) -> (Scene, Result<(), Error>) {
         let mut scene = self.empty_scene(path);
-        scene.wrap_audio_file()?;
-        Ok(scene)
+        let outcome = scene.read_path();
+        (scene, outcome)
     }
 
     /// Reads a scene again. What is known of the audio files that have not changed is kept.
-    pub(super) fn reload(&self, scene: &Scene) -> Result<Scene, Error> {
+    pub(super) fn read_again(&self, scene: &Scene) -> (Scene, Result<(), Error>) {
         let mut loader = self.clone();
         loader.resources.assets.learn_from(&scene.resources.assets);
-        loader.load(&scene.path)
+        loader.read(&scene.path)
     }
 
-    /// Loads each scene below a folder, and then as one the files that none of those includes. Returns each outcome,
-    /// with its [warnings](Scene::warnings).
-    #[doc(hidden)]
-    pub fn check(&self, path: impl AsRef<Path>) -> Vec<(PathBuf, Result<Vec<Error>, Error>)> {
-        let path = path.as_ref();
-        let checked = |scene: &Scene| {
-            let (warnings, undecodable) = scene.lint();
-            Error::all(undecodable).map(|()| warnings)
-        };
-        let files = match self.resources.assets.toml_files(path) {
-            Ok(files) if self.resources.assets.is_folder(path) && !files.is_empty() => files,
-            _ => return vec![(path.into(), self.load(path).and_then(|scene| checked(&scene)))],
-        };
-        let is_scene = |file: &PathBuf| {
-            let table = self.resources.assets.text(file).ok().and_then(|text| text.parse::<toml::Table>().ok());
-            table.is_none_or(|table| table.contains_key("scene") || table.contains_key("include"))
-        };
-        let (scenes, mut parts): (Vec<_>, Vec<_>) = files.into_iter().partition(is_scene);
-        let mut outcomes = Vec::new();
-        for file in scenes {
-            let mut scene = self.empty_scene(&file);
-            let outcome = scene.read_files(std::slice::from_ref(&file));
-            parts.retain(|part| !scene.files.contains(&self.resources.assets.identity(part)));
-            outcomes.push((file, outcome.and_then(|()| checked(&scene))));
-        }
-        outcomes.extend(
-            (!parts.is_empty()).then(|| (path.into(), self.load_files(path, &parts).and_then(|scene| checked(&scene)))),
-        );
-        outcomes
-    }
-
-    fn load_files(&self, path: &Path, files: &[PathBuf]) -> Result<Scene, Error> {
-        if files.is_empty() {
-            return Err(Error::file(path, "there is no `.toml` file below it"));
-        }
-        let mut scene = self.empty_scene(path);
-        scene.read_files(files)?;
-        Ok(scene)
-    }
-
-    fn empty_scene(&self, path: &Path) -> Scene {
-        let folder = if self.resources.assets.is_folder(path) { path } else { path.parent().unwrap_or(path) };
+    pub(super) fn empty_scene(&self, path: &Path) -> Scene {
+        static SCENES: AtomicU64 = AtomicU64::new(0);
+        let folder = if self.mounts().is_folder(path) { path } else { path.parent().unwrap_or(path) };
         let mut resources = self.resources.afresh();
         resources.folder = folder.into();
         Scene {
             path: path.into(),
+            number: SCENES.fetch_add(1, Ordering::Relaxed),
+            bank: None,
+            reporter: self.reporter.clone(),
+            texts: Vec::new(),
+            roots: Vec::new(),
+            included_folders: Default::default(),
+            patterns: Default::default(),
+            unmatched: Default::default(),
             settings: Settings::new(),
             duration_s: None,
             resources,
@@ -143,7 +149,7 @@ impl Loader {
             script: Vec::new(),
             files: Default::default(),
             places: Default::default(),
-            definitions: Vec::new(),
+            definitions: Arc::default(),
             expectations: Vec::new(),
             world: None,
             zone_files: Vec::new(),
@@ -160,18 +166,63 @@ impl Loader {
 }
 
 impl Scene {
-    fn read_files(&mut self, files: &[PathBuf]) -> Result<(), Error> {
-        for file in files.iter() {
+    fn read_path(&mut self) -> Result<(), Error> {
+        let path = self.path.clone();
+        let mounts = &mut self.resources.assets.mounts;
+        mounts.mount_archives_above(&path)?;
+        if is_archive(&path) && !mounts.is_folder(&path) {
+            self.files.insert(mounts.identity(&path));
+            let archive = Archive::new(&path, mounts.open(&path)?)?;
+            if Bank::is_in(&archive, &path) {
+                return self.read_bank(archive);
+            }
+            mounts.mount(&path, archive);
+        }
+        if mounts.is_folder(&path) {
+            self.resources.folder = path.clone();
+        } else if !is_toml(&path) {
+            return self.wrap_audio_file();
+        }
+        match &mounts.toml_files(&path)?[..] {
+            [] => Err(Error::file(&path, "there is no `.toml` file below it")),
+            files => self.read_files(files),
+        }
+    }
+
+    pub(super) fn read_files(&mut self, files: &[PathBuf]) -> Result<(), Error> {
+        self.read_tables(files)?;
+        self.verify()
+    }
+
+    fn read_tables(&mut self, files: &[PathBuf]) -> Result<(), Error> {
+        self.roots = files.into();
+        for file in files {
             self.read_file(file, 0)?;
         }
+        self.find_clips()?;
         self.admit_zone_files();
-        self.rehearse()
+        Ok(())
+    }
+
+    /// It was checked when it was packed, so none of its clips is read.
+    pub(super) fn read_bank(&mut self, archive: Archive) -> Result<(), Error> {
+        let bank = Arc::new(Bank::mount(&self.path, archive, &mut self.resources.assets.mounts)?);
+        let manifest = &bank.manifest;
+        self.bank = Some(bank.clone());
+        self.clip_budget = manifest.clip_budget.map(|bytes| bytes.try_into().unwrap_or(usize::MAX));
+        self.resources.folder = bank.root.join(&manifest.folder);
+        self.read_tables(&manifest.scenes.iter().map(|name| bank.root.join(name)).collect::<Vec<_>>())?;
+        if !manifest.part.is_main() {
+            self.script.clear();
+            self.expectations.clear();
+        }
+        Error::all(if self.allows_missing_clips { Vec::new() } else { self.missing_clips.clone() })
     }
 
     fn wrap_audio_file(&mut self) -> Result<(), Error> {
         let clip =
             self.resources.assets.clip(&tonegraph_director::resolve_path(&self.path, "")).map_err(
-                |error| match self.resources.assets.text(&self.path) {
+                |error| match self.resources.assets.mounts.text(&self.path) {
                     Ok(text) if text.contains('=') => {
                         Error::file(&self.path, "it is text, and a scene's name must end in `.toml`")
                     }
@@ -184,7 +235,7 @@ impl Scene {
         self.wrapped_clip = Some(clip);
         let sound = Sound::of_file("file", &self.path);
         let location = Location::new(self.path.as_path().into(), 1, "");
-        self.definitions.push((sound.into(), Place::at(location.clone())));
+        Arc::make_mut(&mut self.definitions).push((sound.into(), Place::at(location.clone())));
         self.script.push(Cue { seconds: 0.0, command: "play file".parse()?, location });
         Ok(())
     }

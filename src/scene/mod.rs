@@ -1,10 +1,15 @@
 //! Scene files: an engine's settings, a graph, sounds and a script.
 
+mod check;
+mod clip_lint;
 mod clips;
 mod defining;
 mod graph_tables;
 mod lint;
+mod loaded;
 mod loader;
+mod memory;
+mod pack;
 mod place;
 mod project;
 mod render;
@@ -16,8 +21,10 @@ mod world;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::analysis::{Expect, Failure, Recording};
+use crate::assets::bank::Bank;
 use crate::engine::{Cue, Loading, Resources};
 use crate::error::{Location, SoundError};
 use crate::files::Assets;
@@ -26,7 +33,10 @@ use crate::sounds::Definition;
 use crate::world::WorldConfig;
 use crate::{Clip, Error, Offline, Settings};
 use graph_tables::GraphTables;
+pub(crate) use loaded::LoadedScenes;
+use loaded::TableKey;
 pub use loader::Loader;
+pub use pack::PackOptions;
 use place::{Place, Places};
 pub use render::RenderOptions;
 pub use schema::json_schema;
@@ -44,22 +54,34 @@ pub use watch::Watcher;
 #[derive(Clone, Debug)]
 pub struct Scene {
     path: PathBuf,
+    /// Tells it from every other reading of a scene. Its clones have the same.
+    number: u64,
+    /// The bank that it was read from.
+    bank: Option<Arc<Bank>>,
+    reporter: clips::Reporter,
     settings: Settings,
     duration_s: Option<f64>,
     resources: Resources,
     graph: GraphTables,
-    changes: Vec<Change>,
+    changes: Vec<(TableKey, Change)>,
     script: Vec<Cue>,
-    /// The TOML files that it was read from.
+    /// The files that it was read from, each by its one true path.
     files: BTreeSet<PathBuf>,
-    places: Places,
-    definitions: Vec<(Definition, Place)>,
+    /// The TOML files as they were reached, those of them that it began with, and the folders that they include.
+    texts: Vec<PathBuf>,
+    roots: Vec<PathBuf>,
+    included_folders: BTreeSet<PathBuf>,
+    places: Arc<Places>,
+    definitions: Arc<Vec<(Definition, Place)>>,
     expectations: Vec<(Expect, Location)>,
     world: Option<(WorldConfig, Place)>,
     /// While it is being read.
     zone_files: Vec<world::ZoneFile>,
     /// The audio files that its sounds name, and what is wrong with them.
-    clip_files: BTreeSet<PathBuf>,
+    clip_files: Arc<BTreeSet<PathBuf>>,
+    patterns: clips::Patterns,
+    /// The patterns that match nothing, as paths.
+    unmatched: BTreeSet<PathBuf>,
     missing_clips: Vec<Error>,
     allows_missing_clips: bool,
     /// The budget for clips that its settings and its profile come to, in bytes.
@@ -75,7 +97,7 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// Reads a scene file or a folder of definitions, or makes a scene that plays one audio file. For your own kinds of node, use a [`Loader`].
+    /// Reads a scene file, a folder of definitions or a bank, or makes a scene that plays one audio file. For your own kinds of node, use a [`Loader`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         Loader::new().load(path)
     }
@@ -97,7 +119,7 @@ impl Scene {
 
     /// The same scene with an audio file for its `input` nodes, when it is rendered. Without a `duration_s`, it lasts as long as that.
     pub fn with_input(self, path: impl AsRef<Path>) -> Result<Self, Error> {
-        let outline = Assets::default().outline(path.as_ref())?;
+        let outline = Assets::new(self.settings.mounts.clone()).outline(path.as_ref())?;
         let duration_s = self.duration_s.unwrap_or(outline.frames as f64 / f64::from(outline.format.sample_rate()));
         Ok(Self { input: Some(path.as_ref().into()), duration_s: Some(duration_s), ..self })
     }
@@ -116,7 +138,18 @@ impl Scene {
     /// Its warnings, and the errors of the clips that can't be decoded.
     fn lint(&self) -> (Vec<Error>, Vec<Error>) {
         let (odd_clips, undecodable) = self.odd_clips();
-        ([self.odd_zones(), odd_clips, self.unused_sounds(), self.unheard_nodes()].concat(), undecodable)
+        (
+            [
+                self.odd_zones(),
+                odd_clips,
+                self.placed_stereo_clips(),
+                self.groups_over_budget(),
+                self.unused_sounds(),
+                self.unheard_nodes(),
+            ]
+            .concat(),
+            undecodable,
+        )
     }
 
     pub(crate) fn length_s(&self) -> Result<f64, Error> {
@@ -161,15 +194,20 @@ impl Scene {
         Ok(engine)
     }
 
-    /// Runs the whole script without rendering, which finds every name and value that would be refused.
-    fn rehearse(&mut self) -> Result<(), Error> {
+    /// Reads its clips and runs its whole script without rendering, which finds every name and value that would be refused.
+    fn verify(&mut self) -> Result<(), Error> {
+        self.check_clips();
         let mut faults = if self.allows_missing_clips { Vec::new() } else { self.missing_clips.clone() };
         match self.dry_run() {
             Ok(mut engine) => {
                 self.clip_budget = engine.lock().director.library.clips.budget();
                 faults.extend(self.tap_expected_stems(&mut engine).err());
                 let is_news = |fault: &Error| !matches!(fault, Error::At { cause, .. } if matches!(**cause, Error::Sound(SoundError::MissingClip { .. })));
-                faults.extend(engine.lock().rehearse(if self.missing_clips.is_empty() { |_| true } else { is_news }));
+                faults.extend(engine.lock().rehearse(if self.missing_clips.is_empty() && !self.is_part() {
+                    |_| true
+                } else {
+                    is_news
+                }));
             }
             Err(Error::Several(more)) => faults.extend(more),
             Err(fault @ Error::At { .. }) => faults.push(fault),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::source::TomlValue;
 use crate::error::{GraphError, Location, MixerError, SoundError};
-use crate::mixer::{Bus, Change, Mixer};
+
 use crate::{Error, Name};
 
 /// Where a table and its keys are.
@@ -39,6 +39,10 @@ impl Place {
         let has_source = self.keys.iter().any(|(key, _)| key == "source");
         let is_in_source = has_source && ["`source", "/source"].iter().any(|name| error.to_string().contains(name));
         error.at(self.key(|key| key == if is_in_source { "source" } else { "effects" }))
+    }
+
+    pub fn of_clips(&self) -> &Location {
+        self.key(|key| key == "clips")
     }
 
     /// The first key that fits, or else the table.
@@ -77,17 +81,6 @@ impl Places {
     ) -> Result<(), Error> {
         let level = level.map(String::from).or(table.read_key("level")?);
         self.define(kind, &level.map_or(name.into(), |level| format!("{level}/{name}")), table)
-    }
-
-    /// The changes that take out of `mixer` the buses and rules that `later` no longer has.
-    pub fn removals(&self, later: &Self, mixer: &Mixer) -> Vec<Change> {
-        let removal = |(kind, name): &(&str, Name)| match *kind {
-            "bus" if Mixer::new().has_bus(name) => Some(Bus::new(name).into()),
-            "bus" => mixer.has_bus(name).then(|| Change::remove_bus(name)),
-            "duck" => mixer.ducks().iter().any(|duck| duck.name() == name).then(|| Change::remove_duck(name)),
-            _ => None,
-        };
-        self.0.keys().filter(|key| !later.0.contains_key(key)).filter_map(removal).collect()
     }
 
     /// Places an error about the mixer, or about one of its nodes.

@@ -2,20 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
-use tonegraph_director::resolve_path;
 use tonegraph_graph::fold_name;
 
 use super::Scene;
 use super::graph_tables::GraphTables;
-use super::place::Place;
+use super::place::{Place, Places};
 use super::source::{TomlFile, TomlValue};
 use crate::analysis::Expect;
 use crate::command::parse_script_line;
 use crate::engine::{Cue, MOST_FAULTS};
 use crate::mixer::{Bus, Duck, Level, MixerConfig, Profile, Snapshot};
 use crate::sounds::{Parameter, Playback, Playlist, Sound};
-use crate::{Error, Graph};
+use crate::{Error, Graph, Name};
 
 const VERSION: i64 = 1;
 const MAX_INCLUDE_DEPTH: usize = 32;
@@ -68,24 +68,24 @@ impl Scene {
     pub(super) fn read_file(&mut self, path: &Path, depth: usize) -> Result<(), Error> {
         if depth > MAX_INCLUDE_DEPTH {
             return Err(Error::file(path, format!("includes are nested more than {MAX_INCLUDE_DEPTH} deep")));
-        } else if !self.files.insert(self.resources.assets.identity(path)) {
+        } else if !self.files.insert(self.resources.assets.mounts.identity(path)) {
             return Ok(());
         }
-        let source = TomlFile::new(path, self.resources.assets.text(path)?);
+        let source = TomlFile::new(path, self.resources.assets.mounts.text(path)?);
+        self.texts.push(path.into());
         let file = TomlValue { source: &source, value: &source.parse()? };
         check_version(file)?;
         file.allow_only(KEYS)?;
         for written in file.read_key::<Vec<String>>("include")?.unwrap_or_default() {
-            let included = self.resources.assets.toml_files(&resolve_path(source.folder(), &written));
-            let read = included.and_then(|paths| paths.iter().try_for_each(|path| self.read_file(path, depth + 1)));
-            read.map_err(|error| error.at(&file.location_of("include")))?;
+            self.include(source.folder(), &written, depth + 1)
+                .map_err(|error| error.at(&file.location_of("include")))?;
         }
         file.get("engine").map(|table| self.read_engine(table)).transpose()?;
         for table in file.tables("subgraph")? {
             self.read_subgraph(table)?;
         }
         for table in file.tables("node")? {
-            self.places.define("node", &table.read_key::<String>("name")?.unwrap_or_default(), table)?;
+            self.places().define("node", &table.read_key::<String>("name")?.unwrap_or_default(), table)?;
         }
         self.graph.read(file)?;
         self.read_mixer(file)?;
@@ -104,19 +104,40 @@ impl Scene {
         Ok(())
     }
 
+    pub(super) fn places(&mut self) -> &mut Places {
+        Arc::make_mut(&mut self.places)
+    }
+
+    fn include(&mut self, folder: &Path, written: &str, depth: usize) -> Result<(), Error> {
+        let mounts = &self.resources.assets.mounts;
+        let path = mounts.resolve(folder, written)?;
+        self.included_folders.extend(mounts.is_folder(&path).then(|| path.clone()));
+        mounts.toml_files(&path)?.iter().try_for_each(|file| self.read_file(file, depth))
+    }
+
     fn read_engine(&mut self, table: TomlValue<'_>) -> Result<(), Error> {
-        self.places.define("table", "engine", table)?;
+        self.places().define("table", "engine", table)?;
         self.settings = table.read()?;
         let folder = table.source.folder();
-        for path in [&mut self.settings.preferences, &mut self.settings.hrtf].into_iter().flatten() {
-            *path = resolve_path(folder, &path.to_string_lossy());
+        let mounts = &self.resources.assets.mounts;
+        if mounts.is_mounted(folder) && self.settings.preferences.take().is_some() {
+            let location = table.location_of("preferences");
+            log::warn!(
+                "{location}: a scene in an archive can't name a file to be written; use `Settings::preferences`"
+            );
+        }
+        for (key, path) in [("preferences", &mut self.settings.preferences), ("hrtf", &mut self.settings.hrtf)] {
+            let resolved = path.as_ref().map(|path| mounts.resolve(folder, &path.to_string_lossy()));
+            *path = resolved.transpose().map_err(|error| error.at(&table.location_of(key)))?;
+        }
+        if self.settings.hrtf.is_some() {
+            self.settings.mounts = mounts.clone();
         }
         self.settings.check().map_err(|(key, error)| error.at(&table.location_of(key)))?;
         if let Some(mebibytes) = self.settings.clip_memory_mb {
             self.resources.set_clip_room((mebibytes * f64::from(1 << 20)) as usize);
         }
-        let head =
-            self.settings.load_hrtf(&self.resources.assets).map_err(|error| error.at(&table.location_of("hrtf")))?;
+        let head = self.settings.load_hrtf().map_err(|error| error.at(&table.location_of("hrtf")))?;
         self.settings.head = self.settings.hrtf.clone().zip(head);
         Ok(())
     }
@@ -126,7 +147,7 @@ impl Scene {
         table.allow_only(&["name", "expose", "node", "edge"])?;
         let name: String = table.read_key("name")?.ok_or_else(|| fault("missing key `name`".into()))?;
         let name = fold_name(&name).into_owned();
-        self.places.define("subgraph", &name, table)?;
+        self.places().define("subgraph", &name, table)?;
 
         let mut tables = GraphTables::default();
         let mut graph = Graph::subgraph();
@@ -148,23 +169,25 @@ impl Scene {
     fn read_mixer(&mut self, file: TomlValue<'_>) -> Result<(), Error> {
         let folder = file.source.folder();
         if let Some(table) = file.get("mixer") {
-            self.places.define("table", "mixer", table)?;
+            self.places().define("table", "mixer", table)?;
             // Ahead of the buses, since it can take the default ones away.
-            self.changes.insert(0, table.read::<MixerConfig>()?.defined_in(folder).into());
+            self.changes
+                .insert(0, (("mixer", Name::default()), table.read::<MixerConfig>()?.defined_in(folder).into()));
         }
         for kind in ["bus", "duck", "snapshot", "profile", "level"] {
             for table in file.tables(kind)? {
-                self.changes.push(match kind {
+                let change = match kind {
                     "bus" => table.read::<Bus>()?.defined_in(folder).into(),
                     "duck" => table.read::<Duck>()?.into(),
                     "snapshot" => table.read::<Snapshot>()?.into(),
                     "profile" => table.read::<Profile>()?.into(),
                     _ => table.read_without::<Level>(&["sound", "zone", "outside", "wall", "zones"])?.into(),
-                });
+                };
                 let name = table.read_key::<String>("name")?.unwrap_or_default();
-                self.places.define(kind, &name, table)?;
+                self.changes.push(((kind, name.as_str().into()), change));
+                self.places().define(kind, &name, table)?;
                 for duck in table.tables("duck")? {
-                    self.places.define("duck", &format!("{name}/{}", duck.read::<Duck>()?.name()), duck)?;
+                    self.places().define("duck", &format!("{name}/{}", duck.read::<Duck>()?.name()), duck)?;
                 }
                 for sound in table.tables("sound")? {
                     self.read_sound(sound, Some(&name))?;
@@ -185,8 +208,8 @@ impl Scene {
                     "playback" => table.read::<Playback>()?.into(),
                     _ => table.read::<Playlist>()?.into(),
                 };
-                self.places.define(kind, &table.read_key::<String>("name")?.unwrap_or_default(), table)?;
-                self.definitions.push((definition, Place::of(table)));
+                self.places().define(kind, &table.read_key::<String>("name")?.unwrap_or_default(), table)?;
+                Arc::make_mut(&mut self.definitions).push((definition, Place::of(table)));
             }
         }
         file.tables("sound")?.into_iter().try_for_each(|table| self.read_sound(table, None))
@@ -194,26 +217,14 @@ impl Scene {
 
     fn read_sound(&mut self, table: TomlValue<'_>, level: Option<&str>) -> Result<(), Error> {
         let sound = level.into_iter().fold(table.read::<Sound>()?.defined_in(table.source.folder()), Sound::level);
-        self.places.define_in_level("sound", &table.read_key::<String>("name")?.unwrap_or_default(), level, table)?;
-        let (jobs, is_resident) = sound.files();
-        let assets = &self.resources.assets;
-        for job in jobs {
-            let outcome = if is_resident && job.is_stream {
-                assets.outline(&job.path).map(drop)
-            } else if is_resident {
-                assets.outline(&job.path).and_then(|outline| outline.clip_bytes()).map(drop)
-            } else {
-                assets.probe(&job.path)
-            };
-            self.missing_clips.extend(outcome.err().map(|error| error.at(&table.location_of("clips"))));
-            self.clip_files.insert(job.path);
-        }
-        self.definitions.push((sound.into(), Place::of(table)));
+        self.places().define_in_level("sound", &table.read_key::<String>("name")?.unwrap_or_default(), level, table)?;
+
+        Arc::make_mut(&mut self.definitions).push((sound.into(), Place::of(table)));
         Ok(())
     }
 
     fn read_scene(&mut self, table: TomlValue<'_>) -> Result<(), Error> {
-        self.places.define("table", "scene", table)?;
+        self.places().define("table", "scene", table)?;
         table.read::<toml::Table>()?;
         table.allow_only(&["duration_s", "script"])?;
         self.resources.folder = table.source.folder().into();

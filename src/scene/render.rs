@@ -138,7 +138,7 @@ impl Scene {
             .clip_paths()
             .iter()
             .chain(&self.files)
-            .chain(&self.clip_files)
+            .chain(&*self.clip_files)
             .chain(&self.input)
             .map(|path| file_identity(path))
             .collect();

@@ -1,14 +1,16 @@
 //! Reloads a scene as its files are edited.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
+use tonegraph_director::resolve_path;
+
+use super::clips::Patterns;
 use super::{Loader, Scene};
-use crate::files::toml_files;
+use crate::assets::{FileVersion, PatternFinder, is_archive, is_toml};
 use crate::{Engine, Error};
 
-type Stamps = BTreeMap<PathBuf, Option<(SystemTime, u64)>>;
+type Stamps = BTreeMap<PathBuf, Option<FileVersion>>;
 
 /// Keeps an engine in step with a scene's files, without a click. The script and `[engine]` are not read again.
 #[derive(Debug)]
@@ -21,19 +23,25 @@ pub struct Watcher {
     seen: Stamps,
     /// The message for the edit that is broken, if one is.
     fault: String,
+    /// Those of the last attempt.
+    patterns: Patterns,
 }
 
 impl Watcher {
     /// `scene` is what `loader` read, and what the engine has [loaded](Engine::load).
     pub fn new(loader: Loader, scene: Scene) -> Self {
-        let stamps = stamps(&scene, "");
-        Self { loader, scene, loaded: stamps.clone(), tried: stamps.clone(), seen: stamps, fault: String::new() }
+        let patterns = scene.patterns.clone();
+        let none = Stamps::new;
+        let watcher =
+            Self { loader, scene, loaded: none(), tried: none(), seen: none(), fault: String::new(), patterns };
+        let stamps = watcher.stamps();
+        Self { loaded: stamps.clone(), tried: stamps.clone(), seen: stamps, ..watcher }
     }
 
     /// Call it a few times a second. Once files have changed and then kept still from one call to the next, it reloads
     /// them on this thread, and gives the outcome. After an error the old version plays on.
     pub fn poll(&mut self, engine: &mut Engine) -> Option<Result<(), Error>> {
-        let now = stamps(&self.scene, &self.fault);
+        let now = self.stamps();
         let has_kept_still = self.seen == now;
         self.seen = now.clone();
         if !has_kept_still || now == self.tried {
@@ -42,7 +50,7 @@ impl Watcher {
         let outcome = self.reload(engine, &now);
         self.fault = outcome.as_ref().err().map(Error::to_string).unwrap_or_default();
         // What was edited again while it was being read must still count as changed.
-        self.tried = stamps(&self.scene, &self.fault);
+        self.tried = self.stamps();
         for (path, stamp) in &mut self.tried {
             *stamp = now.get(path).copied().unwrap_or(*stamp);
         }
@@ -53,39 +61,46 @@ impl Watcher {
     }
 
     fn reload(&mut self, engine: &mut Engine, now: &Stamps) -> Result<(), Error> {
-        let scene = self.loader.reload(&self.scene)?;
-        let changed: Vec<&PathBuf> =
-            now.iter().filter(|&(path, stamp)| self.loaded.get(path) != Some(stamp)).map(|(path, _)| path).collect();
-        let _decoded = scene.decode_ahead(engine, &changed)?;
+        let (scene, outcome) = self.loader.read_again(&self.scene);
+        self.patterns = scene.patterns.clone();
+        outcome?;
+        let mut changed = scene.superseded_clips(engine);
+        let is_edited = |&(path, stamp): &(&PathBuf, _)| self.loaded.get(path) != Some(stamp);
+        changed.extend(now.iter().filter(is_edited).map(|(path, _)| path.clone()));
+        let _prepared = scene.prepare_ahead(engine, &changed)?;
         let mut core = engine.lock();
         scene.define(&mut core, Some(&self.scene))?;
-        for path in changed {
-            core.director.library.clips.renew(path);
-        }
-        core.fetch_clips(true);
-        for play in core.director.plays_to_reload() {
-            core.director.reload(play)?;
-            core.give_way();
-        }
+        scene.bring_clips(&mut core, &changed);
+        core.reload_plays()?;
         drop(core);
         self.scene = scene;
         Ok(())
     }
-}
 
-/// Its files, and any `.toml` file that appears beside them. A broken edit may be waiting for a file that its fault names.
-fn stamps(scene: &Scene, fault: &str) -> Stamps {
-    let mut paths: Vec<_> =
-        scene.files.iter().chain(&scene.clip_files).cloned().chain(scene.resources.assets.clip_paths()).collect();
-    let mut folders: Vec<PathBuf> =
-        paths.iter().filter_map(|path| std::path::absolute(path).ok()?.parent().map(Path::to_owned)).collect();
-    folders.sort();
-    folders.dedup();
-    for entry in folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
-        let is_named = fault.contains(&*entry.file_name().to_string_lossy());
-        paths.extend(Some(entry.path()).filter(|path| is_named || crate::files::is_toml(path)));
+    /// The scene's files, any `.toml` file that appears beside them, and any that a pattern has come to match.
+    ///
+    /// A broken edit may be waiting for a file that its fault names.
+    fn stamps(&self) -> Stamps {
+        let Self { scene, fault, .. } = self;
+        let mounts = self.loader.mounts();
+        let mut paths: Vec<_> = scene.files.iter().chain(&*scene.clip_files).cloned().collect();
+        paths.extend(scene.resources.assets.clip_paths());
+        let folders: BTreeSet<PathBuf> = paths.iter().filter_map(|path| path.parent()).map(Path::to_owned).collect();
+        for folder in folders {
+            let names = mounts.names_in(&folder).unwrap_or_default().into_iter();
+            let wanted = names.filter(|name| is_toml(Path::new(name)) || fault.contains(&*name.to_string_lossy()));
+            paths.extend(wanted.map(|name| folder.join(name)));
+        }
+        for folder in scene.included_folders.iter().chain([&scene.path]) {
+            paths.extend(mounts.toml_files(folder).into_iter().flatten());
+        }
+        paths.extend(scene.path.ancestors().filter(|path| is_archive(path)).map(Path::to_owned));
+        let mut finder = PatternFinder::new(mounts);
+        for (folder, pattern) in &self.patterns {
+            paths.extend(
+                finder.find(folder, pattern).unwrap_or_default().iter().map(|found| resolve_path(folder, found)),
+            );
+        }
+        paths.into_iter().map(|path| (path.clone(), mounts.version(&path))).collect()
     }
-    paths.extend(toml_files(&scene.path).into_iter().flatten());
-    let stamp = |path: &Path| path.metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())));
-    paths.into_iter().map(|path| (path.clone(), stamp(&path))).collect()
 }

@@ -1,6 +1,9 @@
 //! Reads the world's tables, and the optional file of zones beside a level.
 
-use tonegraph_director::{audit_zones, resolve_path};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tonegraph_director::audit_zones;
 
 use super::Scene;
 use super::place::{Place, Places};
@@ -16,6 +19,7 @@ use crate::world::{Tone, Wall, Zone};
 pub(super) struct ZoneFile {
     definitions: Vec<(Definition, Place)>,
     location: Location,
+    path: PathBuf,
 }
 
 fn read_geometry(
@@ -48,30 +52,33 @@ fn warn_without_zones(location: &Location, error: &Error) {
 impl Scene {
     pub(super) fn read_world(&mut self, file: TomlValue<'_>) -> Result<(), Error> {
         if let Some(table) = file.get("world") {
-            self.places.define("table", "world", table)?;
+            self.places().define("table", "world", table)?;
             self.world = Some((table.read()?, Place::of(table)));
         }
         for table in file.tables("tone")? {
-            self.definitions.push((table.read::<Tone>()?.into(), Place::of(table)));
+            Arc::make_mut(&mut self.definitions).push((table.read::<Tone>()?.into(), Place::of(table)));
         }
-        self.definitions.extend(read_geometry(file, None, &mut self.places)?);
+        let geometry = read_geometry(file, None, self.places())?;
+        Arc::make_mut(&mut self.definitions).extend(geometry);
         Ok(())
     }
 
     pub(super) fn read_level_world(&mut self, table: TomlValue<'_>, level: &str) -> Result<(), Error> {
-        self.definitions.extend(read_geometry(table, Some(level), &mut self.places)?);
+        let geometry = read_geometry(table, Some(level), self.places())?;
+        Arc::make_mut(&mut self.definitions).extend(geometry);
         let Some(written) = table.read_key::<String>("zones")? else { return Ok(()) };
-        let path = resolve_path(table.source.folder(), &written);
         let location = table.location_of("zones");
-        self.files.insert(self.resources.assets.identity(&path));
+        let mounts = &self.resources.assets.mounts;
+        let path = mounts.resolve(table.source.folder(), &written).map_err(|error| error.at(&location))?;
+        self.files.insert(mounts.identity(&path));
         let read = || {
-            let source = TomlFile::new(&path, self.resources.assets.text(&path)?);
+            let source = TomlFile::new(&path, mounts.text(&path)?);
             let file = TomlValue { source: &source, value: &source.parse()? };
             check_version(file).and_then(|()| file.allow_only(&["version", "zone", "outside", "wall"]))?;
             read_geometry(file, Some(level), &mut Places::default())
         };
         match read() {
-            Ok(definitions) => self.zone_files.push(ZoneFile { definitions, location }),
+            Ok(definitions) => self.zone_files.push(ZoneFile { definitions, location, path }),
             Err(error) => warn_without_zones(&location, &error),
         }
         Ok(())
@@ -80,12 +87,19 @@ impl Scene {
     /// Keeps each file of zones of which an engine takes every definition.
     pub(super) fn admit_zone_files(&mut self) {
         let files = std::mem::take(&mut self.zone_files);
+        if self.bank.is_some() {
+            // Only those that were admitted have been packed.
+            return Arc::make_mut(&mut self.definitions).extend(files.into_iter().flat_map(|file| file.definitions));
+        }
         let Some(engine) = (!files.is_empty()).then(|| self.dry_run().ok()).flatten() else { return };
-        for ZoneFile { definitions, location } in files {
+        for ZoneFile { definitions, location, path } in files {
             match definitions.iter().try_for_each(|(definition, place)| {
                 place.blame(engine.lock().director.define(definition.clone(), Default::default()))
             }) {
-                Ok(()) => self.definitions.extend(definitions),
+                Ok(()) => {
+                    Arc::make_mut(&mut self.definitions).extend(definitions);
+                    self.texts.push(path);
+                }
                 Err(error) => warn_without_zones(&location, &error),
             }
         }

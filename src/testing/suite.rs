@@ -9,8 +9,9 @@ use rayon::prelude::*;
 use super::report::{EXCERPT_S, exhibits};
 use super::{Outcome, version_1};
 use crate::analysis::{Recording, release_of, version_of};
+use crate::assets::Mounts;
 use crate::capture::RELEASE;
-use crate::files::{Assets, WavFile, toml_files};
+use crate::files::WavFile;
 use crate::{Error, Loader, WavFormat, save_file};
 
 const GRAPH: &str = "graph.txt";
@@ -56,10 +57,10 @@ impl Suite {
         }
         // A file that can't be parsed or that has a reference may be a scene, and must not pass unseen.
         let is_scene = |file: &PathBuf| {
-            let table = Assets::default().text(file).ok().and_then(|text| text.parse::<toml::Table>().ok());
+            let table = Mounts::default().text(file).ok().and_then(|text| text.parse::<toml::Table>().ok());
             table.is_none_or(|table| table.contains_key("scene")) || file.with_extension("reference").is_dir()
         };
-        let scenes: Vec<_> = toml_files(path)?.into_iter().filter(is_scene).collect();
+        let scenes: Vec<_> = Mounts::default().toml_files(path)?.into_iter().filter(is_scene).collect();
         if scenes.is_empty() {
             return Err(Error::file(path, "there is no `.toml` file with a `[scene]` below it"));
         }
@@ -102,7 +103,7 @@ impl Suite {
         } else if !self.accept && !folder.is_dir() {
             failures.push(format!("it has no reference in {}; `--accept` stores one", folder.display()));
         } else if !self.accept {
-            let stored = Assets::default().text(&folder.join(GRAPH))?;
+            let stored = Mounts::default().text(&folder.join(GRAPH))?;
             failures.extend(match version_of(&folder)? {
                 1 => graph_difference(&version_1::stored(&stored), &version_1::present(&graph, &stored)),
                 _ => graph_difference(&stored, &graph),

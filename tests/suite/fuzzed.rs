@@ -25,6 +25,19 @@ static NEW_CAPTURE: LazyLock<Vec<u8>> = LazyLock::new(|| {
     std::fs::read(path).unwrap()
 });
 
+static BANK: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("game.bank");
+    let scene = tonegraph::Scene::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/compat/stored/scene.toml"));
+    scene.unwrap().pack(&path, tonegraph::PackOptions::new()).unwrap();
+    std::fs::read(path).unwrap()
+});
+
+static MANIFEST: LazyLock<Vec<u8>> = LazyLock::new(|| {
+    let mut zip = zip::ZipArchive::new(std::io::Cursor::new(&*BANK)).unwrap();
+    std::io::read_to_string(zip.by_name("tonegraph-bank.json").unwrap()).unwrap().into()
+});
+
 fn with_other_bytes(file: &'static [u8]) -> impl Strategy<Value = Vec<u8>> {
     prop::collection::vec((any::<Index>(), prop_oneof![0..4u8, Just(127), any::<u8>()]), 1..4).prop_map(|changes| {
         let mut bytes = file.to_vec();
@@ -53,8 +66,19 @@ fn the_capture_target_gets_past_the_checksums() {
     assert!(targets::capture(&NEW_CAPTURE));
 }
 
+#[test]
+fn the_bank_target_loads_a_whole_bank_and_a_whole_manifest() {
+    assert!(targets::bank(&BANK));
+    assert!(targets::bank(&MANIFEST));
+}
+
 proptest! {
     #![proptest_config(seeded(200))]
+
+    #[test]
+    fn bank(bytes in prop_oneof![with_other_bytes(&BANK), with_other_bytes(&MANIFEST)]) {
+        targets::bank(&bytes);
+    }
 
     #[test]
     fn audio(bytes in with_other_bytes(&targets::CLIP[..120])) {

@@ -1,5 +1,6 @@
 //! Tests of the public API. They are one program, so that it is linked once.
 
+mod assets;
 mod director;
 mod files;
 mod fuzzed;

@@ -1,5 +1,6 @@
 //! Every sound, by name and by id.
 
+use rustc_hash::FxHashMap;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -26,39 +27,63 @@ struct Record {
     last_played: Option<u64>,
 }
 
+impl Record {
+    fn take(&mut self, level: Option<&Name>) -> Option<Arc<CompiledSound>> {
+        let place = self.definitions.iter().position(|sound| sound.definition.level.as_ref() == level)?;
+        Some(self.definitions.remove(place))
+    }
+}
+
 pub(crate) struct Catalogue {
-    records: Vec<Record>,
+    /// No index is used twice, since an id or a play may outlive its sound.
+    records: FxHashMap<usize, Record>,
+    next_index: usize,
     indices: HashMap<Name, usize>,
     engine: EngineId,
 }
 
 impl Catalogue {
     pub fn new(engine: EngineId) -> Self {
-        Self { records: Vec::new(), indices: HashMap::new(), engine }
+        Self { records: FxHashMap::default(), next_index: 0, indices: HashMap::new(), engine }
     }
 
-    pub fn insert(&mut self, mut sound: CompiledSound) {
+    /// Returns the definition that is no longer needed: an earlier one, or this one if it changes nothing.
+    pub fn insert(&mut self, mut sound: CompiledSound) -> Option<Arc<CompiledSound>> {
         let name = sound.definition.name.clone();
-        sound.index = *self.indices.entry(name.clone()).or_insert(self.records.len());
-        if sound.index == self.records.len() {
-            self.records.push(Record { name, definitions: Vec::new(), counts: Vec::new(), last_played: None });
-        }
-        let record = &mut self.records[sound.index];
+        sound.index = *self.indices.entry(name.clone()).or_insert(self.next_index);
+        self.next_index = self.next_index.max(sound.index + 1);
+        let new = || Record { name, definitions: Vec::new(), counts: Vec::new(), last_played: None };
+        let record = self.records.entry(sound.index).or_insert_with(new);
+        let is_same =
+            |old: &Arc<CompiledSound>| old.definition == sound.definition && old.graphs.iter().eq(sound.graphs.iter());
         // The plays of a sound that has not changed need not be looked at.
-        if record
-            .definitions
-            .iter()
-            .any(|old| old.definition == sound.definition && old.graphs.iter().eq(sound.graphs.iter()))
-        {
-            return;
+        if record.definitions.iter().any(is_same) {
+            return Some(Arc::new(sound));
         }
         record.counts.resize(record.counts.len().max(sound.counters), [0; 2]);
-        record.definitions.retain(|old| old.definition.level != sound.definition.level);
+        let old = record.take(sound.definition.level.as_ref());
         record.definitions.push(Arc::new(sound));
+        old
     }
 
+    pub fn remove(&mut self, name: &Name, level: Option<&Name>) -> Option<Arc<CompiledSound>> {
+        let index = *self.indices.get(name)?;
+        let record = self.records.get_mut(&index)?;
+        let old = record.take(level);
+        if record.definitions.is_empty() {
+            self.records.remove(&index);
+            self.indices.remove(name);
+            self.records.shrink_to(2 * self.records.len());
+            self.indices.shrink_to(2 * self.indices.len());
+        }
+        old
+    }
+
+    /// In the order in which they were first defined.
     pub fn iter(&self) -> impl Iterator<Item = &Arc<CompiledSound>> {
-        self.records.iter().flat_map(|record| &record.definitions)
+        let mut sounds: Vec<_> = self.records.values().flat_map(|record| &record.definitions).collect();
+        sounds.sort_by_key(|sound| sound.index);
+        sounds.into_iter()
     }
 
     /// The index of the name itself, then of each of its parents.
@@ -88,40 +113,47 @@ impl Catalogue {
     }
 
     pub fn name(&self, id: SoundId) -> Name {
-        if id.engine == self.engine { self.records[id.index].name.clone() } else { "(of another engine)".into() }
+        if id.engine != self.engine {
+            return "(of another engine)".into();
+        }
+        self.records.get(&id.index).map_or_else(|| "(unloaded)".into(), |record| record.name.clone())
     }
 
-    /// The definition that has taken the place of one, or that one itself.
-    pub fn latest<'a>(&'a self, sound: &'a Arc<CompiledSound>) -> &'a Arc<CompiledSound> {
-        let mut definitions = self.records[sound.index].definitions.iter();
-        definitions.find(|other| other.definition.level == sound.definition.level).unwrap_or(sound)
+    /// The definition that has taken the place of one, or that one itself, unless it has been unloaded.
+    pub fn latest(&self, sound: &CompiledSound) -> Option<&Arc<CompiledSound>> {
+        let mut definitions = self.records.get(&sound.index)?.definitions.iter();
+        definitions.find(|other| other.definition.level == sound.definition.level)
     }
 
     fn in_level(&self, index: usize, level: Option<&Name>) -> Option<&Arc<CompiledSound>> {
-        let definitions = &self.records[index].definitions;
+        let definitions = &self.records.get(&index)?.definitions;
         let of = |level: Option<&Name>| definitions.iter().find(|sound| sound.definition.level.as_ref() == level);
         of(level).or_else(|| of(None))
     }
 
     /// How often one of a sound's counters has been taken before.
     pub fn take_count(&mut self, sound: &CompiledSound, counter: usize, deck: Deck) -> u64 {
-        let count = &mut self.records[sound.index].counts[counter][deck as usize];
+        let Some(record) = self.records.get_mut(&sound.index) else { return 0 };
+        let count = &mut record.counts[counter][deck as usize];
         *count += 1;
         *count - 1
     }
 
     /// Undoes a track's [`take_count`](Self::take_count). The sound may have been defined anew since.
     pub fn return_count(&mut self, sound: &CompiledSound, counter: usize) {
-        if let Some(counts) = self.records[sound.index].counts.get_mut(counter) {
+        if let Some(counts) = self.records.get_mut(&sound.index).and_then(|record| record.counts.get_mut(counter)) {
             counts[Deck::Tracks as usize] = counts[Deck::Tracks as usize].saturating_sub(1);
         }
     }
 
     pub fn is_cooling(&self, sound: &CompiledSound, frame: u64, cooldown_frames: u64) -> bool {
-        self.records[sound.index].last_played.is_some_and(|last| frame.abs_diff(last) < cooldown_frames)
+        self.records
+            .get(&sound.index)
+            .and_then(|record| record.last_played)
+            .is_some_and(|last| frame.abs_diff(last) < cooldown_frames)
     }
 
     pub fn note_play(&mut self, sound: &CompiledSound, frame: u64) {
-        self.records[sound.index].last_played = Some(frame);
+        self.records.entry(sound.index).and_modify(|record| record.last_played = Some(frame));
     }
 }

@@ -8,7 +8,10 @@ use tonegraph_mixer_model::Name;
 use tonegraph_nodes::{Select, Selector};
 use tonegraph_scheduler::{VoiceGraph, VoiceRole};
 
-use super::{ClipBank, Curve, CurveTarget, Media, Sound, SoundGraphs, SoundLayer, SpatialKeys, Target, Variant};
+use super::clips::{Claim, is_within};
+use super::{
+    Audience, ClipBank, Curve, CurveTarget, Media, Sound, SoundGraphs, SoundLayer, SpatialKeys, Target, Variant,
+};
 use crate::error::{Fault, GAINS, MILLISECONDS, PITCHES, in_range};
 pub(crate) const CANT_LOOP: &str = "its source ends, and has no envelope to open again; have the source itself repeat";
 
@@ -27,7 +30,7 @@ pub(crate) struct Part {
 
 pub(crate) struct Choice {
     pub when: Vec<Name>,
-    pub locale: Option<Name>,
+    pub audience: Audience,
     pub selector: Selector,
     /// Made from the sound's name, so that adding a sound never changes another's picks.
     pub seed: u64,
@@ -59,11 +62,6 @@ pub(crate) struct CompiledSound {
     sample_rate: u32,
 }
 
-/// Whether `wanted` is `locale`, or a region of it.
-fn is_within(wanted: &str, locale: &str) -> bool {
-    wanted.strip_prefix(locale).is_some_and(|rest| rest.is_empty() || rest.starts_with(['-', '_']))
-}
-
 impl Choice {
     /// A clip's path as it was written, or its source's name.
     pub fn name(&self, clip: usize) -> &Arc<str> {
@@ -74,8 +72,7 @@ impl Choice {
         self.clips.iter().map(|(_, written)| written).chain(self.source.iter().map(|(name, _)| name))
     }
     pub fn fits<'a>(&self, locale: &str, tags: impl Iterator<Item = &'a Name> + Clone) -> bool {
-        self.locale.as_ref().is_none_or(|own| is_within(locale, own))
-            && self.when.iter().all(|query| tags.clone().any(|tag| tag.satisfies(query)))
+        self.audience.includes(locale) && self.when.iter().all(|query| tags.clone().any(|tag| tag.satisfies(query)))
     }
 }
 
@@ -85,6 +82,9 @@ impl CompiledSound {
         definition.playback_keys().check()?;
         if definition.input.is_some() && definition.bus.is_some() {
             return Err(("input", "a sound plays on a `bus` or into an `input`, not both".into()));
+        }
+        if definition.stream && definition.compressed {
+            return Err(("compressed", "a sound's clips are either streamed or kept compressed".into()));
         }
         in_range("cooldown_ms", definition.cooldown_ms, MILLISECONDS)?;
         in_range("expire_ms", definition.expire_ms, MILLISECONDS)?;
@@ -170,7 +170,7 @@ impl CompiledSound {
 
         for (locale, localised) in locales {
             let own = Variant { clips: localised.clips, source: localised.source, ..Variant::default() };
-            self.add_choices(&mut choices, &localised.variants, own, layer, Some(&locale))?;
+            self.add_choices(&mut choices, &localised.variants, own, layer, self.definition.audience(Some(&locale)))?;
         }
         let own = Variant {
             clips: layer.clips.clone(),
@@ -178,7 +178,8 @@ impl CompiledSound {
             weights: layer.weights.clone(),
             ..Variant::default()
         };
-        self.add_choices(&mut choices, &layer.variants, own, layer, None)?;
+        let audience = if is_localised { self.definition.audience(None) } else { Audience::default() };
+        self.add_choices(&mut choices, &layer.variants, own, layer, audience)?;
         in_range("gain_db", layer.gain_db.0, GAINS).and(in_range("pitch", layer.pitch, PITCHES))?;
         in_range("delay_ms", layer.delay_ms, MILLISECONDS)?;
         layer.curves.iter().try_for_each(Curve::check)?;
@@ -208,7 +209,7 @@ impl CompiledSound {
         variants: &[Variant],
         own: Variant,
         layer: &SoundLayer,
-        locale: Option<&Name>,
+        audience: Audience,
     ) -> Result<(), Fault> {
         let has_sound = |variant: &&Variant| !variant.clips.is_empty() || variant.source.is_some();
         if variants.iter().any(|variant| !has_sound(&variant) || !variant.gain_db.is_valid()) {
@@ -231,7 +232,7 @@ impl CompiledSound {
             let format = clip.map(|clip| Media { clip, stream: None });
             choices.push(Choice {
                 when: variant.when.clone(),
-                locale: locale.cloned(),
+                audience: audience.clone(),
                 selector,
                 seed: random::nth(self.seed, self.counters as u64),
                 counter: self.counters,
@@ -247,13 +248,28 @@ impl CompiledSound {
     }
 
     pub fn link(&mut self, bank: &mut ClipBank) {
-        let of_level = self.definition.level.as_ref().map(ClipBank::group_of);
-        let group = self.definition.group.clone().or(of_level).unwrap_or(ClipBank::RESIDENT.into());
-        for (number, written) in
-            self.parts.iter_mut().flat_map(|part| &mut part.choices).flat_map(|choice| &mut choice.clips)
-        {
-            *number = bank.register(self.definition.job(written), &group);
+        let group = self.definition.clip_group();
+        for choice in self.parts.iter_mut().flat_map(|part| &mut part.choices) {
+            for (number, written) in &mut choice.clips {
+                let claim = Claim { group: group.clone(), audience: choice.audience.clone() };
+                *number = bank.register(self.definition.job(written), claim);
+            }
         }
+    }
+
+    /// Undoes [`link`](Self::link).
+    pub fn unlink(&self, bank: &mut ClipBank) {
+        let group = self.definition.clip_group();
+        for choice in self.parts.iter().flat_map(|part| &part.choices) {
+            for (number, _) in &choice.clips {
+                bank.release(*number, &Claim { group: group.clone(), audience: choice.audience.clone() });
+            }
+        }
+    }
+
+    /// The number of each of its clips in the bank.
+    pub fn clip_numbers(&self) -> impl Iterator<Item = usize> {
+        self.parts.iter().flat_map(|part| &part.choices).flat_map(|choice| &choice.clips).map(|(number, _)| *number)
     }
 
     /// The text and the speaker. A locale's text wins over that of a variant from outside the locale.
@@ -267,7 +283,7 @@ impl CompiledSound {
                 .map(|(_, localised)| localised)
         };
         let localised = locales().find_map(|localised| localised.text.as_deref());
-        let of_choice = choice.text.as_deref().filter(|_| choice.locale.is_some() || localised.is_none());
+        let of_choice = choice.text.as_deref().filter(|_| choice.audience.locale.is_some() || localised.is_none());
         let speaker =
             locales().find_map(|localised| localised.speaker.as_deref()).or(self.definition.speaker.as_deref());
         Some((of_choice.or(localised).or(self.definition.text.as_deref())?.into(), speaker.map(Into::into)))

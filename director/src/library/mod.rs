@@ -13,10 +13,11 @@ mod parts;
 mod picking;
 mod playback;
 mod sound;
+mod sound_clips;
 mod spatial;
 mod spatial_node;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use tonegraph_mixer_model::{Mixer, Name};
@@ -25,7 +26,9 @@ use tonegraph_scheduler::VoiceGraph;
 pub use self::carrying::{Rolloff, SourceClass};
 use self::catalogue::Catalogue;
 pub(crate) use self::catalogue::Deck;
-pub use self::clips::{ClipBank, ClipRequest, ClipSize, LoadJob, Media, MemoryReport, resolve_path};
+pub use self::clips::{
+    Audience, ClipBank, ClipRequest, ClipSize, Keeping, LoadJob, Media, MemoryReport, Progress, resolve_path,
+};
 pub(crate) use self::compiled::{CANT_LOOP, CompiledSound, Part};
 pub use self::curve::{Curve, CurveTarget};
 pub(crate) use self::curve::{CurveValues, Target};
@@ -37,6 +40,7 @@ pub use self::parts::{Localised, SoundLayer, Variant};
 pub(crate) use self::picking::{CHANCE_COUNTER, Pick, Picks};
 pub use self::playback::Playback;
 pub use self::sound::Sound;
+pub use self::sound_clips::Takes;
 pub(crate) use self::spatial::SpatialKeys;
 pub use self::spatial::ambisonic_of;
 pub use self::spatial_node::{Spatial, registry};
@@ -49,8 +53,7 @@ pub struct Library {
     pub clips: ClipBank,
     /// The game parameters, with their global values.
     pub parameters: Parameters,
-    /// Chooses among sounds' localised clips and texts.
-    pub(crate) locale: Name,
+
     pub(crate) sounds: Catalogue,
     pub(crate) loose_clips: LooseClips,
     playbacks: HashMap<Name, (Playback, Arc<SpatialKeys>)>,
@@ -64,7 +67,7 @@ impl Library {
         Self {
             clips: ClipBank::default(),
             parameters: Parameters::new(engine),
-            locale: Name::default(),
+
             sounds: Catalogue::new(engine),
             loose_clips: LooseClips::default(),
             playbacks: HashMap::new(),
@@ -76,6 +79,11 @@ impl Library {
     /// Looks up a sound, or its nearest parent.
     pub fn sound_id(&self, name: &str) -> Result<SoundId, SoundError> {
         self.sounds.id(&name.into())
+    }
+
+    /// The names of the sounds of every level.
+    pub fn sound_names(&self) -> BTreeSet<&Name> {
+        self.sounds.iter().map(|sound| &sound.definition.name).collect()
     }
 
     /// Every graph that a sound's voices run.
@@ -127,9 +135,22 @@ impl Library {
         compiled.link(&mut self.clips);
         let level = compiled.definition.level.clone();
         let graph_clips = compiled.graphs.iter().flat_map(VoiceGraph::clips).collect();
-        self.sounds.insert(compiled);
+        if let Some(old) = self.sounds.insert(compiled) {
+            old.unlink(&mut self.clips);
+        }
         self.clips.hold_for_graphs(&name, level, graph_clips);
         Ok(is_filtered)
+    }
+
+    pub(crate) fn remove_sound(&mut self, name: &Name, level: Option<&Name>) {
+        if let Some(old) = self.sounds.remove(name, level) {
+            old.unlink(&mut self.clips);
+            self.clips.hold_for_graphs(name, level.cloned(), Vec::new());
+        }
+    }
+
+    pub(crate) fn remove_playback(&mut self, name: &Name) {
+        self.playbacks.remove(name);
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use tonegraph_mixer_model::Name;
 
-use super::Parameter;
+use super::{MixCurve, Parameter};
 use crate::error::SoundError;
 use crate::ids::{EngineId, ParameterId};
 
@@ -33,16 +33,22 @@ impl From<ParameterId> for ParameterRef<'_> {
 pub struct Parameters {
     all: Vec<(Parameter, f32)>,
     indices: HashMap<Name, usize>,
+    /// The places of those that have been removed. Each gets its own back, so that its id stays good.
+    vacated: HashMap<Name, usize>,
     engine: EngineId,
 }
 
 impl Parameters {
     pub(super) fn new(engine: EngineId) -> Self {
-        Self { all: Vec::new(), indices: HashMap::new(), engine }
+        Self { all: Vec::new(), indices: HashMap::new(), vacated: HashMap::new(), engine }
     }
 
     /// One that was defined before keeps its value.
     pub(crate) fn insert(&mut self, parameter: Parameter) -> ParameterId {
+        if let Some(index) = self.vacated.remove(&parameter.name) {
+            self.indices.insert(parameter.name.clone(), index);
+            self.all[index].1 = parameter.initial;
+        }
         let index = *self.indices.entry(parameter.name.clone()).or_insert(self.all.len());
         match self.all.get_mut(index) {
             Some((old, _)) => *old = parameter,
@@ -52,6 +58,13 @@ impl Parameters {
             }
         }
         ParameterId { index, engine: self.engine }
+    }
+
+    /// Returns the curves by which it moved the mix.
+    pub(crate) fn remove(&mut self, name: &Name) -> Vec<MixCurve> {
+        let Some(index) = self.indices.remove(name) else { return Vec::new() };
+        self.vacated.insert(name.clone(), index);
+        std::mem::take(&mut self.all[index].0.curves)
     }
 
     /// Looks one up, or checks that an id is this engine's.

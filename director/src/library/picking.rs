@@ -77,15 +77,15 @@ impl Library {
             let find_kept = |(_, name): &(u32, Arc<str>)| {
                 let place = |choice: &Choice| choice.names().position(|written| written == name);
                 // Two variants may have sources of one kind.
-                let mut choices = part
-                    .choices
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, choice)| choice.source.is_none() || choice.fits(&self.locale, tags.clone()));
+                let mut choices =
+                    part.choices.iter().enumerate().filter(|(_, choice)| {
+                        choice.source.is_none() || choice.fits(self.clips.locale(), tags.clone())
+                    });
                 choices.find_map(|(index, choice)| Some((index, place(choice)?)))
             };
             let pick_anew = |library: &mut Self| {
-                let number = part.choices.iter().position(|choice| choice.fits(&library.locale, tags.clone()))?;
+                let number =
+                    part.choices.iter().position(|choice| choice.fits(library.clips.locale(), tags.clone()))?;
                 let choice = &part.choices[number];
                 let count = library.sounds.take_count(sound, choice.counter, deck);
                 Some((number, choice.selector.choose(choice.seed, count)))
@@ -137,7 +137,6 @@ impl Library {
 
     /// Whether one of a sound's clips will be loaded as soon as a fade has made room for it.
     pub(crate) fn waits_for_room(&self, sound: &CompiledSound) -> bool {
-        let mut clips = sound.parts.iter().flat_map(|part| &part.choices).flat_map(|choice| &choice.clips);
-        self.clips.is_waiting_for_room() && clips.any(|(number, _)| self.clips.waits_for_room(*number))
+        self.clips.is_waiting_for_room() && sound.clip_numbers().any(|number| self.clips.waits_for_room(number))
     }
 }

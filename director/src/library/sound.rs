@@ -11,7 +11,7 @@ use tonegraph_nodes::Select;
 
 use super::graphs::{Chain, Source};
 use super::playback::{fill_in, with_3d_keys, with_playback_keys};
-use super::{Curve, LoadJob, Localised, Playback, SoundLayer, Variant, resolve_path, texts};
+use super::{Curve, Localised, Playback, SoundLayer, Variant, texts};
 
 with_playback_keys! {
     /// A `[[sound]]`: what the game asks for by a dotted name, such as `footstep.run`.
@@ -31,6 +31,8 @@ select: Select,
         start: Vec<String>,
         end: Vec<String>,
         stream: bool,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        compressed: bool,
         group: Option<Name>,
         cooldown_ms: f32,
         max_instances: Option<usize>,
@@ -58,7 +60,7 @@ impl Sound {
     tonegraph_graph::setters! {
             /// The profile that supplies the keys it leaves out.
             playback: &str => Name::from,
-            /// The paths of the clips that it picks from.
+            /// The paths of the clips that it picks from, or patterns such as `step.*.wav`.
             clips: impl IntoIterator<Item = impl Into<String>> => texts,
             /// A [`VoiceInput`](tonegraph_graph::VoiceInput) node of your own that it plays into, in place of a bus.
     input: &str => Name::from,
@@ -74,7 +76,9 @@ impl Sound {
             end: impl IntoIterator<Item = impl Into<String>> => texts,
             /// Whether its clips are decoded as they play, and not held in memory.
             stream: bool,
-            /// The group that its clips are loaded and unloaded with.
+            /// Whether its clips are held as their files' bytes, and decoded as they play.
+        compressed: bool,
+        /// The group that its clips are loaded and unloaded with.
             group: &str => Name::from,
             /// For how long after a play it refuses the next.
             cooldown_ms: f32,
@@ -199,27 +203,10 @@ impl Sound {
         Chain { source: source.cloned(), effects: [layer_effects, &self.effects].concat() }
     }
 
-    /// Every file that it names, and whether those are loaded from the start.
-    #[doc(hidden)]
-    pub fn files(&self) -> (Vec<LoadJob>, bool) {
-        let locale_variants = self.locales.values().flat_map(|locale| &locale.variants);
-        let variants =
-            self.variants.iter().chain(self.layers.iter().flat_map(|layer| &layer.variants)).chain(locale_variants);
-        let lists = [&self.clips, &self.start, &self.end].into_iter().chain(variants.map(|variant| &variant.clips));
-        let lists = lists
-            .chain(self.layers.iter().map(|layer| &layer.clips))
-            .chain(self.locales.values().map(|locale| &locale.clips));
-        (lists.flatten().map(|written| self.job(written)).collect(), self.group.is_none() && self.level.is_none())
-    }
-
     /// Its name, and whether it repeats.
     #[doc(hidden)]
     pub fn summary(&self) -> (&Name, bool) {
         (&self.name, self.looping)
-    }
-
-    pub(super) fn job(&self, written: &str) -> LoadJob {
-        LoadJob { path: resolve_path(&self.folder, written), is_stream: self.stream }
     }
 
     pub(crate) fn inherit(&mut self, profile: &Playback) {

@@ -89,6 +89,14 @@ impl Music {
         Ok(())
     }
 
+    /// If it is the one that plays, the music stops.
+    pub fn remove(&mut self, name: &Name, context: &mut Context<'_>) {
+        self.playlists.remove(name);
+        if self.intended.as_ref().is_some_and(|intended| intended.name == *name) {
+            self.request(Request::Stop { fade_frames: None }, context);
+        }
+    }
+
     /// A state that has no playlist ends the music.
     pub fn set_state(&mut self, state: Name, context: &mut Context<'_>) {
         self.game_state = state;

@@ -16,6 +16,8 @@ struct Known {
     bookmark: Option<Cursor>,
     /// The frame on which one of its tracks was last left.
     left_at: Option<u64>,
+    /// It can't be entered. Reports may still name it.
+    is_removed: bool,
 }
 
 #[derive(Default)]
@@ -28,7 +30,7 @@ impl Playlists {
     /// One that has changed forgets where it was left.
     pub fn insert(&mut self, playlist: Playlist) {
         let old = self.known.get(&playlist.name);
-        if old.is_some_and(|old| *old.playlist == playlist) {
+        if old.is_some_and(|old| *old.playlist == playlist && !old.is_removed) {
             return;
         }
         let number = old.map_or(self.names.len() as u32, |old| old.number);
@@ -37,13 +39,22 @@ impl Playlists {
         }
         self.known.insert(
             playlist.name.clone(),
-            Known { playlist: Arc::new(playlist), number, bookmark: None, left_at: None },
+            Known { playlist: Arc::new(playlist), number, bookmark: None, left_at: None, is_removed: false },
         );
     }
 
+    pub fn remove(&mut self, name: &Name) {
+        self.known.entry(name.clone()).and_modify(|known| known.is_removed = true);
+    }
+
+    fn defined(&self) -> impl DoubleEndedIterator<Item = &Arc<Playlist>> + Clone {
+        self.known.values().filter(|known| !known.is_removed).map(|known| &known.playlist)
+    }
+
     pub fn find(&self, name: &str) -> Result<Arc<Playlist>, SoundError> {
-        let known = self.known.get(&Name::from(name));
-        Ok(known.ok_or_else(|| SoundError::unknown("playlist", name, self.known.keys()))?.playlist.clone())
+        let known = self.known.get(&Name::from(name)).filter(|known| !known.is_removed);
+        let unknown = || SoundError::unknown("playlist", name, self.defined().map(|playlist| &playlist.name));
+        Ok(known.ok_or_else(unknown)?.playlist.clone())
     }
 
     pub fn name(&self, number: u32) -> &Name {
@@ -59,7 +70,7 @@ impl Playlists {
         };
         let exactness =
             |playlist: &&Arc<Playlist>| (playlist.state.as_ref().map(|state| state.len()), playlist.level.is_some());
-        self.known.values().rev().map(|known| &known.playlist).filter(fits).max_by_key(exactness).cloned()
+        self.defined().rev().filter(fits).max_by_key(exactness).cloned()
     }
 
     /// Where a playlist starts if it is entered now.

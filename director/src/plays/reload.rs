@@ -1,11 +1,14 @@
 //! Has what is playing follow edited definitions and clips.
 
+use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
-use tonegraph_scheduler::Start;
+use tonegraph_mixer_model::Name;
+use tonegraph_scheduler::{Start, StopReason, Tween};
 
 use super::recipe::{self, Launch, Values};
-use super::{Context, PlayRecord, control, graph_values, sleep, start};
+use super::{Context, PlayRecord, Purpose, control, graph_values, sleep, start};
 use crate::error::SoundError;
 use crate::ids::{PlayKey, VoiceId};
 use crate::library::{CompiledSound, CurveTarget, Pick, Picks};
@@ -15,7 +18,8 @@ pub(crate) fn candidates(context: &Context<'_>) -> Vec<VoiceId> {
     context.plays.in_order(|_, record| {
         let Some(sound) = record.sound.as_ref().filter(|_| !record.is_stopping) else { return false };
         let is_renewed = |pick| !context.library.has_same_media(sound, pick);
-        !Arc::ptr_eq(sound, context.library.sounds.latest(sound)) || record.picks.iter().any(is_renewed)
+        let latest = context.library.sounds.latest(sound);
+        latest.is_some_and(|latest| !Arc::ptr_eq(sound, latest) || record.picks.iter().any(is_renewed))
     })
 }
 
@@ -24,7 +28,7 @@ pub(crate) fn candidates(context: &Context<'_>) -> Vec<VoiceId> {
 pub(crate) fn reload(key: PlayKey, context: &mut Context<'_>) -> Result<(), SoundError> {
     let Some(record) = context.plays.get(key) else { return Ok(()) };
     let Some(old) = record.sound.clone() else { return Ok(()) };
-    let new = context.library.sounds.latest(&old).clone();
+    let Some(new) = context.library.sounds.latest(&old).cloned() else { return Ok(()) };
     let kept: Vec<_> = record.picks.iter().map(|pick| (pick.part, pick.name(Some(&old)).clone())).collect();
     // What it has is better than nothing, if the new clips can't be played.
     let Some(picks) = start::pick_clips(key, &new, &kept, context).ok().filter(|picks| !picks.is_empty()) else {
@@ -46,6 +50,33 @@ pub(crate) fn reload(key: PlayKey, context: &mut Context<'_>) -> Result<(), Soun
         sleep::keep_awake(key, context)?;
     }
     if has_same_voices { control::send_all_values(key, context) } else { replace(key, context) }
+}
+
+/// Fades out the plays that would not end soon, and whose sounds have been taken out or whose files are withdrawn.
+///
+/// Any play of such a sound is cut short on one of `buses`, or below one, since it would jump in level as that goes.
+pub(crate) fn stop_orphans(
+    is_withdrawn: impl Fn(&Path) -> bool,
+    buses: &BTreeSet<Name>,
+    context: &mut Context<'_>,
+) -> Result<(), SoundError> {
+    for play in context.plays.in_order(|_, record| record.sound.is_some()) {
+        let Some(record) = context.plays.get(play.key) else { continue };
+        let Some(sound) = &record.sound else { continue };
+        let has_lost_sound = context.library.sounds.latest(sound).is_none();
+        let has_lost_clip =
+            |pick: &Pick| !pick.is_source() && is_withdrawn(&sound.definition.job(pick.name(Some(sound))).path);
+        let is_lasting =
+            record.loops() || record.purpose == Purpose::Track || record.picks.iter().any(Pick::is_endless);
+        let bus = record.input.as_ref().and_then(|input| context.mixing.bus_of_input(input));
+        let parent = |bus: &Name| Some(context.mixing.mixer().bus(bus).ok()?.parent_name()?.into());
+        if has_lost_sound && std::iter::successors(bus, parent).any(|bus| buses.contains(&bus)) {
+            control::stop(play.key, Tween::default(), StopReason::InputRemoved, context)?;
+        } else if is_lasting && !record.is_stopping && (has_lost_sound || record.picks.iter().any(has_lost_clip)) {
+            control::stop(play.key, Tween::default(), StopReason::Explicit, context)?;
+        }
+    }
+    Ok(())
 }
 
 /// Picks the clips of a line that is waiting again, after a change of locale.

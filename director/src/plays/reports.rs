@@ -68,7 +68,8 @@ pub(super) fn announce_start(key: PlayKey, frame: u64, context: &mut Context<'_>
     let values = Values::of(key, context);
     let Some(sound) = &values.record.sound else { return };
     let mut bodies = values.record.picks.iter().filter(|pick| values.record.role(pick) == VoiceRole::Body);
-    if let Some((text, speaker)) = bodies.find_map(|pick| sound.subtitle(pick.choice_in(sound), &values.library.locale))
+    if let Some((text, speaker)) =
+        bodies.find_map(|pick| sound.subtitle(pick.choice_in(sound), values.library.clips.locale()))
     {
         let duration_s = values.duration_frames(context.sample_rate()) as f64 / f64::from(context.sample_rate());
         context.events.schedule(frame, EventKind::Subtitle { voice, text, speaker, duration_s });

@@ -49,6 +49,12 @@ pub(crate) fn waits_for_room(request: &Play, context: &Context<'_>) -> bool {
             .is_ok_and(|sound| sound.is_some_and(|sound| context.library.waits_for_room(&sound)))
 }
 
+/// Whether a request's clip is on its way after a change of locale.
+fn waits_for_locale(request: &Play, context: &mut Context<'_>) -> bool {
+    let Some(Ok(Some(sound))) = context.plays.first_in_locale.map(|_| sound_of(request, context)) else { return false };
+    sound.clip_numbers().filter(|&number| context.library.clips.hurry(number)).count() > 0
+}
+
 /// Starts a reserved play, and returns whether it lives. A refusal is an event, and an error too if the request is at fault.
 pub(crate) fn start(
     id: VoiceId,
@@ -58,8 +64,12 @@ pub(crate) fn start(
 ) -> Result<bool, SoundError> {
     let frame = request.frame.max(context.controller.time());
     context.plays[id.key].purpose = origin.purpose;
-    if waits_for_room(request, context) {
-        context.plays.deferred.push(Deferred { id, request: request.clone(), origin });
+    let lacks_room = waits_for_room(request, context);
+    // Lines are said in order, so one that waits holds up the rest.
+    let is_line = |origin: &PlayOrigin| origin.purpose == Purpose::Line;
+    let is_behind_a_line = is_line(&origin) && context.plays.deferred.iter().any(|earlier| is_line(&earlier.origin));
+    if waits_for_locale(request, context) || lacks_room || is_behind_a_line {
+        context.plays.deferred.push(Deferred { id, request: request.clone(), origin, lacks_room });
         return Ok(true);
     }
     match try_start(id.key, request, origin, frame, context) {
@@ -75,12 +85,17 @@ pub(crate) fn start(
     }
 }
 
-/// Starts the plays whose clips no longer wait for room.
+/// Starts the plays whose clips have arrived.
 pub(crate) fn start_deferred(context: &mut Context<'_>) {
-    for Deferred { id, request, origin } in std::mem::take(&mut context.plays.deferred) {
-        if context.plays.get(id.key).is_some() {
+    for deferred in std::mem::take(&mut context.plays.deferred) {
+        if context.plays.get(deferred.id.key).is_none() {
+            continue;
+        }
+        if deferred.lacks_room && context.library.clips.is_loading() {
+            context.plays.deferred.push(deferred);
+        } else {
             // A refusal is an event.
-            let _ = start(id, &request, origin, context);
+            let _ = start(deferred.id, &deferred.request, deferred.origin, context);
         }
     }
 }

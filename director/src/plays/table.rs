@@ -11,11 +11,13 @@ use super::{Play, PlayRecord, Purpose};
 use crate::error::SoundError;
 use crate::ids::{EmitterKey, EngineId, PlayKey, VoiceId};
 
-/// A play whose clip will be loaded once a fade has made room for it.
+/// A play whose clip is on its way.
 pub(super) struct Deferred {
     pub id: VoiceId,
     pub request: Play,
     pub origin: PlayOrigin,
+    /// Its clip waits for a fade to make room.
+    pub lacks_room: bool,
 }
 
 pub(crate) struct Plays {
@@ -29,6 +31,8 @@ pub(crate) struct Plays {
     count: u64,
     /// The number of the first play since the level last changed.
     pub(super) first_of_level: u64,
+    /// While a new locale's clips are loading, the number of the first play since it was set.
+    pub first_in_locale: Option<u64>,
     /// The frame from which the pool's being full is reported again.
     pub(super) next_exhaustion_report: u64,
     engine: EngineId,
@@ -44,6 +48,7 @@ impl Plays {
             nodes: PlacedNodes::default(),
             count: 0,
             first_of_level: 0,
+            first_in_locale: None,
             next_exhaustion_report: 0,
             engine,
         }

@@ -1,5 +1,6 @@
 //! A project's zones and walls. Indexing them takes time, so that can be done on a copy while the world goes on.
 
+use crate::definition::{DefinitionKey, Key};
 use tonegraph_mixer_model::Name;
 
 use super::walls::Walls;
@@ -39,6 +40,16 @@ impl Geometry {
         self.walls.define(wall)?;
         self.note_change();
         Ok(())
+    }
+
+    /// Takes out a zone or a wall.
+    pub fn remove(&mut self, key: &DefinitionKey) {
+        match &key.0 {
+            Key::Zone { name, level } => self.zones.remove(name, level.as_ref()),
+            Key::Wall(identity) => self.walls.remove(identity),
+            _ => return,
+        }
+        self.note_change();
     }
 
     fn note_change(&mut self) {

@@ -57,5 +57,6 @@ pub use tone::{Environment, Tone};
 pub use vector::Vector;
 use vector::{array, check_box, check_vector};
 pub use walls::Wall;
+pub(crate) use walls::WallIdentity;
 pub use zone::{Portal, Zone};
 pub(crate) use zones::ZoneShare;

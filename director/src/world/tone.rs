@@ -34,8 +34,8 @@ tonegraph_graph::deserialize_in_any_case!(Environment: Indoor, Outdoor, Underwat
 #[serde(deny_unknown_fields)]
 pub struct Tone {
     #[serde(default)]
-    class: SourceClass,
-    environment: Environment,
+    pub(crate) class: SourceClass,
+    pub(crate) environment: Environment,
     lowpass_hz: Option<f32>,
     highpass_hz: Option<f32>,
     #[serde(default)]
@@ -109,6 +109,11 @@ impl Tones {
         in_range("gain_db", tone.gain_db, -120.0..=12.0)?;
         self.table[tone.environment as usize][tone.class as usize] = Some(tone);
         Ok(())
+    }
+
+    /// Goes back to the built-in tone of an environment and a class.
+    pub fn remove(&mut self, environment: usize, class: usize) {
+        self.table[environment][class] = Self::default().table[environment][class];
     }
 
     /// Heads for an environment over `span`, and returns whether that is a change.

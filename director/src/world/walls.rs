@@ -38,15 +38,20 @@ impl Wall {
         /// The level that it belongs to.
         level: &str => Name::from,
     }
+
+    pub(crate) fn identity(&self) -> WallIdentity {
+        let corners = if self.name.is_empty() { [self.min, self.max] } else { Default::default() };
+        (self.level.clone(), self.name.clone(), corners.map(|corner| corner.map(f32::to_bits)))
+    }
 }
 
 /// Its level and its name. One with no name is told from the others by its corners.
-type Identity = (Option<Name>, Name, [[u32; 3]; 2]);
+pub(crate) type WallIdentity = (Option<Name>, Name, [[u32; 3]; 2]);
 type Solid = GeomWithData<Rectangle<[f32; 3]>, (Name, f32)>;
 
 #[derive(Default)]
 pub(crate) struct Walls {
-    defined: Arc<BTreeMap<Identity, Wall>>,
+    defined: Arc<BTreeMap<WallIdentity, Wall>>,
     /// Those in force, as of the last [`index`](Self::index).
     tree: RTree<Solid>,
 }
@@ -59,10 +64,12 @@ impl Walls {
 
     pub fn define(&mut self, wall: Wall) -> Result<(), Fault> {
         check_box(wall.min, wall.max).and(in_range("strength", wall.strength, 0.0..=1.0))?;
-        let corners = if wall.name.is_empty() { [wall.min, wall.max] } else { Default::default() };
-        Arc::make_mut(&mut self.defined)
-            .insert((wall.level.clone(), wall.name.clone(), corners.map(|corner| corner.map(f32::to_bits))), wall);
+        Arc::make_mut(&mut self.defined).insert(wall.identity(), wall);
         Ok(())
+    }
+
+    pub fn remove(&mut self, identity: &WallIdentity) {
+        Arc::make_mut(&mut self.defined).remove(identity);
     }
 
     pub fn is_empty(&self) -> bool {

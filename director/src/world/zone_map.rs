@@ -70,6 +70,10 @@ impl ZoneMap {
         Arc::make_mut(&mut self.defined).insert((zone.level.clone(), zone.name.clone()), TaggedZone::new(zone));
     }
 
+    pub fn remove(&mut self, name: &Name, level: Option<&Name>) {
+        Arc::make_mut(&mut self.defined).remove(&(level.cloned(), name.clone()));
+    }
+
     pub fn is_empty(&self) -> bool {
         self.defined.is_empty()
     }

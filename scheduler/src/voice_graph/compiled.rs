@@ -1,6 +1,7 @@
 //! A sub-graph that is ready to be played.
 
 use std::fmt;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tonegraph_graph::voice::{VoiceStage, VoiceTemplate};
@@ -115,6 +116,14 @@ impl VoiceGraph {
         let plan = self.compiler.plan(&self.first.name, &self.first.graph, Some(clip))?;
         plans.push(plan.clone());
         Ok(plan)
+    }
+}
+
+impl Drop for VoiceGraph {
+    fn drop(&mut self) {
+        for plan in self.plans.get_mut().unwrap_or_else(PoisonError::into_inner) {
+            plan.is_retired.store(true, Ordering::Relaxed);
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use smallvec::SmallVec;
 use tonegraph_graph::{Clip, Diagram, Graph, GraphError, Layout, Param, Tail, ValueId, fold_name};
@@ -12,6 +13,8 @@ use crate::settled::SettledNode;
 pub(crate) struct VoicePlan {
     /// Tells it from all others.
     pub id: u64,
+    /// Its graph has been dropped, so no more voices will run it.
+    pub(super) is_retired: AtomicBool,
     pub name: Arc<str>,
     pub graph: Arc<Graph>,
     pub(super) compiler: GraphCompiler,

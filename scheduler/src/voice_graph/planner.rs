@@ -76,6 +76,7 @@ pub(super) fn plan(
     let source_layout = source.map(|node| settled.nodes[node].output_layout(0, compiler.settings.layout));
     let Planner { nodes, ops, params, keys, defaults, sizes, edges, .. } = planner;
     let mut plan = VoicePlan {
+        is_retired: false.into(),
         id: PLANS.fetch_add(1, Ordering::Relaxed),
         name: name.into(),
         graph: graph.clone(),

@@ -4,6 +4,7 @@
 //! voice gets one never depends on when the control side last heard from the renderer.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use basedrop::{Handle, Owned};
 use rustc_hash::FxHashMap;
@@ -37,6 +38,7 @@ pub(crate) struct GraphPools {
     slots: FxHashMap<u64, u32>,
     bytes: usize,
     last_trim_s: u64,
+    last_tidy_s: u64,
     /// Nothing is rendered, so no voice ever ends, and none needs an instance.
     pub is_dry_run: bool,
     collector: Handle,
@@ -50,6 +52,7 @@ impl GraphPools {
             slots: FxHashMap::default(),
             bytes: 0,
             last_trim_s: 0,
+            last_tidy_s: 0,
             is_dry_run: false,
             collector,
         }
@@ -134,15 +137,26 @@ impl GraphPools {
     /// Now and then, frees the instances that have not been needed of late. `time_s` is the engine's.
     #[inline]
     pub fn tidy(&mut self, time_s: u64, send: impl FnMut(SpareCommand)) {
-        if time_s >= self.last_trim_s + TRIM_S {
-            self.last_trim_s = time_s;
-            self.trim(send);
+        if time_s == self.last_tidy_s {
+            return;
         }
+        self.last_tidy_s = time_s;
+        let is_period_over = time_s >= self.last_trim_s + TRIM_S;
+        if is_period_over {
+            self.last_trim_s = time_s;
+        }
+        self.trim(is_period_over, send);
     }
 
-    fn trim(&mut self, mut send: impl FnMut(SpareCommand)) {
+    /// A pool whose sound has been unloaded goes as soon as its last voice has.
+    fn trim(&mut self, is_period_over: bool, mut send: impl FnMut(SpareCommand)) {
         for (slot, entry) in (0..).zip(&mut self.records) {
             let Some(record) = entry else { continue };
+            if record.voices == 0 && record.plan.is_retired.load(Ordering::Relaxed) {
+                record.peak_voices = 0;
+            } else if !is_period_over {
+                continue;
+            }
             let instances = record.instances.saturating_sub(record.peak_voices);
             self.bytes -= instances * record.plan.instance_bytes;
             record.instances -= instances;

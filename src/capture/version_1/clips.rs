@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use crate::assets::Mounts;
 use crate::capture::reader::changed;
-use crate::files::{AudioFile, Codec, MAX_DECODED_BYTES, Part, PartDecoder};
-use crate::{Clip, Error, load_clip};
+use crate::files::{Assets, AudioFile, Codec, MAX_DECODED_BYTES, Part, PartDecoder};
+use crate::{Clip, Error};
 
 /// The channel masks of the layouts, from mono to 7.1.
 const LAYOUT_MASKS: [u64; 8] = [0x4, 0x3, 0x7, 0x33, 0x607, 0x60f, 0x70f, 0x63f];
@@ -17,12 +18,12 @@ pub(super) struct Versions {
     pub old: Clip,
 }
 
-pub(super) fn load(path: &Path, hash: u64) -> Result<Versions, Error> {
-    let mended = match load_clip(path) {
+pub(super) fn load(path: &Path, hash: u64, mounts: &Mounts) -> Result<Versions, Error> {
+    let mended = match Assets::new(mounts.clone()).clip(path) {
         Ok(clip) if clip.fingerprint() == hash => return Ok(Versions { played: clip.clone(), old: clip }),
         other => other,
     };
-    let Some(old) = decode_as_before(path).filter(|old| old.fingerprint() == hash) else {
+    let Some(old) = decode_as_before(path, mounts).filter(|old| old.fingerprint() == hash) else {
         return Err(mended.err().unwrap_or_else(|| changed(path)));
     };
     // The capture's playheads reach to the old end, and a file that is now refused still has to play.
@@ -31,8 +32,8 @@ pub(super) fn load(path: &Path, hash: u64) -> Result<Versions, Error> {
 }
 
 /// It took a file as one part with its trailing tags, and went by symphonia's codecs and channel masks alone.
-fn decode_as_before(path: &Path) -> Option<Clip> {
-    let file = AudioFile::on_disk(path).ok()?;
+fn decode_as_before(path: &Path, mounts: &Mounts) -> Option<Clip> {
+    let file = AudioFile::find(path, mounts).ok()?;
     let mut decoder = PartDecoder::open(&file, &Part::rest_of(&file, 0).ok()?, Codec::symphonia_alone).ok()?;
     let mask = decoder.mask();
     let mut channels = vec![Vec::new(); decoder.channels];

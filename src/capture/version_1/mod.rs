@@ -56,7 +56,7 @@ impl Steps for Migration {
         while let Some(frame) = file.frame()? {
             match frame {
                 Frame::ClipFile { path, hash } => {
-                    let versions = clips::load(&file.input(path)?, hash)?;
+                    let versions = clips::load(&file.input(path)?, hash, &file.mounts)?;
                     self.clips.push(versions.played);
                     self.old_clips.push(versions.old);
                 }

@@ -5,14 +5,6 @@ use tonegraph::{Engine, Layout, Loader, Scene};
 
 use super::*;
 
-fn with_loop_points(mut wav: Vec<u8>, first: u32, last: u32) -> Vec<u8> {
-    wav.extend(b"smpl");
-    wav.extend([60, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, first, last, 0, 0].into_iter().flat_map(u32::to_le_bytes));
-    let size = wav.len() as u32 - 8;
-    wav[4..8].copy_from_slice(&size.to_le_bytes());
-    wav
-}
-
 fn song(wav: &[u8], keys: &str, script: &str) -> Scene {
     let text = format!(
         "engine = {{ limiter = false, max_voices = 1 }}\nsound = [{{ name = 'a', clips = ['a.wav'], {keys} }}]\nscene = {{ script = '''{script}''' }}"

@@ -85,7 +85,8 @@ impl Project {
     /// `keys` are more of its own.
     pub fn add_sound(&mut self, name: &str, keys: &str, demands: Demands, random: &mut Rng) {
         let looping = |random: &mut Rng| demands.is_endless || random.bool();
-        let mut text = format!("[[sound]]\nname = '{name}'\n{keys}\nstream = STREAM\n");
+        let keeping = ["stream", "compressed"][self.clips.len() % 2];
+        let mut text = format!("[[sound]]\nname = '{name}'\n{keys}\n{keeping} = STREAM\n");
         let length_s = if demands.is_long { 1.8 + random.f64() } else { short_s(random) };
         text += &format!("{}\nloop = {}\n", self.clips_or_source(length_s, demands, random), looping(random));
         if random.u8(..3) == 0 {
@@ -123,6 +124,7 @@ impl Project {
         format!("source = {{ kind = '{kind}', attack_ms = {attack_ms}, decay_ms = {decay_ms}, sustain = {sustain} }}")
     }
 
+    /// With `is_streamed`, its sounds are streamed or compressed.
     pub fn scene(&self, is_streamed: bool) -> Scene {
         let clips: Vec<_> = self.clips.iter().map(|(name, clip)| (&**name, clip)).collect();
         scene(&self.text.replace("STREAM", &is_streamed.to_string()), &clips).unwrap()

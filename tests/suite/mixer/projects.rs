@@ -31,10 +31,7 @@ fn include_finds_every_definition_below_a_folder_and_paths_follow_their_file() {
         1e-6,
     );
     for checked in [folder.path(), &folder.path().join("audio")] {
-        assert_eq!(
-            Loader::new().check(checked).into_iter().map(|(_, outcome)| outcome).collect::<Vec<_>>(),
-            [Ok(vec![])]
-        );
+        assert_eq!(warnings(&Loader::new(), checked), [""; 0]);
     }
 }
 

@@ -129,6 +129,21 @@ pub fn scene(text: &str, clips: &[(&str, &Clip)]) -> Result<Scene, tonegraph::Er
     loader.embed("scene.toml", text).load("scene.toml")
 }
 
+/// All that `tonegraph check` would warn of.
+pub fn warnings(loader: &Loader, path: impl AsRef<std::path::Path>) -> Vec<String> {
+    let report = loader.check(path);
+    let of_scenes = report.scenes.into_iter().flat_map(|(_, outcome)| outcome.unwrap().warnings);
+    of_scenes.chain(report.unused_clips).map(|warning| warning.to_string()).collect()
+}
+
+pub fn with_loop_points(mut wav: Vec<u8>, first: u32, last: u32) -> Vec<u8> {
+    wav.extend(b"smpl");
+    wav.extend([60, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, first, last, 0, 0].into_iter().flat_map(u32::to_le_bytes));
+    let size = wav.len() as u32 - 8;
+    wav[4..8].copy_from_slice(&size.to_le_bytes());
+    wav
+}
+
 /// Renders, and returns how often that allocated or freed.
 pub fn render_counting(renderer: &mut Renderer, output: &mut [f32]) -> u32 {
     assert_no_alloc::reset_violation_count();

@@ -56,7 +56,7 @@ fn edits_reload_without_a_click_and_a_broken_one_changes_nothing() {
 fn the_starter_project_is_clean_and_replaces_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let path = tonegraph::init_project(folder.path()).unwrap();
-    assert_eq!(format!("{:?}", Loader::new().check(&path)[0].1), "Ok([])");
+    assert_eq!(warnings(&Loader::new(), folder.path()), [""; 0]);
     assert_eq!(Suite::new().accept(true).run(&path).unwrap()[0].failures, [""; 0]);
     std::fs::write(&path, "mine").unwrap();
     assert!(tonegraph::init_project(folder.path()).is_err());
@@ -72,7 +72,7 @@ fn the_schema_takes_the_demo_and_the_manuals_scenes_and_refuses_slips() {
     };
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut scenes = vec![std::fs::read_to_string(root.join("cli/demo/demo.toml")).unwrap()];
-    for page in ["scenes", "mixer", "sounds", "music", "world", "testing"] {
+    for page in ["scenes", "mixer", "sounds", "music", "world", "testing", "assets"] {
         let page = std::fs::read_to_string(root.join(format!("docs/{page}.md"))).unwrap();
         scenes.extend(page.split("```toml").skip(1).map(|rest| rest.split("```").next().unwrap().into()));
     }
@@ -99,8 +99,8 @@ fn check_warns_of_odd_clips_and_unused_sounds() {
         let text =
             format!("scene = {{ script = '0 play {played}' }}\n[[sound]]\nname = 'a'\nclips = ['a.wav']\n{keys}");
         let loader = Loader::new().embed("a.toml", text).embed("a.wav", wav_bytes(&clip(samples)));
-        let warnings = loader.check("a.toml").remove(0).1.unwrap();
+        let warnings = warnings(&loader, "a.toml");
         assert_eq!(warnings.len(), usize::from(warning.is_some()), "{warnings:?}");
-        assert!(warning.is_none_or(|part| warnings[0].to_string().contains(part)), "{warnings:?}");
+        assert!(warning.is_none_or(|part| warnings[0].contains(part)), "{warnings:?}");
     }
 }

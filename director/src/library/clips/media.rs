@@ -57,6 +57,21 @@ pub struct ClipSize {
 pub struct LoadJob {
     /// Where it is.
     pub path: PathBuf,
-    /// Whether it is to be streamed, and not decoded whole.
-    pub is_stream: bool,
+    /// How it is to be kept.
+    pub keeping: Keeping,
+}
+
+/// What stays in memory of a clip.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Keeping {
+    /// Its samples.
+    Decoded,
+    /// Its file's bytes, which are decoded as it plays.
+    Compressed,
+    /// Only its start. Its file is read as it plays.
+    Streamed,
+}
+
+impl Keeping {
+    pub(super) const ALL: [Self; 3] = [Self::Decoded, Self::Compressed, Self::Streamed];
 }
