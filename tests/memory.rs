@@ -144,6 +144,8 @@ fn unloading_a_scene_or_a_bank_gives_the_heap_back() {
     Scene::load(&paths[0]).unwrap().pack(&paths[1], tonegraph::PackOptions::new()).unwrap();
 
     let mut engine = Offline::new(Settings::new()).unwrap();
+    // The first play makes the table of voices, which is the engine's and no scene's.
+    engine.play(&Clip::new(48_000, vec![vec![0.0]]).unwrap()).unwrap();
     let before = run(&mut engine, 2);
     let mut visit = |path| {
         let scene = Scene::load(path).unwrap();
