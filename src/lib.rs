@@ -52,11 +52,11 @@ pub use offline::Offline;
 pub use scene::{Loader, PackOptions, RenderOptions, Scene, Watcher, json_schema};
 pub use settings::Settings;
 pub use threads::ThreadRole;
-pub use tonegraph_director::{Event, EventKind, Play, VoiceId};
+pub use tonegraph_director::{Event, EventKind, Play, Restored, SavedGame, VoiceId};
 pub use tonegraph_graph::{Clip, Decibels, Diagram, Endpoint, Graph, GraphSpec, Layout, NodeId, Patch, Reading, Simd};
 pub use tonegraph_mixer_model::Name;
 pub use tonegraph_nodes::Resampler;
-pub use tonegraph_scheduler::{Easing, Edit, ParamHandle, RefuseReason, Renderer, StopReason, Tween};
+pub use tonegraph_scheduler::{AudioClock, Easing, Edit, ParamHandle, RefuseReason, Renderer, StopReason, Tween};
 // For the command line.
 #[doc(hidden)]
 pub use {files::is_standard_output, files::save_file, scene::init_project};
@@ -125,9 +125,10 @@ pub mod mixer {
 /// ```
 pub mod sounds {
     pub use tonegraph_director::{
-        Curve, CurveTarget, Definition, Emitter, EmitterId, Interrupt, LinePriority, Localised, MemoryReport, MixCurve,
-        MusicCommand, Parameter, ParameterId, ParameterRef, PlayState, PlayStatus, Playback, Playlist, PushSource,
-        PushWriter, Reentry, Sound, SoundId, SoundLayer, Switch, Track, Variant, VoiceParam,
+        BeatPosition, Curve, CurveTarget, Definition, Emitter, EmitterId, Interrupt, LinePriority, Localised,
+        MemoryReport, MetreChange, MixCurve, MusicCommand, MusicPosition, Parameter, ParameterId, ParameterRef,
+        PlayState, PlayStatus, Playback, Playlist, PushSource, PushWriter, Reentry, Scatter, Sound, SoundId,
+        SoundLayer, Switch, Track, Transition, Variant, VoiceParam,
     };
     pub use tonegraph_nodes::Select;
     pub use tonegraph_scheduler::{MusicState, PoolStats};
@@ -239,8 +240,15 @@ mod manual {
 
     #[doc = include_str!("../docs/synthesis.md")]
     struct Synthesis;
+
     #[doc = include_str!("../docs/music.md")]
     struct Music;
+
+    #[doc = include_str!("../docs/timing.md")]
+    struct Timing;
+
+    #[doc = include_str!("../docs/saving.md")]
+    struct Saving;
 
     #[doc = include_str!("../docs/world.md")]
     struct World;

@@ -7,7 +7,7 @@ use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::{StopReason, Tween};
 
 use crate::ids::VoiceId;
-use crate::plays::{Context, Play, Purpose, VoiceParam, control};
+use crate::plays::{Context, Place, Play, Purpose, VoiceParam, control};
 use crate::plays::{PlayOrigin, start};
 
 /// A loop that was refused or has lost its place is tried again this often.
@@ -24,6 +24,8 @@ struct Loop {
 pub(crate) struct Ambience {
     /// By the sound's name.
     loops: BTreeMap<Name, Loop>,
+    /// In a game that has just been restored, the seconds at which each goes on.
+    restored_s: BTreeMap<Name, f64>,
     /// The engine has been shut down, so no loop starts again until the next level.
     pub is_hushed: bool,
 }
@@ -49,6 +51,18 @@ impl Ambience {
         }
     }
 
+    pub fn saved(&self, context: &Context<'_>) -> BTreeMap<Name, Place> {
+        let playing = self.loops.iter().filter(|(_, known)| context.plays.get(known.play.key).is_some());
+        playing.map(|(sound, known)| (sound.clone(), Place::of(known.play.key, context))).collect()
+    }
+
+    /// Its loops have been stopped. Each starts again where it was saved, when its zone is next heard.
+    pub fn restore(&mut self, saved: &BTreeMap<Name, Place>) {
+        self.loops.clear();
+        self.is_hushed = false;
+        self.restored_s = saved.iter().map(|(sound, place)| (sound.clone(), place.seconds)).collect();
+    }
+
     fn keep_playing(&mut self, sound: Name, share: f32, tween: Tween, context: &mut Context<'_>) {
         let gain_db = amplitude_to_db(share.min(1.0)) / 2.0;
         let frame = context.world.frame();
@@ -66,7 +80,8 @@ impl Ambience {
         if context.library.clips.is_loading() || context.library.sounds.id(&sound).is_err() {
             return;
         }
-        let request = Play::new(&*sound).looping(true).gain_db(gain_db);
+        let start_s = self.restored_s.remove(&sound).unwrap_or(0.0);
+        let request = Play::new(&*sound).looping(true).gain_db(gain_db).start_s(start_s);
         let request = if frame == 0 { request } else { request.fade_in(tween) };
         let play = start::reserve(&request, context);
         // A refusal is an event.

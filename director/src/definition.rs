@@ -3,12 +3,12 @@
 use tonegraph_mixer_model::Name;
 
 use crate::library::{Parameter, Playback, Sound};
-use crate::music::Playlist;
+use crate::music::{Playlist, Transition};
 use crate::world::{Tone, Wall, WallIdentity, Zone};
 
 /// Anything that a sound designer defines. It replaces an earlier one of its kind and name.
 ///
-/// A [`Sound`], [`Playback`], [`Parameter`], [`Playlist`], [`Zone`], [`Wall`] and [`Tone`] each convert to one.
+/// A [`Sound`], [`Playback`], [`Parameter`], [`Playlist`], [`Transition`], [`Zone`], [`Wall`] and [`Tone`] each convert to one.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Definition {
@@ -20,6 +20,8 @@ pub enum Definition {
     Sound(Box<Sound>),
     #[doc(hidden)]
     Playlist(Box<Playlist>),
+    #[doc(hidden)]
+    Transition(Box<Transition>),
     #[doc(hidden)]
     Zone(Box<Zone>),
     #[doc(hidden)]
@@ -38,7 +40,7 @@ macro_rules! definitions {
     )*};
 }
 
-definitions!(Parameter, Playback, Sound, Playlist, Zone, Wall, Tone);
+definitions!(Parameter, Playback, Sound, Playlist, Transition, Zone, Wall, Tone);
 
 impl Definition {
     #[doc(hidden)]
@@ -50,6 +52,7 @@ impl Definition {
             Self::Wall(wall) => Key::Wall(wall.identity()),
             Self::Sound(sound) => Key::Sound { name: sound.name.clone(), level: sound.level.clone() },
             Self::Playlist(playlist) => Key::Playlist(playlist.name.clone()),
+            Self::Transition(rule) => Key::Transition { from: rule.from.clone(), to: rule.to.clone() },
             Self::Zone(zone) => Key::Zone { name: zone.name.clone(), level: zone.level.clone() },
         })
     }
@@ -59,6 +62,8 @@ impl Definition {
     pub fn sounds(&self) -> Vec<&Name> {
         match self {
             Self::Playlist(playlist) => playlist.tracks.iter().map(|track| &track.sound).collect(),
+            Self::Sound(sound) => sound.inner_sounds().collect(),
+            Self::Transition(rule) => rule.via.iter().collect(),
             Self::Zone(zone) => zone.ambient.iter().collect(),
             _ => Vec::new(),
         }
@@ -77,6 +82,7 @@ impl Definition {
             Self::Parameter(_) | Self::Playback(_) | Self::Wall(_) | Self::Tone(_) => 0,
             Self::Sound(_) => 1,
             Self::Playlist(_) | Self::Zone(_) => 2,
+            Self::Transition(_) => 3,
         }
     }
 }
@@ -94,6 +100,7 @@ pub(crate) enum Key {
     Wall(WallIdentity),
     Sound { name: Name, level: Option<Name> },
     Playlist(Name),
+    Transition { from: Name, to: Name },
     Zone { name: Name, level: Option<Name> },
 }
 

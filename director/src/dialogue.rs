@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use tonegraph_scheduler::{LineRules, PlayEvent, Start};
 
 use crate::error::SoundError;
-use crate::ids::{EmitterKey, VoiceId};
-use crate::plays::{Context, Play, Plays, Purpose, reload};
+use crate::ids::VoiceId;
+use crate::plays::{Context, Play, Plays, Purpose, SavedPlay, reload, reports};
 use crate::plays::{PlayOrigin, start};
 
 /// How much a line matters. A higher one interrupts, and an equal or lower one waits.
@@ -46,7 +46,14 @@ struct Saying {
     priority: LinePriority,
     frame: u64,
     is_repeat: bool,
-    emitter: Option<EmitterKey>,
+    origin: PlayOrigin,
+}
+
+/// A line as a saved game holds it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct SavedLine {
+    pub priority: LinePriority,
+    pub play: SavedPlay,
 }
 
 impl Dialogue {
@@ -56,15 +63,22 @@ impl Dialogue {
         priority: LinePriority,
         context: &mut Context<'_>,
     ) -> Result<VoiceId, SoundError> {
-        self.send(
-            request,
-            Saying { priority, frame: context.controller.time(), is_repeat: false, emitter: None },
-            context,
-        )
+        self.say_again(request, priority, PlayOrigin::default(), context)
+    }
+
+    /// The same for a line that is restored.
+    pub fn say_again(
+        &mut self,
+        request: &Play,
+        priority: LinePriority,
+        origin: PlayOrigin,
+        context: &mut Context<'_>,
+    ) -> Result<VoiceId, SoundError> {
+        self.send(request, Saying { priority, frame: context.controller.time(), is_repeat: false, origin }, context)
     }
 
     fn send(&mut self, request: &Play, saying: Saying, context: &mut Context<'_>) -> Result<VoiceId, SoundError> {
-        let Saying { priority, frame, is_repeat, emitter } = saying;
+        let Saying { priority, frame, is_repeat, origin } = saying;
         let sound = start::sound_of(request, context).unwrap_or_default();
         let definition = sound.as_ref().map(|sound| &sound.definition);
         let rules = LineRules {
@@ -75,13 +89,12 @@ impl Dialogue {
             patience_frames: definition.and_then(|sound| sound.expire_ms).map(|ms| context.frames_ms(ms)),
         };
         let id = start::reserve(request, context);
-        if start::start(
-            id,
-            request,
-            PlayOrigin { purpose: Purpose::Line, start: Some(Start::Line(rules)), emitter },
-            context,
-        )? {
-            let repeat = definition.is_some_and(|sound| sound.requeue).then(|| Box::new(request.clone()));
+        // One that is restored partway is said again from its start.
+        let start_s = if origin.orders.is_some() { 0.0 } else { request.start_s };
+        let origin = PlayOrigin { purpose: Purpose::Line, start: Some(Start::Line(rules)), ..origin };
+        if start::start(id, request, origin, context)? {
+            let repeat =
+                definition.is_some_and(|sound| sound.requeue).then(|| Box::new(request.clone().start_s(start_s)));
             self.lines.insert(id, Line { priority, is_repeat, repeat });
         }
         Ok(id)
@@ -94,7 +107,8 @@ impl Dialogue {
         }
         let Some(line) = self.lines.remove(&id) else { return };
         if let Some((request, record)) = line.repeat.zip(context.plays.get(id.key)) {
-            let saying = Saying { priority: line.priority, frame, is_repeat: true, emitter: record.emitter };
+            let origin = PlayOrigin { emitter: record.emitter, ..PlayOrigin::default() };
+            let saying = Saying { priority: line.priority, frame, is_repeat: true, origin };
             // A refusal is an event.
             let _ = self.send(&request, saying, context);
         }
@@ -134,13 +148,37 @@ impl Dialogue {
         }
     }
 
-    /// The sounds of the line that is being said, and of those that wait, in their order.
-    pub fn sounds(&self, plays: &Plays) -> Vec<String> {
-        let mut lines: Vec<_> = self.lines.iter().filter_map(|(id, line)| Some((plays.get(id.key)?, line))).collect();
-        lines.sort_by_key(|(record, line)| {
-            let order = if line.is_repeat { -(record.number as i64) } else { record.number as i64 };
+    /// The line that is being said, and those that wait, in their order.
+    pub fn plays(&self, plays: &Plays) -> Vec<VoiceId> {
+        let mut lines: Vec<_> =
+            self.lines.iter().filter_map(|(&id, line)| Some((id, plays.get(id.key)?, line))).collect();
+        lines.sort_by_key(|(id, record, line)| {
+            let order = if line.is_repeat { -(id.number as i64) } else { id.number as i64 };
             (!record.has_started, std::cmp::Reverse(line.priority), order)
         });
-        lines.into_iter().map(|(record, _)| record.label.to_string()).collect()
+        lines.into_iter().map(|(id, ..)| id).collect()
+    }
+
+    fn save(&self, id: VoiceId, context: &Context<'_>) -> Option<SavedLine> {
+        let play = SavedPlay::of(id.key, context).filter(|_| !reports::is_leaving(&context.plays[id.key], context))?;
+        Some(SavedLine { priority: self.lines[&id].priority, play })
+    }
+
+    pub fn saved(&self, context: &Context<'_>) -> Vec<SavedLine> {
+        self.plays(context.plays).into_iter().filter_map(|id| self.save(id, context)).collect()
+    }
+
+    /// Brings lines that were saved ahead of time into the queue as it was when the renderer marked it.
+    pub fn settle_saved(&self, saved: &mut Vec<SavedLine>, context: &Context<'_>) {
+        let mut earlier: BTreeMap<_, _> = saved.drain(..).map(|line| (line.play.number, line)).collect();
+        for id in self.plays(context.plays) {
+            let is_marked = context.plays[id.key].sent.is_some_and(|sent| context.controller.mark_of(sent).is_some());
+            // One that is said again may have joined it meanwhile.
+            let joined = || self.save(id, context).filter(|_| self.lines[&id].is_repeat && is_marked);
+            if let Some(mut line) = earlier.remove(&id.number).or_else(joined) {
+                line.play.position_s.go_by_mark_of(context.plays[id.key].sent);
+                saved.extend(line.play.position_s.settle(context.controller).then_some(line));
+            }
+        }
     }
 }

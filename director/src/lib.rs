@@ -24,6 +24,7 @@
 //! | `mixing` | The mixer, as the renderer has been told of it. |
 //! | `plays` | Every play, from its request to its recipe. |
 //! | `music`, `dialogue`, `ambience` | What to play next. |
+//! | `saved` | What a game saves of the rest. |
 //! | `explain` | Nothing: it describes the rest. |
 
 mod ambience;
@@ -38,6 +39,7 @@ mod library;
 mod mixing;
 mod music;
 mod plays;
+mod saved;
 mod world;
 
 pub use definition::{Definition, DefinitionKey};
@@ -49,12 +51,15 @@ pub use explain::{Explainer, Explanation, GainStep, ListenerView, VoiceView, Wal
 pub use ids::{EmitterId, ParameterId, SoundId, VoiceId};
 pub use library::{
     Audience, ClipBank, ClipRequest, ClipSize, Curve, CurveTarget, Keeping, Library, LoadJob, Localised, Media,
-    MemoryReport, MixCurve, Parameter, ParameterRef, Playback, Progress, Rolloff, Sound, SoundGraphs, SoundLayer,
-    SourceClass, Spatial, Takes, Variant, ambisonic_of, registry, resolve_path,
+    MemoryReport, MixCurve, Parameter, ParameterRef, Playback, Progress, Rolloff, Scatter, Sound, SoundGraphs,
+    SoundLayer, SourceClass, Spatial, Takes, Variant, ambisonic_of, registry, resolve_path,
 };
 pub use mixing::{MixerState, Mixing, match_twins, set_with_twin, wire_reverb_feeds};
-pub use music::{Interrupt, MusicCommand, Playlist, Reentry, Switch, Track};
+pub use music::{
+    BeatPosition, Interrupt, MetreChange, MusicCommand, MusicPosition, Playlist, Reentry, Switch, Track, Transition,
+};
 pub use plays::{FILTERED, FindEmitter, Play, PlayState, PlayStatus, PushSource, PushWriter, VoiceParam};
+pub use saved::{HandleNames, Restored, SavedGame};
 pub use world::{
     Emitter, Environment, Geometry, Hit, Listener, Portal, Pose, RayBatch, RayCaster, ReverbPreset, Tone, Vector, Wall,
     World, WorldConfig, Zone, ZoneWarning, audit_zones,

@@ -29,6 +29,8 @@ struct Data {
     name: Arc<str>,
     origin: Option<Arc<Origin>>,
     loop_points: Option<Range<usize>>,
+    /// Each one's name and frame.
+    markers: Vec<(Arc<str>, usize)>,
     /// For each of its file's channels, where that has been put, unless all are in their own places.
     places: Option<Arc<[u8]>>,
 }
@@ -140,6 +142,7 @@ impl Clip {
             name: "".into(),
             origin: None,
             loop_points: None,
+            markers: Vec::new(),
             places: None,
         }))
     }
@@ -156,6 +159,17 @@ impl Clip {
         let end = frames.end.min(self.frames());
         Arc::make_mut(&mut self.0).loop_points = Some(frames.start.min(end)..end);
         self
+    }
+
+    /// Names some of its frames, as a WAV file's cue points do. A play gives a `Marker` event at each.
+    pub fn with_markers(mut self, markers: impl IntoIterator<Item = (impl Into<Arc<str>>, usize)>) -> Self {
+        Arc::make_mut(&mut self.0).markers = markers.into_iter().map(|(name, frame)| (name.into(), frame)).collect();
+        self
+    }
+
+    /// Each marker's name and frame.
+    pub fn markers(&self) -> &[(Arc<str>, usize)] {
+        &self.0.markers
     }
 
     /// Notes the file that it was decoded from.

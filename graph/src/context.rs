@@ -46,13 +46,16 @@ pub struct VoiceContext {
     pub pitch: Ramp,
     /// How fast its envelopes, clocks and LFOs run, as a ratio.
     pub tempo: f32,
+    /// The part of that which keeps the pitch. The rest is its bus's speed, which `pitch` has too.
+    #[doc(hidden)]
+    pub stretch: f32,
     /// It is set in the first block after the processor's `reset`.
     pub start: Option<VoiceStart>,
 }
 
 impl VoiceContext {
     /// What a node sees outside a voice.
-    pub const NONE: Self = Self { pitch: Ramp::UNITY, tempo: 1.0, start: None };
+    pub const NONE: Self = Self { pitch: Ramp::UNITY, tempo: 1.0, stretch: 1.0, start: None };
 }
 
 /// How a voice starts, or starts again after a seek or a spell as a virtual voice.

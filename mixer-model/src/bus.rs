@@ -160,7 +160,7 @@ impl Bus {
     }
 }
 
-/// A copy of a bus's signal for another bus. Its node is `bus/BUS/send/TO`.
+/// A copy of a bus's or a sound's signal for another bus. A bus's has the node `bus/BUS/send/TO`.
 ///
 /// It is scaled by every bus above its source that is not also above its target, so that turning a parent down turns
 /// down its children's reverb too.
@@ -185,5 +185,20 @@ impl BusSend {
         gain_db: f32,
         /// Whether it is taken ahead of the bus's own gain. The bus's mute still silences it.
         pre_fader: bool,
+    }
+
+    /// The bus that it goes to.
+    pub fn target(&self) -> &Name {
+        &self.to
+    }
+
+    #[doc(hidden)]
+    pub fn level(&self) -> Decibels {
+        self.gain_db
+    }
+
+    #[doc(hidden)]
+    pub fn is_pre_fader(&self) -> bool {
+        self.pre_fader
     }
 }

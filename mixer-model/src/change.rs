@@ -45,6 +45,7 @@ pub(crate) enum Kind {
     UseProfile(Name),
     AddEffect { bus: Name, effect: Effect, before: Option<Name> },
     RemoveEffect { bus: Name, effect: Name },
+    Speed { bus: Name, factor: f32 },
 }
 
 macro_rules! definitions {
@@ -93,6 +94,11 @@ impl Change {
     /// Freezes the playheads and scheduled starts of a bus and its children. New sounds wait, and tails ring on.
     pub fn pause(bus: &str, on: bool) -> Self {
         Self::of(Kind::Pause { bus: bus.into(), on })
+    }
+
+    /// Scales the pitch and the time of the sounds on a bus and its children, by a factor from 0.01 to 100.
+    pub fn speed(bus: &str, factor: f32) -> Self {
+        Self::of(Kind::Speed { bus: bus.into(), factor })
     }
 
     /// Fades out the tails in the effects of a bus and its children.
@@ -186,7 +192,7 @@ impl Change {
         Self::of(Kind::UseProfile(name.into()))
     }
 
-    /// Makes the gains that it moves take this long.
+    /// Makes the gains or the speeds that it moves take this long.
     pub fn over_s(self, seconds: f64) -> Self {
         Self { over_s: Some(seconds), ..self }
     }

@@ -1,6 +1,7 @@
 //! The mixer's whole state.
 
 use std::collections::{BTreeMap, BTreeSet};
+use tonegraph_graph::voice::SpeedRamp;
 
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::fold_name;
@@ -27,7 +28,7 @@ pub struct Mixer {
     pub(crate) level_changes: u64,
     /// In the order in which they were turned on.
     pub(crate) active_snapshots: Vec<Name>,
-    tags: BTreeSet<Name>,
+    pub(crate) tags: BTreeSet<Name>,
     pub(crate) is_loading: bool,
 }
 
@@ -39,6 +40,48 @@ pub(crate) struct Strip {
     pub driven_db: tonegraph_graph::Decibels,
     pub is_paused: bool,
     pub flushes: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub speed: Option<f32>,
+    /// What the definition said, where a change has since taken its place in `bus`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub defined_db: Option<Entry>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub defined_mute: Option<bool>,
+}
+
+impl Strip {
+    fn new(bus: Bus) -> Self {
+        Self {
+            bus,
+            entries: BTreeMap::new(),
+            driven_db: Default::default(),
+            is_paused: false,
+            flushes: 0,
+            speed: None,
+            defined_db: None,
+            defined_mute: None,
+        }
+    }
+
+    fn redefine(&mut self, bus: Bus) {
+        self.bus = bus;
+        self.defined_db = None;
+        self.defined_mute = None;
+    }
+
+    pub fn set_entry(&mut self, layer: Layer, entry: Entry) {
+        if layer == Layer::Base {
+            self.defined_db = Some(self.defined_db.unwrap_or(self.bus.gain_db)).filter(|&defined| defined != entry);
+            self.bus.gain_db = entry;
+        } else {
+            self.entries.insert(layer, entry);
+        }
+    }
+
+    pub fn set_mute(&mut self, mute: bool) {
+        self.defined_mute = Some(self.defined_mute.unwrap_or(self.bus.mute)).filter(|&defined| defined != mute);
+        self.bus.mute = mute;
+    }
 }
 
 impl Default for Mixer {
@@ -120,10 +163,10 @@ impl Mixer {
                 self.config.profile.take_if(|profile| *profile == name);
             }
             Kind::Parent { bus, parent } => self.strip(&bus)?.bus.parent = Some(parent),
-            Kind::Layer { bus, layer: Layer::Base, entry } => self.strip(&bus)?.bus.gain_db = entry,
-            Kind::Layer { bus, layer, entry } => _ = self.strip(&bus)?.entries.insert(layer, entry),
+            Kind::Layer { bus, layer, entry } => self.strip(&bus)?.set_entry(layer, entry),
+            Kind::Speed { bus, factor } => self.strip(&bus)?.speed = (factor != 1.0).then_some(factor),
             Kind::Drive { bus, gain_db } => self.strip(&bus)?.driven_db = gain_db,
-            Kind::Mute { bus, on } => self.strip(&bus)?.bus.mute = on,
+            Kind::Mute { bus, on } => self.strip(&bus)?.set_mute(on),
             Kind::Solo { bus, on } => self.strip(&bus)?.bus.solo = on,
             Kind::Pause { bus, on } => self.strip(&bus)?.is_paused = on,
             Kind::AddEffect { bus, effect, before } => self.strip(&bus)?.bus.insert_effect(effect, before.as_ref())?,
@@ -164,19 +207,8 @@ impl Mixer {
 
     fn put_bus(&mut self, bus: Bus) {
         match self.buses.get_mut(&bus.name) {
-            Some(strip) => strip.bus = bus,
-            None => {
-                _ = self.buses.insert(
-                    bus.name.clone(),
-                    Strip {
-                        bus,
-                        entries: BTreeMap::new(),
-                        driven_db: Default::default(),
-                        is_paused: false,
-                        flushes: 0,
-                    },
-                )
-            }
+            Some(strip) => strip.redefine(bus),
+            None => _ = self.buses.insert(bus.name.clone(), Strip::new(bus)),
         }
     }
 
@@ -235,6 +267,13 @@ impl Mixer {
     /// Whether a bus, or one above it, is paused.
     pub fn is_paused(&self, bus: &str) -> bool {
         self.lineage(bus).any(|bus| self.buses[&bus.name].is_paused)
+    }
+
+    /// How fast a bus's sounds play, by its own speed and those of the buses above it.
+    pub fn speed(&self, bus: &str) -> f32 {
+        let speeds = self.lineage(bus).filter_map(|bus| self.buses[&bus.name].speed);
+        let product = speeds.map(f64::from).product::<f64>() as f32;
+        product.clamp(*SpeedRamp::SPEEDS.start(), *SpeedRamp::SPEEDS.end())
     }
 
     /// Whether a bus's sounds outlast a level.

@@ -1,6 +1,7 @@
 //! What makes a mixer valid.
 
 use std::collections::{BTreeMap, BTreeSet};
+use tonegraph_graph::voice::SpeedRamp;
 
 use tonegraph_graph::order::{Lists, depth_first};
 
@@ -87,12 +88,13 @@ impl Mixer {
         })
     }
 
-    fn check_bus(&self, name: &Name, Strip { bus, entries, .. }: &Strip) -> Result<(), Fault> {
+    fn check_bus(&self, name: &Name, Strip { bus, entries, speed, defined_db, .. }: &Strip) -> Result<(), Fault> {
+        in_range("speed", *speed, SpeedRamp::SPEEDS)?;
         is_name(name)?;
         if *name != bus.name {
             return Err(("name", format!("it is filed under `{name}`, and called `{}`", bus.name)));
         }
-        for entry in entries.values().chain([&bus.gain_db]) {
+        for entry in entries.values().chain([&bus.gain_db]).chain(defined_db) {
             is_gain("gain_db", entry.db())?;
         }
         is_gain("loading_db", bus.loading_entry().db())?;

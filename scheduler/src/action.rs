@@ -42,6 +42,8 @@ pub(crate) enum Action {
     },
     LimitVoices(VoiceLimit),
     SetOcclusion(FullOcclusion),
+    /// Has every play note where it is, and then reports this number.
+    Mark(u64),
 }
 
 #[derive(Clone, Copy, Debug)]

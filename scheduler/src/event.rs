@@ -26,6 +26,8 @@ pub enum EventKind {
     NodeFault(Arc<str>, Fault),
     /// A node's reading says that it has become active, or is no longer.
     Switched(Arc<str>, bool),
+    /// Every play has been marked, for the request with this number.
+    Marked(u64),
     /// This many events or triggers did not fit in a queue.
     Overflow(u64),
 }
@@ -47,6 +49,8 @@ pub enum PlayEvent {
     Resumed,
     /// A voice's feed ran dry.
     Starved,
+    /// Its timeline reached the marker with this number.
+    Marker(u32),
 }
 
 /// What happens to the music. Tracks and playlists go by the numbers in their [`Track`](crate::Track).
@@ -63,6 +67,13 @@ pub enum MusicEvent {
         /// How soon, if nothing changes.
         frames_left: u64,
     },
+    /// A track that is waiting will start from another place.
+    Moved {
+        /// That track.
+        track: u64,
+        /// That place.
+        position: f64,
+    },
     /// A track is no longer the music.
     Left {
         /// That track.
@@ -72,7 +83,7 @@ pub enum MusicEvent {
     },
     /// The track reached a beat.
     Beat {
-        /// The bar, counted from 1.
+        /// The bar, counted from 1. A pick-up is bar 0.
         bar: u64,
         /// The beat of that bar, counted from 1.
         beat: u32,
@@ -177,4 +188,6 @@ pub enum RefuseReason {
     Private,
     /// Too many commands are waiting for a renderer that has stalled, or is suspended.
     Backlog,
+    /// Chance left out every one of its layers.
+    Chance,
 }

@@ -22,6 +22,7 @@
 
 mod action;
 mod agenda;
+mod audio_clock;
 pub mod capture;
 mod collector;
 mod compile;
@@ -38,6 +39,7 @@ mod renderer;
 mod report;
 mod rules;
 mod running_graph;
+mod score;
 mod settings;
 mod settled;
 mod templates;
@@ -46,6 +48,7 @@ mod voice_graph;
 mod voices;
 
 pub use action::Placing;
+pub use audio_clock::AudioClock;
 pub use control::{Controller, ENDLESS_FRAMES, Garbage, GraphRecipe, PlayRecipe, PlaySender, VoiceRecipe, VoiceSource};
 pub use editor::{Basis, Compiled, Edit, Editor};
 pub use error::ControlError;
@@ -54,11 +57,12 @@ pub use feed::{Feed, FeedWriter, Stream};
 pub use ids::PlayId;
 pub use renderer::Renderer;
 pub use rules::{
-    Anchor, Boundary, GROUPS_PER_PLAY, GroupLimit, Level, LineRules, Metre, MusicChange, Point, Start, SwitchRules,
-    TEMPOS, Track, Urgency, VoiceRole,
+    Anchor, Boundary, GROUPS_PER_PLAY, GroupLimit, LeastTime, Level, LineRules, MOST_TRANSITIONS, MusicChange, Point,
+    Start, SwitchRules, TEMPOS, Track, Transition, Urgency, VoiceRole,
 };
 pub use running_graph::{GraphSnapshot, ParamHandle};
+pub use score::{Beat, Length, Marker, Metre, Score};
 pub use settings::Settings;
 pub use tween::{Easing, Tween};
 pub use voice_graph::{GraphCompiler, VoiceGraph};
-pub use voices::PoolStats;
+pub use voices::{Mark, PoolStats};

@@ -1,5 +1,6 @@
 //! The audio thread's half of an engine.
 
+use crate::audio_clock::{AudioClock, ClockWriter};
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
@@ -43,6 +44,7 @@ pub(crate) struct RenderEnds {
     pub input_tap: Option<InputTap>,
     /// The number of blocks rendered.
     pub clock: Arc<AtomicU64>,
+    pub audio_clock: AudioClock,
     pub gauges: Arc<Gauges>,
 }
 
@@ -56,6 +58,7 @@ struct State {
     clock: Arc<AtomicU64>,
     gauges: Arc<Gauges>,
     block: u64,
+    audio_clock: ClockWriter,
     agenda: Agenda,
     voices: Pool,
     graph: Executor,
@@ -79,6 +82,7 @@ impl Renderer {
             clock: ends.clock,
             gauges: ends.gauges.clone(),
             block: 0,
+            audio_clock: ClockWriter::new(ends.audio_clock),
             agenda: Agenda::default(),
             voices: Pool::new(&settings, ends.gauges, ends.spare_plays),
             graph,
@@ -109,6 +113,13 @@ impl Renderer {
         let mut fresh = input.iter().copied().chain(std::iter::repeat(0.0)).take(frames * input_layout.channels());
         self.state.render(output, |block| Some(self.input.fill(&mut fresh, block)));
         self.input.keep(fresh);
+    }
+
+    /// Says when the first frame of the next call will leave the speakers. Call it in each callback, for the engine's [`AudioClock`].
+    pub fn set_output_time(&mut self, heard_at: Instant) {
+        let waiting = (self.state.carry.len() - self.state.delivered) / self.layout().channels();
+        let frame = self.state.block * BLOCK_FRAMES as u64 - waiting as u64;
+        self.state.audio_clock.note(frame, heard_at);
     }
 
     /// By how many frames the input is late. It is always less than a block.
@@ -262,7 +273,11 @@ impl State {
             Action::StopInput { slot, reason, glide } => {
                 self.voices.change_input(slot, Some(PlayChange::Stop { reason, glide }), out);
             }
-            Action::MoveVoices { from, to } => self.voices.change_input(from, Some(PlayChange::Route(to)), out),
+            Action::MoveVoices { from, to } => self.voices.move_voices(from, to, out),
+            Action::Mark(number) => {
+                self.voices.mark(frame);
+                self.reporter.send(frame, News::Marked(number));
+            }
             Action::SetInputRules { slot, rules } => {
                 out.destinations.set_rules(slot, rules);
                 self.voices.change_input(slot, None, out);

@@ -40,6 +40,7 @@ pub(crate) enum News {
     Reading(NodeKey, Reading),
     /// With no key, of the voices.
     Cost(Option<NodeKey>, Cost),
+    Marked(u64),
     Overflow(u64),
 }
 
@@ -74,10 +75,12 @@ impl Reporter {
             return;
         }
         match news {
-            News::Play(_, PlayEvent::Virtualised | PlayEvent::Resumed | PlayEvent::Starved) => self.lost += 1,
+            News::Play(_, PlayEvent::Virtualised | PlayEvent::Resumed | PlayEvent::Starved | PlayEvent::Marker(_)) => {
+                self.lost += 1
+            }
             News::Play(..) | News::Released(_) => self.reserve.push_back(report),
             News::Music(MusicEvent::Beat { .. }) => self.lost += 1,
-            News::Music(_) if self.music_in_reserve < MUSIC_REPORTS => {
+            News::Music(_) | News::Marked(_) if self.music_in_reserve < MUSIC_REPORTS => {
                 self.music_in_reserve += 1;
                 self.reserve.push_back(report);
             }
@@ -100,7 +103,7 @@ impl Reporter {
         while let Some(&report) = self.reserve.front()
             && self.ring.push(report).is_ok()
         {
-            self.music_in_reserve -= usize::from(matches!(report.news, News::Music(_)));
+            self.music_in_reserve -= usize::from(matches!(report.news, News::Music(_) | News::Marked(_)));
             self.reserve.pop_front();
         }
         if self.lost > 0 && self.ring.push(Report { frame, news: News::Overflow(self.lost) }).is_ok() {

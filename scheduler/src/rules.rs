@@ -19,6 +19,8 @@ pub enum Start {
         boundary: Boundary,
         /// The earliest that it starts.
         frame: u64,
+        /// See [`Anchor::is_stinger`].
+        is_stinger: bool,
     },
     /// When it is its turn among the lines of dialogue.
     Line(LineRules),
@@ -26,6 +28,8 @@ pub enum Start {
     Switch(Track, SwitchRules),
     /// As the music, when the track with this number ends for any reason.
     NextTrack(Track, u64),
+    /// As the music, ahead of the switch that is waiting, if that is made from the playlist with this number.
+    Via(Track, u32),
     /// In place of another play, whose timeline it takes over.
     Replacing(PlayId),
 }
@@ -39,6 +43,8 @@ pub struct Anchor {
     pub point: Point,
     /// The frame on which the point was last expected, which holds if the leader ends sooner.
     pub frame: u64,
+    /// It is cancelled if the leader is a track, and gives way sooner.
+    pub is_stinger: bool,
 }
 
 /// A point on a timeline.
@@ -61,6 +67,8 @@ pub enum Boundary {
     Bar,
     /// The end of the track, or of a pass of its loop.
     End,
+    /// A marker, or else that end.
+    Marker,
 }
 
 /// A line's place in the queue.
@@ -85,25 +93,44 @@ pub struct Track {
     pub number: u64,
     /// What reports call its playlist.
     pub playlist: u32,
-    /// Its beats and bars.
-    pub metre: Option<Metre>,
+
     /// Where it gives way to another playlist.
     pub boundary: Boundary,
-    /// How long its playlist plays before it does.
-    pub min_play_frames: u64,
+    /// How long it takes before it does.
+    pub least_time: LeastTime,
     /// The crossfade into it, which is also its fade out into silence.
     pub crossfade_frames: u64,
     /// The crossfade into the playlist's next track, unless it is the last.
     pub next_crossfade_frames: Option<u64>,
+    /// That track's pick-up, as positions.
+    pub next_pickup: f64,
 }
 
-/// A track's grid, from its position 0.
+/// For how many frames music plays before it gives way.
 #[derive(Clone, Copy, Debug)]
-pub struct Metre {
-    /// The distance between beats, as positions.
-    pub beat_frames: f64,
-    /// At least 1.
-    pub beats_per_bar: u32,
+pub enum LeastTime {
+    /// Since its playlist was entered.
+    OfPlaylist(u64),
+    /// Since its track was.
+    OfTrack(u64),
+}
+
+/// One switch can be given this many transitions.
+pub const MOST_TRANSITIONS: usize = 8;
+
+/// How the switch that is waiting is made, if a certain playlist is playing by then.
+#[derive(Clone, Copy, Debug)]
+pub struct Transition {
+    /// That playlist.
+    pub from: u32,
+    /// Where it gives way, if not where its track says.
+    pub boundary: Option<Boundary>,
+    /// Its fade.
+    pub fade_out_frames: u64,
+    /// The incoming track's.
+    pub fade_in_frames: u64,
+    /// That starts where the other has got to.
+    pub keeps_position: bool,
 }
 
 /// How a change of music treats the track that is playing.
@@ -141,6 +168,8 @@ pub enum MusicChange {
     NoNextTrack(u64),
     /// Goes on to the next track, at the first boundary from this frame on.
     Skip(u64),
+    /// Gives the switch that is waiting a transition.
+    AddTransition(Transition),
     /// Pauses or resumes every track.
     SetPaused(bool),
 }
@@ -162,6 +191,8 @@ pub const GROUPS_PER_PLAY: usize = 3;
 pub enum VoiceRole {
     /// It comes first, and the others are joined to its end.
     LeadIn,
+    /// It is the lead-in of a sound within the sound. Only that sound's voices wait for it.
+    InnerLeadIn,
     /// It is the sound itself, or one of its layers.
     Body,
     /// It comes when the program stops the play.

@@ -59,7 +59,8 @@ impl Settings {
         if self.simd == Simd::Baseline { fearless_simd::Level::baseline() } else { fearless_simd::Level::new() }
     }
 
-    pub(crate) fn blocks(&self, seconds: f64) -> u32 {
+    /// A time in whole blocks, and at least one.
+    pub fn blocks(&self, seconds: f64) -> u32 {
         ((seconds * f64::from(self.sample_rate) / BLOCK_FRAMES as f64).round() as u32).max(1)
     }
 

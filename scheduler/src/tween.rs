@@ -87,11 +87,17 @@ impl Tween {
         self.duration_s.is_some()
     }
 
+    /// Refuses a time that makes no sense.
+    #[doc(hidden)]
+    pub fn check(self) -> Result<(), ControlError> {
+        self.duration_s.map_or(Ok(()), |seconds| ControlError::check_seconds("a tween's seconds", seconds))
+    }
+
     pub(crate) fn glide(self, settings: &Settings) -> Result<Glide, ControlError> {
         let Some(seconds) = self.duration_s else {
             return Ok(Glide { easing: self.easing, ..Glide::declick(settings.ramp_blocks()) });
         };
-        ControlError::check_seconds("a tween's seconds", seconds)?;
+        self.check()?;
         Ok(Glide { blocks: settings.blocks(seconds), easing: self.easing, ..Glide::default() })
     }
 }

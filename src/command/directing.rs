@@ -10,15 +10,20 @@ use crate::Error;
 use crate::sounds::{Emitter, MusicCommand, Switch};
 
 const PLAY_USAGE: &str = "SOUND [as=HANDLE] [bus=] [input=NODE] [gain_db=] [pitch=] [tempo=] [pan=] [start_s=] [fade_ms=] \
+    [priority=N] [loop=on|off] [on=beat|bar|marker|end] \
     [context=TAG,TAG] [emitter=] [at=X,Y,Z] [facing=X,Y,Z] [velocity=X,Y,Z] [privacy=N] [KEY=NUMBER...]";
 
 pub(super) const GRAMMAR: Grammar = &[
     ("play", PLAY_USAGE, |words| Ok(Instruction::Play(play(words)?))),
     ("say", "SOUND [priority=low|normal|high|critical], and the options of `play`", |words| {
         let priority = words.option("priority")?.map(|Named(priority)| priority).unwrap_or_default();
-        Ok(Instruction::Say { line: play(words)?, priority })
+        let line = play(words)?;
+        if line.on.is_some() {
+            return Err(Error::Invalid("a line waits for its turn, so it can't be `on` a beat too".into()));
+        }
+        Ok(Instruction::Say { line, priority })
     }),
-    ("stinger", "SOUND [on=now|beat|bar|end], and the options of `play`", |words| {
+    ("stinger", "SOUND [on=now|beat|bar|marker|end], and the options of `play`", |words| {
         let on = words.option("on")?.map_or(Switch::Beat, |Named(on)| on);
         Ok(Instruction::Stinger { sound: play(words)?, on })
     }),
@@ -41,6 +46,8 @@ pub(super) const GRAMMAR: Grammar = &[
         let group = words.optional_word("the group")?.map(|name| Instruction::Group { name, is_loaded: false });
         Ok(group.unwrap_or(crate::mixer::Change::unload_level().into()))
     }),
+    ("checkpoint", "NAME", |words| Ok(Instruction::Checkpoint { name: words.word("the name")? })),
+    ("restore", "CHECKPOINT", |words| Ok(Instruction::Restore { name: words.word("the checkpoint")? })),
     ("locale", "LOCALE", |words| Ok(Instruction::Locale { locale: words.word("the locale")? })),
     ("voices", "COUNT", |words| Ok(Instruction::Voices { most: words.word("the count")? })),
 ];
@@ -61,6 +68,9 @@ fn play(words: &mut Words) -> Result<Box<PlayOptions>, Error> {
         privacy: words.option("privacy")?,
         tempo: words.option("tempo")?,
         input: words.option("input")?,
+        priority: words.option("priority")?,
+        looping: words.option("loop")?,
+        on: words.option("on")?.map(|Named(on)| on),
         params: words.numbers(),
     }))
 }

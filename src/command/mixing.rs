@@ -16,6 +16,10 @@ pub(super) const GRAMMAR: Grammar = &[
     ("solo", "BUS", |words| Ok(Change::solo(&bus(words)?, true).into())),
     ("unsolo", "BUS", |words| Ok(Change::solo(&bus(words)?, false).into())),
     ("flush", "BUS", |words| Ok(Change::flush(&bus(words)?).into())),
+    ("speed", "BUS FACTOR [over_s=]", |words| {
+        let change = Change::speed(&bus(words)?, words.word("the factor")?);
+        Ok(words.option("over_s")?.into_iter().fold(change, Change::over_s).into())
+    }),
     ("gain", "BUS [gain_db=|scale_db=|override_db=] [layer=] [over_s=]", gain),
     ("bus", "add NAME [parent=] [gain_db=], bus move NAME PARENT, bus mute NAME on|off, or bus remove NAME", reshape),
     ("effect", "add BUS KIND [name=] [before=NAME] [KEY=VALUE...], or effect remove BUS NAME", effect),

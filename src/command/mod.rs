@@ -122,6 +122,14 @@ pub(crate) enum Instruction {
     World { values: Config },
     /// Sets whether headphones get binaural sound.
     Hrtf { on: bool },
+    /// Stops the plays on a bus and its children.
+    StopBus { bus: String, fade_ms: Option<f64> },
+    /// Stops the plays of a sound.
+    StopSound { sound: String, fade_ms: Option<f64> },
+    /// Keeps what a game would save.
+    Checkpoint { name: String },
+    /// Goes back to that.
+    Restore { name: String },
 }
 
 /// The words of a command that plays a sound.
@@ -144,6 +152,12 @@ pub(crate) struct PlayOptions {
     pub tempo: Option<f32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority: Option<i32>,
+    #[serde(rename = "loop", skip_serializing_if = "Option::is_none")]
+    pub looping: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub on: Option<Switch>,
     /// The keys that the sound's source and effects expose.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub params: BTreeMap<String, f32>,

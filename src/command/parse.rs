@@ -11,10 +11,7 @@ use super::words::{Named, Words, read};
 use crate::Error;
 
 const GRAMMAR: Grammar = &[
-    ("stop", "HANDLE [fade_ms=], or stop all", |words| match words.word::<String>("the handle")? {
-        all if all.eq_ignore_ascii_case("all") => Ok(Instruction::StopAll),
-        handle => Ok(Instruction::Stop { handle, fade_ms: words.option("fade_ms")? }),
-    }),
+    ("stop", "HANDLE|bus/NAME|sound/NAME [fade_ms=], or stop all", stop),
     ("seek", "HANDLE SECONDS", |words| {
         Ok(Instruction::Seek { handle: words.word("the handle")?, position_s: words.word("the position")? })
     }),
@@ -31,6 +28,19 @@ const GRAMMAR: Grammar = &[
         Ok(Instruction::Trigger { input: words.word("the input")?, value: words.optional_word("the value")? })
     }),
 ];
+
+fn stop(words: &mut Words) -> Result<Instruction, Error> {
+    let handle: String = words.word("the handle")?;
+    if handle.eq_ignore_ascii_case("all") {
+        return Ok(Instruction::StopAll);
+    }
+    let fade_ms = words.option("fade_ms")?;
+    Ok(match handle.to_lowercase().split_once('/') {
+        Some(("bus", bus)) => Instruction::StopBus { bus: bus.into(), fade_ms },
+        Some(("sound", sound)) => Instruction::StopSound { sound: sound.into(), fade_ms },
+        _ => Instruction::Stop { handle, fade_ms },
+    })
+}
 
 fn pause(words: &mut Words, on: bool) -> Result<Instruction, Error> {
     let target: String = words.word("the target")?;

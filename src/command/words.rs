@@ -161,6 +161,12 @@ impl FromWord for usize {
     }
 }
 
+impl FromWord for i32 {
+    fn from_word(text: &str) -> Result<Self, String> {
+        text.parse().map_err(|_| format!("`{text}` is not a whole number from {} to {}", Self::MIN, Self::MAX))
+    }
+}
+
 impl FromWord for bool {
     fn from_word(text: &str) -> Result<Self, String> {
         match text.to_lowercase().as_str() {

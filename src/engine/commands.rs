@@ -37,6 +37,10 @@ impl Locked<'_> {
                 let tween = fade(*fade_ms)?;
                 self.on_voice(handle, |director, voice| director.stop(voice, tween))?;
             }
+            Instruction::StopBus { bus, fade_ms } => self.director.stop_bus(bus, fade(*fade_ms)?)?,
+            Instruction::StopSound { sound, fade_ms } => self.director.stop_sound(sound, fade(*fade_ms)?)?,
+            Instruction::Checkpoint { name } => self.checkpoint(name),
+            Instruction::Restore { name } => self.return_to(name)?,
             Instruction::StopAll => self.director.stop_all()?,
             Instruction::Seek { handle, position_s } => {
                 self.on_voice(handle, |director, voice| director.seek(voice, *position_s))?
@@ -172,7 +176,7 @@ impl Locked<'_> {
     ) -> Result<(), Error> {
         if !self.names.plays.contains_key(&Name::from(name)) && self.mixer().mixer.has_bus(name) {
             return Err(Error::Invalid(format!(
-                "`{name}` is a bus, not a handle; to pause it, write `pause bus/{name}`"
+                "`{name}` is a bus, not a handle; to pause or stop it, write `pause bus/{name}` or `stop bus/{name}`"
             )));
         }
         match self.names.play(name)? {
@@ -192,7 +196,12 @@ fn request(options: &PlayOptions, emitter: Option<EmitterId>) -> Result<Play, Er
         .gain_db(options.gain_db.unwrap_or_default().0)
         .pitch(options.pitch.unwrap_or(1.0))
         .pan(options.pan.unwrap_or(0.0))
-        .start_s(options.start_s.unwrap_or(0.0));
+        .start_s(options.start_s.unwrap_or(0.0))
+        .looping(options.looping.unwrap_or(false))
+        .on(options.on.unwrap_or_default());
+    if let Some(priority) = options.priority {
+        play = play.priority(priority);
+    }
     for tag in &options.context {
         play = play.context(tag.as_str());
     }

@@ -60,7 +60,8 @@ impl Core {
             BedDecoder::register(hrtf.clone(), &mut resources.registry);
         }
 
-        let features = MixerFeatures { limiter: settings.limiter, bed: hrtf.is_some(), reverb: false };
+        let features =
+            MixerFeatures { limiter: settings.limiter, bed: hrtf.is_some(), reverb: false, send_targets: Vec::new() };
         let mixer = MixerState::new(Mixer::new(), preferences, features);
         let mut graph = Graph::new();
         mixer.lowered.complete(&Lowered::default(), &mut graph, &resources.builder())?;

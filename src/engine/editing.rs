@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::MutexGuard;
 use tonegraph_director::{Definition, MixerState, SoundGraphs, match_twins, wire_reverb_feeds};
-use tonegraph_mixer_model::Lowered;
+use tonegraph_mixer_model::{Lowered, MixerFeatures};
 use tonegraph_scheduler::Editor;
 
 use super::{Locked, Resources};
@@ -21,7 +21,7 @@ pub(crate) struct SceneEdit<'a> {
 const UNLOCKED_RETRIES: usize = 3;
 
 /// Makes a mixer from the present one. It may be called again, if that changes meanwhile.
-type MixerChange<'a> = &'a dyn Fn(&MixerState) -> Result<MixerState, Error>;
+pub(super) type MixerChange<'a> = &'a dyn Fn(&MixerState) -> Result<MixerState, Error>;
 
 impl<'a> Locked<'a> {
     fn editor(&mut self) -> MutexGuard<'a, Editor> {
@@ -132,7 +132,7 @@ impl<'a> Locked<'a> {
             if let Some(seconds) = over_s.filter(|seconds| !(0.0..=1e6).contains(seconds)) {
                 return Err(Error::Invalid(format!("`over_s` must be from 0 to 1000000, not {seconds}")));
             }
-            Ok(MixerState::new(mixer, present.preferences.clone(), present.features))
+            Ok(MixerState::new(mixer, present.preferences.clone(), present.features.clone()))
         };
         self.change_mixer(&change, over_s, scene)
     }
@@ -141,7 +141,7 @@ impl<'a> Locked<'a> {
         self.controller().check_backlog()?;
         let change = |present: &MixerState| {
             mixer.check()?;
-            Ok(MixerState::new(mixer.clone(), present.preferences.clone(), present.features))
+            Ok(MixerState::new(mixer.clone(), present.preferences.clone(), present.features.clone()))
         };
         self.change_mixer(&change, None, None)
     }
@@ -153,26 +153,31 @@ impl<'a> Locked<'a> {
         self.unlocked(|| change(&mut preferences));
         preferences.check()?;
         self.change_mixer(
-            &|present| Ok(MixerState::new(present.mixer.clone(), preferences.clone(), present.features)),
+            &|present| Ok(MixerState::new(present.mixer.clone(), preferences.clone(), present.features.clone())),
             None,
             None,
         )
     }
 
-    /// Adds the rooms to the graph, once the world has a use for them.
-    pub fn fit_rooms(&mut self) -> Result<(), Error> {
-        if self.mixer().features.reverb || !self.director.world().has_reverb() {
+    /// Adds to the graph the rooms, once the world has a use for them, and the feeds for sounds' sends.
+    pub fn fit_features(&mut self) -> Result<(), Error> {
+        let present = self.mixer().features.clone();
+        let features = MixerFeatures {
+            reverb: present.reverb || self.director.world().has_reverb(),
+            send_targets: self.director.library.send_targets().to_vec(),
+            ..present
+        };
+        if features == self.mixer().features {
             return Ok(());
         }
         let change = |present: &MixerState| {
-            let mut features = present.features;
-            features.reverb = true;
+            let features = MixerFeatures { reverb: features.reverb || present.features.reverb, ..features.clone() };
             Ok(MixerState::new(present.mixer.clone(), present.preferences.clone(), features))
         };
         self.change_mixer(&change, None, None)
     }
 
-    fn change_mixer(
+    pub(super) fn change_mixer(
         &mut self,
         change: MixerChange<'_>,
         over_s: Option<f64>,

@@ -1,13 +1,16 @@
 //! The calls that a game makes from any thread.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::{Arc, Weak};
 
 use tonegraph_director::{Director, set_with_twin};
 
 use super::{Engine, Shared};
 use crate::error::SoundError;
-use crate::sounds::{Emitter, EmitterId, LinePriority, MusicCommand, ParameterRef, PlayStatus, Switch, VoiceParam};
+use crate::sounds::{
+    Emitter, EmitterId, LinePriority, MusicCommand, MusicPosition, ParameterRef, PlayStatus, Switch, VoiceParam,
+};
 use crate::world::{Listener, Pose};
 use crate::{Endpoint, Error, Event, ParamHandle, Play, Tween, VoiceId};
 
@@ -67,6 +70,16 @@ impl EngineHandle {
     /// See [`Engine::stop`].
     pub fn stop(&self, voice: VoiceId, tween: Tween) -> Result<(), Error> {
         self.call(|director| director.stop(voice, tween))
+    }
+
+    /// See [`Engine::stop_bus`].
+    pub fn stop_bus(&self, bus: &str, tween: Tween) -> Result<(), Error> {
+        self.call(|director| director.stop_bus(bus, tween))
+    }
+
+    /// See [`Engine::stop_sound`].
+    pub fn stop_sound(&self, sound: &str, tween: Tween) -> Result<(), Error> {
+        self.call(|director| director.stop_sound(sound, tween))
     }
 
     /// See [`Engine::pause`].
@@ -185,6 +198,16 @@ impl EngineHandle {
     /// See [`Engine::music`].
     pub fn music(&self, command: MusicCommand) -> Result<(), Error> {
         self.call(|director| director.music(&command))
+    }
+
+    /// See [`Engine::music_position`].
+    pub fn music_position(&self, frame: u64) -> Option<MusicPosition> {
+        self.call(|director| Ok(director.music_position(frame))).ok()?
+    }
+
+    /// See [`Engine::forecast`].
+    pub fn forecast(&self, frames: Range<u64>) -> Result<Vec<Event>, Error> {
+        self.call(|director| Ok(director.forecast(frames)))
     }
 
     /// See [`Engine::stinger`].

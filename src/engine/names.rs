@@ -2,6 +2,9 @@
 
 use std::collections::HashMap;
 
+use std::ops::{Deref, DerefMut};
+
+use tonegraph_director::HandleNames;
 use tonegraph_graph::suggest::hint;
 
 use super::Engine;
@@ -9,10 +12,20 @@ use crate::sounds::EmitterId;
 use crate::{Error, Name, VoiceId};
 
 #[derive(Default)]
-pub(super) struct Names {
-    /// A play that was refused has a name too, on which commands do nothing.
-    pub plays: HashMap<Name, Option<VoiceId>>,
-    pub emitters: HashMap<Name, EmitterId>,
+pub(super) struct Names(pub HandleNames);
+
+impl Deref for Names {
+    type Target = HandleNames;
+
+    fn deref(&self) -> &HandleNames {
+        &self.0
+    }
+}
+
+impl DerefMut for Names {
+    fn deref_mut(&mut self) -> &mut HandleNames {
+        &mut self.0
+    }
 }
 
 impl Names {

@@ -18,6 +18,16 @@ impl Engine {
         Ok(self.lock().director.stop(voice, tween)?)
     }
 
+    /// Stops every play on a bus and its children, and the music if it plays there.
+    pub fn stop_bus(&mut self, bus: &str, tween: Tween) -> Result<(), Error> {
+        Ok(self.lock().director.stop_bus(bus, tween)?)
+    }
+
+    /// Stops every play of a sound and of those below its name, as `gun` stops `gun.near` too.
+    pub fn stop_sound(&mut self, sound: &str, tween: Tween) -> Result<(), Error> {
+        Ok(self.lock().director.stop_sound(sound, tween)?)
+    }
+
     /// Fades a play out and stops its clock, with its fades and tweens.
     pub fn pause(&mut self, voice: VoiceId, tween: Tween) -> Result<(), Error> {
         Ok(self.lock().director.set_paused(voice, true, tween)?)

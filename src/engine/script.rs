@@ -10,6 +10,7 @@ use super::Locked;
 use super::commands::draft;
 use super::cues::Cue;
 use crate::command::Instruction;
+use crate::sounds::MusicCommand;
 use crate::{Error, EventKind};
 
 /// A rehearsal ends after this many, since each one searches all names for a hint.
@@ -20,12 +21,28 @@ const LOOKAHEAD_S: f64 = 0.2;
 /// The same while the program moves things itself. The world then goes by the clock, and must not see a line much too soon.
 const STEERED_LOOKAHEAD_S: f64 = 0.05;
 
+/// How far ahead a live engine without a script sends a scattered sound's calls, so that each starts on its frame.
+const CALLS_AHEAD_S: f64 = 0.05;
+/// A checkpoint is whole once the renderer has got to it and reported. That takes this long after it is heard.
+const SETTLING_S: f64 = 0.05;
+
 impl Locked<'_> {
     /// Starts a script now.
     pub(super) fn schedule(&mut self, script: &[Cue]) {
         let start = self.controller().now();
+        let mut last_checkpoint_s = f64::NEG_INFINITY;
         for cue in script {
-            let frame = start + seconds_to_frames(cue.seconds, self.settings.sample_rate);
+            let seconds = match cue.command {
+                // The next would overwrite the marks that one has yet to read.
+                Instruction::Checkpoint { .. } if cue.seconds <= last_checkpoint_s => last_checkpoint_s,
+                Instruction::Checkpoint { .. } => cue.seconds.max(last_checkpoint_s + SETTLING_S),
+                Instruction::Restore { .. } => cue.seconds.max(last_checkpoint_s + LOOKAHEAD_S + SETTLING_S),
+                _ => cue.seconds,
+            };
+            if let Instruction::Checkpoint { .. } = cue.command {
+                last_checkpoint_s = seconds;
+            }
+            let frame = start + seconds_to_frames(seconds, self.settings.sample_rate);
             self.script.cues.entry(frame).or_default().push(cue.clone());
             self.script.has_begun = true;
         }
@@ -38,18 +55,25 @@ impl Locked<'_> {
         self.is_offline || (self.script.has_begun && !self.director.is_steered())
     }
 
-    /// The next frame on which the script, the music or the world has something to do.
+    /// The next frame on which the script, the music, a scattered sound or the world has something to do.
     pub fn next_decision(&self) -> Option<u64> {
         let cue = self.script.cues.keys().next().copied();
         let tick = self.director.next_tick().filter(|_| self.ticks_ahead());
-        [self.director.next_step(), cue, tick].into_iter().flatten().min()
+        [self.director.next_step(), cue, self.director.next_call(), tick].into_iter().flatten().min()
+    }
+
+    /// Whether enough has been reported for what is due on a frame to be decided.
+    fn is_settled(&self, frame: u64) -> bool {
+        let is_skip = |cue: &Cue| cue.command == Instruction::Music { action: MusicCommand::Next };
+        let skips = self.script.cues.get(&frame).is_some_and(|cues| cues.iter().any(is_skip));
+        frame <= self.director.script_limit() && (!skips || self.director.knows_track_on(frame))
     }
 
     /// Does what is due before `horizon`, in order of time.
     pub fn advance(&mut self, horizon: u64) {
         let _turn = self.wait_for(&self.shared.script_turn);
         self.director.catch_up();
-        while let Some(frame) = self.next_decision().filter(|&frame| frame < horizon) {
+        while let Some(frame) = self.next_decision().filter(|&frame| frame < horizon && self.is_settled(frame)) {
             if self.director.next_step() == Some(frame) {
                 self.controller().hold(Some(frame));
                 self.director.step();
@@ -59,6 +83,10 @@ impl Locked<'_> {
                     log::warn!("{fault}");
                     self.director.events.schedule(frame, EventKind::command_failed(fault.to_string()));
                 }
+            } else if self.director.next_call() == Some(frame) {
+                self.controller().hold(Some(frame));
+                self.director.call();
+                self.controller().hold(None);
             } else {
                 self.controller().hold(Some(frame));
                 self.director.tick();
@@ -85,6 +113,12 @@ impl Locked<'_> {
         if self.director.next_step().is_some_and(|frame| frame <= now || !self.script.has_begun) {
             self.director.step();
         }
+        let horizon =
+            if self.script.has_begun { now } else { now + seconds_to_frames(CALLS_AHEAD_S, self.settings.sample_rate) };
+        while self.director.next_call().is_some_and(|frame| frame < horizon) {
+            self.director.call();
+        }
+        self.note_latency();
         if !self.ticks_ahead() && self.director.next_tick() == Some(now) && self.controller().backlog() == 0 {
             self.director.tick();
         }

@@ -17,13 +17,14 @@ impl Engine {
         let mut core = self.lock();
         if let Definition::Sound(sound) = &mut definition {
             core.expand_patterns(sound)?;
+            core.director.library.check_nesting(sound)?;
         }
         let key = definition.key();
         let graphs = core.compile_graphs(&definition)?;
         core.director.define(definition, graphs)?;
         core.scenes.note_redefined(key);
         core.fetch_clips(false);
-        core.fit_rooms()
+        core.fit_features()
     }
 
     /// Supplies a clip for sounds that name `path`, so that no file is read for it.

@@ -8,7 +8,7 @@ use crate::{Error, VoiceId};
 impl Locked<'_> {
     pub fn configure_world(&mut self, config: WorldConfig) -> Result<(), Error> {
         self.director.configure_world(config)?;
-        self.fit_rooms()
+        self.fit_features()
     }
 
     /// Gives each `spatial` node its place, after an edit or once an emitter has been named.

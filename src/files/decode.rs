@@ -82,6 +82,7 @@ impl Outline {
             clip = clip.read_from(origin);
         }
         let clip = clip.with_loop_frames(self.loop_frames.clone()).with_places(self.format.places());
+        let clip = clip.with_markers(self.format.markers().iter().cloned());
         Ok(clip.named(&self.file.path.to_string_lossy()))
     }
 }

@@ -36,7 +36,7 @@ pub(crate) struct Outline {
     pub(super) parts: Vec<MeasuredPart>,
     pub(super) file_channels: usize,
     pub(super) channel_map: ChannelMap,
-    /// A clip with its rate, channels and kind of sample, and no frames.
+    /// A clip with its rate, channels, kind of sample and markers, and no frames.
     pub format: Clip,
     pub frames: usize,
     /// All of it, unless it names a loop that is possible.
@@ -57,6 +57,7 @@ impl Outline {
         let sample_rate = decoder.sample_rate;
         let file_channels = decoder.channels;
         let loops = decoder.loop_points();
+        let markers = decoder.markers();
         let is_field = ambisonic_of(&file.path.to_string_lossy()).is_some();
         let channel_map = match decoder.speakers() {
             Some(speakers) if !is_field => ChannelMap::for_speakers(&speakers),
@@ -107,6 +108,7 @@ impl Outline {
 
         let format = if is_16_bit { Clip::from_i16(sample_rate, vec![Vec::new(); channels])? } else { floats };
         let format = format.with_places(channel_map.places().as_deref());
+        let format = format.with_markers(markers.into_iter().filter(|&(_, frame)| frame <= frames));
         let has_loop_points = possible_loop.is_some();
         let loop_frames = possible_loop.unwrap_or(0..frames);
         parts.shrink_to_fit();

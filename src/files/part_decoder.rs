@@ -124,6 +124,10 @@ impl PartDecoder {
         self.container.loop_points(self.sample_rate)
     }
 
+    pub(super) fn markers(&self) -> Vec<(String, usize)> {
+        self.container.wav.as_ref().map(|wav| wav.markers()).unwrap_or_default()
+    }
+
     pub(super) fn warnings(&self) -> impl Iterator<Item = &str> {
         const PADDED: &str =
             "it does not say how much silence its encoder added, so it starts late and loops with a gap";

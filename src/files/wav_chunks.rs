@@ -1,5 +1,6 @@
 //! Finds the chunks of a WAV file, in its RIFF, big-endian RIFX and 64-bit RF64 forms.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use super::audio_file::{big_endian_at, little_endian_at};
@@ -8,7 +9,9 @@ use crate::assets::Window;
 /// The tag of the header that has a channel mask.
 pub(super) const EXTENSIBLE: u64 = 0xfffe;
 const MOST_CHUNKS: usize = 4096;
-/// No chunk that is read whole needs more.
+/// It has room for thousands of cue points, or of their labels.
+const LONGEST_CUE_READ: u64 = 1 << 17;
+/// No other chunk that is read whole needs more.
 const LONGEST_READ: u64 = 4096;
 /// A program that writes to a pipe can't go back to fill in a size, and claims about 2 or 4 GB.
 const PIPE_CLAIMS: [Range<u64>; 2] = [0x7fff_0000..0x8000_0100, 0xffff_0000..0x1_0000_0000];
@@ -21,6 +24,9 @@ pub(super) struct WavChunks {
     pub data: Option<Range<u64>>,
     pub warning: Option<&'static str>,
     sampler: Vec<u8>,
+    cue_points: Vec<u8>,
+    /// By the number of their cue point.
+    labels: HashMap<u64, String>,
     /// Where its ID3v2 tag is.
     pub id3: Option<Range<u64>>,
     /// Where a WAV file that was joined to this one starts.
@@ -55,6 +61,10 @@ impl WavChunks {
                 b"ds64" => long_size = chunks.number(&read_at(file, start, size), 8..16),
                 b"fmt " if chunks.format.is_none() => chunks.format = Some(read_at(file, start, size)),
                 b"smpl" => chunks.sampler = read_at(file, start, size),
+                b"cue " => chunks.cue_points = file.read_at(start, size.min(LONGEST_CUE_READ)),
+                b"LIST" if head.ends_with(b"adtl") && chunks.labels.len() < MOST_CHUNKS => {
+                    chunks.read_labels(&file.read_at(start + 4, size.saturating_sub(4).min(LONGEST_CUE_READ)))
+                }
                 b"id3 " | b"ID3 " => chunks.id3 = Some(start..start + size),
                 b"data" if chunks.data.is_none() => {
                     let claim = long_size.filter(|_| size == u64::from(u32::MAX)).unwrap_or(size);
@@ -68,6 +78,29 @@ impl WavChunks {
             position = start + size + u64::from(is_padded);
         }
         Some(chunks)
+    }
+
+    /// `list` is the chunks within an `adtl` list.
+    fn read_labels(&mut self, mut list: &[u8]) {
+        while let Some(size) = self.number(list, 4..8) {
+            let (body, rest) = list[8..].split_at((list.len() - 8).min(size as usize));
+            if let Some(point) = self.number(body, 0..4).filter(|_| list.starts_with(b"labl")) {
+                let text = body[4..].split(|&byte| byte == 0).next().unwrap_or_default();
+                self.labels.insert(point, String::from_utf8_lossy(text).trim().into());
+            }
+            list = rest.strip_prefix(&[0]).filter(|_| size % 2 == 1).unwrap_or(rest);
+        }
+    }
+
+    /// The label and the frame of each cue point that has a label.
+    pub fn markers(&self) -> Vec<(String, usize)> {
+        let marker = |point: &[u8]| {
+            let label = self.labels.get(&self.number(point, 0..4)?).filter(|label| !label.is_empty())?;
+            // Some programs write only the place in the order of play.
+            let frame = self.number(point, 20..24).filter(|&frame| frame > 0).or(self.number(point, 4..8))?;
+            Some((label.clone(), frame as usize))
+        };
+        self.cue_points.get(4..).unwrap_or_default().chunks_exact(24).filter_map(marker).collect()
     }
 
     fn true_size(&mut self, claim: u64, left: u64, next: &[u8]) -> u64 {

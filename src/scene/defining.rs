@@ -137,7 +137,7 @@ impl Scene {
             outcome => faults.extend(outcome.err()),
         }
         core.fetch_clips(true);
-        faults.extend(core.fit_rooms().err());
+        faults.extend(core.fit_features().err());
         core.discard(withdrawal);
         Error::all(faults)
     }
@@ -278,6 +278,13 @@ impl Locked<'_> {
             };
             faults.extend(place.blame(outcome).err());
             self.give_way();
+        }
+        // Sounds may name each other in any order, so that can be checked only now.
+        for (definition, place) in if faults.is_empty() { added } else { &[] } {
+            if let Definition::Sound(sound) = definition {
+                faults.extend(place.blame(self.director.library.check_nesting(sound)).err());
+                self.give_way();
+            }
         }
         if !is_geometry_kept {
             let level = self.mixer().mixer.level().map(|level| level.name().clone());

@@ -14,7 +14,7 @@ use crate::analysis::Expect;
 use crate::command::parse_script_line;
 use crate::engine::{Cue, MOST_FAULTS};
 use crate::mixer::{Bus, Duck, Level, MixerConfig, Profile, Snapshot};
-use crate::sounds::{Parameter, Playback, Playlist, Sound};
+use crate::sounds::{Parameter, Playback, Playlist, Sound, Transition};
 use crate::{Error, Graph, Name};
 
 const VERSION: i64 = 1;
@@ -40,6 +40,7 @@ pub(super) const KEYS: &[&str] = &[
     "playback",
     "sound",
     "playlist",
+    "transition",
     "world",
     "zone",
     "outside",
@@ -211,6 +212,11 @@ impl Scene {
                 self.places().define(kind, &table.read_key::<String>("name")?.unwrap_or_default(), table)?;
                 Arc::make_mut(&mut self.definitions).push((definition, Place::of(table)));
             }
+        }
+        for table in file.tables("transition")? {
+            let transition = table.read::<Transition>()?;
+            self.places().define("transition", &transition.name(), table)?;
+            Arc::make_mut(&mut self.definitions).push((transition.into(), Place::of(table)));
         }
         file.tables("sound")?.into_iter().try_for_each(|table| self.read_sound(table, None))
     }

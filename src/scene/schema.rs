@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 use crate::Settings;
 use crate::analysis::Expect;
 use crate::mixer::{Bus, Duck, Level, MixerConfig, Profile, Snapshot};
-use crate::sounds::{Parameter, Playback, Playlist, Sound};
+use crate::sounds::{Parameter, Playback, Playlist, Sound, Transition};
 use crate::world::{Tone, Wall, WorldConfig, Zone};
 
 /// What a value at the end of a path asks for.
@@ -163,6 +163,7 @@ pub fn json_schema() -> String {
         "playback" => schema::<Vec<Playback>>(&[]),
         "sound" => schema::<Vec<Sound>>(&[]),
         "playlist" => schema::<Vec<Playlist>>(&[]),
+        "transition" => schema::<Vec<Transition>>(&[]),
         "zone" => schema::<Vec<Zone>>(&[]),
         "wall" => schema::<Vec<Wall>>(&[]),
         "tone" => schema::<Vec<Tone>>(&[]),

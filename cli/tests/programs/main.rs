@@ -1,6 +1,7 @@
 //! Tests against other programs, which `scripts/test` installs: PulseAudio, FFmpeg and Graphviz.
 #![cfg(target_os = "linux")]
 
+mod clock;
 mod decoding;
 mod graphviz;
 mod interruptions;

@@ -156,7 +156,7 @@ pub enum EventKind {
     /// The music reached a beat.
     #[non_exhaustive]
     Beat {
-        /// The bar of the track, counted from 1.
+        /// The bar of the track, counted from 1. A pick-up is bar 0.
         bar: u64,
         /// The beat of that bar, counted from 1.
         beat: u32,
@@ -164,8 +164,18 @@ pub enum EventKind {
     /// The music reached the first beat of a bar.
     #[non_exhaustive]
     Bar {
-        /// The bar of the track, counted from 1.
+        /// The bar of the track, counted from 1. A pick-up is bar 0.
         bar: u64,
+    },
+    /// A play reached a marker of its sound's, or a cue point of its clip's.
+    #[non_exhaustive]
+    Marker {
+        /// The play.
+        voice: VoiceId,
+        /// Its sound's name, or its label.
+        sound: Arc<str>,
+        /// The marker's name.
+        name: Arc<str>,
     },
     /// A line with a text began.
     #[non_exhaustive]

@@ -90,7 +90,7 @@ impl Explainer<'_> {
             EventKind::Refused { voice, sound, .. } | EventKind::Stopped { voice, sound, .. } => Some((*voice, sound)),
             _ => None,
         });
-        let playing = self.plays.iter().filter(|(_, record)| !record.is_cued());
+        let playing = self.plays.iter().filter(|(_, record)| !record.is_cued() && record.orders().owner.is_none());
         let playing = playing.map(|(key, record)| (self.plays.id(key), &record.label));
         playing.chain(ended).filter(|(voice, sound)| is_wanted(voice.number, sound)).map(|(voice, _)| voice).max()
     }
@@ -103,7 +103,7 @@ impl Explainer<'_> {
         let record = &self.plays[key];
         let state = PlayState::of(record, self.mixing);
         let mut explanation = Explanation::new(voice, &record.label, state);
-        add_own_gains(Values { record, library: self.library, world: self.world }, &mut explanation);
+        let own_bus = add_own_gains(Values { record, library: self.library, world: self.world }, &mut explanation);
         let out_of_reach = self.add_world_gains(key, &mut explanation);
         let surroundings = &self.world.surroundings;
         let tone = surroundings.tones.goal(record.class);
@@ -111,7 +111,7 @@ impl Explainer<'_> {
             let cause = format!("the tone of zone `{}`, which filters too", surroundings.zones.current.zone.name);
             explanation.add(cause, amplitude_to_db(tone.gain));
         }
-        if let Some(bus) = self.bus_of(record) {
+        if let Some(bus) = own_bus.filter(|bus| self.mixing.mixer().has_bus(bus)).or_else(|| self.bus_of(record)) {
             self.add_bus_gains(&bus, &mut explanation);
         }
 
@@ -129,6 +129,13 @@ impl Explainer<'_> {
             ),
             _ => state.name().into(),
         };
+        let speed = self.mixing.speed_of_input(record.input_name());
+        if speed != 1.0 {
+            explanation.verdict += &format!("; its bus's speed is {speed}");
+        }
+        if let Some(calls) = self.plays.scatterings.describe(key, self.controller) {
+            explanation.verdict += &format!("; {calls}");
+        }
         Some(explanation)
     }
 
@@ -202,19 +209,26 @@ impl Explainer<'_> {
     }
 }
 
-/// Adds the gains of a play's loudest voice.
-fn add_own_gains(values: Values<'_>, explanation: &mut Explanation) {
+/// Adds the gains of a play's loudest voice, and returns any bus that this has to itself.
+fn add_own_gains(values: Values<'_>, explanation: &mut Explanation) -> Option<Name> {
     let record = values.record;
     let total_db = |pick| values.of_voice(pick).gain_db;
     let heard = record.picks.iter().filter(|pick| record.role(pick) != VoiceRole::Ending);
-    let Some(loudest) = heard.max_by(|a, b| total_db(a).total_cmp(&total_db(b))) else { return };
+    let Some(loudest) = heard.max_by(|a, b| total_db(a).total_cmp(&total_db(b))) else {
+        explanation.add("the play", record.asked.gain_db);
+        return None;
+    };
     let own_db = values.own_db(loudest);
     let sound_db = record.sound.as_ref().and_then(|sound| sound.definition.gain_db).unwrap_or_default().0;
     let or_zero = |db: f32| if db.is_nan() { 0.0 } else { db };
-    explanation.add(format!("variant `{}`, with its layer and chance", record.clip_name()), or_zero(own_db - sound_db));
+    let within: String =
+        loudest.steps().iter().rev().map(|step| format!(" in `{}`", step.sound.definition.name)).collect();
+    let clip = loudest.name(record.sound.as_deref());
+    explanation.add(format!("variant `{clip}`{within}, with its layer and chance"), or_zero(own_db - sound_db));
     explanation.add("the sound", sound_db);
     explanation.add("the play", record.asked.gain_db);
     explanation.add("game parameters", or_zero(total_db(loudest) - own_db));
+    record.own_bus(loudest).cloned()
 }
 
 /// Puts into words why a play of a sound ended.
@@ -252,6 +266,7 @@ impl Causes<'_> {
             RefuseReason::NotLoaded => "its clip's group is not loaded".into(),
             RefuseReason::Expired => "it waited too long to be said".into(),
             RefuseReason::Cancelled => "it was stopped while it waited".into(),
+            RefuseReason::Chance => "the `chance` of each of its layers left that out".into(),
             RefuseReason::Backlog => "too many commands were waiting for the renderer".into(),
             _ => "it names something that doesn't exist, or a value out of range".into(),
         }

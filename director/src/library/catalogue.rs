@@ -1,7 +1,7 @@
 //! Every sound, by name and by id.
 
 use rustc_hash::FxHashMap;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use tonegraph_mixer_model::Name;
@@ -10,20 +10,17 @@ use super::CompiledSound;
 use crate::error::SoundError;
 use crate::ids::{EngineId, SoundId};
 
-/// A sound's tracks are counted apart from its other plays. A track that is cued and not wanted gives its count back, and
-/// how soon that is known must not change what another play picks.
-#[derive(Clone, Copy)]
-pub(crate) enum Deck {
-    Plays,
-    Tracks,
-}
+/// How often each counter has been taken, by sound. A sound that has never played is left out.
+pub(crate) type Counts = BTreeMap<Name, Vec<u64>>;
+
+/// No game gets this far, so a count that is restored can't overflow.
+const MAX_COUNT: u64 = 1 << 48;
 
 struct Record {
     name: Name,
     /// The global definition, and those of levels.
     definitions: Vec<Arc<CompiledSound>>,
-    /// For each counter, that of each [`Deck`].
-    counts: Vec<[u64; 2]>,
+    counts: Vec<u64>,
     last_played: Option<u64>,
 }
 
@@ -60,7 +57,7 @@ impl Catalogue {
         if record.definitions.iter().any(is_same) {
             return Some(Arc::new(sound));
         }
-        record.counts.resize(record.counts.len().max(sound.counters), [0; 2]);
+        record.counts.resize(record.counts.len().max(sound.counters), 0);
         let old = record.take(sound.definition.level.as_ref());
         record.definitions.push(Arc::new(sound));
         old
@@ -107,6 +104,21 @@ impl Catalogue {
         })
     }
 
+    /// The same without falling back to a parent, which might be the very sound that names it.
+    pub fn exactly(&self, name: &Name, level: Option<&Name>) -> Result<&Arc<CompiledSound>, SoundError> {
+        let found = self.indices.get(name).and_then(|&index| self.in_level(index, level));
+        found.ok_or_else(|| SoundError::unknown("sound", name, self.indices.keys().filter(|known| *known != name)))
+    }
+
+    /// Whether any sound has this name, or one below it.
+    pub fn has_any_below(&self, name: &Name) -> bool {
+        self.indices.contains_key(name) || self.indices.keys().any(|known| known.satisfies(name))
+    }
+
+    pub fn in_any_level(&self, name: &Name) -> Option<&Arc<CompiledSound>> {
+        self.records.get(self.indices.get(name)?)?.definitions.first()
+    }
+
     pub fn get(&self, id: SoundId, level: Option<&Name>) -> Result<&Arc<CompiledSound>, SoundError> {
         self.engine.check(id.engine)?;
         self.in_level(id.index, level).map_or_else(|| self.find(&self.name(id), level), Ok)
@@ -125,6 +137,11 @@ impl Catalogue {
         definitions.find(|other| other.definition.level == sound.definition.level)
     }
 
+    /// Whether another definition has taken the place of one.
+    pub fn is_outdated(&self, sound: &Arc<CompiledSound>) -> bool {
+        self.latest(sound).is_some_and(|latest| !Arc::ptr_eq(sound, latest))
+    }
+
     fn in_level(&self, index: usize, level: Option<&Name>) -> Option<&Arc<CompiledSound>> {
         let definitions = &self.records.get(&index)?.definitions;
         let of = |level: Option<&Name>| definitions.iter().find(|sound| sound.definition.level.as_ref() == level);
@@ -132,17 +149,25 @@ impl Catalogue {
     }
 
     /// How often one of a sound's counters has been taken before.
-    pub fn take_count(&mut self, sound: &CompiledSound, counter: usize, deck: Deck) -> u64 {
+    pub fn take_count(&mut self, sound: &CompiledSound, counter: usize) -> u64 {
         let Some(record) = self.records.get_mut(&sound.index) else { return 0 };
-        let count = &mut record.counts[counter][deck as usize];
+        let count = &mut record.counts[counter];
         *count += 1;
         *count - 1
     }
 
-    /// Undoes a track's [`take_count`](Self::take_count). The sound may have been defined anew since.
-    pub fn return_count(&mut self, sound: &CompiledSound, counter: usize) {
-        if let Some(counts) = self.records.get_mut(&sound.index).and_then(|record| record.counts.get_mut(counter)) {
-            counts[Deck::Tracks as usize] = counts[Deck::Tracks as usize].saturating_sub(1);
+    pub fn counts(&self) -> Counts {
+        let of = |record: &Record| (record.name.clone(), record.counts.clone());
+        let has_played = |record: &&Record| record.counts.iter().any(|&count| count > 0);
+        self.records.values().filter(has_played).map(of).collect()
+    }
+
+    pub fn set_counts(&mut self, all: &Counts) {
+        for record in self.records.values_mut() {
+            let saved = all.get(&record.name).map_or(&[][..], Vec::as_slice);
+            for (counter, count) in record.counts.iter_mut().enumerate() {
+                *count = saved.get(counter).map_or(0, |&count| count.min(MAX_COUNT));
+            }
         }
     }
 

@@ -9,23 +9,22 @@ use tonegraph_nodes::{Select, Selector};
 use tonegraph_scheduler::{VoiceGraph, VoiceRole};
 
 use super::clips::{Claim, is_within};
+use super::voicing::{Odds, Voicing, jitter};
 use super::{
     Audience, ClipBank, Curve, CurveTarget, Media, Sound, SoundGraphs, SoundLayer, SpatialKeys, Target, Variant,
 };
 use crate::error::{Fault, GAINS, MILLISECONDS, PITCHES, in_range};
 pub(crate) const CANT_LOOP: &str = "its source ends, and has no envelope to open again; have the source itself repeat";
 
-/// One voice of a play.
+/// The most markers on one play's timeline.
+pub(crate) const MAX_MARKERS: usize = 1024;
+
+/// One voice of a play, or one sound within it.
 pub(crate) struct Part {
-    pub role: VoiceRole,
+    pub voicing: Voicing,
+    pub odds: Option<Odds>,
     /// The first that fits is used.
     pub choices: Vec<Choice>,
-    pub gain_db: f32,
-    pub pitch: f32,
-    pub delay_ms: f32,
-    pub is_looping: bool,
-    /// Its layer's, and those of its sound's that are not for the pitch.
-    pub curves: Vec<Curve>,
 }
 
 pub(crate) struct Choice {
@@ -38,7 +37,9 @@ pub(crate) struct Choice {
     pub counter: usize,
     /// Each clip's number in the bank, and its path as written.
     pub clips: Vec<(usize, Arc<str>)>,
-    /// In place of those, its source's name, and a clip with no samples that has the source's format.
+    /// In place of those, the sounds that it picks from.
+    pub sounds: Vec<Name>,
+    /// Or else its source's name, and a clip with no samples that has the source's format.
     pub source: Option<(Arc<str>, Arc<Media>)>,
     /// Its source, if it has one, and its effects.
     pub graph: Option<Arc<VoiceGraph>>,
@@ -54,6 +55,9 @@ pub(crate) struct CompiledSound {
     /// These move the whole timeline, and so all parts.
     pub pitch_curves: Vec<Curve>,
     pub spatial_keys: Arc<SpatialKeys>,
+    pub has_spatial_keys: bool,
+    /// Chance has more to decide in a play than its clips, its gain and its pitch.
+    pub needs_seed: bool,
     /// Draws one gain and pitch for all parts, so that layers stay together.
     pub jitter: Selector,
     pub seed: u64,
@@ -68,12 +72,29 @@ impl Choice {
         self.source.as_ref().map_or_else(|| &self.clips[clip].1, |(name, _)| name)
     }
 
-    pub fn names(&self) -> impl Iterator<Item = &Arc<str>> {
-        self.clips.iter().map(|(_, written)| written).chain(self.source.iter().map(|(name, _)| name))
+    /// Those of all that it picks from.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let clips = self.clips.iter().map(|(_, written)| &**written);
+        clips.chain(self.sounds.iter().map(|name| &**name)).chain(self.source.iter().map(|(name, _)| &**name))
     }
     pub fn fits<'a>(&self, locale: &str, tags: impl Iterator<Item = &'a Name> + Clone) -> bool {
         self.audience.includes(locale) && self.when.iter().all(|query| tags.clone().any(|tag| tag.satisfies(query)))
     }
+}
+
+fn check_scatter(sound: &Sound) -> Result<(), Fault> {
+    let Some(scatter) = &sound.scatter else { return Ok(()) };
+    if sound.looping || sound.layers.iter().any(|layer| layer.looping == Some(true)) {
+        return Err(("loop", "a scattered sound goes on until it is stopped, and its calls can't loop".into()));
+    }
+    scatter.check()
+}
+
+fn check_markers(sound: &Sound) -> Result<(), Fault> {
+    if sound.markers.len() > MAX_MARKERS {
+        return Err(("markers", format!("a sound can have {MAX_MARKERS} at most")));
+    }
+    sound.markers.values().try_for_each(|&seconds| in_range("markers", seconds as f32, 0.0..=1e6))
 }
 
 impl CompiledSound {
@@ -88,9 +109,9 @@ impl CompiledSound {
         }
         in_range("cooldown_ms", definition.cooldown_ms, MILLISECONDS)?;
         in_range("expire_ms", definition.expire_ms, MILLISECONDS)?;
-        let jitter = Selector::default().random_gain_db(definition.random_gain_db.unwrap_or([0.0; 2]));
-        let jitter = jitter.random_pitch(definition.random_pitch.unwrap_or([1.0; 2]));
-        jitter.check()?;
+        check_scatter(&definition)?;
+        check_markers(&definition)?;
+        let jitter = jitter(definition.random_gain_db, definition.random_pitch)?;
         let seed = random::seed_for(engine_seed, &definition.name);
         definition.curves.iter().try_for_each(Curve::check)?;
         let mut sound = Self {
@@ -104,6 +125,8 @@ impl CompiledSound {
                 .cloned()
                 .collect(),
             spatial_keys: Arc::new(SpatialKeys::new(&definition.playback_keys())),
+            has_spatial_keys: definition.has_spatial_keys(),
+            needs_seed: definition.random_start || definition.scatter.is_some() || !graphs.is_empty(),
             jitter,
             seed,
             counters: 1,
@@ -113,6 +136,7 @@ impl CompiledSound {
 
         let once = |clips: &[String]| SoundLayer::new(clips).looping(false).select(Select::Shuffle);
         let body = SoundLayer {
+            sounds: definition.sounds.clone(),
             source: definition.source.clone(),
             weights: definition.weights.clone(),
             variants: definition.variants.clone(),
@@ -121,16 +145,17 @@ impl CompiledSound {
         sound.add_part(VoiceRole::LeadIn, &once(&definition.start), false)?;
         sound.add_part(VoiceRole::Body, &body, true)?;
         for layer in &definition.layers {
-            if layer.clips.is_empty() && layer.source.is_none() && layer.variants.is_empty() {
-                return Err(("layer", "a layer has no clips and no `source`".into()));
+            if layer.clips.is_empty() && layer.sounds.is_empty() && layer.source.is_none() && layer.variants.is_empty()
+            {
+                return Err(("layer", "a layer has no clips, no `sounds` and no `source`".into()));
             }
             sound
                 .add_part(VoiceRole::Body, layer, false)
                 .map_err(|(key, cause)| ("layer", format!("its `{key}`: {cause}")))?;
         }
         sound.add_part(VoiceRole::Ending, &once(&definition.end), false)?;
-        if sound.parts.iter().all(|part| part.role != VoiceRole::Body) {
-            return Err(("clips", "there are no clips, and there is no `source`".into()));
+        if sound.parts.iter().all(|part| part.voicing.role != VoiceRole::Body) {
+            return Err(("clips", "there are no clips, and there is no `source` and no `sounds`".into()));
         }
         sound.check_curves_of_keys().map_err(|cause| ("curve", cause))?;
         Ok(sound)
@@ -139,9 +164,10 @@ impl CompiledSound {
     fn check_curves_of_keys(&self) -> Result<(), String> {
         for part in &self.parts {
             let mut keys: Vec<&Name> = Vec::new();
-            for curve in &part.curves {
+            for curve in &part.voicing.curves {
                 let Target::Key(key) = &curve.target else { continue };
-                if !self.graphs.have_key(key) {
+                // An inner sound may have it.
+                if !self.graphs.have_key(key) && self.inner_sounds().next().is_none() {
                     let known = ["gain_db", "blend", "pitch", "pan", "cutoff_hz"].into_iter().chain(self.graphs.keys());
                     return Err(format!("its `target` is `{key}`, which the sound doesn't have{}", hint(key, known)));
                 } else if keys.contains(&key) {
@@ -159,7 +185,11 @@ impl CompiledSound {
     }
 
     pub fn curves(&self) -> impl Iterator<Item = &Curve> {
-        self.parts.iter().flat_map(|part| &part.curves).chain(&self.pitch_curves)
+        self.parts.iter().flat_map(|part| &part.voicing.curves).chain(&self.pitch_curves)
+    }
+
+    pub fn inner_sounds(&self) -> impl Iterator<Item = &Name> {
+        self.parts.iter().flat_map(|part| &part.choices).flat_map(|choice| &choice.sounds)
     }
 
     fn add_part(&mut self, role: VoiceRole, layer: &SoundLayer, is_localised: bool) -> Result<(), Fault> {
@@ -174,6 +204,7 @@ impl CompiledSound {
         }
         let own = Variant {
             clips: layer.clips.clone(),
+            sounds: layer.sounds.clone(),
             source: layer.source.clone(),
             weights: layer.weights.clone(),
             ..Variant::default()
@@ -191,15 +222,20 @@ impl CompiledSound {
             return Err(("loop", CANT_LOOP.into()));
         }
         let shared_curves = self.definition.curves.iter().filter(|curve| curve.target != CurveTarget::Pitch);
-        self.parts.push(Part {
+        let odds = Odds::of(layer)?;
+        self.needs_seed |= odds.is_some() || choices.iter().any(|choice| !choice.sounds.is_empty());
+        let voicing = Voicing {
             role,
-            choices,
             gain_db: layer.gain_db.0,
             pitch: layer.pitch.unwrap_or(1.0),
             delay_ms: layer.delay_ms,
+            follows: None,
             is_looping,
             curves: shared_curves.chain(&layer.curves).cloned().collect(),
-        });
+            bus: layer.bus.clone(),
+            sends: self.definition.sends.clone(),
+        };
+        self.parts.push(Part { voicing, odds, choices });
         Ok(())
     }
 
@@ -211,20 +247,24 @@ impl CompiledSound {
         layer: &SoundLayer,
         audience: Audience,
     ) -> Result<(), Fault> {
-        let has_sound = |variant: &&Variant| !variant.clips.is_empty() || variant.source.is_some();
+        let has_sound = |variant: &&Variant| variant.kinds_of_content() > 0;
         if variants.iter().any(|variant| !has_sound(&variant) || !variant.gain_db.is_valid()) {
             return Err(("variant", "a variant has no clips, or a gain that is out of range".into()));
         }
         for variant in variants.iter().chain([&own]).filter(has_sound) {
-            if variant.source.is_some() && !variant.clips.is_empty() {
-                return Err(("source", "it takes the place of `clips`; to play both, put one in a layer".into()));
+            if variant.kinds_of_content() > 1 {
+                let key = if variant.source.is_some() { "source" } else { "sounds" };
+                return Err((key, "it takes the place of `clips`; to play both, put one in a layer".into()));
             }
             let select = variant.select.or(layer.select).unwrap_or(self.definition.select);
-            let selector = Selector::new(select, variant.clips.len().max(1)).weights(variant.weights.clone());
+            let selector = Selector::new(select, (variant.clips.len() + variant.sounds.len()).max(1))
+                .weights(variant.weights.clone());
             selector.check()?;
             let chain = self.definition.chain(variant.source.as_ref(), &layer.effects);
             let graph = self.graphs.find(&chain).cloned();
-            if graph.is_none() && !chain.is_plain_clip() {
+            if !variant.sounds.is_empty() && !chain.is_plain_clip() {
+                return Err(("effects", "they can't go round `sounds`; give them to those sounds, or to a bus".into()));
+            } else if graph.is_none() && !chain.is_plain_clip() {
                 return Err(("source", "its graphs have not been compiled".into()));
             }
             let layout = graph.as_ref().and_then(|graph| graph.source_layout());
@@ -237,6 +277,7 @@ impl CompiledSound {
                 seed: random::nth(self.seed, self.counters as u64),
                 counter: self.counters,
                 clips: variant.clips.iter().map(|written| (0, written.as_str().into())).collect(),
+                sounds: variant.sounds.clone(),
                 source: variant.source.as_ref().zip(format).map(|(source, format)| (source.name(), format.into())),
                 graph,
                 gain_db: variant.gain_db.0,

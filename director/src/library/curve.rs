@@ -108,7 +108,7 @@ pub(crate) struct CurveValues {
 }
 
 impl CurveValues {
-    pub fn of(curves: &[Curve], value_of: impl Fn(&Name) -> f32) -> Self {
+    pub fn of<'a>(curves: impl IntoIterator<Item = &'a Curve>, value_of: impl Fn(&Name) -> f32) -> Self {
         let mut values = Self { gain_db: 0.0, pitch: 1.0, pan: 0.0, cutoff_hz: None };
         for curve in curves {
             let Target::Voice(target) = curve.target else { continue };

@@ -7,15 +7,20 @@ mod compiled;
 mod curve;
 mod graphs;
 mod loose_clips;
+mod nesting;
 mod parameter;
 mod parameters;
 mod parts;
+mod pick;
 mod picking;
 mod playback;
+mod scatter;
+mod send_targets;
 mod sound;
 mod sound_clips;
 mod spatial;
 mod spatial_node;
+mod voicing;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -25,26 +30,31 @@ use tonegraph_scheduler::VoiceGraph;
 
 pub use self::carrying::{Rolloff, SourceClass};
 use self::catalogue::Catalogue;
-pub(crate) use self::catalogue::Deck;
+pub(crate) use self::catalogue::Counts;
 pub use self::clips::{
     Audience, ClipBank, ClipRequest, ClipSize, Keeping, LoadJob, Media, MemoryReport, Progress, resolve_path,
 };
-pub(crate) use self::compiled::{CANT_LOOP, CompiledSound, Part};
+pub(crate) use self::compiled::{CANT_LOOP, CompiledSound, MAX_MARKERS};
 pub use self::curve::{Curve, CurveTarget};
 pub(crate) use self::curve::{CurveValues, Target};
 pub use self::graphs::SoundGraphs;
 use self::loose_clips::LooseClips;
+pub(crate) use self::nesting::{Branch, Family, Step};
 pub use self::parameter::{MixCurve, Parameter};
+pub(crate) use self::parameters::DISTANCE;
 pub use self::parameters::{ParameterRef, Parameters};
 pub use self::parts::{Localised, SoundLayer, Variant};
-pub(crate) use self::picking::{CHANCE_COUNTER, Pick, Picks};
+pub(crate) use self::pick::{CHANCE_COUNTER, Kept, Pick, Picks};
+pub(crate) use self::picking::{PickTerms, Picked, ScatterPick};
 pub use self::playback::Playback;
+pub use self::scatter::Scatter;
 pub use self::sound::Sound;
 pub use self::sound_clips::Takes;
 pub(crate) use self::spatial::SpatialKeys;
 pub use self::spatial::ambisonic_of;
 pub use self::spatial_node::{Spatial, registry};
-use crate::error::{Fault, SoundError, blame, is_named};
+pub(crate) use self::voicing::Voicing;
+use crate::error::{Fault, PITCHES, SoundError, blame, is_named};
 use crate::ids::{EngineId, SoundId};
 
 /// Definitions, and what has been loaded for them.
@@ -59,6 +69,7 @@ pub struct Library {
     playbacks: HashMap<Name, (Playback, Arc<SpatialKeys>)>,
     /// Those of a clip that is played by itself.
     pub(crate) default_spatial_keys: Arc<SpatialKeys>,
+    send_targets: Vec<Name>,
     seed: u64,
 }
 
@@ -72,6 +83,7 @@ impl Library {
             loose_clips: LooseClips::default(),
             playbacks: HashMap::new(),
             default_spatial_keys: Arc::new(SpatialKeys::new(&Playback::default())),
+            send_targets: Vec::new(),
             seed,
         }
     }
@@ -89,6 +101,11 @@ impl Library {
     /// Every graph that a sound's voices run.
     pub fn voice_graphs(&self) -> Vec<Arc<VoiceGraph>> {
         self.sounds.iter().flat_map(|sound| sound.graphs.shared()).collect()
+    }
+
+    /// The buses that the mixer needs feeds to.
+    pub fn send_targets(&self) -> &[Name] {
+        &self.send_targets
     }
 
     /// The keys for 3D of a playback profile.
@@ -121,6 +138,11 @@ impl Library {
         let blame = blame("sound", &name);
         is_named(&name).map_err(&blame)?;
         check_bus(sound.bus.as_ref(), mixer).map_err(&blame)?;
+        for layer in &sound.layers {
+            check_bus(layer.bus.as_ref(), mixer)
+                .map_err(|(_, cause)| blame(("layer", format!("its `bus`: {cause}"))))?;
+        }
+        send_targets::check_sends(&sound.sends, mixer).map_err(&blame)?;
         check_level(sound.level.as_ref(), mixer).map_err(&blame)?;
         if let Some(profile) = &sound.playback {
             let (profile, _) = self.playback(profile).map_err(|error| blame(("playback", error.to_string())))?;
@@ -129,9 +151,12 @@ impl Library {
         let mut compiled = CompiledSound::new(sound, graphs, self.seed, sample_rate).map_err(&blame)?;
         let mut is_filtered = false;
         for curve in compiled.curves() {
-            self.parameters.id(&curve.parameter).map_err(|error| blame(("curve", error.to_string())))?;
+            if &*curve.parameter != DISTANCE {
+                self.parameters.id(&curve.parameter).map_err(|error| blame(("curve", error.to_string())))?;
+            }
             is_filtered |= curve.target == CurveTarget::CutoffHz;
         }
+        send_targets::make_room(&mut self.send_targets, &compiled.definition.sends, &self.sounds).map_err(&blame)?;
         compiled.link(&mut self.clips);
         let level = compiled.definition.level.clone();
         let graph_clips = compiled.graphs.iter().flat_map(VoiceGraph::clips).collect();
@@ -160,6 +185,14 @@ fn check_bus(bus: Option<&Name>, mixer: &Mixer) -> Result<(), Fault> {
 
 pub(crate) fn check_level(level: Option<&Name>, mixer: &Mixer) -> Result<(), Fault> {
     level.map_or(Ok(()), |level| mixer.check_level(level).map_err(|error| ("level", error.to_string())))
+}
+
+pub(crate) fn in_pitch_range(pitch: f32) -> f32 {
+    pitch.clamp(*PITCHES.start(), *PITCHES.end())
+}
+
+fn names(items: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Name> {
+    items.into_iter().map(|item| item.as_ref().into()).collect()
 }
 
 fn texts(items: impl IntoIterator<Item = impl Into<String>>) -> Vec<String> {

@@ -8,6 +8,9 @@ use super::{MixCurve, Parameter};
 use crate::error::SoundError;
 use crate::ids::{EngineId, ParameterId};
 
+/// The parameter that every placed sound has, unless the project defines one of this name.
+pub(crate) const DISTANCE: &str = "distance";
+
 /// A game parameter, by its name or by a [`ParameterId`].
 #[derive(Clone, Copy, Debug)]
 pub enum ParameterRef<'a> {
@@ -88,8 +91,13 @@ impl Parameters {
         self.all[id.index].1
     }
 
-    pub(crate) fn value_of(&self, name: &Name) -> f32 {
-        self.indices.get(name).map_or(0.0, |&index| self.all[index].1)
+    pub(crate) fn value_of(&self, name: &Name) -> Option<f32> {
+        self.indices.get(name).map(|&index| self.all[index].1)
+    }
+
+    /// Each with its global value, in the order in which they were first defined.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &(Parameter, f32)> {
+        self.all.iter().filter(|(parameter, _)| self.indices.contains_key(&parameter.name))
     }
 
     pub(crate) fn set(&mut self, id: ParameterId, value: f32) {

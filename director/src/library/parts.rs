@@ -6,7 +6,7 @@ use tonegraph_mixer_model::{Effect, Name};
 use tonegraph_nodes::Select;
 
 use super::graphs::Source;
-use super::{Curve, texts};
+use super::{Curve, names, texts};
 
 /// A `[[sound.variant]]`: the clips, or the source, for one context.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ use super::{Curve, texts};
 pub struct Variant {
     pub(super) when: Vec<Name>,
     pub(super) clips: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) sounds: Vec<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) source: Option<Source>,
     pub(super) weights: Vec<f32>,
@@ -31,6 +33,16 @@ impl Variant {
     /// One that plays a node or a sub-graph, in place of clips.
     pub fn of_source(when: &str, source: impl Patch) -> Self {
         Self { source: Some(Source::of(source)), ..Self::default() }.when(when)
+    }
+
+    /// One that picks among other sounds.
+    pub fn of_sounds(when: &str, sounds: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { sounds: names(sounds), ..Self::default() }.when(when)
+    }
+
+    /// How many of `clips`, `sounds` and `source` it has.
+    pub(super) fn kinds_of_content(&self) -> usize {
+        [!self.clips.is_empty(), !self.sounds.is_empty(), self.source.is_some()].into_iter().map(usize::from).sum()
     }
 
     /// Requires another tag too.
@@ -56,6 +68,8 @@ impl Variant {
 #[serde(default, deny_unknown_fields)]
 pub struct SoundLayer {
     pub(super) clips: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) sounds: Vec<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) source: Option<Source>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -65,6 +79,16 @@ pub struct SoundLayer {
     pub(super) gain_db: Decibels,
     pub(super) pitch: Option<f32>,
     pub(super) delay_ms: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) chance: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) random_gain_db: Option<[f32; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) random_pitch: Option<[f32; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) random_delay_ms: Option<[f32; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) bus: Option<Name>,
     #[serde(rename = "loop")]
     pub(super) looping: Option<bool>,
     #[serde(rename = "variant")]
@@ -80,18 +104,33 @@ impl SoundLayer {
     }
 
     tonegraph_graph::setters! {
-        /// The odds of each clip.
-        weights: Vec<f32>,
-        /// How it picks, if not as its sound does.
-        select: Select,
-        /// A gain on top of the sound's.
-        gain_db: f32,
-        /// A pitch on top of the sound's.
-        pitch: f32,
-        /// How long after the sound it starts.
-        delay_ms: f32,
-        /// Whether it repeats, if not as its sound does.
-        looping: bool,
+            /// The odds of each clip.
+            weights: Vec<f32>,
+            /// How it picks, if not as its sound does.
+            select: Select,
+            /// A gain on top of the sound's.
+            gain_db: f32,
+            /// A pitch on top of the sound's.
+            pitch: f32,
+            /// How long after the sound it starts.
+            delay_ms: f32,
+            /// Whether it repeats, if not as its sound does.
+            looping: bool,
+    /// The share of plays that it is in, from 0 to 1.
+    chance: f32,
+    /// The least and the most that each play adds to its gain.
+    random_gain_db: [f32; 2],
+    /// The least and the most that each play multiplies its pitch by.
+    random_pitch: [f32; 2],
+    /// The least and the most that each play adds to its delay.
+    random_delay_ms: [f32; 2],
+    /// The bus that it is mixed into, if not its play's.
+    bus: &str => Name::from,
+    }
+
+    /// A layer that picks among other sounds.
+    pub fn of_sounds(sounds: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self { sounds: names(sounds), ..Self::default() }
     }
 
     /// A layer that plays a node or a sub-graph.

@@ -6,18 +6,20 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::Patch;
 use tonegraph_graph::voice::Stealing;
-use tonegraph_mixer_model::{Effect, Name};
+use tonegraph_mixer_model::{BusSend, Effect, Name};
 use tonegraph_nodes::Select;
 
 use super::graphs::{Chain, Source};
 use super::playback::{fill_in, with_3d_keys, with_playback_keys};
-use super::{Curve, Localised, Playback, SoundLayer, Variant, texts};
+use super::{Curve, Localised, Playback, Scatter, SoundLayer, Variant, names, texts};
 
 with_playback_keys! {
     /// A `[[sound]]`: what the game asks for by a dotted name, such as `footstep.run`.
     Sound {
         playback: Option<Name>,
         clips: Vec<String>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        sounds: Vec<Name>,
 #[serde(skip_serializing_if = "Option::is_none")]
 source: Option<Source>,
 #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -28,6 +30,14 @@ select: Select,
         weights: Vec<f32>,
         #[serde(rename = "loop")]
         looping: bool,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        random_start: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        scatter: Option<Scatter>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        sends: Vec<BusSend>,
+        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+        markers: BTreeMap<String, f64>,
         start: Vec<String>,
         end: Vec<String>,
         stream: bool,
@@ -64,7 +74,13 @@ impl Sound {
             clips: impl IntoIterator<Item = impl Into<String>> => texts,
             /// A [`VoiceInput`](tonegraph_graph::VoiceInput) node of your own that it plays into, in place of a bus.
     input: &str => Name::from,
-    /// How it picks.
+    /// In place of clips, the names of the sounds that it picks from.
+        sounds: impl IntoIterator<Item = impl AsRef<str>> => names,
+        /// Whether, as a loop or a scatterer, it starts anywhere.
+        random_start: bool,
+        /// Has it play again and again until it is stopped.
+        scatter: Scatter,
+        /// How it picks.
             select: Select,
             /// The odds of each clip.
             weights: Vec<f32>,
@@ -108,6 +124,18 @@ impl Sound {
     /// Adds an effect to each of its voices, ahead of their gain, occlusion and panning.
     pub fn effect(mut self, effect: Effect) -> Self {
         self.effects.push(effect);
+        self
+    }
+
+    /// Sends a copy of it, after its gain, to another bus.
+    pub fn send(mut self, send: BusSend) -> Self {
+        self.sends.push(send);
+        self
+    }
+
+    /// Names a place on its timeline. That gives a `Marker` event, and music can switch there.
+    pub fn marker(mut self, name: &str, position_s: f64) -> Self {
+        self.markers.insert(name.into(), position_s);
         self
     }
 
@@ -167,6 +195,23 @@ impl Sound {
             Some(file) => Self::new(name).clips([file]).defined_in(path.parent().unwrap_or(path)),
             None => Self::new(name).clips(["."]).defined_in(path),
         }
+    }
+
+    /// The sounds that it names.
+    pub(crate) fn inner_sounds(&self) -> impl Iterator<Item = &Name> {
+        let of_locales = self.locales.values().flat_map(|locale| &locale.variants);
+        let of_layers = self.layers.iter().flat_map(|layer| &layer.variants);
+        let variants = self.variants.iter().chain(of_locales).chain(of_layers);
+        let lists = variants.map(|variant| &variant.sounds).chain(self.layers.iter().map(|layer| &layer.sounds));
+        self.sounds.iter().chain(lists.flatten())
+    }
+
+    /// Whether it says anything of how it carries.
+    pub(super) fn has_spatial_keys(&self) -> bool {
+        let mut keys = Playback::default();
+        fill_in!(@3d keys, self);
+        fill_in!(keys, self, spatial cull ambisonic);
+        keys != Playback::default()
     }
 
     /// Whether any of its voices has a source or an effect.

@@ -61,6 +61,11 @@ impl SpatialKeys {
         }
     }
 
+    /// The keys of something that is heard as far as `max_m`, and at full level as far as `min_m`.
+    pub fn of_range(min_m: f32, max_m: f32) -> Self {
+        Self { min_m, max_m, ..Self::new(&Playback::default()) }
+    }
+
     /// The gain of the rolloff alone.
     pub fn rolloff(&self, distance_m: f32) -> f32 {
         let beyond = (distance_m - self.min_m).max(0.0);

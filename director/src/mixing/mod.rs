@@ -10,6 +10,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use tonegraph_graph::voice::{InputRules, SpeedRamp};
 use tonegraph_graph::{Graph, NodeId, fold_name};
 use tonegraph_mixer_model::{Layer, Lowered, Mixer, Name, ParamChange, Profile};
 use tonegraph_scheduler::{Controller, StopReason, Tween};
@@ -34,6 +35,8 @@ pub struct Mixing {
     pub(crate) rooms: Rooms,
     /// The values that snapshots have taken the place of.
     lent: HashMap<(String, String), f32>,
+    /// Those of the buses whose speed has been changed.
+    speeds: FxHashMap<Name, SpeedRamp>,
     /// Those that have been looked up since the last change.
     inputs: FxHashMap<Name, BusInput>,
     default_input: Option<BusInput>,
@@ -54,15 +57,16 @@ pub(crate) struct BusInput {
 impl Mixing {
     /// `controller` must be running a graph that holds `state`'s nodes.
     pub(crate) fn new(state: MixerState, controller: &mut Controller) -> Result<Self, SoundError> {
-        let mixing = Self {
+        let mut mixing = Self {
             state: Arc::new(state),
             max_voices: controller.settings().max_voices,
             rooms: Rooms::default(),
             lent: HashMap::new(),
+            speeds: FxHashMap::default(),
             inputs: FxHashMap::default(),
             default_input: None,
         };
-        mixing.send_rules(&Lowered::default(), controller)?;
+        mixing.send_rules(&Lowered::default(), None, controller)?;
         Ok(mixing)
     }
 
@@ -81,7 +85,7 @@ impl Mixing {
     }
 
     pub(crate) fn bus_info(&self) -> BusInfo<'_> {
-        BusInfo { mixer: self.mixer(), lowered: &self.state.lowered, max_voices: self.max_voices }
+        BusInfo { mixer: self.mixer(), lowered: &self.state.lowered, speeds: &self.speeds, max_voices: self.max_voices }
     }
 
     pub(crate) fn world_features(&self) -> Features {
@@ -135,6 +139,21 @@ impl Mixing {
         Some(bus.into())
     }
 
+    pub(crate) fn is_input_paused(&self, node: &str) -> bool {
+        self.bus_of_input(node).is_some_and(|bus| self.mixer().is_paused(&bus))
+    }
+
+    /// Whether the plays of an input outlast a level.
+    pub(crate) fn is_input_persistent(&self, node: &str) -> bool {
+        self.bus_of_input(node).is_none_or(|bus| self.mixer().is_persistent(&bus))
+    }
+
+    /// The speed that an input has, or is going to.
+    pub(crate) fn speed_of_input(&self, node: &str) -> f32 {
+        let bus = (!self.speeds.is_empty()).then(|| self.bus_of_input(node)).flatten();
+        bus.and_then(|bus| self.speeds.get(&bus)).map_or(1.0, |speed| speed.to)
+    }
+
     /// Must be called after each commit, since that can give nodes other ids.
     pub(crate) fn forget_inputs(&mut self) {
         self.inputs.clear();
@@ -163,7 +182,7 @@ impl Mixing {
         for event in events::between(&earlier, &state, layers) {
             events.schedule(controller.time(), event);
         }
-        self.send_rules(&earlier.lowered, controller)?;
+        self.send_rules(&earlier.lowered, over_s, controller)?;
         if state.mixer.has_changed_level(&earlier.mixer) {
             self.stop_the_levels_plays(&earlier.mixer, controller)?;
         }
@@ -212,12 +231,33 @@ impl Mixing {
         }
     }
 
-    /// Passes on the pauses and limits that differ from `earlier`'s.
-    fn send_rules(&self, earlier: &Lowered, controller: &mut Controller) -> Result<(), SoundError> {
+    /// Passes on the pauses, limits and speeds that differ from `earlier`'s. A speed takes `over_s` to get there.
+    fn send_rules(
+        &mut self,
+        earlier: &Lowered,
+        over_s: Option<f64>,
+        controller: &mut Controller,
+    ) -> Result<(), SoundError> {
+        let start_frame = controller.landing_frame();
+        let usual_blocks = if start_frame > 0 { controller.settings().ramp_blocks() } else { 0 };
+        let blocks = over_s.map_or(usual_blocks, |seconds| controller.settings().blocks(seconds));
+        self.speeds.retain(|bus, _| self.state.mixer.has_bus(bus));
         for (bus, rules) in self.state.lowered.rules() {
             if earlier.rules().get(bus) != Some(rules) {
+                let mut speed = self.speeds.get(bus).copied().unwrap_or_default();
+                if speed.to != rules.speed.to {
+                    // A new bus has no speed to come from.
+                    let blocks = if earlier.rules().contains_key(bus) { blocks } else { 0 };
+                    speed = SpeedRamp {
+                        from: speed.at(start_frame.saturating_sub(1)),
+                        to: rules.speed.to,
+                        start_frame,
+                        blocks,
+                    };
+                    self.speeds.insert(bus.clone(), speed);
+                }
                 let input = |bus: &str| controller.graph().id(&Lowered::input_of(bus));
-                let rules = rules.renamed(|other| input(other))?;
+                let rules = InputRules { speed, ..rules.renamed(|other| input(other))? };
                 controller.set_input_rules(input(bus)?, rules)?;
             }
         }

@@ -25,7 +25,7 @@ pub struct MixerState {
 impl MixerState {
     /// Lowers a valid mixer.
     pub fn new(mixer: Mixer, preferences: Preferences, features: MixerFeatures) -> Self {
-        let lowered = Lowered::new(&mixer, &preferences, features);
+        let lowered = Lowered::new(&mixer, &preferences, &features);
         Self { mixer, preferences, features, lowered }
     }
 

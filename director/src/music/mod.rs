@@ -7,18 +7,30 @@ mod command;
 mod cursor;
 mod playlist;
 mod playlists;
+mod position;
+mod saved;
+mod track;
+mod transition;
+mod ways;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use tonegraph_graph::BLOCK_FRAMES;
+use tonegraph_graph::units::seconds_to_frames;
 use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::{MusicChange, MusicEvent, PlayEvent, Start, StopReason, SwitchRules, Urgency};
 
 pub use self::command::MusicCommand;
 use self::cursor::{Cursor, SentTrack};
-pub use self::playlist::{Interrupt, Playlist, Reentry, Switch, Track};
+pub use self::playlist::{Interrupt, Playlist, Reentry, Switch};
 use self::playlists::Playlists;
+pub use self::position::{BeatPosition, MusicPosition};
+use self::saved::Restoring;
+pub(crate) use self::saved::SavedMusic;
+pub use self::track::{MetreChange, Track};
+pub use self::transition::Transition;
+use self::transition::Transitions;
 use crate::error::{MILLISECONDS, SoundError, blame, in_range};
 use crate::events::EventKind;
 use crate::ids::VoiceId;
@@ -40,6 +52,7 @@ enum Request {
     },
     Skip,
     SetPaused(bool),
+    Restore(Box<Restoring>),
 }
 
 /// A request for a playlist that may or may not have been left by the request's frame.
@@ -51,7 +64,10 @@ struct Return {
 #[derive(Default)]
 pub(crate) struct Music {
     playlists: Playlists,
+    transitions: Transitions,
     game_state: Name,
+    /// By the last request.
+    is_paused: bool,
     /// The playlist of the last request, until it ends.
     intended: Option<Arc<Playlist>>,
     /// As of the last report.
@@ -95,6 +111,19 @@ impl Music {
         if self.intended.as_ref().is_some_and(|intended| intended.name == *name) {
             self.request(Request::Stop { fade_frames: None }, context);
         }
+    }
+
+    pub fn remove_transition(&mut self, from: &Name, to: &Name) {
+        self.transitions.remove(from, to);
+    }
+
+    /// The sounds of the playlist that was last asked for.
+    pub fn possible_tracks(&self) -> impl Iterator<Item = &Name> {
+        let waiting = self.backlog.iter().rev().find_map(|(_, request)| match request {
+            Request::Enter(playlist) => playlist.as_ref(),
+            _ => None,
+        });
+        waiting.or(self.intended.as_ref()).into_iter().flat_map(|playlist| &playlist.tracks).map(|track| &track.sound)
     }
 
     /// A state that has no playlist ends the music.
@@ -151,6 +180,12 @@ impl Music {
     }
 
     fn request(&mut self, request: Request, context: &mut Context<'_>) {
+        self.is_paused = match &request {
+            Request::SetPaused(is_paused) => *is_paused,
+            Request::Stop { .. } => false,
+            Request::Restore(restoring) => restoring.is_paused(),
+            Request::Enter(_) | Request::Skip => self.is_paused,
+        };
         let Some(asked_at) = context.controller.held_frame() else { return self.carry_out(request, context) };
         // The last request may turn out to be a return, and this one can't be sent until that is known.
         let frame = match self.last_entry {
@@ -158,7 +193,7 @@ impl Music {
             Some(entry) => asked_at.max(entry + context.frames(RECOVERY_S)),
             None => asked_at,
         };
-        if let Request::Enter(Some(_)) = request {
+        if let Request::Enter(Some(_)) | Request::Restore(_) = request {
             self.last_entry = Some(frame);
         }
         if !self.backlog.is_empty() || self.is_unsettled_before(frame, context) {
@@ -199,6 +234,7 @@ impl Music {
                     fade_frames,
                 }));
             }
+            Request::Restore(restoring) => self.carry_out_restoring(*restoring, frame, context),
             Request::Skip => {
                 self.skips_until = Some(frame);
                 self.returning.take_if(|returning| returning.frame < context.events.released_until());
@@ -226,7 +262,7 @@ impl Music {
 
     /// Whether any of a playlist's tracks is playing, or may be by now.
     fn is_under_way(&self, playlist: &Playlist) -> bool {
-        self.tracks().any(|track| track.cursor.playlist.name == playlist.name)
+        self.tracks().any(|track| !track.is_forgotten && track.cursor.playlist.name == playlist.name)
     }
 
     fn enter(&mut self, playlist: Arc<Playlist>, frame: u64, context: &mut Context<'_>) {
@@ -247,7 +283,7 @@ impl Music {
     }
 
     fn switch_to(&mut self, cursor: Cursor, frame: u64, context: &mut Context<'_>) {
-        let urgency = match cursor.playlist.interrupt {
+        let urgency = match cursor.interrupt(context) {
             Interrupt::Now => Urgency::Now,
             Interrupt::Never => Urgency::OnlyInSilence,
             Interrupt::Wait => Urgency::Wait,
@@ -258,7 +294,8 @@ impl Music {
         let frame = left_at.map_or(frame, |left_at| frame.max(left_at + context.frames(RECOVERY_S)));
         let rules = SwitchRules { frame, urgency, fade_frames: None };
         if let Some(track) = cursor.send(|track| Start::Switch(track, rules), context) {
-            self.cued.push(track);
+            self.send_ways(&track.cursor, frame, context);
+            self.cued.push(SentTrack { is_entry: true, ..track });
             return;
         }
         if urgency != Urgency::OnlyInSilence {
@@ -271,7 +308,9 @@ impl Music {
     /// Sends the track that follows the playing one, unless it has been.
     fn cue_next(&mut self, context: &mut Context<'_>) {
         self.next_due = None;
-        let Some(current) = self.current.as_ref().filter(|_| self.next.is_none()) else { return };
+        let Some(current) = self.current.as_ref().filter(|current| self.next.is_none() && !current.is_forgotten) else {
+            return;
+        };
         let leader = current.play;
         let cursor = self.playlists.after(&current.cursor).or_else(|| current.cursor.next());
         let Some(cursor) = cursor else { return };
@@ -318,7 +357,7 @@ impl Music {
                     self.next_due = Some(frame);
                 }
             }
-            MusicEvent::Dropped(number) => self.follow_drop(number, frame, context),
+            MusicEvent::Dropped(number) => self.follow_drop(number, frame),
             MusicEvent::NearEnd { track, frames_left } if self.is_current(track) && self.next.is_none() => {
                 let wait = match frames_left {
                     0 => context.frames(RECOVERY_S),
@@ -327,6 +366,7 @@ impl Music {
                 self.next_due = Some(self.next_due.map_or(frame + wait, |due| due.min(frame + wait)));
             }
             MusicEvent::NearEnd { .. } => {}
+            MusicEvent::Moved { track, position } => self.follow_move(track, position, context),
             MusicEvent::Left { position, .. } => self.follow_leaving(position, frame, context),
             MusicEvent::Beat { bar, beat } => {
                 if beat == 1 {
@@ -351,11 +391,13 @@ impl Music {
         Some(self.cued.remove(index))
     }
 
-    fn follow_drop(&mut self, number: u64, frame: u64, context: &mut Context<'_>) {
+    fn follow_drop(&mut self, number: u64, frame: u64) {
         let was_next = self.next.is_some_and(|next| next.number == number);
         let Some(track) = self.take_cued(number) else { return };
-        track.withdraw(context);
         let playlist = &track.cursor.playlist;
+        if track.is_entry && !track.is_forgotten {
+            self.playlists.note_called_off(&playlist.name, frame);
+        }
         if was_next {
             self.next_due = Some(frame);
         } else if self.is_intended(playlist)
@@ -371,9 +413,7 @@ impl Music {
     fn follow_leaving(&mut self, position: Option<f64>, frame: u64, context: &mut Context<'_>) {
         // A next track that was sent ahead for a later frame has come too late, and the renderer will drop it.
         let next = self.next.take();
-        for late in self.cued.extract_if(.., |track| Some(track.play) == next && track.landing_frame > frame) {
-            late.withdraw(context);
-        }
+        self.cued.retain(|track| Some(track.play) != next || track.landing_frame <= frame);
         self.next_due = None;
         let Some(track) = self.current.take() else { return };
         if context.plays.get(track.play.key).is_some() {
@@ -381,6 +421,9 @@ impl Music {
         }
         // A return that came in time must not restart the playlist when that is left much later, for another reason.
         self.returning.take_if(|returning| frame > returning.frame + context.frames(REPLY_S));
+        if track.is_forgotten {
+            return;
+        }
         self.playlists.bookmark(&track.cursor, position, frame);
         let has_played_out = position.is_none() && track.cursor.next().is_none();
         let is_asked_for_again = self.returning.as_ref().is_some_and(|returning| frame <= returning.frame);
@@ -407,22 +450,12 @@ impl Music {
     pub fn settle(&mut self, context: &mut Context<'_>) {
         let held_frame = context.controller.held_frame();
         loop {
-            if let Some(Return { playlist, frame }) = self.returning.take_if(|returning| {
-                !self
-                    .current
-                    .iter()
-                    .chain(&self.cued)
-                    .any(|track| track.cursor.playlist.name == returning.playlist.name)
-            }) {
+            let has_left = self.returning.as_ref().is_some_and(|returning| !self.is_under_way(&returning.playlist));
+            if let Some(Return { playlist, frame }) = self.returning.take_if(|_| has_left) {
                 context.controller.hold(Some(frame));
                 self.switch_to(self.playlists.entry(&playlist.name), frame, context);
             }
-            let Some(frame) = self
-                .backlog
-                .front()
-                .map(|(frame, _)| *frame)
-                .filter(|&frame| !self.is_unsettled_before(frame, context))
-            else {
+            let Some(frame) = self.first_waiting().filter(|&frame| !self.is_unsettled_before(frame, context)) else {
                 break;
             };
             context.controller.hold(Some(frame));
@@ -431,6 +464,16 @@ impl Music {
             }
         }
         context.controller.hold(held_frame);
+    }
+
+    /// How long after a track has been cut short the next takes over.
+    pub fn recovery_frames(sample_rate: u32) -> u64 {
+        seconds_to_frames(RECOVERY_S, sample_rate)
+    }
+
+    /// The frame of a script's first request that waits for a report.
+    pub fn first_waiting(&self) -> Option<u64> {
+        self.backlog.front().map(|(frame, _)| *frame)
     }
 
     /// The frame on which the next track is to be chosen.

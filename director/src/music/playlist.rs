@@ -1,12 +1,11 @@
 //! The `[[playlist]]` table.
 
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::Boundary;
 
-use crate::error::{Fault, MILLISECONDS, in_range, is_named};
+use super::Track;
+use crate::error::{Fault, in_range, is_named};
 
 /// When a playlist gives way, or a stinger comes in. Beats and bars count from the start of the playing track.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -22,9 +21,11 @@ pub enum Switch {
     Bar,
     /// At the end of the track, or of this pass of its loop.
     End,
+    /// On the track's next marker, or else at that end.
+    Marker,
 }
 
-tonegraph_graph::deserialize_in_any_case!(Switch: Now, Beat, Bar, End);
+tonegraph_graph::deserialize_in_any_case!(Switch: Now, Beat, Bar, End, Marker);
 
 impl From<Switch> for Boundary {
     fn from(switch: Switch) -> Self {
@@ -33,6 +34,7 @@ impl From<Switch> for Boundary {
             Switch::Beat => Self::Beat,
             Switch::Bar => Self::Bar,
             Switch::End => Self::End,
+            Switch::Marker => Self::Marker,
         }
     }
 }
@@ -66,76 +68,6 @@ pub enum Reentry {
 }
 
 tonegraph_graph::deserialize_in_any_case!(Reentry: Restart, Resume);
-
-/// A sound in a playlist. In a file it is the sound's name, or a table.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Track {
-    pub(crate) sound: Name,
-    pub(super) crossfade_ms: Option<f32>,
-    pub(super) bpm: Option<f64>,
-    pub(super) beats_per_bar: Option<u32>,
-}
-
-impl Track {
-    /// A track with its playlist's settings.
-    pub fn new(sound: &str) -> Self {
-        Self { sound: sound.into(), ..Self::default() }
-    }
-
-    tonegraph_graph::setters! {
-        /// The crossfade into it.
-        crossfade_ms: f32,
-        /// Its tempo.
-        bpm: f64,
-        /// Its metre.
-        beats_per_bar: u32,
-    }
-}
-
-impl From<&str> for Track {
-    fn from(sound: &str) -> Self {
-        Self::new(sound)
-    }
-}
-
-impl From<String> for Track {
-    fn from(sound: String) -> Self {
-        Self::new(&sound)
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(remote = "Track", deny_unknown_fields)]
-struct TrackTable {
-    sound: Name,
-    crossfade_ms: Option<f32>,
-    bpm: Option<f64>,
-    beats_per_bar: Option<u32>,
-}
-
-impl<'de> Deserialize<'de> for Track {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct NameOrTable;
-
-        impl<'de> Visitor<'de> for NameOrTable {
-            type Value = Track;
-
-            fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                formatter.write_str("a sound's name, or { sound = ..., ... }")
-            }
-
-            fn visit_str<E>(self, sound: &str) -> Result<Track, E> {
-                Ok(sound.into())
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Track, A::Error> {
-                TrackTable::deserialize(MapAccessDeserializer::new(map))
-            }
-        }
-
-        deserializer.deserialize_any(NameOrTable)
-    }
-}
 
 /// A `[[playlist]]`: tracks for a state of the game, for a level, or to be chosen by hand.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -214,14 +146,6 @@ impl Playlist {
         if self.tracks.is_empty() {
             return Err(("tracks", "there are none".into()));
         }
-        self.tracks.iter().try_for_each(|track| {
-            let bpm = track.bpm.or(self.bpm);
-            if bpm.is_none() && matches!(self.switch, Switch::Beat | Switch::Bar) {
-                return Err(("switch", "beats and bars need a `bpm`".into()));
-            }
-            in_range("bpm", bpm.map(|bpm| bpm as f32), 1.0..=1000.0)?;
-            in_range("beats_per_bar", track.beats_per_bar.unwrap_or(self.beats_per_bar) as f32, 1.0..=64.0)?;
-            in_range("crossfade_ms", track.crossfade_ms.unwrap_or(self.crossfade_ms), MILLISECONDS)
-        })
+        self.tracks.iter().try_for_each(|track| track.check(self))
     }
 }

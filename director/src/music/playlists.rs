@@ -14,7 +14,7 @@ struct Known {
     /// Its index in `names`.
     number: u32,
     bookmark: Option<Cursor>,
-    /// The frame on which one of its tracks was last left.
+    /// The frame on which one of its tracks was last left, or a switch to it was called off.
     left_at: Option<u64>,
     /// It can't be entered. Reports may still name it.
     is_removed: bool,
@@ -75,11 +75,32 @@ impl Playlists {
 
     /// Where a playlist starts if it is entered now.
     pub fn entry(&self, name: &Name) -> Cursor {
-        let Known { playlist, number, bookmark, .. } = &self.known[name];
+        let Known { playlist, bookmark, .. } = &self.known[name];
         match (bookmark, playlist.reentry) {
             (Some(bookmark), Reentry::Resume) => bookmark.clone(),
             (Some(bookmark), _) => bookmark.restarted(),
-            (None, _) => Cursor { playlist: playlist.clone(), playlist_number: *number, count: 0, position: 0.0 },
+            (None, _) => self.top(name),
+        }
+    }
+
+    /// Where it starts for the first time.
+    pub fn top(&self, name: &Name) -> Cursor {
+        let Known { playlist, number, .. } = &self.known[name];
+        Cursor { playlist: playlist.clone(), playlist_number: *number, count: 0, position: 0.0, draw: None }
+    }
+
+    pub fn bookmarks(&self) -> impl Iterator<Item = &Cursor> {
+        self.known.values().filter(|known| !known.is_removed).filter_map(|known| known.bookmark.as_ref())
+    }
+
+    /// Forgets where any other was left.
+    pub fn set_bookmarks(&mut self, bookmarks: Vec<Cursor>) {
+        for known in self.known.values_mut() {
+            known.bookmark = None;
+            known.left_at = None;
+        }
+        for cursor in bookmarks {
+            self.known.entry(cursor.playlist.name.clone()).and_modify(|known| known.bookmark = Some(cursor));
         }
     }
 
@@ -92,9 +113,13 @@ impl Playlists {
         };
         known.left_at = Some(frame);
         known.bookmark = Some(match position {
-            Some(position) => Cursor { position, ..cursor.clone() },
+            Some(position) => Cursor { position, draw: None, ..cursor.clone() },
             None => cursor.next().unwrap_or_else(|| cursor.restarted()),
         });
+    }
+
+    pub fn note_called_off(&mut self, name: &Name, frame: u64) {
+        self.known.entry(name.clone()).and_modify(|known| known.left_at = Some(frame));
     }
 
     pub fn left_at(&self, name: &Name) -> Option<u64> {

@@ -8,6 +8,7 @@ use tonegraph_scheduler::{ControlError, Level, PlayId, RefuseReason, StopReason,
 
 use super::recipe::Values;
 use super::record::{Levels, check_tempo};
+use super::scattering::commands as scattering;
 use super::{Context, graph_values, reports, sleep};
 use crate::error::SoundError;
 use crate::ids::{EmitterKey, PlayKey};
@@ -72,7 +73,9 @@ pub(crate) fn stop(
     context: &mut Context<'_>,
 ) -> Result<(), SoundError> {
     let Some(record) = context.plays.get(key) else { return Ok(()) };
-    if !tween.has_duration() && reason == StopReason::Explicit {
+    if record.is_scattering {
+        return scattering::stop(key, tween, reason, context);
+    } else if !tween.has_duration() && reason == StopReason::Explicit {
         let own = fade(record.sound.as_ref().and_then(|sound| sound.definition.fade_out_ms));
         tween = tween.frame().map_or(own, |frame| own.at_frame(frame));
     }
@@ -102,7 +105,11 @@ pub(crate) fn set_paused(
     if let Some(sent) = sent(key, context)?.filter(|_| !context.plays[key].is_held_for_ray) {
         context.controller.plays().set_paused(sent, is_paused, tween)?;
     }
+    tween.check()?;
     context.plays[key].is_paused = is_paused;
+    if context.plays[key].is_scattering {
+        scattering::set_paused(key, is_paused, tween, context);
+    }
     Ok(())
 }
 
@@ -110,12 +117,21 @@ pub(crate) fn seek(key: PlayKey, position_s: f64, context: &mut Context<'_>) -> 
     context.controller.check_backlog()?;
     ControlError::check_seconds("position_s", position_s)?;
     let position = context.frames(position_s) as f64;
-    if let Some(sent) = sent(key, context)? {
+    if context.plays[key].is_scattering {
+        scattering::seek(key, position_s, context);
+    } else if let Some(sent) = sent(key, context)? {
         context.controller.plays().seek(sent, position);
     } else if let Some(deferred) = context.plays.deferred.iter_mut().find(|deferred| deferred.id.key == key) {
         deferred.request.start_s = position_s;
     }
     Ok(())
+}
+
+/// The same for a play that has been sent, to the very position.
+pub(crate) fn seek_to_position(key: PlayKey, position: f64, context: &mut Context<'_>) {
+    if let Some(sent) = context.plays[key].sent {
+        context.controller.plays().seek(sent, position);
+    }
 }
 
 /// Crossfades a play to a bus, or with `None` to the default one.
@@ -127,6 +143,10 @@ pub(crate) fn route(key: PlayKey, bus: Option<&str>, context: &mut Context<'_>) 
         deferred.request.bus = Some(input.bus);
     }
     context.plays[key].input = Some(input.node_name);
+    if context.plays[key].is_scattering {
+        context.plays[key].has_own_input = false;
+        scattering::route(key, bus, context);
+    }
     Ok(())
 }
 
@@ -144,6 +164,23 @@ pub(crate) fn follow_heirs(heirs: Vec<(String, String)>, context: &mut Context<'
 }
 
 pub(crate) fn set(
+    key: PlayKey,
+    param: VoiceParam<'_>,
+    value: f32,
+    tween: Tween,
+    context: &mut Context<'_>,
+) -> Result<(), SoundError> {
+    if !context.plays[key].is_scattering {
+        return set_own(key, param, value, tween, context);
+    }
+    tween.check()?;
+    let earlier_db = context.plays[key].asked.gain_db;
+    set_own(key, param, value, tween, context)?;
+    scattering::set(key, param, value, earlier_db, tween, context);
+    Ok(())
+}
+
+fn set_own(
     key: PlayKey,
     param: VoiceParam<'_>,
     value: f32,
@@ -188,19 +225,16 @@ fn set_tempo(key: PlayKey, tempo: f32, tween: Tween, context: &mut Context<'_>) 
 }
 
 fn set_effect(key: PlayKey, name: &str, value: f32, tween: Tween, context: &mut Context<'_>) -> Result<(), SoundError> {
-    let Some(sent) = sent(key, context)? else {
-        if let Some(deferred) = context.plays.deferred.iter_mut().find(|deferred| deferred.id.key == key) {
-            deferred.request.params.push((name.to_owned().into(), value));
-        }
+    if let Some(deferred) = context.plays.deferred.iter_mut().find(|deferred| deferred.id.key == key) {
+        deferred.request.params.push((name.to_owned().into(), value));
         return Ok(());
-    };
-    let record = &context.plays[key];
-    if let Some(sound) = &record.sound {
-        let has_template = record.options.as_ref().is_some_and(|options| options.template.is_some());
-        if graph_values::is_for_graph(name, sound, has_template, &record.label)? {
-            return graph_values::set(key, name, value, tween, context);
-        }
     }
+    let sent = sent(key, context)?;
+    if graph_values::is_for_graph(key, name, value, context)? {
+        return graph_values::set(key, name, value, tween, context);
+    }
+    let Some(sent) = sent else { return Ok(()) };
+    let record = &context.plays[key];
     for voice in 0..record.picks.len() {
         context.controller.plays().set_voice(sent, voice, &record.label, name, value, tween)?;
     }
@@ -220,7 +254,10 @@ fn set_spatial(
     }
     let record = &context.plays[key];
     let is_placed = context.world.emitters.get(record.emitter).is_some_and(|emitter| emitter.is_placed);
-    if !is_placed || !context.world.placed.all.contains_key(key) {
+    if record.is_scattering {
+        // It is for its parts, which may have places where it has none.
+        return Ok(());
+    } else if !is_placed || !context.world.placed.all.contains_key(key) {
         return Err(SoundError::Invalid(format!(
             "`{}` was played without a position, so it has no `{name}`",
             record.label
@@ -260,20 +297,22 @@ pub(crate) fn follow_parameter(
         None => context.plays.curved.values().copied().collect(),
     };
     for key in keys {
-        send_values(key, |curve| curve.parameter == *name, tween, context)?;
+        if send_values(key, |curve| curve.parameter == *name, tween, context)? {
+            update_loudness(key, context);
+        }
     }
     Ok(())
 }
 
-/// Sends the present values of the targets of those curves that `is_stale`.
-fn send_values(
+/// Sends the present values of the targets of those curves that `is_stale`, and returns whether there are any.
+pub(super) fn send_values(
     key: PlayKey,
     is_stale: impl Fn(&Curve) -> bool,
     tween: Tween,
     context: &mut Context<'_>,
-) -> Result<(), SoundError> {
-    let Some(record) = context.plays.get(key) else { return Ok(()) };
-    let Some(sound) = record.sound.as_ref().filter(|sound| sound.curves().any(&is_stale)) else { return Ok(()) };
+) -> Result<bool, SoundError> {
+    let Some(record) = context.plays.get(key).filter(|record| record.curves().any(&is_stale)) else { return Ok(false) };
+    let Some(sound) = &record.sound else { return Ok(false) };
     let values = Values { record, library: context.library, world: context.world };
     if let Some(sent) = record.sent {
         if sound.pitch_curves.iter().any(&is_stale) {
@@ -281,7 +320,7 @@ fn send_values(
         }
         for (voice, pick) in record.picks.iter().enumerate() {
             let levels = values.of_voice(pick);
-            for curve in sound.parts[pick.part as usize].curves.iter().filter(|curve| is_stale(curve)) {
+            for curve in pick.voicing(sound).curves.iter().filter(|curve| is_stale(curve)) {
                 let target = match &curve.target {
                     Target::Voice(target) if values.graph_key(pick, curve).is_none() => *target,
                     _ => continue,
@@ -301,8 +340,7 @@ fn send_values(
         }
     }
     graph_values::follow_curves(key, &is_stale, tween, context)?;
-    update_loudness(key, context);
-    Ok(())
+    Ok(true)
 }
 
 /// Sends every value that a play's sound decides.
@@ -322,7 +360,7 @@ pub(super) fn send_all_values(key: PlayKey, context: &mut Context<'_>) -> Result
     }
     update_loudness(key, context);
     let is_unsent = |curve: &Curve| matches!(curve.target, Target::Voice(CurveTarget::CutoffHz) | Target::Key(_));
-    send_values(key, is_unsent, Tween::default(), context)
+    send_values(key, is_unsent, Tween::default(), context).map(drop)
 }
 
 pub(super) fn update_loudness(key: PlayKey, context: &mut Context<'_>) {

@@ -7,11 +7,10 @@ use tonegraph_graph::suggest::hint;
 use tonegraph_graph::{GraphError, random};
 use tonegraph_scheduler::{ENDLESS_FRAMES, GraphRecipe, Tween, VoiceGraph};
 
-use super::record::Options;
 use super::{Context, Play, Values};
 use crate::error::SoundError;
 use crate::ids::PlayKey;
-use crate::library::{CANT_LOOP, CompiledSound, Curve, CurveTarget, Pick, Target};
+use crate::library::{CANT_LOOP, Curve, CurveTarget, Pick, Target};
 
 /// A curve for it goes to a voice's graph if that has such a key, and otherwise to a lowpass of its own.
 pub(super) const CUTOFF: &str = "cutoff_hz";
@@ -33,15 +32,15 @@ impl<'a> Values<'a> {
     }
 
     /// The program's come last, and so win.
-    fn graph_values(self, pick: &Pick) -> SmallVec<[(&'a str, f32); 4]> {
-        let curves = self.record.part(pick).into_iter().flat_map(|part| &part.curves);
+    fn graph_values(self, pick: &'a Pick) -> SmallVec<[(&'a str, f32); 4]> {
+        let curves = self.record.voicing(pick).curves.iter();
         let of_curves = curves.filter_map(|curve| Some((self.graph_key(pick, curve)?, self.curve_value(pick, curve))));
         let given = self.record.options.iter().flat_map(|options| &options.graph_values);
         of_curves.chain(given.map(|(key, value)| (&**key, *value))).collect()
     }
 
-    pub(super) fn graph_recipe(self, pick: &Pick, graph: &'a VoiceGraph) -> GraphRecipe<'a> {
-        let seed = self.record.options.as_ref().map_or(0, |options| options.seed);
+    pub(super) fn graph_recipe(self, pick: &'a Pick, graph: &'a VoiceGraph) -> GraphRecipe<'a> {
+        let seed = pick.branch.as_ref().map_or(self.record.seed(), |branch| branch.seed);
         GraphRecipe {
             graph,
             values: self.graph_values(pick),
@@ -55,7 +54,7 @@ impl<'a> Values<'a> {
     }
 
     /// How long a source will sound, which its values and its pitch decide.
-    fn source_frames(self, pick: &Pick, context: &Context<'_>) -> Option<u32> {
+    fn source_frames(self, pick: &'a Pick, context: &Context<'_>) -> Option<u32> {
         let graph = self.record.graph(pick).filter(|_| pick.is_source())?;
         let pitch = self.of_voice(pick).pitch * self.sound_pitch() * self.record.asked.pitch;
         let length_s = graph.length_s(self.graph_values(pick).into_iter(), pitch, self.record.tempo());
@@ -64,36 +63,31 @@ impl<'a> Values<'a> {
     }
 }
 
-/// Whether a key is for a sound's graphs, and not for a template's effects. Errors call the play `label`.
-pub(super) fn is_for_graph(
-    key: &str,
-    sound: &CompiledSound,
-    has_template: bool,
-    label: &str,
-) -> Result<bool, SoundError> {
-    let is_for_graph = sound.graphs.have_key(key);
-    if !is_for_graph && !has_template && !sound.graphs.is_empty() && !key.eq_ignore_ascii_case(CUTOFF) {
-        let known = ["gain_db", "pitch", "pan", "tempo"].into_iter().chain(sound.graphs.keys());
-        return Err(GraphError::UnknownParam { node: label.into(), param: key.into(), hint: hint(key, known) }.into());
+/// Whether a key is for the graphs of a play's sounds, and not for a template's effects. If so, the value is checked.
+pub(super) fn is_for_graph(key: PlayKey, name: &str, value: f32, context: &Context<'_>) -> Result<bool, SoundError> {
+    let record = &context.plays[key];
+    let Some(family) = record.sound.as_ref().map(|sound| context.family(sound)) else { return Ok(false) };
+    let graphs = || family.iter().flat_map(|sound| sound.graphs.iter());
+    if graphs().any(|graph| graph.has_key(name)) {
+        graphs().try_for_each(|graph| graph.check(&record.label, name, value))?;
+        return Ok(true);
     }
-    Ok(is_for_graph)
+    let has_template = record.options.as_ref().is_some_and(|options| options.template.is_some());
+    if !has_template && graphs().next().is_some() && !name.eq_ignore_ascii_case(CUTOFF) {
+        let known = ["gain_db", "pitch", "pan", "tempo"].into_iter().chain(graphs().flat_map(VoiceGraph::keys));
+        let node = record.label.to_string();
+        return Err(GraphError::UnknownParam { node, param: name.into(), hint: hint(name, known) }.into());
+    }
+    Ok(false)
 }
 
 /// Sorts a request's values into those for its sound's graphs and those for its template's effects.
-pub(super) fn sort_values(
-    request: &Play,
-    sound: Option<&CompiledSound>,
-    options: &mut Options,
-    label: &str,
-) -> Result<(), SoundError> {
-    for (key, value) in request.params.iter().cloned() {
-        match sound {
-            Some(sound) if is_for_graph(&key, sound, request.template.is_some(), label)? => {
-                sound.graphs.iter().try_for_each(|graph| graph.check(label, &key, value))?;
-                options.graph_values.push((key, value));
-            }
-            _ => options.effect_params.push((key, value)),
-        }
+pub(super) fn sort_values(key: PlayKey, request: &Play, context: &mut Context<'_>) -> Result<(), SoundError> {
+    for (name, value) in request.params.iter().cloned() {
+        let is_for_graph = is_for_graph(key, &name, value, context)?;
+        let options = context.plays[key].options.get_or_insert_default();
+        let values = if is_for_graph { &mut options.graph_values } else { &mut options.effect_params };
+        values.push((name, value));
     }
     Ok(())
 }
@@ -105,7 +99,7 @@ pub(super) fn measure_sources(key: PlayKey, context: &mut Context<'_>) -> Result
         let record = values.record;
         let pick = &record.picks[index];
         let Some(graph) = record.graph(pick).filter(|_| pick.is_source()) else { continue };
-        if record.is_looping && graph.is_one_shot() {
+        if (record.is_looping || record.voicing(pick).is_looping) && graph.is_one_shot() {
             return Err(SoundError::Invalid(format!("`{}` can't loop: {CANT_LOOP}", record.label)));
         }
         if let Some(frames) = values.source_frames(pick, context) {
@@ -138,10 +132,10 @@ pub(super) fn set(
     context: &mut Context<'_>,
 ) -> Result<(), SoundError> {
     let record = &mut context.plays[key];
-    let Some((sound, sent)) = record.sound.as_ref().zip(record.sent) else { return Ok(()) };
-    sound.graphs.iter().try_for_each(|graph| graph.check(&record.label, name, value))?;
-    for voice in 0..record.picks.len() {
-        context.controller.plays().set_graph(sent, voice, &record.label, name, value, tween)?;
+    if let Some(sent) = record.sent {
+        for voice in 0..record.picks.len() {
+            context.controller.plays().set_graph(sent, voice, &record.label, name, value, tween)?;
+        }
     }
     let given = &mut record.options.get_or_insert_default().graph_values;
     let earlier =
@@ -158,17 +152,16 @@ pub(super) fn follow_curves(
     tween: Tween,
     context: &mut Context<'_>,
 ) -> Result<(), SoundError> {
-    let Some(sound) = context.plays[key].sound.clone().filter(|sound| !sound.graphs.is_empty()) else {
-        return Ok(());
-    };
+    let record = &context.plays[key];
+    let has_graphs = record.picks.iter().any(|pick| record.graph(pick).is_some());
+    let Some(sound) = record.sound.as_ref().filter(|_| has_graphs).cloned() else { return Ok(()) };
     for voice in 0..context.plays[key].picks.len() {
-        let part = &sound.parts[context.plays[key].picks[voice].part as usize];
-        for curve in part.curves.iter().filter(|curve| is_stale(curve)) {
+        let pick = context.plays[key].picks[voice].clone();
+        for curve in pick.voicing(&sound).curves.iter().filter(|curve| is_stale(curve)) {
             let values = Values { record: &context.plays[key], library: context.library, world: context.world };
-            let pick = &values.record.picks[voice];
-            let Some(name) = values.graph_key(pick, curve) else { continue };
+            let Some(name) = values.graph_key(&pick, curve) else { continue };
             if let Some(sent) = values.record.sent {
-                let value = values.curve_value(pick, curve);
+                let value = values.curve_value(&pick, curve);
                 context.controller.plays().set_graph(sent, voice, &values.record.label, name, value, tween)?;
             }
             if let Some(options) = &mut context.plays[key].options {

@@ -99,6 +99,7 @@ fn enter_world(
         is_spatial: true,
         is_field: false,
         is_live: false,
+        is_silent: false,
         is_fleeting: false,
         is_plain_loop: false,
     });

@@ -3,19 +3,17 @@
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use tonegraph_graph::units::{db_to_amplitude, seconds_to_frames};
-use tonegraph_graph::voice::{Ambisonic, Stealing, VoiceLimit};
+use tonegraph_graph::units::db_to_amplitude;
+use tonegraph_graph::voice::{Ambisonic, Sends, Stealing, VoiceLimit, VoiceSend};
 use tonegraph_graph::{NodeId, random};
-use tonegraph_mixer_model::Name;
-use tonegraph_scheduler::{
-    Feed, GROUPS_PER_PLAY, GroupLimit, PlayRecipe, Start, Tween, VoiceRecipe, VoiceRole, VoiceSource,
-};
+use tonegraph_mixer_model::{BusSend, Lowered, Name};
+use tonegraph_scheduler::{Feed, GROUPS_PER_PLAY, GroupLimit, PlayRecipe, Start, Tween, VoiceRecipe, VoiceSource};
 
 use super::graph_values::CUTOFF;
 use super::{Context, PlayRecord, Purpose};
-use crate::error::{PITCHES, SoundError};
+use crate::error::SoundError;
 use crate::ids::PlayKey;
-use crate::library::{CurveValues, Library, Pick, SpatialKeys, ambisonic_of};
+use crate::library::{Curve, CurveValues, DISTANCE, Library, Pick, SpatialKeys, ambisonic_of, in_pitch_range};
 use crate::world::World;
 
 /// The voice template of sounds that have a curve for `cutoff_hz`.
@@ -47,13 +45,20 @@ pub(super) fn send(key: PlayKey, mut launch: Launch, context: &mut Context<'_>) 
     let values = Values { record, library: context.library, world: context.world };
     let options = record.options.as_deref();
     let spatial_keys = values.spatial_keys()?;
+    let send_targets = &context.mixing.state().features.send_targets;
+    // A layer outlives a bus that is removed at run time.
+    let input_of = |bus: &Name| context.controller.graph().id(&Lowered::input_of(bus)).ok();
     let mut voice = |pick| {
+        let voicing = record.voicing(pick);
         let levels = values.of_voice(pick);
         let graph = record.graph(pick);
         let cutoff_hz = levels.cutoff_hz.filter(|_| !graph.is_some_and(|graph| graph.has_key(CUTOFF)));
         VoiceRecipe {
-            role: record.role(pick),
-            delay_s: record.part(pick).map_or(0.0, |part| f64::from(part.delay_ms) / 1000.0),
+            role: voicing.role,
+            delay_s: f64::from(voicing.delay_ms) / 1000.0,
+            follows: voicing.follows,
+            input: record.own_bus(pick).filter(|bus| context.mixing.mixer().has_bus(bus)).and_then(input_of),
+            sends: (!voicing.sends.is_empty()).then(|| sends_of(&voicing.sends, send_targets)),
             clip: pick.media.clip.clone(),
             source: match (launch.feed.take(), &pick.media.stream) {
                 (Some(feed), _) => VoiceSource::Live(feed),
@@ -75,7 +80,7 @@ pub(super) fn send(key: PlayKey, mut launch: Launch, context: &mut Context<'_>) 
     let (placement, is_culled) = context.world.placement(key, record.class);
     let input = match launch.input {
         Some(input) => input,
-        None => context.controller.graph().id(record.input.as_deref().map_or("", String::as_str))?,
+        None => context.controller.graph().id(record.input_name())?,
     };
     let mut recipe = PlayRecipe {
         label: &record.label,
@@ -96,6 +101,7 @@ pub(super) fn send(key: PlayKey, mut launch: Launch, context: &mut Context<'_>) 
         groups: values.groups(),
         placement,
         is_culled,
+        score: values.score(context.sample_rate()).map(Arc::new),
     };
     for pick in &record.picks {
         recipe.voices.push(voice(pick));
@@ -106,6 +112,17 @@ pub(super) fn send(key: PlayKey, mut launch: Launch, context: &mut Context<'_>) 
     Ok(())
 }
 
+/// `targets` are the buses that the mixer has feeds to.
+fn sends_of(defined: &[BusSend], targets: &[Name]) -> Sends {
+    let mut sends = Sends::default();
+    for (send, defined) in sends.iter_mut().zip(defined) {
+        if let Some(feed) = targets.iter().position(|target| target == defined.target()) {
+            *send = VoiceSend { feed: feed as u8, gain: db_to_amplitude(defined.level().0) };
+        }
+    }
+    sends
+}
+
 /// Works out what a play's sound and its game parameters come to.
 #[derive(Clone, Copy)]
 pub(crate) struct Values<'a> {
@@ -114,26 +131,19 @@ pub(crate) struct Values<'a> {
     pub world: &'a World,
 }
 
-/// How long a play's timeline is, as positions.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Length {
-    /// To the end of its last voice, or of the first pass of its longest loop.
-    pub end: f64,
-    /// That of each later pass.
-    pub pass: Option<f64>,
-}
-
 impl<'a> Values<'a> {
     pub fn of(key: PlayKey, context: &'a Context<'_>) -> Self {
         Self { record: &context.plays[key], library: context.library, world: context.world }
     }
 
-    /// The emitter's own value, or else the global one.
+    /// The emitter's own value, or else the global one. The only name that may have neither is that of the distance.
     pub(super) fn parameter(self, name: &Name) -> f32 {
         let extras = self.world.emitters.get(self.record.emitter).and_then(|emitter| emitter.extras.as_ref());
         extras
             .and_then(|extras| extras.parameters.get(name).copied())
-            .unwrap_or_else(|| self.library.parameters.value_of(name))
+            .or_else(|| self.library.parameters.value_of(name))
+            .or_else(|| self.record.distance_m().filter(|_| &**name == DISTANCE))
+            .unwrap_or(0.0)
     }
 
     /// The pitch of the whole timeline, apart from what the program asks for.
@@ -150,70 +160,44 @@ impl<'a> Values<'a> {
 
     /// A voice's gain from its sound, its layer, its variant and chance.
     pub fn own_db(self, pick: &Pick) -> f32 {
-        let Some((sound, part)) = self.record.sound.as_ref().zip(self.record.part(pick)) else { return 0.0 };
+        let Some(sound) = &self.record.sound else { return 0.0 };
         sound.definition.gain_db.unwrap_or_default().0
-            + part.gain_db
+            + pick.voicing(sound).gain_db
             + pick.choice_in(sound).gain_db
             + self.record.chance_db
     }
 
     /// A voice's own levels, on top of its play's.
     pub fn of_voice(self, pick: &Pick) -> CurveValues {
-        let part = self.record.part(pick);
-        let curves = CurveValues::of(part.map_or(&[], |part| &part.curves), |name| self.parameter(name));
+        let voicing = self.record.voicing(pick);
+        let curves = CurveValues::of(&voicing.curves, |name| self.parameter(name));
         CurveValues {
             gain_db: (self.own_db(pick) + curves.gain_db).min(120.0),
-            pitch: in_pitch_range(part.map_or(1.0, |part| part.pitch) * curves.pitch),
+            pitch: in_pitch_range(voicing.pitch * curves.pitch),
             ..curves
         }
     }
 
-    /// The amplitude of its loudest voice.
+    /// The amplitude of its loudest voice. A sleeper's curves don't follow its distance, so those are left out.
     pub fn loudness(self) -> f32 {
-        let loudest_db =
-            self.record.picks.iter().map(|pick| self.of_voice(pick).gain_db).fold(f32::NEG_INFINITY, f32::max);
+        let gain_db = |pick: &Pick| {
+            let curves = self.record.voicing(pick).curves.iter().filter(|curve: &&Curve| &*curve.parameter != DISTANCE);
+            (self.own_db(pick) + CurveValues::of(curves, |name| self.parameter(name)).gain_db).min(120.0)
+        };
+        let loudest_db = self.record.picks.iter().map(gain_db).reduce(f32::max).unwrap_or(0.0);
         db_to_amplitude((loudest_db + self.record.asked.gain_db).min(120.0))
     }
 
-    pub fn length(self, sample_rate: u32) -> Length {
-        let mut length = Length::default();
-        let mut lead_in_end = 0.0;
-        for pick in self.record.picks.iter().filter(|pick| self.record.role(pick) != VoiceRole::Ending) {
-            let clip_rate = f64::from(pick.media.clip.sample_rate());
-            let positions = |frames: usize| match pick.is_source() {
-                // A source's envelopes take their time whatever the pitch.
-                true => frames as f64 * f64::from(self.record.asked.pitch * self.sound_pitch()),
-                false => frames as f64 * f64::from(sample_rate) / clip_rate / f64::from(self.of_voice(pick).pitch),
-            };
-            let delay_ms = self.record.part(pick).map_or(0.0, |part| part.delay_ms);
-            let offset = lead_in_end + seconds_to_frames(f64::from(delay_ms) / 1000.0, sample_rate) as f64;
-            let repeat = self.record.repeat(pick);
-            let end = offset + positions(repeat.as_ref().map_or(pick.frames(), |repeat| repeat.end));
-            if pick.is_endless() {
-                continue;
-            } else if (repeat.is_some(), end) >= (length.pass.is_some(), length.end) {
-                length = Length { end, pass: repeat.map(|repeat| positions(repeat.len())) };
-            }
-            if self.record.role(pick) == VoiceRole::LeadIn {
-                lead_in_end = end;
-            }
-        }
-        length
-    }
-
-    /// How many frames it lasts from its start if nothing changes, or for a loop until the end of its first pass.
-    pub fn duration_frames(self, sample_rate: u32) -> u64 {
-        let frames = (self.length(sample_rate).end - self.record.first_position()) / self.rate();
-        // Rounding must not add a frame to a length that is whole.
-        (frames - 1e-6).ceil() as u64
+    /// Those that the program has asked for, in place of its sound's.
+    pub fn own_spatial_keys(self) -> Result<Option<&'a Arc<SpatialKeys>>, SoundError> {
+        let playback = self.record.options.as_ref().and_then(|options| options.playback_3d.as_ref());
+        playback.map(|playback| self.library.spatial_keys(playback)).transpose()
     }
 
     pub fn spatial_keys(self) -> Result<&'a Arc<SpatialKeys>, SoundError> {
-        match (self.record.options.as_ref().and_then(|options| options.playback_3d.as_ref()), &self.record.sound) {
-            (Some(playback), _) => self.library.spatial_keys(playback),
-            (None, Some(sound)) => Ok(&sound.spatial_keys),
-            (None, None) => Ok(&self.library.default_spatial_keys),
-        }
+        let of_branches = || self.record.picks.iter().find_map(|pick| pick.branch.as_ref()?.keys.as_ref());
+        let of_sound = self.record.sound.as_ref().map(|sound| &sound.spatial_keys);
+        Ok(self.own_spatial_keys()?.or_else(of_branches).or(of_sound).unwrap_or(&self.library.default_spatial_keys))
     }
 
     /// How a voice's clip holds a sound field, if it does.
@@ -245,8 +229,4 @@ impl<'a> Values<'a> {
         }
         groups
     }
-}
-
-fn in_pitch_range(pitch: f32) -> f32 {
-    pitch.clamp(*PITCHES.start(), *PITCHES.end())
 }

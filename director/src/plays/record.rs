@@ -9,9 +9,13 @@ use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::TEMPOS;
 use tonegraph_scheduler::{PlayId, VoiceGraph, VoiceRole};
 
+use super::orders::{NO_ORDERS, Orders};
+use super::{Context, Play};
 use crate::error::{PITCHES, SoundError};
 use crate::ids::EmitterKey;
-use crate::library::{CompiledSound, Deck, Part, Pick, Picks, SourceClass};
+use crate::library::{CompiledSound, Curve, Kept, Pick, Picks, SourceClass, Voicing};
+
+static PLAIN: Voicing = Voicing::PLAIN;
 
 /// Who made a play.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -28,10 +32,6 @@ pub(crate) enum Purpose {
 }
 
 impl Purpose {
-    pub fn deck(self) -> Deck {
-        if self == Self::Track { Deck::Tracks } else { Deck::Plays }
-    }
-
     /// The bus of a sound that names none, if not the mixer's default.
     pub fn bus(self) -> Option<&'static str> {
         match self {
@@ -61,6 +61,7 @@ pub(crate) struct PlayRecord {
     pub chance_pitch: f32,
     pub priority: i32,
     pub options: Option<Box<Options>>,
+    pub orders: Option<Arc<Orders>>,
     /// `None` until it has been sent, and while it sleeps.
     pub sent: Option<PlayId>,
     /// The frame of its `Started` event, once it `has_started`.
@@ -75,6 +76,8 @@ pub(crate) struct PlayRecord {
     pub has_own_input: bool,
     /// It plays a push source.
     pub is_live: bool,
+    /// It has no voices, and starts other plays.
+    pub is_scattering: bool,
     pub has_started: bool,
     pub is_virtual: bool,
     pub is_paused: bool,
@@ -92,8 +95,10 @@ pub(crate) struct Options {
     pub effect_params: Vec<(Cow<'static, str>, f32)>,
     /// What the program has set the keys of its voices' graphs to.
     pub graph_values: Vec<(Cow<'static, str>, f32)>,
-    /// What the noise in those graphs is made from.
+    /// What chance goes by, in its layers and in the noise of those graphs.
     pub seed: u64,
+    /// For its curves, as last measured.
+    pub distance_m: Option<f32>,
     pub tempo: Option<f32>,
     pub loop_frames: Option<Range<usize>>,
     pub context: Vec<Name>,
@@ -140,15 +145,85 @@ pub(super) fn check_tempo(tempo: f32, label: &str, is_live: bool) -> Result<(), 
 }
 
 impl PlayRecord {
-    pub fn part(&self, pick: &Pick) -> Option<&Part> {
-        Some(&self.sound.as_ref()?.parts[pick.part as usize])
+    #[inline]
+    pub fn voicing<'a>(&'a self, pick: &'a Pick) -> &'a Voicing {
+        self.sound.as_ref().map_or(&PLAIN, |sound| pick.voicing(sound))
     }
 
     pub fn role(&self, pick: &Pick) -> VoiceRole {
-        self.part(pick).map_or(VoiceRole::Body, |part| part.role)
+        self.voicing(pick).role
     }
 
-    pub fn graph(&self, pick: &Pick) -> Option<&VoiceGraph> {
+    pub fn orders(&self) -> &Orders {
+        self.orders.as_deref().unwrap_or(&NO_ORDERS)
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.options.as_ref().map_or(0, |options| options.seed)
+    }
+
+    pub fn distance_m(&self) -> Option<f32> {
+        self.options.as_ref()?.distance_m
+    }
+
+    /// The name of the node that it plays into.
+    pub fn input_name(&self) -> &str {
+        self.input.as_deref().map_or("", String::as_str)
+    }
+
+    /// All that move any of its voices.
+    pub fn curves(&self) -> impl Iterator<Item = &Curve> {
+        let of_voices = self.picks.iter().flat_map(|pick| &self.voicing(pick).curves);
+        self.sound.iter().flat_map(|sound| &sound.pitch_curves).chain(of_voices)
+    }
+
+    /// The bus that its layers or inner sounds name, if they all name the same. That is then the whole play's.
+    pub fn shared_bus(&self) -> Option<&Name> {
+        let mut buses = self.picks.iter().map(|pick| self.voicing(pick).bus.as_ref());
+        buses.next()?.filter(|&first| buses.all(|bus| bus == Some(first)))
+    }
+
+    /// The bus that a voice is mixed into, if not its play's.
+    pub fn own_bus<'a>(&'a self, pick: &'a Pick) -> Option<&'a Name> {
+        self.voicing(pick).bus.as_ref().filter(|_| !self.has_own_input && self.shared_bus().is_none())
+    }
+
+    /// Whether any of its definitions has markers, whatever its clips have.
+    pub fn has_own_markers(&self) -> bool {
+        self.sound.as_ref().is_some_and(|sound| !sound.definition.markers.is_empty())
+            || self.picks.iter().any(|pick| pick.branch.as_ref().is_some_and(|branch| !branch.markers.is_empty()))
+    }
+
+    /// What a later pick must be told to come to the same clips.
+    pub fn kept(&self) -> Vec<Kept> {
+        let Some(sound) = &self.sound else { return Vec::new() };
+        self.picks.iter().flat_map(|pick| pick.kept(sound)).collect()
+    }
+
+    /// Gives a request all that the program has asked of this play, apart from its time and its place.
+    pub fn repeat_request(&self, what: Play, context: &Context<'_>) -> Play {
+        let none = Options::default();
+        let options = self.options.as_deref().unwrap_or(&none);
+        Play {
+            gain_db: self.asked.gain_db,
+            pitch: self.asked.pitch,
+            pan: self.asked.pan,
+            tempo: options.tempo,
+            params: options.graph_values.clone(),
+            effect_params: options.effect_params.clone(),
+            is_looping: self.is_looping,
+            loop_frames: options.loop_frames.clone(),
+            priority: options.priority,
+            template: options.template.clone(),
+            bus: self.is_routed.then(|| context.mixing.bus_of_input(self.input_name())).flatten(),
+            input: self.has_own_input.then(|| context.controller.graph().id(self.input_name()).ok()).flatten(),
+            context: options.context.clone(),
+            playback_3d: options.playback_3d.clone(),
+            ..what
+        }
+    }
+
+    pub fn graph<'a>(&'a self, pick: &'a Pick) -> Option<&'a VoiceGraph> {
         pick.choice_in(self.sound.as_ref()?).graph.as_deref()
     }
 
@@ -163,8 +238,7 @@ impl PlayRecord {
     /// The frames of a voice's clip or source that repeat.
     pub fn repeat(&self, pick: &Pick) -> Option<Range<usize>> {
         let is_body = self.role(pick) == VoiceRole::Body;
-        let is_looping =
-            (self.is_looping && is_body) || self.part(pick).is_some_and(|part| part.is_looping) || pick.is_endless();
+        let is_looping = (self.is_looping && is_body) || self.voicing(pick).is_looping || pick.is_endless();
         let own = self
             .options
             .as_ref()
@@ -177,6 +251,15 @@ impl PlayRecord {
     /// Whether any of its voices loops.
     pub fn loops(&self) -> bool {
         self.picks.iter().any(|pick| self.repeat(pick).is_some())
+    }
+
+    pub fn only_loops(&self) -> bool {
+        self.picks.iter().all(|pick| self.repeat(pick).is_some())
+    }
+
+    /// Whether it goes on until it is stopped.
+    pub fn is_lasting(&self) -> bool {
+        self.is_scattering || self.loops()
     }
 
     /// Where on its timeline it started.

@@ -8,18 +8,26 @@ use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::{Start, StopReason, Tween};
 
 use super::recipe::{self, Launch, Values};
-use super::{Context, PlayRecord, Purpose, control, graph_values, sleep, start};
+use super::scattering::commands as scattering;
+use super::{Context, Draw, Place, PlayRecord, Purpose, control, distance, graph_values, sleep, start};
 use crate::error::SoundError;
 use crate::ids::{PlayKey, VoiceId};
 use crate::library::{CompiledSound, CurveTarget, Pick, Picks};
 
 /// The plays that a reload may concern, oldest first.
 pub(crate) fn candidates(context: &Context<'_>) -> Vec<VoiceId> {
-    context.plays.in_order(|_, record| {
-        let Some(sound) = record.sound.as_ref().filter(|_| !record.is_stopping) else { return false };
-        let is_renewed = |pick| !context.library.has_same_media(sound, pick);
-        let latest = context.library.sounds.latest(sound);
-        latest.is_some_and(|latest| !Arc::ptr_eq(sound, latest) || record.picks.iter().any(is_renewed))
+    let sounds = &context.library.sounds;
+    context.plays.in_order(|key, record| {
+        // The renderer knows a transition's piece only by the play that was first sent.
+        let is_left_alone = record.is_stopping || record.orders().fixed_count.is_some();
+        let Some(sound) = record.sound.as_ref().filter(|sound| !is_left_alone && sounds.latest(sound).is_some()) else {
+            return false;
+        };
+        let is_renewed = |pick: &Pick| {
+            !context.library.has_same_media(sound, pick)
+                || pick.steps().iter().any(|step| sounds.is_outdated(&step.sound))
+        };
+        sounds.is_outdated(sound) || record.picks.iter().any(is_renewed) || scattering::is_outdated(key, context)
     })
 }
 
@@ -29,13 +37,25 @@ pub(crate) fn reload(key: PlayKey, context: &mut Context<'_>) -> Result<(), Soun
     let Some(record) = context.plays.get(key) else { return Ok(()) };
     let Some(old) = record.sound.clone() else { return Ok(()) };
     let Some(new) = context.library.sounds.latest(&old).cloned() else { return Ok(()) };
-    let kept: Vec<_> = record.picks.iter().map(|pick| (pick.part, pick.name(Some(&old)).clone())).collect();
     // What it has is better than nothing, if the new clips can't be played.
-    let Some(picks) = start::pick_clips(key, &new, &kept, context).ok().filter(|picks| !picks.is_empty()) else {
-        return Ok(());
-    };
-
+    let Ok(picked) = start::pick_clips(key, &new, &Draw::of(key, context).kept, context) else { return Ok(()) };
     let record = &context.plays[key];
+    if record.is_scattering {
+        return scattering::reload(key, &new, picked, context);
+    }
+    let may_scatter = matches!(record.purpose, Purpose::Plain | Purpose::Ambience) && record.orders().owner.is_none();
+    if !picked.scattered.is_empty() && may_scatter && record.loops() {
+        let position = Place::of(key, context).seconds * f64::from(context.sample_rate());
+        context.plays[key].sound = Some(new);
+        context.plays[key].picks = picked.voices;
+        return scattering::take_over(key, position, picked.scattered, context);
+    }
+    let picks = picked.voices;
+    if picks.is_empty() {
+        // A body whose layers have all gone must not loop on.
+        let is_body = record.orders().owner.is_some() && record.loops();
+        return if is_body { control::stop(key, Tween::default(), StopReason::Faded, context) } else { Ok(()) };
+    }
     let has_same_voices = has_same_voices(record, &old, &new, &picks);
     if !has_same_voices && !record.loops() && record.has_started {
         return Ok(());
@@ -45,6 +65,7 @@ pub(crate) fn reload(key: PlayKey, context: &mut Context<'_>) -> Result<(), Soun
         // Its position so far went by the old pitch.
         sleep::keep_awake(key, context)?;
     }
+
     adopt(key, &old, &new, picks, context)?;
     if !start::is_plain_loop(Values::of(key, context)) {
         sleep::keep_awake(key, context)?;
@@ -64,10 +85,14 @@ pub(crate) fn stop_orphans(
         let Some(record) = context.plays.get(play.key) else { continue };
         let Some(sound) = &record.sound else { continue };
         let has_lost_sound = context.library.sounds.latest(sound).is_none();
-        let has_lost_clip =
-            |pick: &Pick| !pick.is_source() && is_withdrawn(&sound.definition.job(pick.name(Some(sound))).path);
+        let has_lost_clip = |pick: &Pick| {
+            let has_lost_inner_sound =
+                pick.steps().iter().any(|step| context.library.sounds.latest(&step.sound).is_none());
+            let path = || pick.own_sound(sound).definition.job(pick.name(Some(sound))).path;
+            has_lost_inner_sound || (!pick.is_source() && is_withdrawn(&path()))
+        };
         let is_lasting =
-            record.loops() || record.purpose == Purpose::Track || record.picks.iter().any(Pick::is_endless);
+            record.is_lasting() || record.purpose == Purpose::Track || record.picks.iter().any(Pick::is_endless);
         let bus = record.input.as_ref().and_then(|input| context.mixing.bus_of_input(input));
         let parent = |bus: &Name| Some(context.mixing.mixer().bus(bus).ok()?.parent_name()?.into());
         if has_lost_sound && std::iter::successors(bus, parent).any(|bus| buses.contains(&bus)) {
@@ -82,12 +107,12 @@ pub(crate) fn stop_orphans(
 /// Picks the clips of a line that is waiting again, after a change of locale.
 pub(crate) fn pick_again(key: PlayKey, context: &mut Context<'_>) -> Result<(), SoundError> {
     let waiting = context.plays.get(key).filter(|record| !record.has_started && !record.is_stopping);
-    let Some(sound) =
-        waiting.and_then(|record| record.sound.clone()).filter(|sound| !sound.definition.locales.is_empty())
-    else {
+    let is_localised =
+        |sound: &Arc<CompiledSound>| context.family(sound).iter().any(|sound| !sound.definition.locales.is_empty());
+    let Some(sound) = waiting.and_then(|record| record.sound.clone()).filter(is_localised) else {
         return Ok(());
     };
-    context.plays[key].picks = start::pick_clips(key, &sound, &[], context)?;
+    context.plays[key].picks = start::pick_clips(key, &sound, &[], context)?.voices;
     graph_values::measure_sources(key, context)?;
     replace(key, context)
 }
@@ -98,22 +123,24 @@ fn has_same_voices(record: &PlayRecord, old: &CompiledSound, new: &CompiledSound
         let sound = &sound.definition;
         (sound.max_instances, sound.max_per_emitter, sound.stealing, sound.priority, sound.ambisonic)
     };
-    let layout = |sound: &CompiledSound, part: u32| {
-        let part = &sound.parts[part as usize];
-        let is_filtered = part.curves.iter().any(|curve| curve.target == CurveTarget::CutoffHz);
-        (part.role, part.delay_ms, part.is_looping, is_filtered)
+    let layout = |sound: &CompiledSound, pick: &Pick| {
+        let voicing = pick.voicing(sound);
+        let is_filtered = voicing.curves.iter().any(|curve| curve.target == CurveTarget::CutoffHz);
+        let markers: Vec<_> = pick.choices(sound).map(|(sound, _)| sound.definition.markers.clone()).collect();
+        let timing = (voicing.role, voicing.delay_ms, voicing.follows, voicing.is_looping);
+        (timing, is_filtered, voicing.bus.clone(), voicing.sends.clone(), markers)
     };
     let is_alike = |(was, is): (&Pick, &Pick)| {
         let has_same_sound = (was.is_source() && is.is_source()) || was.media.is_same_as(&is.media);
         // A curve that has gone would leave its last value behind.
         let targets = |sound: &CompiledSound, pick: &Pick| -> Vec<_> {
-            sound.parts[pick.part as usize].curves.iter().map(|curve| curve.target.clone()).collect()
+            pick.voicing(sound).curves.iter().map(|curve| curve.target.clone()).collect()
         };
         let graph = &is.choice_in(new).graph;
         has_same_sound
             && was.choice_in(old).graph == *graph
             && (graph.is_none() || targets(old, was) == targets(new, is))
-            && layout(old, was.part) == layout(new, is.part)
+            && layout(old, was) == layout(new, is)
     };
     limits(old) == limits(new) && record.picks.len() == picks.len() && record.picks.iter().zip(picks).all(is_alike)
 }
@@ -125,26 +152,31 @@ fn adopt(
     picks: Picks,
     context: &mut Context<'_>,
 ) -> Result<(), SoundError> {
-    let record = &context.plays[key];
-    let bus = start::usual_bus(record.purpose, Some(new), context.mixing.mixer());
-    let usual_priority = context.mixing.input(bus, context.controller.graph())?.priority;
-    if !record.is_routed && old.definition.bus != new.definition.bus {
-        control::route(key, bus, context)?;
-    }
-    context.world.replace_keys(key, &old.spatial_keys, &new.spatial_keys);
+    let bus_of =
+        |context: &Context<'_>| start::usual_bus(&context.plays[key], context.mixing.mixer()).map(String::from);
+    let old_bus = bus_of(context);
+    let old_keys = Values::of(key, context).spatial_keys()?.clone();
+    context.plays[key].sound = Some(new.clone());
+    context.plays[key].picks = picks;
 
+    let bus = bus_of(context);
+    let usual_priority = context.mixing.input(bus.as_deref(), context.controller.graph())?.priority;
+    let keys = Values::of(key, context).spatial_keys()?.clone();
+    context.world.replace_keys(key, &old_keys, &keys);
+    distance::measure(key, context);
+    graph_values::measure_sources(key, context)?;
+    if !context.plays[key].is_routed && bus != old_bus {
+        control::route(key, bus.as_deref(), context)?;
+    }
     let record = &mut context.plays[key];
     if old.definition.priority != new.definition.priority {
         let own = record.options.as_ref().and_then(|options| options.priority);
         record.priority = own.or(new.definition.priority).unwrap_or(usual_priority);
     }
-    record.sound = Some(new.clone());
-    record.picks = picks;
     let number = record.number;
-    if new.curves().next().is_some() {
+    if record.curves().next().is_some() {
         context.plays.curved.insert(number, key);
     }
-    graph_values::measure_sources(key, context)?;
     control::update_loudness(key, context);
     Ok(())
 }

@@ -6,7 +6,7 @@ use tonegraph_graph::Clip;
 use tonegraph_scheduler::{PlayEvent, PlayId, RefuseReason, StopReason, Tween, VoiceRole};
 
 use super::recipe::Values;
-use super::{Context, PlayRecord, Purpose};
+use super::{Context, PlayRecord, Purpose, scattering};
 use crate::events::EventKind;
 use crate::ids::{PlayKey, VoiceId};
 
@@ -36,22 +36,44 @@ pub(crate) fn take(
         PlayEvent::Started => announce_start(key, frame, context),
         PlayEvent::Virtualised if !record.is_virtual => {
             record.is_virtual = true;
-            context.events.schedule(frame.max(record.started_at), EventKind::Virtualised { voice, sound });
+            tell(key, frame.max(record.started_at), EventKind::Virtualised { voice, sound }, context);
         }
-        PlayEvent::Resumed => {
-            let was_virtual = std::mem::take(&mut record.is_virtual);
-            announce_start(key, frame, context);
-            if was_virtual {
-                context.events.schedule(frame, EventKind::Resumed { voice, sound });
+        PlayEvent::Resumed => resume(key, frame, context),
+        PlayEvent::Starved => {
+            let voice = record.orders().owner.unwrap_or(voice);
+            context.events.schedule(frame, EventKind::Starved { voice, sound });
+        }
+        PlayEvent::Marker(number) => {
+            let voice = record.orders().owner.unwrap_or(voice);
+            let markers = Values::of(key, context).markers(context.sample_rate());
+            if let Some((name, _)) = markers.into_iter().nth(number as usize) {
+                context.events.schedule(frame, EventKind::Marker { voice, sound, name });
             }
         }
-        PlayEvent::Starved => context.events.schedule(frame, EventKind::Starved { voice, sound }),
         PlayEvent::Refused(reason) if !record.has_started => refuse(key, reason, frame, context),
         PlayEvent::Refused(_) => stop(key, StopReason::Reclaimed, frame, context),
         PlayEvent::Stopped(reason) => stop(key, reason, frame, context),
         PlayEvent::Virtualised | PlayEvent::Interrupted => {}
     }
     Some((voice, purpose))
+}
+
+/// Gives out an event in a play's story. That of a scattering's part goes to the scattering instead.
+pub(super) fn tell(key: PlayKey, frame: u64, event: EventKind, context: &mut Context<'_>) {
+    match context.plays[key].orders().owner {
+        Some(owner) => scattering::follow_part(owner, key, frame, &event, context),
+        None => context.events.schedule(frame, event),
+    }
+}
+
+/// Notes that a play is rendered again.
+pub(super) fn resume(key: PlayKey, frame: u64, context: &mut Context<'_>) {
+    let was_virtual = std::mem::take(&mut context.plays[key].is_virtual);
+    announce_start(key, frame, context);
+    if was_virtual {
+        let event = EventKind::Resumed { voice: context.plays.id(key), sound: context.plays[key].label.clone() };
+        tell(key, frame, event, context);
+    }
 }
 
 /// Gives a play's `Started` event and its subtitle, unless it has had them.
@@ -63,15 +85,20 @@ pub(super) fn announce_start(key: PlayKey, frame: u64, context: &mut Context<'_>
     }
     record.has_started = true;
     record.started_at = frame;
-    context.events.schedule(frame, EventKind::Started { voice, sound: record.label.clone(), clip: record.clip_name() });
+    let event = EventKind::Started { voice, sound: record.label.clone(), clip: record.clip_name() };
+    tell(key, frame, event, context);
 
     let values = Values::of(key, context);
     let Some(sound) = &values.record.sound else { return };
     let mut bodies = values.record.picks.iter().filter(|pick| values.record.role(pick) == VoiceRole::Body);
-    if let Some((text, speaker)) =
-        bodies.find_map(|pick| sound.subtitle(pick.choice_in(sound), values.library.clips.locale()))
-    {
-        let duration_s = values.duration_frames(context.sample_rate()) as f64 / f64::from(context.sample_rate());
+    let locale = values.library.clips.locale();
+    let subtitle =
+        bodies.find_map(|pick| pick.choices(sound).find_map(|(sound, choice)| sound.subtitle(choice, locale)));
+    if let Some((text, speaker)) = subtitle {
+        let voice = values.record.orders().owner.unwrap_or(voice);
+        let bus_speed = context.mixing.speed_of_input(values.record.input_name());
+        let duration_s =
+            values.duration_frames(context.sample_rate(), bus_speed) as f64 / f64::from(context.sample_rate());
         context.events.schedule(frame, EventKind::Subtitle { voice, text, speaker, duration_s });
     }
 }
@@ -86,19 +113,22 @@ pub(super) fn refuse(key: PlayKey, mut reason: RefuseReason, frame: u64, context
     }
     // The program never learns of a track that was cued and then not wanted.
     if record.purpose != Purpose::Track || reason != RefuseReason::Cancelled {
-        context
-            .events
-            .schedule(frame, EventKind::Refused { voice: context.plays.id(key), sound: record.label.clone(), reason });
+        tell(
+            key,
+            frame,
+            EventKind::Refused { voice: context.plays.id(key), sound: record.label.clone(), reason },
+            context,
+        );
     }
-    if record.sent.is_some() { retire(key, frame, context) } else { remove(key, context) }
+    if context.plays[key].sent.is_some() { retire(key, frame, context) } else { remove(key, context) }
 }
 
-fn stop(key: PlayKey, reason: StopReason, frame: u64, context: &mut Context<'_>) {
+pub(super) fn stop(key: PlayKey, reason: StopReason, frame: u64, context: &mut Context<'_>) {
     announce_start(key, frame, context);
     let record = &context.plays[key];
     let event = EventKind::Stopped { voice: context.plays.id(key), sound: record.label.clone(), reason };
     // A start has an exact frame, which can be later than the block in which the play was stopped.
-    context.events.schedule(frame.max(record.started_at), event);
+    tell(key, frame.max(record.started_at), event, context);
     retire(key, frame, context);
 }
 
@@ -138,10 +168,8 @@ pub(crate) fn end_all(context: &mut Context<'_>) {
             let _ = context.controller.plays().stop(sent, StopReason::Shutdown, Tween::default());
         }
         if record.has_started && record.started_at <= frame {
-            context.events.schedule(
-                frame,
-                EventKind::Stopped { voice, sound: record.label.clone(), reason: StopReason::Shutdown },
-            );
+            let event = EventKind::Stopped { voice, sound: record.label.clone(), reason: StopReason::Shutdown };
+            tell(voice.key, frame, event, context);
             remove(voice.key, context);
         } else {
             never_started.insert(voice);
@@ -149,6 +177,13 @@ pub(crate) fn end_all(context: &mut Context<'_>) {
         }
     }
     context.events.retract_starts(&never_started);
+}
+
+/// Whether a play has been stopped, by a command or with its level.
+pub(crate) fn is_leaving(record: &PlayRecord, context: &Context<'_>) -> bool {
+    let is_of_a_past_level =
+        record.number < context.plays.first_of_level && !context.mixing.is_input_persistent(record.input_name());
+    record.is_stopping || is_of_a_past_level
 }
 
 /// Asks again for the clips that unloaded ones had left no room for, if they fit now. Returns whether any does.
@@ -159,12 +194,10 @@ pub(crate) fn retry_crowded_clips(leaving: Option<VoiceId>, context: &mut Contex
         return false;
     }
     let goes_on = |record: &&PlayRecord| {
-        let bus = record.input.as_ref().and_then(|input| context.mixing.bus_of_input(input));
-        let is_of_a_past_level = record.number < context.plays.first_of_level
-            && bus.is_some_and(|bus| !context.mixing.mixer().is_persistent(&bus));
-        !record.is_stopping && !is_of_a_past_level && leaving.is_none_or(|leaving| leaving.number != record.number)
+        !is_leaving(record, context) && leaving.is_none_or(|leaving| leaving.number != record.number)
     };
     let lasting = context.plays.iter().map(|(_, record)| record).filter(goes_on);
-    let clips = lasting.flat_map(|record| &record.picks).map(|pick| -> &Clip { &pick.media.clip });
+    let lasting: Vec<&PlayRecord> = lasting.collect();
+    let clips = lasting.into_iter().flat_map(|record| &record.picks).map(|pick| -> &Clip { &pick.media.clip });
     context.library.clips.retry_crowded_out(context.controller.node_clips(), clips)
 }

@@ -12,6 +12,8 @@ use tonegraph_scheduler::Tween;
 
 use super::PushSource;
 use crate::ids::{EmitterId, SoundId};
+use crate::library::CompiledSound;
+use crate::music::Switch;
 use crate::world::Pose;
 
 #[derive(Clone, Debug)]
@@ -39,6 +41,7 @@ pub struct Play {
     pub(crate) priority: Option<i32>,
 
     pub(crate) frame: u64,
+    pub(crate) on: Switch,
     pub(crate) fade_in: Option<Tween>,
     pub(crate) template: Option<Cow<'static, str>>,
     pub(crate) bus: Option<Name>,
@@ -54,6 +57,10 @@ impl Play {
     /// Plays it now, as it is.
     pub fn new(what: impl Into<Self>) -> Self {
         what.into()
+    }
+
+    pub(crate) fn of_sound(sound: &CompiledSound) -> Self {
+        Self::of(Playable::Named(sound.definition.name.clone()))
     }
 
     fn of(source: Playable) -> Self {
@@ -72,6 +79,7 @@ impl Play {
             priority: None,
 
             frame: 0,
+            on: Switch::Now,
             fade_in: None,
             template: None,
             bus: None,
@@ -99,7 +107,9 @@ impl Play {
             loop_frames: Range<usize>,
             /// When voices run out, the higher priority wins. The default is 0, or 100 for music and dialogue.
             priority: i32,
-            /// Fades in from silence.
+            /// Waits for the music's next beat, bar, marker or end. Without music, it starts at once.
+        on: Switch,
+        /// Fades in from silence.
             fade_in: Tween,
             /// Runs through the voice template of this name, not the default one.
             template: impl Into<Cow<'static, str>> => Into::<Cow<'static, str>>::into,

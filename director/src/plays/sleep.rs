@@ -7,7 +7,7 @@ use tonegraph_graph::BLOCK_FRAMES;
 use tonegraph_scheduler::{Placing, Start, StopReason, Tween};
 
 use super::recipe::{self, Launch, Values};
-use super::{Context, nodes, reports};
+use super::{Context, distance, nodes, reports, scattering};
 use crate::error::SoundError;
 use crate::events::EventKind;
 use crate::ids::PlayKey;
@@ -57,40 +57,51 @@ pub(crate) fn follow_tone(frames: u64, context: &mut Context<'_>) {
 
 /// Keeps a loop from ever sleeping again.
 pub(super) fn keep_awake(key: PlayKey, context: &mut Context<'_>) -> Result<(), SoundError> {
-    if context.world.keep_awake(key) { wake(key, context) } else { Ok(()) }
+    // A scattering keeps its own time, whatever is done to it.
+    if !context.plays[key].is_scattering && context.world.keep_awake(key) { wake(key, context) } else { Ok(()) }
 }
 
 /// Gives a loop its voices back, where it would have been.
 fn wake(key: PlayKey, context: &mut Context<'_>) -> Result<(), SoundError> {
     context.world.take_first_look(key);
+    if context.plays[key].is_scattering {
+        scattering::set_asleep(key, false, context);
+        return Ok(());
+    }
+    distance::measure(key, context);
     let frame = context.controller.landing_frame();
-    let wait = (-context.world.placed.elapsed(key, frame)).max(0) as u64;
+    let wait = (-context.world.placed.frames_since_start(key, frame)).max(0) as u64;
     let launch = Launch::returning(Start::AtFrame(frame + wait), position(key, frame, Values::of(key, context)));
     recipe::send(key, launch, context)
 }
 
 /// Where a loop that may sleep is on its timeline, on a frame.
 pub(super) fn position(key: PlayKey, frame: u64, values: Values<'_>) -> f64 {
-    values.record.first_position() + values.world.placed.elapsed(key, frame).max(0) as f64 * values.rate()
+    values.record.first_position() + values.world.placed.elapsed(key, frame).max(0.0) * values.rate()
 }
 
-/// Fades out a loop's voices, and stops listening to them.
-fn put_to_sleep(key: PlayKey, context: &mut Context<'_>) {
+pub(super) fn put_to_sleep(key: PlayKey, context: &mut Context<'_>) {
     if context.plays.get(key).is_none() {
         return reports::remove(key, context);
     }
+    drop_voices(key, context);
+    scattering::set_asleep(key, true, context);
+    announce(key, context);
+}
+
+/// Fades out a loop's voices, and stops listening to them.
+pub(super) fn drop_voices(key: PlayKey, context: &mut Context<'_>) {
     if let Some(sent) = context.plays[key].sent.take() {
         context.plays.disown(sent);
         // A stop is refused only for its tween.
         let _ = context.controller.plays().stop(sent, StopReason::Faded, Tween::default());
     }
-    announce(key, context);
 }
 
 /// The frame on which a sleeper starts, or started if it has never been paused.
 fn start_frame(key: PlayKey, context: &Context<'_>) -> u64 {
     let now = context.controller.time();
-    now.saturating_add_signed(-context.world.placed.elapsed(key, now))
+    now.saturating_add_signed(-context.world.placed.frames_since_start(key, now))
 }
 
 /// Gives the events of a sleeper, which the renderer won't speak for.
@@ -102,7 +113,7 @@ pub(super) fn announce(key: PlayKey, context: &mut Context<'_>) {
         record.is_virtual = true;
         let sound = record.label.clone();
         let event = EventKind::Virtualised { voice: context.plays.id(key), sound };
-        context.events.schedule(start.max(context.controller.time()), event);
+        reports::tell(key, start.max(context.controller.time()), event, context);
     }
 }
 
@@ -110,7 +121,7 @@ pub(super) fn announce(key: PlayKey, context: &mut Context<'_>) {
 pub(super) fn end(key: PlayKey, reason: StopReason, context: &mut Context<'_>) {
     let record = &context.plays[key];
     let event = EventKind::Stopped { voice: context.plays.id(key), sound: record.label.clone(), reason };
-    context.events.schedule(context.controller.time().max(record.started_at), event);
+    reports::tell(key, context.controller.time().max(record.started_at), event, context);
     context.world.mark_changed();
     reports::remove(key, context);
 }
@@ -123,10 +134,11 @@ pub(crate) fn leave_level(context: &mut Context<'_>) {
         .map(|(key, budget)| (key, budget.bus().is_some_and(|bus| context.mixing.mixer().is_persistent(bus))))
         .collect();
     for id in context.plays.in_order(|key, _| placed.all.get(key).is_some_and(|play| !is_kept[play.budget])) {
-        if context.plays[id.key].is_asleep() {
+        if context.plays.get(id.key).is_some_and(|record| record.is_asleep()) {
             end(id.key, StopReason::LevelChange, context);
         } else {
             context.world.expect_end(id.key, context.controller.time());
         }
     }
+    scattering::commands::leave_level(context);
 }

@@ -10,11 +10,12 @@ use super::recipe::{self, Launch, Values};
 use super::record::{Levels, Options, check_tempo};
 use super::request::Playable;
 use super::table::{Deferred, PlayOrigin};
-use super::{Context, Play, PlayRecord, Purpose, control, graph_values, reports, sleep};
+use super::{Context, Play, PlayRecord, Purpose, control, distance, graph_values, reports, scattering, sleep};
 use crate::error::SoundError;
 use crate::ids::{EmitterKey, PlayKey, VoiceId};
-use crate::library::{CHANCE_COUNTER, CompiledSound, CurveTarget, Pick, Picks, SourceClass};
+use crate::library::{CHANCE_COUNTER, CompiledSound, CurveTarget, Kept, Pick, PickTerms, Picked, SourceClass};
 use crate::mixing::{BusInput, fade};
+use crate::music::Switch;
 use crate::world::{Admission, Arrival, Emitter};
 
 /// A play that starts within this time is judged by where the listener is now.
@@ -46,13 +47,16 @@ pub(crate) fn sound_of(request: &Play, context: &Context<'_>) -> Result<Option<A
 pub(crate) fn waits_for_room(request: &Play, context: &Context<'_>) -> bool {
     context.library.clips.is_waiting_for_room()
         && sound_of(request, context)
-            .is_ok_and(|sound| sound.is_some_and(|sound| context.library.waits_for_room(&sound)))
+            .unwrap_or_default()
+            .is_some_and(|sound| context.family(&sound).iter().any(|sound| context.library.waits_for_room(sound)))
 }
 
 /// Whether a request's clip is on its way after a change of locale.
 fn waits_for_locale(request: &Play, context: &mut Context<'_>) -> bool {
     let Some(Ok(Some(sound))) = context.plays.first_in_locale.map(|_| sound_of(request, context)) else { return false };
-    sound.clip_numbers().filter(|&number| context.library.clips.hurry(number)).count() > 0
+    let family = context.family(&sound);
+    family.iter().flat_map(|sound| sound.clip_numbers()).filter(|&number| context.library.clips.hurry(number)).count()
+        > 0
 }
 
 /// Starts a reserved play, and returns whether it lives. A refusal is an event, and an error too if the request is at fault.
@@ -64,6 +68,7 @@ pub(crate) fn start(
 ) -> Result<bool, SoundError> {
     let frame = request.frame.max(context.controller.time());
     context.plays[id.key].purpose = origin.purpose;
+    context.plays[id.key].orders = origin.orders.clone();
     let lacks_room = waits_for_room(request, context);
     // Lines are said in order, so one that waits holds up the rest.
     let is_line = |origin: &PlayOrigin| origin.purpose == Purpose::Line;
@@ -126,38 +131,67 @@ fn try_start(
     }
     ControlError::check_seconds("start_s", request.start_s)?;
     attach(key, request, origin.emitter, context)?;
-    let input = choose_input(key, request, sound.as_deref(), context)?;
+    context.plays[key].sound = sound;
+    let mut input = choose_input(key, request, context)?;
     let is_cooling = |sound: &Arc<CompiledSound>| {
         let cooldown_ms = sound.definition.cooldown_ms;
         cooldown_ms > 0.0 && context.library.sounds.is_cooling(sound, frame, context.frames_ms(cooldown_ms))
     };
-    if origin.has_cooldown() && sound.as_ref().is_some_and(is_cooling) {
+    if origin.has_cooldown() && context.plays[key].sound.as_ref().is_some_and(is_cooling) {
         return Ok(Some(RefuseReason::Cooldown));
     }
 
-    fill_record(key, request, sound, &input, context)?;
-    let record = &context.plays[key];
-    if record.picks.iter().all(|pick| record.role(pick) == VoiceRole::Ending) {
-        return Ok(Some(RefuseReason::MissingClip));
+    let picked = fill_record(key, request, context)?;
+    if context.plays[key].shared_bus().is_some() {
+        input = choose_input(key, request, context)?;
     }
+    let record = &mut context.plays[key];
+    record.priority = request
+        .priority
+        .or(record.sound.as_ref().and_then(|sound| sound.definition.priority))
+        .unwrap_or(input.priority);
+
+    if !picked.scattered.is_empty() && record.orders().owner.is_none() {
+        scattering::begin(key, picked.scattered, request, frame, context)?;
+    } else if record.picks.iter().all(|pick| record.role(pick) == VoiceRole::Ending) {
+        return Ok(Some(if picked.is_thinned { RefuseReason::Chance } else { RefuseReason::MissingClip }));
+    } else if let Some(reason) = start_voices(key, request, &input, origin.start, frame, context)? {
+        return Ok(Some(reason));
+    }
+
+    let record = &context.plays[key];
+    if let Some(sound) = &record.sound {
+        if origin.has_cooldown() {
+            context.library.sounds.note_play(sound, frame);
+        }
+        if record.curves().next().is_some() {
+            context.plays.curved.insert(record.number, key);
+        }
+    }
+    Ok(None)
+}
+
+/// Gives the reason if the world refuses the play. `rule` is in place of the request's time.
+fn start_voices(
+    key: PlayKey,
+    request: &Play,
+    input: &BusInput,
+    rule: Option<Start>,
+    frame: u64,
+    context: &mut Context<'_>,
+) -> Result<Option<RefuseReason>, SoundError> {
+    let own_rule = match request.on {
+        Switch::Now => Start::AtFrame(frame),
+        on => Start::OnBoundary { boundary: on.into(), frame, is_stinger: false },
+    };
+    let record = &context.plays[key];
     let fade_in_ms = record.sound.as_ref().and_then(|sound| sound.definition.fade_in_ms).filter(|&ms| ms > 0.0);
     let fade_in = request.fade_in.or(fade_in_ms.map(|ms| fade(Some(ms))));
-    match enter_world(key, &input, fade_in, frame, context)? {
+    match enter_world(key, input, fade_in, frame, request.on != Switch::Now, context)? {
         Admission::Inaudible => return Ok(Some(RefuseReason::Inaudible)),
         Admission::Private => return Ok(Some(RefuseReason::Private)),
         Admission::Asleep { .. } => sleep::announce(key, context),
-        Admission::Awake => {
-            send(key, request, &input, origin.start.unwrap_or(Start::AtFrame(frame)), fade_in, context)?
-        }
-    }
-
-    if let Some(sound) = context.plays[key].sound.clone() {
-        if origin.has_cooldown() {
-            context.library.sounds.note_play(&sound, frame);
-        }
-        if sound.curves().next().is_some() {
-            context.plays.curved.insert(context.plays[key].number, key);
-        }
+        Admission::Awake => send(key, request, input, rule.unwrap_or(own_rule), fade_in, context)?,
     }
     Ok(None)
 }
@@ -190,21 +224,17 @@ fn attach(key: PlayKey, request: &Play, own: Option<EmitterKey>, context: &mut C
 }
 
 /// Notes the node that a play goes into, and returns the bus whose defaults it takes.
-fn choose_input(
-    key: PlayKey,
-    request: &Play,
-    sound: Option<&CompiledSound>,
-    context: &mut Context<'_>,
-) -> Result<BusInput, SoundError> {
+fn choose_input(key: PlayKey, request: &Play, context: &mut Context<'_>) -> Result<BusInput, SoundError> {
     let record = &mut context.plays[key];
     let graph = context.controller.graph();
-    let bus = request.bus.as_deref().or(usual_bus(record.purpose, sound, context.mixing.mixer()));
+    let bus = request.bus.as_deref().or(usual_bus(record, context.mixing.mixer()));
     let mut input = context.mixing.input(bus, graph)?;
     if !matches!(record.purpose, Purpose::Plain | Purpose::Ambience) && input.class == SourceClass::World {
         input.class = SourceClass::Soundtrack;
     }
     record.is_routed = request.bus.is_some() || request.input.is_some();
-    let of_sound = sound.and_then(|sound| sound.definition.input.as_deref()).filter(|_| !record.is_routed);
+    let of_sound =
+        record.sound.as_ref().and_then(|sound| sound.definition.input.as_deref()).filter(|_| !record.is_routed);
     if let Some(own) = request.input.map(Ok).or(of_sound.map(|name| graph.id(name))).transpose()? {
         input.node = own;
         input.node_name = Arc::new(graph.get(own).ok_or(tonegraph_graph::GraphError::StaleHandle)?.0.to_string());
@@ -216,23 +246,14 @@ fn choose_input(
 }
 
 /// The bus of a play that names none. A sound outlives a bus that is removed at run time.
-pub(super) fn usual_bus<'a>(
-    purpose: Purpose,
-    sound: Option<&'a CompiledSound>,
-    mixer: &tonegraph_mixer_model::Mixer,
-) -> Option<&'a str> {
-    sound.and_then(|sound| sound.definition.bus.as_deref()).or(purpose.bus()).filter(|bus| mixer.has_bus(bus))
+pub(super) fn usual_bus<'a>(record: &'a PlayRecord, mixer: &tonegraph_mixer_model::Mixer) -> Option<&'a str> {
+    let named = record.shared_bus().or_else(|| record.sound.as_ref()?.definition.bus.as_ref());
+    named.map(|bus| &**bus).or(record.purpose.bus()).filter(|bus| mixer.has_bus(bus))
 }
 
-/// Gives a record all that its recipe is made from.
-fn fill_record(
-    key: PlayKey,
-    request: &Play,
-    sound: Option<Arc<CompiledSound>>,
-    input: &BusInput,
-    context: &mut Context<'_>,
-) -> Result<(), SoundError> {
-    let mut options = Options {
+/// Gives a record all that its recipe is made from, and returns what else has been picked.
+fn fill_record(key: PlayKey, request: &Play, context: &mut Context<'_>) -> Result<Picked, SoundError> {
+    let options = Options {
         template: request.template.clone(),
         effect_params: request.effect_params.clone(),
         tempo: request.tempo,
@@ -243,39 +264,54 @@ fn fill_record(
         position: context.frames(request.start_s) as f64,
         ..Options::default()
     };
-    let deck = context.plays[key].purpose.deck();
-    let count = sound.as_ref().map_or(0, |sound| context.library.sounds.take_count(sound, CHANCE_COUNTER, deck));
-    graph_values::sort_values(request, sound.as_deref(), &mut options, &context.plays[key].label)?;
-    if let Some(sound) = sound.as_ref().filter(|sound| !sound.graphs.is_empty()) {
-        options.seed = random::nth(sound.seed, count);
-    }
     let record = &mut context.plays[key];
     record.options = (options != Options::default()).then(|| Box::new(options));
     record.is_looping = request.is_looping;
     record.is_live = matches!(request.source, Playable::Push(_));
-    record.priority =
-        request.priority.or(sound.as_ref().and_then(|sound| sound.definition.priority)).unwrap_or(input.priority);
     if let Playable::Clip(clip) | Playable::Push(super::PushSource { format: clip, .. }) = &request.source {
         record.picks.push(Pick::of_media(context.library.loose_clips.media_of(clip)));
     }
-    if let Some(sound) = sound {
-        let chance = sound.jitter.pick(sound.seed, count);
-        record.chance_db = chance.gain_db;
-        record.chance_pitch = chance.pitch;
-        context.plays[key].picks = pick_clips(key, &sound, &[], context)?;
-        context.plays[key].sound = Some(sound);
-        graph_values::measure_sources(key, context)?;
+    graph_values::sort_values(key, request, context)?;
+    let Some(sound) = context.plays[key].sound.clone() else { return Ok(Picked::default()) };
+
+    let orders = context.plays[key].orders.clone();
+    let draw = orders.as_ref().and_then(|orders| orders.draw.as_ref());
+    let record = &mut context.plays[key];
+    let (seed, chance_db, chance_pitch) = match draw {
+        Some(draw) => (draw.seed as u64, draw.gain_db, draw.pitch),
+        None => {
+            let fixed_count = record.orders().fixed_count;
+            let count = fixed_count.unwrap_or_else(|| context.library.sounds.take_count(&sound, CHANCE_COUNTER));
+            let chance = sound.jitter.pick(sound.seed, count);
+            (random::nth(sound.seed, count), chance.gain_db, chance.pitch)
+        }
+    };
+    record.chance_db = chance_db;
+    record.chance_pitch = chance_pitch;
+    if sound.needs_seed {
+        record.options.get_or_insert_default().seed = seed;
     }
-    Ok(())
+
+    let mut picked = pick_clips(key, &sound, draw.map_or(&[], |draw| &draw.kept), context)?;
+    context.plays[key].picks = std::mem::take(&mut picked.voices);
+    distance::measure(key, context);
+    graph_values::measure_sources(key, context)?;
+    if sound.needs_seed
+        && request.start_s == 0.0
+        && let Some(position) = Values::of(key, context).random_start(context.sample_rate())
+    {
+        context.plays[key].options.get_or_insert_default().position = position;
+    }
+    Ok(picked)
 }
 
 /// Picks a sound's clips for a play's context: its own tags, its emitter's, its zone's and the global ones.
 pub(super) fn pick_clips(
     key: PlayKey,
-    sound: &CompiledSound,
-    kept: &[(u32, Arc<str>)],
+    sound: &Arc<CompiledSound>,
+    kept: &[Kept],
     context: &mut Context<'_>,
-) -> Result<Picks, SoundError> {
+) -> Result<Picked, SoundError> {
     context.world.surroundings.index();
     let record = &context.plays[key];
     let world = &*context.world;
@@ -285,7 +321,10 @@ pub(super) fn pick_clips(
     let of_emitter = emitter.and_then(|emitter| emitter.extras.as_ref()).into_iter().flat_map(|extras| &extras.tags);
     let of_zone = world.surroundings.tags_at(position.unwrap_or(world.view.listeners.all[0].vantage()));
     let tags = own.chain(of_emitter).chain(of_zone).chain(context.mixing.mixer().tags());
-    context.library.pick(sound, tags, kept, record.purpose.deck())
+    let call_of = record.orders().call_of.as_ref();
+    let fixed_count = record.orders().fixed_count;
+    let terms = PickTerms { seed: record.seed(), kept, fixed_count, level: context.mixing.level(), call_of };
+    context.library.pick(sound, tags, terms)
 }
 
 /// Gives a play its place, if it has one.
@@ -294,6 +333,7 @@ fn enter_world(
     input: &BusInput,
     fade_in: Option<Tween>,
     frame: u64,
+    waits_for_music: bool,
     context: &mut Context<'_>,
 ) -> Result<Admission, SoundError> {
     let values = Values::of(key, context);
@@ -320,7 +360,8 @@ fn enter_world(
     let is_said_nearby = is_spatial && keys.class.is_none() && class == SourceClass::Soundtrack;
     let is_live = record.is_live;
     let now = context.controller.time();
-    let is_imminent = record.purpose == Purpose::Plain && frame <= now + context.frames(IMMINENT_S);
+    let is_incidental = record.purpose == Purpose::Plain || record.orders().call_of.is_some();
+    let is_imminent = is_incidental && !waits_for_music && frame <= now + context.frames(IMMINENT_S);
     let keys = keys.clone();
     let arrival = Arrival {
         key,
@@ -337,8 +378,10 @@ fn enter_world(
         is_spatial,
         is_field,
         is_live,
+        is_silent: false,
         is_fleeting: is_imminent && !is_live && !record.loops(),
         is_plain_loop: !is_live
+            && !waits_for_music
             && !record.has_own_input
             && fade_in.is_none_or(control::is_brief)
             && is_plain_loop(values),
@@ -363,16 +406,16 @@ fn check_channels(name: &str, channels: usize, format: Ambisonic) -> Result<(), 
 /// Whether a play's position follows from the clock alone, and nothing else needs its voices to exist.
 pub(super) fn is_plain_loop(values: Values<'_>) -> bool {
     let record = values.record;
-    let has_steady_pitch =
-        record.sound.iter().flat_map(|sound| sound.curves()).all(|curve| curve.target != CurveTarget::Pitch);
+    let has_steady_pitch = record.curves().all(|curve| curve.target != CurveTarget::Pitch);
     let has_no_effects =
         record.options.as_ref().is_none_or(|options| options.template.is_none() && options.effect_params.is_empty());
     // A voice that doesn't loop would come back partway, and an ending would not be heard.
-    let only_loops = record.picks.iter().all(|pick| record.repeat(pick).is_some());
+    let only_loops = record.only_loops();
     record.purpose == Purpose::Plain
         && has_steady_pitch
         && has_no_effects
         && only_loops
+        && !record.has_own_markers()
         && values.groups().iter().all(Option::is_none)
 }
 
@@ -392,7 +435,8 @@ fn send(
 
     let awaits_ray = context.world.placed.awake(key).map(|awake| awake.awaits_ray);
     if let (Start::AtFrame(frame), Some(awaits_ray), true) = (start, awaits_ray, is_finite) {
-        let frames = Values::of(key, context).duration_frames(context.sample_rate());
+        let bus_speed = context.mixing.speed_of_input(context.plays[key].input_name());
+        let frames = Values::of(key, context).duration_frames(context.sample_rate(), bus_speed);
         context.world.expect_end(key, frame.saturating_add(frames));
         // Until its ray it counts as occluded, and a one-shot would lose its attack that way.
         let has_attack = position == 0.0 && fade_in.is_none();

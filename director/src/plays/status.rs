@@ -4,7 +4,7 @@ use serde::Serialize;
 use tonegraph_scheduler::Controller;
 
 use super::recipe::Values;
-use super::{PlayRecord, sleep};
+use super::{PlayRecord, Plays, sleep};
 use crate::ids::PlayKey;
 use crate::mixing::Mixing;
 
@@ -41,9 +41,8 @@ impl PlayState {
     }
 
     pub(crate) fn of(record: &PlayRecord, mixing: &Mixing) -> Self {
-        let bus = record.input.as_ref().and_then(|input| mixing.bus_of_input(input));
         match record {
-            _ if record.is_paused || bus.is_some_and(|bus| mixing.mixer().is_paused(&bus)) => Self::Paused,
+            _ if record.is_paused || mixing.is_input_paused(record.input_name()) => Self::Paused,
             PlayRecord { has_started: false, .. } => Self::Waiting,
             PlayRecord { is_virtual: true, .. } => Self::Virtual,
             PlayRecord { is_stopping: true, .. } => Self::Stopping,
@@ -62,27 +61,44 @@ pub struct PlayStatus {
     pub position_s: f64,
     /// The length of its timeline, up to the end of its loop if it has one. A push source has 0, as has a source with no end.
     pub length_s: f64,
+    /// For a line, its RMS amplitude over the last 20 ms, ahead of every gain. It can move a speaker's lips.
+    pub level: f32,
 }
 
 impl PlayStatus {
     /// That of a play that has ended.
-    pub(crate) const STOPPED: Self = Self { state: PlayState::Stopped, position_s: 0.0, length_s: 0.0 };
+    pub(crate) const STOPPED: Self = Self { state: PlayState::Stopped, position_s: 0.0, length_s: 0.0, level: 0.0 };
 
-    pub(crate) fn of(key: PlayKey, values: Values<'_>, mixing: &Mixing, controller: &Controller) -> Self {
+    pub(crate) fn of(
+        key: PlayKey,
+        values: Values<'_>,
+        plays: &Plays,
+        mixing: &Mixing,
+        controller: &Controller,
+    ) -> Self {
         let record = values.record;
         let sample_rate = controller.settings().sample_rate;
-        let may_sleep = values.world.placed.all.get(key).is_some_and(|play| play.may_sleep());
-        let position = match record.sent.and_then(|sent| controller.position(sent)) {
-            Some(position) => position,
-            None if may_sleep => sleep::position(key, controller.now(), values),
-            None => record.first_position(),
-        };
         let length = values.length(sample_rate);
-        let position = match length.pass {
-            Some(pass) if position >= length.end => length.end - pass + (position - length.end) % pass,
-            _ => position,
-        };
         let seconds = |positions: f64| positions / f64::from(sample_rate);
-        Self { state: PlayState::of(record, mixing), position_s: seconds(position), length_s: seconds(length.end) }
+        Self {
+            state: PlayState::of(record, mixing),
+            position_s: seconds(length.fold(position(key, values, plays, controller))),
+            length_s: seconds(length.end),
+            level: record.sent.map_or(0.0, |sent| controller.level(sent)),
+        }
     }
+}
+
+/// Where a play is on its timeline now, counting on through a loop's passes.
+pub(super) fn position(key: PlayKey, values: Values<'_>, plays: &Plays, controller: &Controller) -> f64 {
+    let reported = values.record.sent.and_then(|sent| controller.position(sent));
+    reported
+        .or_else(|| position_by_clock(key, values, plays, controller.now()))
+        .unwrap_or(values.record.first_position())
+}
+
+/// The same on any frame, for a play whose time the control side keeps.
+pub(super) fn position_by_clock(key: PlayKey, values: Values<'_>, plays: &Plays, frame: u64) -> Option<f64> {
+    let may_sleep = values.world.placed.all.get(key).is_some_and(|play| play.may_sleep());
+    plays.scatterings.position(key, frame).or_else(|| may_sleep.then(|| sleep::position(key, frame, values)))
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use slotmap::SlotMap;
 use tonegraph_scheduler::{PlayId, Start};
 
 use super::nodes::PlacedNodes;
-use super::{Play, PlayRecord, Purpose};
+use super::scattering::Scatterings;
+use super::{Orders, Play, PlayRecord, Purpose};
 use crate::error::SoundError;
 use crate::ids::{EmitterKey, EngineId, PlayKey, VoiceId};
 
@@ -28,9 +30,12 @@ pub(crate) struct Plays {
     pub(super) curved: BTreeMap<u64, PlayKey>,
     pub(super) deferred: Vec<Deferred>,
     pub(super) nodes: PlacedNodes,
+    pub scatterings: Scatterings,
+    /// Some play has had a curve for its distance.
+    pub(super) has_distance_curves: bool,
     count: u64,
     /// The number of the first play since the level last changed.
-    pub(super) first_of_level: u64,
+    pub first_of_level: u64,
     /// While a new locale's clips are loading, the number of the first play since it was set.
     pub first_in_locale: Option<u64>,
     /// The frame from which the pool's being full is reported again.
@@ -46,6 +51,8 @@ impl Plays {
             curved: BTreeMap::new(),
             deferred: Vec::new(),
             nodes: PlacedNodes::default(),
+            scatterings: Scatterings::default(),
+            has_distance_curves: false,
             count: 0,
             first_of_level: 0,
             first_in_locale: None,
@@ -64,6 +71,9 @@ impl Plays {
     pub(super) fn remove(&mut self, key: PlayKey) -> Option<PlayRecord> {
         let record = self.records.remove(key)?;
         self.curved.remove(&record.number);
+        if record.is_scattering {
+            self.scatterings.remove(key, record.number);
+        }
         Some(record)
     }
 
@@ -85,6 +95,11 @@ impl Plays {
     /// A play that has yet to end.
     pub fn get(&self, key: PlayKey) -> Option<&PlayRecord> {
         self.records.get(key).filter(|record| record.is_a_live_play())
+    }
+
+    /// Whether a record stands for a `spatial` node.
+    pub fn is_node(&self, key: PlayKey) -> bool {
+        self.records.get(key).is_some_and(|record| record.purpose == Purpose::Node)
     }
 
     /// Those that have yet to end, in no order.
@@ -137,19 +152,21 @@ impl IndexMut<PlayKey> for Plays {
 }
 
 /// What the music, the dialogue or a zone adds to a request.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct PlayOrigin {
     pub purpose: Purpose,
     /// In place of the request's frame.
     pub start: Option<Start>,
     /// In place of the request's emitter and pose.
     pub emitter: Option<EmitterKey>,
+    pub orders: Option<Arc<Orders>>,
 }
 
 impl PlayOrigin {
-    /// A cooldown spaces out the program's requests. A playlist's tracks are none, and nor is a line that is said again.
-    pub(super) fn has_cooldown(self) -> bool {
+    /// A cooldown spaces out the program's requests. Tracks, calls and what is said again or restored are none.
+    pub(super) fn has_cooldown(&self) -> bool {
         match self.start {
+            _ if self.orders.is_some() => false,
             Some(Start::Line(rules)) => !rules.is_repeat,
             _ => self.purpose != Purpose::Track,
         }

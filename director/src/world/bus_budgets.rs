@@ -1,4 +1,4 @@
-//! What the world keeps for each bus: how many of its loops may be awake, and how long it has been paused.
+//! What the world keeps for each bus: how many of its loops may be awake, and the clock by which they sleep.
 //!
 //! Each bus has room of its own, so that a crowd on a bus with a tight budget can't keep another bus's loops asleep.
 
@@ -6,6 +6,7 @@ use std::cmp::Ordering;
 
 use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
+use tonegraph_graph::voice::SpeedRamp;
 use tonegraph_mixer_model::{Lowered, Mixer, Name};
 
 slotmap::new_key_type! {
@@ -35,6 +36,8 @@ impl Importance {
 pub(crate) struct BusInfo<'a> {
     pub mixer: &'a Mixer,
     pub lowered: &'a Lowered,
+    /// Those of the buses whose speed has been changed.
+    pub speeds: &'a FxHashMap<Name, SpeedRamp>,
     /// The engine's limit.
     pub max_voices: usize,
 }
@@ -52,7 +55,9 @@ pub(crate) struct BusBudget {
     pub bar: Option<Importance>,
     /// The frame on which its plays' clocks stop.
     pub paused_at: Option<u64>,
-    frames_lost: u64,
+    pub speed: SpeedRamp,
+    /// Its clock is this far ahead of that ramp's.
+    lead: f64,
 }
 
 impl BusBudget {
@@ -60,22 +65,24 @@ impl BusBudget {
         self.lineage.first()
     }
 
-    /// A clock that stands still while the bus is paused.
-    pub fn time(&self, frame: u64) -> u64 {
-        frame.min(self.paused_at.unwrap_or(frame)).saturating_sub(self.frames_lost)
+    /// A clock that runs at the bus's speed, and stands still while it is paused.
+    pub fn time(&self, frame: u64) -> f64 {
+        self.lead + self.speed.distance_to(frame.min(self.paused_at.unwrap_or(frame)))
     }
 
     fn follow(&mut self, buses: BusInfo<'_>, frame: u64, fade_frames: u64) {
-        let BusInfo { mixer, lowered, max_voices } = buses;
+        let BusInfo { mixer, lowered, speeds, max_voices } = buses;
         let bus = self.lineage.iter().find(|bus| mixer.has_bus(bus)).cloned().unwrap_or_default();
         self.lineage = mixer.lineage(&bus).map(|bus| bus.name().clone()).collect();
         let limits = self.lineage.iter().filter_map(|bus| lowered.rules().get(bus)?.limit);
         let voices = limits.fold(max_voices, |voices, limit| voices.min(limit.voices));
         self.room = voices + voices / 8 + 2;
-        if mixer.is_paused(&bus) {
-            self.paused_at.get_or_insert(frame + fade_frames);
-        } else if let Some(since) = self.paused_at.take() {
-            self.frames_lost += frame.saturating_sub(since);
+        let time = self.time(frame);
+        let earlier = (self.speed, self.paused_at);
+        self.speed = speeds.get(&bus).copied().unwrap_or_default();
+        self.paused_at = mixer.is_paused(&bus).then(|| self.paused_at.unwrap_or(frame + fade_frames));
+        if (self.speed, self.paused_at) != earlier {
+            self.lead += time - self.time(frame);
         }
     }
 }

@@ -68,7 +68,7 @@ pub(crate) struct EmitterState {
     pub extras: Option<Box<Extras>>,
 }
 
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(crate) struct Extras {
     pub tags: Vec<Name>,
     pub parameters: BTreeMap<Name, f32>,

@@ -35,6 +35,10 @@ impl Emitters {
         EmitterId { key: self.all.insert(EmitterState::new(self.made, emitter)), engine: self.engine }
     }
 
+    pub fn id(&self, key: EmitterKey) -> EmitterId {
+        EmitterId { key, engine: self.engine }
+    }
+
     /// Checks a program's handle.
     pub fn key(&self, id: EmitterId) -> Result<EmitterKey, SoundError> {
         if id != EmitterId::default() {

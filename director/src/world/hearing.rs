@@ -136,6 +136,8 @@ pub(crate) struct AwakeState {
     pub is_field: bool,
     /// A push source's buffer would run dry under Doppler.
     pub is_live: bool,
+    /// It has no voices of its own.
+    pub is_silent: bool,
     /// When it would be over if nothing changed. Only the budgets go by this, since news of its real end can come late.
     pub expected_end: u64,
     /// It has ended, and is removed on this frame.
@@ -163,6 +165,7 @@ impl AwakeState {
             tweens: [None; 2],
             is_field: false,
             is_live: false,
+            is_silent: false,
             expected_end: u64::MAX,
             leaves_at: None,
             ray_results: [None; 2],
@@ -175,6 +178,10 @@ impl AwakeState {
             updated_at: None,
             placement: Placement::DIRECT,
         }
+    }
+
+    pub(super) fn wants_filter(&self) -> bool {
+        self.blend > 0.0 && !self.is_field && !self.is_silent
     }
 
     /// Whether it counts in the budgets for filters, rays and updates.

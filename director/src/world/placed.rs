@@ -30,13 +30,15 @@ pub(crate) struct PlacedPlay {
     pub awake: Option<Box<AwakeState>>,
     pub(super) has_voices: bool,
     /// When it started, by its bus's clock.
-    started: u64,
+    started: f64,
     pub budget: BudgetKey,
     priority: i32,
     /// The amplitude of its loudest voice.
     pub loudness: f32,
     /// For a loop that may sleep, its index in its cell of the grid.
     in_cell: Option<u32>,
+    /// See [`Arrival::is_silent`].
+    is_silent: bool,
 }
 
 impl PlacedPlay {
@@ -66,6 +68,8 @@ pub(crate) struct Arrival<'a> {
     pub is_spatial: bool,
     pub is_field: bool,
     pub is_live: bool,
+    /// It has no voices of its own, and so no use for a filter.
+    pub is_silent: bool,
     /// It is over soon, so it is not worth playing if it can't be heard now.
     pub is_fleeting: bool,
     /// Its position can be worked out from the clock alone, and nothing else needs its voices to exist.
@@ -147,7 +151,9 @@ impl PlacedPlays {
         let budget = &mut self.budgets.all[budget_key];
         budget.plays += 1;
         let started = match budget.paused_at {
-            Some(paused_at) => budget.time(paused_at) + (arrival.frame - arrival.now),
+            Some(paused_at) => {
+                budget.time(paused_at) + arrival.frame.saturating_sub(arrival.now) as f64 * f64::from(budget.speed.to)
+            }
             None => budget.time(arrival.frame),
         };
         let mut play = PlacedPlay {
@@ -162,6 +168,7 @@ impl PlacedPlays {
             priority: arrival.priority,
             loudness: arrival.loudness,
             in_cell: None,
+            is_silent: arrival.is_silent,
         };
         let importance = play.importance(attenuation.audibility(blend));
         let may_sleep = culls && arrival.is_plain_loop && arrival.is_spatial && blend == 1.0 && !arrival.is_field;
@@ -178,7 +185,8 @@ impl PlacedPlays {
             let mut awake = AwakeState::new(attenuation, keys, blend);
             awake.is_field = arrival.is_field;
             awake.is_live = arrival.is_live;
-            awake.has_own_filter = (filters.taken < filters.most || outranks) && blend > 0.0 && !arrival.is_field;
+            awake.is_silent = arrival.is_silent;
+            awake.has_own_filter = (filters.taken < filters.most || outranks) && awake.wants_filter();
             filters.taken += usize::from(awake.has_own_filter);
             play.awake = Some(Box::new(awake));
             play.has_voices = true;
@@ -194,7 +202,8 @@ impl PlacedPlays {
     /// Makes a sleeper awake.
     pub(super) fn wake(&mut self, key: PlayKey, attenuation: Attenuation) {
         let play = &mut self.all[key];
-        play.awake = Some(Box::new(AwakeState::new(attenuation, &play.keys, 1.0)));
+        play.awake =
+            Some(Box::new(AwakeState { is_silent: play.is_silent, ..AwakeState::new(attenuation, &play.keys, 1.0) }));
         self.ranked.push(Ranked { key, number: play.number, importance: play.importance(attenuation.gain()) });
     }
 
@@ -246,9 +255,20 @@ impl PlacedPlays {
         }
     }
 
-    /// For how many frames a sleeper has played by `frame`. Until it starts, that is negative.
-    pub fn elapsed(&self, key: PlayKey, frame: u64) -> i64 {
+    /// How far its bus's clock has run since a sleeper's start, by `frame`. Until it starts, that is negative.
+    pub fn elapsed(&self, key: PlayKey, frame: u64) -> f64 {
         let play = &self.all[key];
-        self.budgets.all[play.budget].time(frame) as i64 - play.started.min(i64::MAX as u64) as i64
+        self.budgets.all[play.budget].time(frame) - play.started
+    }
+
+    /// The same in frames, at the speed that the bus has or is going to.
+    pub fn frames_since_start(&self, key: PlayKey, frame: u64) -> i64 {
+        let frames = self.elapsed(key, frame) / f64::from(self.budgets.all[self.all[key].budget].speed.to);
+        (frames.round() as i64).max(-i64::MAX)
+    }
+
+    /// Takes a play out of the ranking at once, since it is about to be admitted again.
+    pub(super) fn unrank(&mut self, key: PlayKey) {
+        self.ranked.retain(|ranked| ranked.key != key);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use glam::Vec3;
 use tonegraph_graph::voice::Placement;
 use tonegraph_mixer_model::Name;
 
@@ -203,6 +204,31 @@ impl World {
         self.emitters.all[key].is_orphan = true;
         self.emitters.all[key].is_anonymous = true;
         Ok(key)
+    }
+
+    /// Adds such a one that is like another, some metres from it. Where that has no position, it is as far from the listener.
+    pub(crate) fn add_emitter_near(
+        &mut self,
+        other: Option<EmitterKey>,
+        offset_m: Vec3,
+    ) -> Result<EmitterKey, SoundError> {
+        let other = self.emitters.get(other);
+        let centre = other.filter(|other| other.is_placed).map(|other| other.motion.position);
+        let position =
+            centre.unwrap_or(self.view.listeners.all[0].vantage()) + offset_m * self.view.config.units_per_metre;
+        let emitter = other.map_or(Emitter::new(), |other| Emitter::new().privacy(other.privacy).cull(other.culls));
+        let extras = other.and_then(|other| other.extras.clone());
+        let key = self.add_anonymous_emitter(emitter.pose(position.to_array()))?;
+        self.emitters.all[key].extras = extras;
+        Ok(key)
+    }
+
+    /// How far an emitter is from the nearest listener who can hear it. One that has no position is 0 m away.
+    pub(crate) fn distance_m(&self, emitter: Option<EmitterKey>) -> f32 {
+        let Some(emitter) = self.emitters.get(emitter).filter(|emitter| emitter.is_placed) else { return 0.0 };
+        let listeners = self.view.listeners.all.iter().filter(|listener| emitter.is_heard_on(listener.privacy));
+        let distances = listeners.map(|listener| listener.vantage().distance(emitter.motion.position));
+        (distances.fold(f32::INFINITY, f32::min) / self.view.config.units_per_metre).min(f32::MAX)
     }
 
     /// Adds a context tag to an emitter, or removes one.
@@ -442,6 +468,12 @@ impl World {
             self.timer.stay_until(leaves_at);
         }
         is_at_rest
+    }
+
+    /// Takes a play out of the world, to be admitted again. It stays on its emitter.
+    pub(crate) fn withdraw(&mut self, key: PlayKey) {
+        self.remove(key, None);
+        self.placed.unrank(key);
     }
 
     pub(crate) fn remove(&mut self, key: PlayKey, emitter: Option<EmitterKey>) {

@@ -144,7 +144,7 @@ impl Ticker<'_> {
                 budget.awake += 1;
                 budget.bar = (budget.awake == budget.room).then(|| importance.as_holder());
             }
-            if awake.counts(self.now) && awake.blend > 0.0 && !awake.is_field {
+            if awake.counts(self.now) && awake.wants_filter() {
                 let has_own_filter = own_filters.taken < own_filters.most && importance.audibility > 0.0;
                 if has_own_filter {
                     own_filters.taken += 1;

@@ -1,5 +1,6 @@
 //! Where voices are mixed.
 
+use super::SpeedRamp;
 use serde::Serialize;
 
 use crate::{Block, Layout};
@@ -42,20 +43,39 @@ pub struct InputRules<Id> {
     pub reverb: Option<Id>,
     /// The input of 16 channels that is its ambisonic bed.
     pub bed: Option<Id>,
+    /// The first of the inputs that take its voices' sends. The rules of each name the next.
+    pub feed: Option<Id>,
+    /// A factor on its voices' pitch and time.
+    pub speed: SpeedRamp,
 }
 
 impl<Id> InputRules<Id> {
     /// The same rules, with the other inputs named in another way.
     pub fn renamed<Other, E>(&self, rename: impl Fn(&Id) -> Result<Other, E>) -> Result<InputRules<Other>, E> {
-        let [parent, reverb, bed] =
-            [&self.parent, &self.reverb, &self.bed].map(|id| id.as_ref().map(&rename).transpose());
-        Ok(InputRules { is_paused: self.is_paused, limit: self.limit, parent: parent?, reverb: reverb?, bed: bed? })
+        let rename = |id: &Option<Id>| id.as_ref().map(&rename).transpose();
+        Ok(InputRules {
+            is_paused: self.is_paused,
+            limit: self.limit,
+            parent: rename(&self.parent)?,
+            reverb: rename(&self.reverb)?,
+            bed: rename(&self.bed)?,
+            feed: rename(&self.feed)?,
+            speed: self.speed,
+        })
     }
 }
 
 impl<Id> Default for InputRules<Id> {
     fn default() -> Self {
-        Self { is_paused: false, limit: None, parent: None, reverb: None, bed: None }
+        Self {
+            is_paused: false,
+            limit: None,
+            parent: None,
+            reverb: None,
+            bed: None,
+            feed: None,
+            speed: SpeedRamp::default(),
+        }
     }
 }
 
@@ -163,6 +183,11 @@ impl Destinations {
     /// Changes a slot's rules.
     pub fn set_rules(&mut self, slot: u32, rules: InputRules<u32>) {
         self.slots[slot as usize].rules = rules;
+    }
+
+    /// One of the slots that take a slot's sends.
+    pub fn feed(&self, slot: u32, number: u8) -> Option<u32> {
+        (0..=number).try_fold(slot, |slot, _| self.rules(slot).feed)
     }
 
     /// The first slot after `last` that has a limit.

@@ -15,6 +15,8 @@ mod destinations;
 mod effect;
 mod packet;
 mod placement;
+mod sends;
+mod speed;
 mod stage;
 #[doc(hidden)]
 pub mod stretch;
@@ -24,5 +26,7 @@ pub use destinations::{Destinations, InputRules, Stealing, VoiceLimit};
 pub use effect::VoiceEffect;
 pub use packet::{GainKnee, Head, LANES, Lane, LaneSet, MAX_VOICE_PARAMS, Packet, PacketState};
 pub use placement::{Ambisonic, Course, Placement};
+pub use sends::{MAX_SENDS, Sends, VoiceSend};
+pub use speed::SpeedRamp;
 pub use stage::{PacketProcessor, VoiceStage};
 pub use template::VoiceTemplate;

@@ -1,6 +1,6 @@
 //! The data that a template's stages work on.
 
-use super::{Ambisonic, Course, Destinations};
+use super::{Ambisonic, Course, Destinations, Sends};
 use crate::{Block, Clip, Layout, Playhead, Ramp};
 
 /// The lanes in a packet. Their samples take 8 KiB, which stays in the first-level cache from stage to stage.
@@ -72,6 +72,8 @@ pub struct Lane {
     pub has_graph: bool,
     /// What is heard is its [`Head`]s, and not its playhead.
     pub is_stretched: bool,
+    /// Copies of it go to other buses.
+    pub has_sends: bool,
     /// The frame of this block on which a tween of its pan sets in.
     pub pan_offset: u8,
     /// Where a tween of its gain sets in, if that is within this block.
@@ -152,6 +154,8 @@ pub struct PacketState {
     pub params: [[Ramp; MAX_VOICE_PARAMS]; LANES],
     /// Those of each lane that is stretched.
     pub heads: [[Head; 2]; LANES],
+    /// Those of each lane that has any.
+    pub sends: [Sends; LANES],
 }
 
 /// Up to 16 lanes on their way through a template.
@@ -179,6 +183,8 @@ pub struct Packet<'a> {
     pub params: &'a [[Ramp; MAX_VOICE_PARAMS]; LANES],
     /// Those of each lane that is stretched.
     pub heads: &'a [[Head; 2]; LANES],
+    /// Those of each lane that has any.
+    pub sends: &'a [Sends; LANES],
     /// Where the running stage's own parameters start in `params`.
     pub first_param: usize,
     /// Where the last stage mixes to.
@@ -198,7 +204,7 @@ impl<'a> Packet<'a> {
     #[inline]
     pub fn new(
         index: usize,
-        PacketState { active, placed, lanes, courses, params, heads }: &'a mut PacketState,
+        PacketState { active, placed, lanes, courses, params, heads, sends }: &'a mut PacketState,
         wire: &'a mut [Block; LANES],
         destinations: &'a mut Destinations,
     ) -> Self {
@@ -217,6 +223,7 @@ impl<'a> Packet<'a> {
             owed_gain,
             params,
             heads,
+            sends,
             first_param: 0,
             destinations,
             ended: none,

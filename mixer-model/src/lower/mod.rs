@@ -5,12 +5,13 @@ mod buses;
 mod ducks;
 mod output;
 mod reshape;
+mod sound_sends;
 mod space;
 mod twins;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tonegraph_graph::voice::{InputRules, VoiceLimit};
+use tonegraph_graph::voice::{InputRules, SpeedRamp, VoiceLimit};
 
 use crate::gains::Gains;
 use crate::{Effect, Layer, Mixer, Name, Preferences};
@@ -37,7 +38,7 @@ struct LoweredNode {
 }
 
 /// What an engine adds to any mixer.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct MixerFeatures {
     /// A limiter at the end of the output chain, and the window that the `hdr` chain has by default.
     pub limiter: bool,
@@ -45,6 +46,8 @@ pub struct MixerFeatures {
     pub bed: bool,
     /// The world's rooms, and each bus's feed to them.
     pub reverb: bool,
+    /// The buses that sounds send to. A send goes by its target's place among these.
+    pub send_targets: Vec<Name>,
 }
 
 /// A parameter that must move.
@@ -81,7 +84,7 @@ pub struct Lowered {
 
 impl Lowered {
     /// Lowers a valid mixer.
-    pub fn new(mixer: &Mixer, preferences: &Preferences, features: MixerFeatures) -> Self {
+    pub fn new(mixer: &Mixer, preferences: &Preferences, features: &MixerFeatures) -> Self {
         let mut lowered = Self::default();
         let gains = Gains::new(mixer, preferences);
         let pre_faders = mixer.buses().map(|bus| (&*bus.name, lowered.add_bus(bus, &gains))).collect();
@@ -100,7 +103,9 @@ impl Lowered {
             let reverb = features.reverb.then(|| lowered.add_reverb_feed(bus, &gains));
             let bed = features.bed.then(|| lowered.add_bed(bus, &gains));
             let is_paused = mixer.is_paused(&bus.name);
-            lowered.rules.insert(bus.name.clone(), InputRules { is_paused, limit, parent, reverb, bed });
+            let feed = lowered.add_send_feeds(bus, &features.send_targets, &gains);
+            let speed = SpeedRamp::steady(mixer.speed(&bus.name));
+            lowered.rules.insert(bus.name.clone(), InputRules { is_paused, limit, parent, reverb, bed, feed, speed });
         }
         lowered
     }

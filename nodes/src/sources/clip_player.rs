@@ -250,7 +250,7 @@ impl Processor for ClipProcessor {
             self.hear(trigger, mean_pitch);
         }
         let gain = io.automation(0);
-        let pitch = io.param(1).end * voice.pitch.end * voice.tempo;
+        let pitch = io.param(1).end * voice.pitch.end * voice.stretch;
         let outputs = io.output(0);
         let mut block = Block::SILENT;
         let fade_per_block = self.fade_per_block();
@@ -263,7 +263,7 @@ let step = if play.silent_frames > 0 { 0.0 } else { fade_per_block };
 let rise = Ramp { start: play.rise, end: (play.rise + step).min(1.0) };
 let before = play.playhead;
 let silent_frames = std::mem::take(&mut play.silent_frames);
-let heads = play.heads(clip, voice.tempo, BLOCK_FRAMES - silent_frames);
+let heads = play.heads(clip, voice.stretch, BLOCK_FRAMES - silent_frames);
             let mut end = None;
             for (channel, output) in outputs.iter_mut().enumerate() {
                 play.playhead = before;

@@ -1,6 +1,7 @@
-//! Each voice's own gain.
+//! Each voice's own gain, and the sends that follow it.
 
-use tonegraph_graph::voice::{GainKnee, Lane, Packet, PacketProcessor, VoiceStage};
+use super::sends::mix_sends;
+use tonegraph_graph::voice::{GainKnee, LANES, Lane, Packet, PacketProcessor, VoiceStage};
 use tonegraph_graph::{BLOCK_FRAMES, Block, NodeError, Ramp, Setup};
 
 /// −120 dB. No gain is divided by a smaller one.
@@ -17,18 +18,30 @@ impl VoiceStage for VoiceGain {
         true
     }
 
-    fn prepare(&self, _: &Setup, _: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
-        Ok(Box::new(Self))
+    fn side_input(&self) -> Option<&str> {
+        Some("/feed/in")
     }
+
+    fn prepare(&self, _: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
+        Ok(Box::new(GainProcessor { pans: vec![None; lanes] }))
+    }
+}
+
+struct GainProcessor {
+    /// That of each lane that has sends, at the end of the last block.
+    pans: Vec<Option<f32>>,
 }
 
 /// Whether this stage will look at a lane's samples, or change them.
 #[inline(always)]
 pub(super) fn needs_wire(lane: &Lane) -> bool {
-    lane.gain.end > 1.0 || lane.has_graph || lane.gain_knee.is_some()
+    lane.gain.end > 1.0 || lane.has_graph || lane.gain_knee.is_some() || lane.has_sends
 }
 
-impl PacketProcessor for VoiceGain {
+impl PacketProcessor for GainProcessor {
+    fn start(&mut self, lane: usize) {
+        self.pans[lane] = None;
+    }
     fn process(&mut self, packet: &mut Packet<'_>) {
         for index in packet.active {
             let lane = &mut packet.lanes[index];
@@ -46,6 +59,11 @@ impl PacketProcessor for VoiceGain {
             }
             let gain = lane.gain_knee.take().map_or(lane.gain, |knee| bend(&mut packet.wire[index], lane.gain, knee));
             packet.owed_gain[index] = packet.owed_gain[index].times(gain);
+            if lane.has_sends {
+                let start = self.pans[packet.index * LANES + index].replace(lane.pan).unwrap_or(lane.pan);
+                let pan = Ramp { start, end: lane.pan };
+                mix_sends(packet, index, pan);
+            }
         }
     }
 }

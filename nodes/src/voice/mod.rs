@@ -13,6 +13,7 @@ mod panner;
 mod position;
 mod resampled;
 mod reverb_send;
+mod sends;
 mod source;
 
 use tonegraph_graph::voice::{Lane, VoiceTemplate};

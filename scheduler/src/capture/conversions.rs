@@ -1,10 +1,13 @@
 //! Converts the small values that hold no names, between the renderer's types and the stored ones.
 
-use tonegraph_graph::voice::{Ambisonic, Placement, Stealing, VoiceLimit};
+use crate::score::{Length, Marker, Metre, Score};
+use tonegraph_graph::voice::{Ambisonic, Placement, SpeedRamp, Stealing, VoiceLimit};
 
 use super::{DAMAGED, format};
 use crate::event::StopReason;
-use crate::rules::{Boundary, Level, LineRules, Metre, MusicChange, SwitchRules, Track, Urgency, VoiceRole};
+use crate::rules::{
+    Boundary, LeastTime, Level, LineRules, MusicChange, SwitchRules, Track, Transition, Urgency, VoiceRole,
+};
 use crate::settings::MAX_VOICES;
 use crate::tween::{Easing, Glide};
 
@@ -33,9 +36,9 @@ macro_rules! same_variants {
 }
 
 same_variants!(Easing, Easing: Linear, In, Out, InOut, EqualPower);
-same_variants!(VoiceRole, Role: LeadIn, Body, Ending);
+same_variants!(VoiceRole, Role: LeadIn, InnerLeadIn, Body, Ending);
 same_variants!(Level, Level: Gain, Pitch, Pan, SoundPitch, Tempo);
-same_variants!(Boundary, Boundary: Now, Beat, Bar, End);
+same_variants!(Boundary, Boundary: Now, Beat, Bar, End, Marker);
 same_variants!(Urgency, Urgency: Wait, Now, OnlyInSilence);
 
 impl From<Glide> for format::Fade {
@@ -154,15 +157,16 @@ impl From<format::Line> for LineRules {
 
 impl From<Track> for format::Track {
     fn from(track: Track) -> Self {
+        let (LeastTime::OfPlaylist(min_play_frames) | LeastTime::OfTrack(min_play_frames)) = track.least_time;
         Self {
             number: track.number,
             playlist: track.playlist,
-            beat_frames: track.metre.map(|metre| metre.beat_frames),
-            beats_per_bar: track.metre.map_or(1, |metre| metre.beats_per_bar),
             boundary: track.boundary.into(),
-            min_play_frames: track.min_play_frames,
+            min_play_frames,
+            counts_from_own_start: matches!(track.least_time, LeastTime::OfTrack(_)),
             crossfade_frames: track.crossfade_frames,
             next_crossfade_frames: track.next_crossfade_frames,
+            next_pickup: track.next_pickup,
         }
     }
 }
@@ -171,18 +175,104 @@ impl TryFrom<format::Track> for Track {
     type Error = &'static str;
 
     fn try_from(stored: format::Track) -> Result<Self, &'static str> {
-        if stored.beats_per_bar == 0 || stored.beat_frames.is_some_and(|frames| !(1.0..1e12).contains(&frames)) {
-            return Err(DAMAGED);
-        }
+        let least_time = if stored.counts_from_own_start { LeastTime::OfTrack } else { LeastTime::OfPlaylist };
         Ok(Self {
             number: stored.number,
             playlist: stored.playlist,
-            metre: stored.beat_frames.map(|beat_frames| Metre { beat_frames, beats_per_bar: stored.beats_per_bar }),
             boundary: stored.boundary.into(),
-            min_play_frames: stored.min_play_frames,
+            least_time: least_time(stored.min_play_frames),
             crossfade_frames: stored.crossfade_frames,
             next_crossfade_frames: stored.next_crossfade_frames.map(|frames| frames.min(MAX_FRAME)),
+            next_pickup: checked_position(stored.next_pickup)?,
         })
+    }
+}
+
+pub(super) fn checked_position(position: f64) -> Result<f64, &'static str> {
+    if (0.0..=MAX_FRAME as f64).contains(&position) { Ok(position) } else { Err(DAMAGED) }
+}
+
+fn checked_length(length: f64) -> Result<f64, &'static str> {
+    if length > 0.0 { checked_position(length) } else { Err(DAMAGED) }
+}
+
+impl From<&Score> for format::Score {
+    fn from(score: &Score) -> Self {
+        let metre = |&Metre { bar, position, beat_frames, beats_per_bar }| format::Metre {
+            bar,
+            position,
+            beat_frames,
+            beats_per_bar,
+        };
+        let marker = |marker: &Marker| format::Marker { position: marker.position, period: marker.period };
+        Self {
+            end: score.length.end,
+            pass: score.length.pass,
+            metres: score.metres.iter().map(metre).collect(),
+            markers: score.markers.iter().map(marker).collect(),
+        }
+    }
+}
+
+impl TryFrom<format::Score> for Score {
+    type Error = &'static str;
+
+    fn try_from(stored: format::Score) -> Result<Self, &'static str> {
+        let length = Length { end: checked_position(stored.end)?, pass: stored.pass.map(checked_length).transpose()? };
+        let mut score = Self { length, ..Self::default() };
+        for format::Metre { bar, position, beat_frames, beats_per_bar } in stored.metres {
+            if beats_per_bar == 0 || !(1.0..1e12).contains(&beat_frames) {
+                return Err(DAMAGED);
+            }
+            score.metres.push(Metre { bar, position: checked_position(position)?, beat_frames, beats_per_bar });
+        }
+        for (number, format::Marker { position, period }) in (0..).zip(stored.markers) {
+            let period = period.map(checked_length).transpose()?;
+            score.markers.push(Marker { number, position: checked_position(position)?, period });
+        }
+        Ok(score)
+    }
+}
+
+impl From<SpeedRamp> for format::Speed {
+    fn from(SpeedRamp { from, to, start_frame, blocks }: SpeedRamp) -> Self {
+        Self { from, to, start_frame, blocks }
+    }
+}
+
+impl TryFrom<format::Speed> for SpeedRamp {
+    type Error = &'static str;
+
+    fn try_from(format::Speed { from, to, start_frame, blocks }: format::Speed) -> Result<Self, &'static str> {
+        // A ramp can start from a value that rounding has left just outside the range.
+        let is_speed = |speed: f32| (0.5 * Self::SPEEDS.start()..=2.0 * Self::SPEEDS.end()).contains(&speed);
+        let is_sound = is_speed(from) && is_speed(to) && start_frame <= MAX_FRAME;
+        if is_sound { Ok(Self { from, to, start_frame, blocks }) } else { Err(DAMAGED) }
+    }
+}
+
+impl From<Transition> for format::Transition {
+    fn from(Transition { from, boundary, fade_out_frames, fade_in_frames, keeps_position }: Transition) -> Self {
+        Self {
+            from_playlist: from,
+            boundary: boundary.map(Into::into),
+            fade_out_frames,
+            fade_in_frames,
+            keeps_position,
+        }
+    }
+}
+
+impl From<format::Transition> for Transition {
+    fn from(stored: format::Transition) -> Self {
+        let format::Transition { from_playlist, boundary, fade_out_frames, fade_in_frames, keeps_position } = stored;
+        Self {
+            from: from_playlist,
+            boundary: boundary.map(Into::into),
+            fade_out_frames,
+            fade_in_frames,
+            keeps_position,
+        }
     }
 }
 
@@ -204,6 +294,7 @@ impl From<MusicChange> for format::MusicChange {
             MusicChange::FadeOut(rules) => Self::FadeOut(rules.into()),
             MusicChange::Stop(rules) => Self::Stop(rules.into()),
             MusicChange::CancelSwitch => Self::CancelSwitch,
+            MusicChange::AddTransition(rule) => Self::AddTransition(rule.into()),
             MusicChange::NoNextTrack(track) => Self::NoNextTrack(track),
             MusicChange::Skip(frame) => Self::Skip(frame),
             MusicChange::SetPaused(is_paused) => Self::SetPaused(is_paused),
@@ -217,6 +308,7 @@ impl From<format::MusicChange> for MusicChange {
             format::MusicChange::FadeOut(rules) => Self::FadeOut(rules.into()),
             format::MusicChange::Stop(rules) => Self::Stop(rules.into()),
             format::MusicChange::CancelSwitch => Self::CancelSwitch,
+            format::MusicChange::AddTransition(rule) => Self::AddTransition(rule.into()),
             format::MusicChange::NoNextTrack(track) => Self::NoNextTrack(track),
             format::MusicChange::Skip(frame) => Self::Skip(frame),
             format::MusicChange::SetPaused(is_paused) => Self::SetPaused(is_paused),

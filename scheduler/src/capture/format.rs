@@ -221,6 +221,30 @@ pub struct Play {
     pub is_culled: bool,
     /// It had begun already.
     pub is_return: bool,
+    pub score: Option<Score>,
+}
+
+/// Its beats and markers, all as positions.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Score {
+    pub end: f64,
+    pub pass: Option<f64>,
+    pub metres: Vec<Metre>,
+    pub markers: Vec<Marker>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Metre {
+    pub bar: u64,
+    pub position: f64,
+    pub beat_frames: f64,
+    pub beats_per_bar: u32,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Marker {
+    pub position: f64,
+    pub period: Option<f64>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -242,6 +266,10 @@ pub struct Voice {
     pub params: Vec<(String, f32)>,
     pub ambisonic: Option<Ambisonic>,
     pub graph: Option<VoiceGraph>,
+    /// If not its play's.
+    pub input: Option<String>,
+    /// Each one's place among its input's feeds, and its gain.
+    pub sends: Vec<(u8, f32)>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -257,6 +285,7 @@ pub enum Role {
     LeadIn,
     Body,
     Ending,
+    InnerLeadIn,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -273,11 +302,12 @@ pub enum Start {
     AtFrame(u64),
     AtPosition { leader: u64, position: f64, frame: u64 },
     AfterEnd { leader: u64, delay: i64, frame: u64 },
-    OnBoundary { boundary: Boundary, frame: u64 },
+    OnBoundary { boundary: Boundary, frame: u64, is_stinger: bool },
     Line(Line),
     Switch(Track, Switch),
     NextTrack { track: Track, leader_track: u64 },
     Replacing(u64),
+    Via { track: Track, from_playlist: u32 },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -286,6 +316,7 @@ pub enum Boundary {
     Beat,
     Bar,
     End,
+    Marker,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -301,12 +332,23 @@ pub struct Line {
 pub struct Track {
     pub number: u64,
     pub playlist: u32,
-    pub beat_frames: Option<f64>,
-    pub beats_per_bar: u32,
+
     pub boundary: Boundary,
     pub min_play_frames: u64,
+    /// Otherwise those count from the start of its playlist.
+    pub counts_from_own_start: bool,
     pub crossfade_frames: u64,
     pub next_crossfade_frames: Option<u64>,
+    pub next_pickup: f64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Transition {
+    pub from_playlist: u32,
+    pub boundary: Option<Boundary>,
+    pub fade_out_frames: u64,
+    pub fade_in_frames: u64,
+    pub keeps_position: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -331,6 +373,7 @@ pub enum MusicChange {
     NoNextTrack(u64),
     Skip(u64),
     SetPaused(bool),
+    AddTransition(Transition),
 }
 
 /// A ring of samples from a stream or a push source.
@@ -380,6 +423,17 @@ pub struct Rules {
     pub parent: Option<String>,
     pub reverb: Option<String>,
     pub bed: Option<String>,
+    pub feed: Option<String>,
+    /// With `None`, it is 1.
+    pub speed: Option<Speed>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Speed {
+    pub from: f32,
+    pub to: f32,
+    pub start_frame: u64,
+    pub blocks: u32,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -38,7 +38,8 @@ pub(crate) struct VoiceNames {
 struct PlayNote {
     id: PlayId,
     spec: PlaySpec,
-    voices: Vec<format::Voice>,
+    /// Each with the slot of any input of its own, which gets its name once the commits ahead of it have been sent.
+    voices: Vec<(format::Voice, Option<u32>)>,
     clips: Vec<Clip>,
     names: Vec<VoiceNames>,
 }
@@ -142,9 +143,11 @@ impl Recorder {
             params: params.iter().zip(&spec.params).map(|(param, &value)| (param.name().into(), value)).collect(),
             ambisonic: spec.ambisonic.map(Into::into),
             graph,
+            input: None,
+            sends: spec.sends.iter().flatten().map(|send| (send.feed, send.gain)).collect(),
         };
         if let Some(Note::Play(play)) = self.notes.back_mut() {
-            play.voices.push(voice);
+            play.voices.push((voice, spec.input));
             play.clips.push(spec.clip.clone());
             play.names.push(names);
         }
@@ -263,7 +266,12 @@ impl Recorder {
         Some(self.graph.in_slot(slot)?.path.to_string())
     }
 
-    fn play(&self, spec: &PlaySpec, voices: Vec<format::Voice>) -> Option<format::Play> {
+    fn play(&self, spec: &PlaySpec, voices: Vec<(format::Voice, Option<u32>)>) -> Option<format::Play> {
+        let with_input = |(voice, slot): (format::Voice, Option<u32>)| format::Voice {
+            input: slot.and_then(|slot| self.name(slot)),
+            ..voice
+        };
+        let voices = voices.into_iter().map(with_input).collect();
         let [gain, pitch, pan, sound_pitch, tempo] = spec.levels;
         let groups = spec.groups.iter().flatten();
         Some(format::Play {
@@ -284,6 +292,7 @@ impl Recorder {
             placement: spec.placement.map(Into::into),
             is_culled: spec.is_culled,
             is_return: spec.is_return,
+            score: spec.score.as_deref().map(Into::into),
         })
     }
 
@@ -299,7 +308,10 @@ impl Recorder {
                     format::Start::AfterEnd { leader: leader.number, delay, frame: anchor.frame }
                 }
             },
-            Start::OnBoundary { boundary, frame } => format::Start::OnBoundary { boundary: boundary.into(), frame },
+            Start::OnBoundary { boundary, frame, is_stinger } => {
+                format::Start::OnBoundary { boundary: boundary.into(), frame, is_stinger }
+            }
+            Start::Via(track, from_playlist) => format::Start::Via { track: track.into(), from_playlist },
             Start::Line(rules) => format::Start::Line(rules.into()),
             Start::Switch(track, rules) => format::Start::Switch(track.into(), rules.into()),
             Start::NextTrack(track, leader_track) => format::Start::NextTrack { track: track.into(), leader_track },
@@ -342,9 +354,12 @@ impl Recorder {
                     parent: named.parent,
                     reverb: named.reverb,
                     bed: named.bed,
+                    feed: named.feed,
+                    speed: Some(named.speed.into()),
                 };
                 format::Action::SetRules { input: self.name(slot)?, rules }
             }
+            Action::Mark(_) => return None,
             Action::LimitVoices(limit) => format::Action::LimitVoices(limit.into()),
             Action::SetOcclusion(full) => {
                 format::Action::SetOcclusion { gain_db: full.gain_db, cutoff_hz: full.cutoff_hz }

@@ -1,5 +1,6 @@
 //! Renders a recording.
 
+use crate::audio_clock::AudioClock;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -149,6 +150,7 @@ impl Replayer {
             spare_plays,
             input_tap: None,
             clock: Arc::default(),
+            audio_clock: AudioClock::new(self.settings.sample_rate, Arc::default()),
             gauges: Arc::default(),
         };
         let renderer = Renderer::new(self.settings, first, ends, self.collector.handle());

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use basedrop::{Handle, Owned};
 use slotmap::SlotMap;
 use smallvec::SmallVec;
-use tonegraph_graph::voice::{InputRules, VoiceTemplate};
+use tonegraph_graph::voice::{InputRules, Sends, VoiceSend, VoiceTemplate};
 use tonegraph_graph::{BLOCK_FRAMES, Clip, FullOcclusion, MAX_CHANNELS, NodeError, Playhead, Role};
 
-use super::conversions::MAX_FRAME;
+use super::conversions::{MAX_FRAME, checked_position};
 use super::{DAMAGED, Recompiler, Supplies, format};
 use crate::action::{Action, Placing, PlayChange};
 use crate::compile::Instance;
@@ -210,6 +210,7 @@ impl Restorer {
             placement: play.placement.map(TryInto::try_into).transpose()?,
             is_culled: play.is_culled,
             is_return: play.is_return,
+            score: play.score.map(|score| score.try_into().map(Arc::new)).transpose()?,
         };
 
         let graphs = plans
@@ -236,7 +237,8 @@ impl Restorer {
     fn start(&self, stored: format::Start) -> Result<Option<Start>, &'static str> {
         let after = |leader: u64, point: Point, frame: u64| {
             let frame = frame.min(MAX_FRAME);
-            self.find(leader).map_or(Start::AtFrame(frame), |leader| Start::After(Anchor { leader, point, frame }))
+            let anchored = |leader| Start::After(Anchor { leader, point, frame, is_stinger: false });
+            self.find(leader).map_or(Start::AtFrame(frame), anchored)
         };
         Ok(Some(match stored {
             format::Start::AtFrame(frame) => Start::AtFrame(frame),
@@ -244,7 +246,10 @@ impl Restorer {
                 after(leader, Point::Position(checked_position(position)?), frame)
             }
             format::Start::AfterEnd { leader, delay, frame } => after(leader, Point::End(delay), frame),
-            format::Start::OnBoundary { boundary, frame } => Start::OnBoundary { boundary: boundary.into(), frame },
+            format::Start::OnBoundary { boundary, frame, is_stinger } => {
+                Start::OnBoundary { boundary: boundary.into(), frame, is_stinger }
+            }
+            format::Start::Via { track, from_playlist } => Start::Via(track.try_into()?, from_playlist),
             format::Start::Line(line) => Start::Line(line.into()),
             format::Start::Switch(track, rules) => Start::Switch(track.try_into()?, rules.into()),
             format::Start::NextTrack { track, leader_track } => Start::NextTrack(track.try_into()?, leader_track),
@@ -285,6 +290,10 @@ impl Restorer {
         if self.templates.owner(bank) != Some(template) {
             return Err(DAMAGED.into());
         }
+        let mut sends = Sends::default();
+        for (send, &(feed, gain)) in sends.iter_mut().zip(&stored.sends) {
+            *send = VoiceSend { feed, gain: finite(gain)? };
+        }
         let playhead = Playhead::new(end, Some(loop_start..end));
         Ok(VoiceSpec {
             role: stored.role.into(),
@@ -293,6 +302,8 @@ impl Restorer {
             bank,
             params,
             ambisonic: stored.ambisonic.map(Into::into),
+            input: stored.input.map(|name| self.input(&name)).transpose()?,
+            sends: (!stored.sends.is_empty()).then_some(sends),
             graph,
         })
     }
@@ -390,8 +401,9 @@ impl Restorer {
                 Some(Action::MoveVoices { from: self.removed_input(&from)?, to: self.input(&to)? })
             }
             format::Action::SetRules { input, rules } => {
-                let format::Rules { is_paused, limit, parent, reverb, bed } = rules;
-                let named = InputRules { is_paused, limit: limit.map(Into::into), parent, reverb, bed };
+                let format::Rules { is_paused, limit, parent, reverb, bed, feed, speed } = rules;
+                let speed = speed.map(TryInto::try_into).transpose()?.unwrap_or_default();
+                let named = InputRules { is_paused, limit: limit.map(Into::into), parent, reverb, bed, feed, speed };
                 Some(Action::SetInputRules {
                     slot: self.input(&input)?,
                     rules: named.renamed(|name| self.input(name))?,
@@ -400,10 +412,6 @@ impl Restorer {
             format::Action::LimitVoices(limit) => Some(Action::LimitVoices(limit.for_engine()?)),
         })
     }
-}
-
-fn checked_position(position: f64) -> Result<f64, &'static str> {
-    if (0.0..=MAX_FRAME as f64).contains(&position) { Ok(position) } else { Err(DAMAGED) }
 }
 
 fn pitch(ratio: f32) -> Result<f32, &'static str> {

@@ -1,5 +1,6 @@
 //! The program's half of an engine.
 
+use crate::audio_clock::AudioClock;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -33,7 +34,7 @@ use crate::settings::Settings;
 use crate::templates::Templates;
 use crate::tween::{Glide, Tween};
 use crate::voice_graph::GraphCompiler;
-use crate::voices::{Bank, Gauges, PoolStats};
+use crate::voices::{Bank, Gauges, Mark, PoolStats};
 
 const QUEUE_REPORTS: usize = 4096;
 /// A node's cost that is older than this belongs to one that has gone idle.
@@ -50,6 +51,7 @@ pub struct Controller {
     plays: SentPlays,
     outbox: Outbox,
     inbox: Inbox,
+    audio_clock: AudioClock,
     gauges: Arc<Gauges>,
     /// The voices that may be rendered now, and how often the pool has grown.
     voice_limit: usize,
@@ -102,8 +104,17 @@ impl Controller {
             outbox.recorder = Some(Recorder::new(sink, clock.clone(), record, first.running.clone(), input));
         }
         let (spare_plays, ended_plays) = RingBuffer::new(MOST_SPARE_PLAYS);
-        let ends =
-            RenderEnds { batches, returns, reports: reporter, spare_plays, input_tap, clock, gauges: gauges.clone() };
+        let audio_clock = AudioClock::new(settings.sample_rate, clock.clone());
+        let ends = RenderEnds {
+            batches,
+            returns,
+            reports: reporter,
+            spare_plays,
+            input_tap,
+            clock,
+            audio_clock: audio_clock.clone(),
+            gauges: gauges.clone(),
+        };
         let renderer = Renderer::new(settings, first.commit.swap, ends, collector.handle());
         let mut controller = Self {
             settings,
@@ -113,6 +124,7 @@ impl Controller {
             plays: SentPlays::new(ended_plays, collector.handle().clone()),
             outbox,
             inbox: Inbox::new(reports),
+            audio_clock,
             gauges,
             voice_limit: settings.max_voices,
             growths: 0,
@@ -132,6 +144,11 @@ impl Controller {
     /// The engine's clock: the first frame that has yet to be rendered.
     pub fn now(&self) -> u64 {
         self.outbox.block() * BLOCK_FRAMES as u64
+    }
+
+    /// The clock of what is heard.
+    pub fn audio_clock(&self) -> &AudioClock {
+        &self.audio_clock
     }
 
     /// Has commands wait in the renderer for the block that holds `frame`, or with `None` no longer.
@@ -371,7 +388,32 @@ impl Controller {
 
     /// Where a play is on its timeline, once it has started.
     pub fn position(&self, play: PlayId) -> Option<f64> {
-        self.plays.position(play, self.now())
+        self.position_at(play, self.now())
+    }
+
+    /// The same on a frame near the present one, at its present pace.
+    pub fn position_at(&self, play: PlayId, frame: u64) -> Option<f64> {
+        Some(self.plays.gauge(play)?.read()?.position_from_start(frame))
+    }
+
+    /// How many positions it covers in each frame. That is 0 in a pause.
+    pub fn pace(&self, play: PlayId) -> Option<f64> {
+        Some(self.plays.gauge(play)?.read()?.rate)
+    }
+
+    /// The RMS amplitude of a line, ahead of every gain.
+    pub fn level(&self, play: PlayId) -> f32 {
+        self.plays.gauge(play).map_or(0.0, |gauge| gauge.level())
+    }
+
+    /// Has every play note where it is at the controller's time. An event with this number says when that is done.
+    pub fn mark_plays(&mut self, number: u64) {
+        self.outbox.push_action(Action::Mark(number), self.outbox.exact_frame(None));
+    }
+
+    /// What a play noted then, unless it had ended.
+    pub fn mark_of(&self, play: PlayId) -> Option<Mark> {
+        self.plays.gauge(play)?.mark()
     }
 
     /// Looks up a node that plays can go into.

@@ -50,6 +50,7 @@ impl Inbox {
                     let path = plays.pools.plan(slot).and_then(|plan| plan.path(node));
                     EventKind::NodeFault(path.map_or("(a removed node)".into(), Arc::clone), fault)
                 }
+                News::Marked(number) => EventKind::Marked(number),
                 News::Overflow(count) => EventKind::Overflow(count),
                 News::Released(play) => {
                     plays.release(play);

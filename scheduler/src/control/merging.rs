@@ -42,7 +42,11 @@ impl MergeKey {
             Action::SetInputRules { slot, .. } => Self::Rules(slot),
             Action::LimitVoices(_) => Self::VoiceLimit,
             Action::SetOcclusion(_) => Self::Occlusion,
-            Action::Trigger { .. } | Action::Music(_) | Action::StopInput { .. } | Action::MoveVoices { .. } => {
+            Action::Trigger { .. }
+            | Action::Mark(_)
+            | Action::Music(_)
+            | Action::StopInput { .. }
+            | Action::MoveVoices { .. } => {
                 return None;
             }
         })

@@ -106,9 +106,11 @@ fn uses(command: &Command, mut visit: impl FnMut(Use)) {
             visit(Use::Writes(Subject::Play(*id)));
 
             let Some(play) = play else { return };
-            visit(Use::Reads(Subject::Node(play.destination())));
+            for slot in play.destinations() {
+                visit(Use::Reads(Subject::Node(slot)));
+            }
             match play.start_rule() {
-                Some(Start::Switch(..)) => visit(Use::Writes(Subject::Music)),
+                Some(Start::Switch(..) | Start::Via(..)) => visit(Use::Writes(Subject::Music)),
                 Some(Start::Replacing(old)) => visit(Use::Writes(Subject::Play(old))),
                 _ => {}
             }
@@ -148,10 +150,11 @@ fn uses_of_action(action: &Action, mut visit: impl FnMut(Use)) {
         }
         Action::SetInputRules { slot, rules } => {
             visit(Use::Writes(Subject::Rules(slot)));
-            for slot in [Some(slot), rules.parent, rules.reverb, rules.bed].into_iter().flatten() {
+            for slot in [Some(slot), rules.parent, rules.reverb, rules.bed, rules.feed].into_iter().flatten() {
                 visit(Use::Reads(Subject::Node(slot)));
             }
         }
+        Action::Mark(_) => {}
         Action::LimitVoices(_) => visit(Use::Writes(Subject::VoiceLimit)),
         Action::SetOcclusion(_) => visit(Use::Writes(Subject::Occlusion)),
     }

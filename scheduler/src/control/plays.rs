@@ -1,5 +1,6 @@
 //! The commands on plays: each is checked, put into the renderer's units and queued.
 
+use smallvec::SmallVec;
 use std::sync::Arc;
 
 use basedrop::Owned;
@@ -49,8 +50,12 @@ impl PlaySender<'_> {
             placement: recipe.placement,
             is_culled: recipe.is_culled,
             is_return: recipe.is_return,
+            score: recipe.score.take(),
         };
         // Nothing may fail once the play has its slot.
+        for input in recipe.voices.iter().filter_map(|voice| voice.input) {
+            self.running.input_slot(input)?;
+        }
         let mut graphs = check_voices(recipe, self.templates)?;
         if !graphs.is_empty() {
             let slots = graphs.iter_mut().flatten().map(|(plan, spec)| (&*plan, &mut spec.slot));
@@ -65,10 +70,14 @@ impl PlaySender<'_> {
             recorder.note_play(id, &spec);
         }
         let mut lead_in_end = 0.0;
+        let mut ends: SmallVec<[f64; 4]> = SmallVec::new();
         for index in 0..recipe.voices.len() {
             let template = template_of(&recipe.voices[index], self.templates)?;
+            let waits_until = recipe.voices[index].follows.map_or(lead_in_end, |leader| ends[leader]);
             let mut voice =
-                voice_spec(&recipe.voices[index], template, recipe, lead_in_end, self.settings, self.templates)?;
+                voice_spec(&recipe.voices[index], template, recipe, waits_until, self.settings, self.templates)?;
+            voice.input = recipe.voices[index].input.map(|input| self.running.input_slot(input)).transpose()?;
+            ends.push(voice.span.end());
             if voice.role == VoiceRole::LeadIn {
                 lead_in_end = voice.span.end();
             }

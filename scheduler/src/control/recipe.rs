@@ -1,10 +1,11 @@
 //! All that the renderer needs to run a play.
 
+use crate::score::Score;
 use std::ops::Range;
 use std::sync::Arc;
 
 use smallvec::SmallVec;
-use tonegraph_graph::voice::{Ambisonic, Placement};
+use tonegraph_graph::voice::{Ambisonic, Placement, Sends};
 use tonegraph_graph::{Clip, NodeId};
 
 use crate::feed::{Feed, Stream};
@@ -54,6 +55,8 @@ pub struct PlayRecipe<'a> {
     pub placement: Option<Placement>,
     /// Whether it is out of earshot, so that a loop starts virtual.
     pub is_culled: bool,
+    /// Its beats and markers, if it has any. A track always has one.
+    pub score: Option<Arc<Score>>,
 }
 
 /// One clip or source of a play.
@@ -62,6 +65,12 @@ pub struct VoiceRecipe<'a> {
     pub role: VoiceRole,
     /// How long it waits after the lead-in, or else after the play's start.
     pub delay_s: f64,
+    /// The earlier voice from whose end that counts instead.
+    pub follows: Option<usize>,
+    /// The voice input that it plays into, if not its play's.
+    pub input: Option<NodeId>,
+    /// The copies of it that go to other buses.
+    pub sends: Option<Sends>,
     /// What it plays. Unless that is its `source`, only its sample rate and its layout count.
     pub clip: Clip,
     /// Where its samples come from.

@@ -69,8 +69,8 @@ impl SentPlays {
         }
     }
 
-    pub fn position(&self, play: PlayId, frame: u64) -> Option<f64> {
-        self.plays.get(play)?.clock.position_at(frame)
+    pub fn gauge(&self, play: PlayId) -> Option<&ClockGauge> {
+        Some(&self.plays.get(play)?.clock)
     }
 
     pub fn get(&self, play: PlayId) -> Option<&SentPlay> {

@@ -40,7 +40,7 @@ pub(super) fn template_of(voice: &VoiceRecipe<'_>, templates: &Templates) -> Res
     voice.template.map_or(Ok(0), |name| templates.find(name))
 }
 
-/// It has yet to be given its graph. `lead_in_end` is the position from which its delay counts.
+/// It has yet to be given its graph and its input. `lead_in_end` is the position from which its delay counts.
 #[inline]
 pub(super) fn voice_spec(
     voice: &VoiceRecipe<'_>,
@@ -58,6 +58,8 @@ pub(super) fn voice_spec(
         params: SmallVec::new(),
         ambisonic: voice.ambisonic,
         graph: None,
+        input: None,
+        sends: voice.sends,
     };
     set_template_params(&mut spec, voice, template, play, templates)?;
     Ok(spec)
@@ -103,7 +105,7 @@ fn span_of(voice: &VoiceRecipe<'_>, play: &PlayRecipe<'_>, lead_in_end: f64, sam
     // The speed follows from the playhead's rounded step, so that the timeline and the playhead never drift apart.
     let speed = playhead.step() as f64 / Playhead::ONE as f64 / f64::from(rate);
     let offset = match voice.role {
-        VoiceRole::Body => lead_in_end + seconds_to_frames(voice.delay_s, sample_rate) as f64,
+        VoiceRole::Body | VoiceRole::InnerLeadIn => lead_in_end + seconds_to_frames(voice.delay_s, sample_rate) as f64,
         VoiceRole::LeadIn | VoiceRole::Ending => 0.0,
     };
     Span { offset, speed, playhead }

@@ -56,6 +56,8 @@ pub(crate) struct Cue {
     /// Without Doppler.
     pub pitch: f32,
     pub tempo: f32,
+    /// The part of that which keeps the pitch.
+    pub stretch: f32,
 }
 
 pub(super) struct NodeRun {

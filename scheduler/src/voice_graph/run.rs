@@ -119,6 +119,7 @@ pub(super) fn run(
     let mut voice = VoiceContext::NONE;
     voice.pitch = instance.pitch;
     voice.tempo = cue.tempo;
+    voice.stretch = cue.stretch;
     voice.start = cue.start;
 
     let follows_params = std::mem::take(&mut instance.has_moving_params);

@@ -5,9 +5,9 @@ use fearless_simd::{Level, dispatch};
 use tonegraph_graph::voice::Head;
 use tonegraph_graph::voice::{
     Course, Destinations, LANES, Lane, LaneSet, MAX_VOICE_PARAMS, Packet, PacketProcessor, PacketState, Placement,
-    VoiceTemplate,
+    Sends, VoiceTemplate,
 };
-use tonegraph_graph::{Block, NodeError, Ramp};
+use tonegraph_graph::{BLOCK_FRAMES, Block, NodeError, Ramp};
 
 use super::graph_stage::{GraphStage, VoiceLanes, feed_heir};
 use super::parallel_reader::ParallelReader;
@@ -53,6 +53,8 @@ struct PacketNotes {
     with_graph: LaneSet,
     /// The first lanes of lead-ins that have handed theirs on.
     with_heir: LaneSet,
+    /// The lanes whose level is wanted.
+    metered: LaneSet,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -91,6 +93,11 @@ pub(super) enum Finding {
     Graph {
         voice: VoiceAddress,
         progress: Progress,
+    },
+    /// The mean square of one of a metered voice's lanes, divided among those.
+    Power {
+        voice: VoiceAddress,
+        power: f32,
     },
     Fault {
         stage: usize,
@@ -235,6 +242,21 @@ impl Bank {
         }
     }
 
+    pub(super) fn set_sends(&mut self, first_lane: usize, sends: &Sends) {
+        for index in std::iter::successors(Some(first_lane), |&index| self.holders[index].next_lane) {
+            let packet = &mut self.packets[index / LANES];
+            packet.lanes[index % LANES].has_sends = true;
+            packet.sends[index % LANES] = *sends;
+        }
+    }
+
+    /// Has a voice's level found in each block.
+    pub(super) fn meter(&mut self, first_lane: usize) {
+        for index in std::iter::successors(Some(first_lane), |&index| self.holders[index].next_lane) {
+            self.notes[index / LANES].metered.insert(index % LANES);
+        }
+    }
+
     pub(super) fn release(&mut self, first_lane: usize) {
         let mut next = Some(first_lane);
         while let Some(index) = next {
@@ -244,6 +266,7 @@ impl Bank {
             self.notes[index / LANES].used -= 1;
             self.notes[index / LANES].gliding.remove(index % LANES);
             self.notes[index / LANES].with_heir.remove(index % LANES);
+            self.notes[index / LANES].metered.remove(index % LANES);
             packet.lanes[index % LANES].clip = None;
             self.free_lanes += 1;
             next = self.holders[index].next_lane;
@@ -363,8 +386,9 @@ impl Bank {
                 Some(read) => read[index].resume(index, state, destinations),
                 None => {
                     let mut packet = Packet::new(index, state, wire, destinations);
+                    let PacketNotes { with_heir, metered, .. } = self.notes[index];
                     packet.may_leave_in_clips =
-                        self.mixes_from_clips && packet.placed.is_empty() && self.notes[index].with_heir.is_empty();
+                        self.mixes_from_clips && packet.placed.is_empty() && with_heir.is_empty() && metered.is_empty();
                     self.stages[0].processor.process(&mut packet);
                     packet
                 }
@@ -386,6 +410,11 @@ impl Bank {
             if !with_graph.is_empty() {
                 let instances = &mut self.instances[index * LANES..];
                 dispatch!(self.level, _ => run_graphs(with_graph, instances, &self.holders, graphs, &mut packet, &mut found));
+            }
+            for lane in self.notes[index].metered {
+                let samples = (BLOCK_FRAMES * packet.lanes[lane].layout.channels()) as f32;
+                let power = packet.wire[lane].iter().map(|sample| sample * sample).sum::<f32>() / samples;
+                found(Finding::Power { voice: self.holders[index * LANES + lane].voice, power });
             }
             for (number, stage) in self.stages.iter_mut().enumerate().skip(1) {
                 if stage.needs_placement && packet.placed.is_empty() {

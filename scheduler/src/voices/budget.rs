@@ -43,12 +43,12 @@ impl Scope {
 
     /// Its voices that count, with the rank and the cost of each.
     fn members<'a>(self, table: &'a PlayTable, context: &'a Context<'_>) -> impl Iterator<Item = Member> + 'a {
-        let contains = move |play: &LivePlay| {
-            let mut lineage = context.destinations.lineage(play.routing.destination);
+        let contains = move |play: &LivePlay, voice: &Voice| {
+            let mut lineage = context.destinations.lineage(play.destination_of(voice));
             self.input.is_none_or(|input| lineage.any(|slot| slot == input))
         };
         context.banks.holders().filter_map(move |address| {
-            let (play, voice) = table.voice(address).filter(|(play, voice)| voice.load > 0 && contains(play))?;
+            let (play, voice) = table.voice(address).filter(|(play, voice)| voice.load > 0 && contains(play, voice))?;
             Some(Member { play: play.id, address, rank: Rank::of_voice(play, address.index), cost: self.cost(voice) })
         })
     }
@@ -139,7 +139,7 @@ impl Budget {
         let Applicant { play: id, index, rank } = applicant;
         let play = table.get(id).ok_or(RefuseReason::NoVoice)?;
         let voice = &play.voices[index];
-        let input = play.routing.destination;
+        let input = play.destination_of(voice);
         let load = voice.lanes().div_ceil(2).min(self.limit.voices);
         let has_lanes = voice.has_room(context.banks);
 
@@ -221,7 +221,7 @@ impl Budget {
     fn hear_challengers(&self, table: &mut PlayTable, context: &mut Context<'_>) {
         let mut full_input = None;
         for &challenger in &self.challengers {
-            let input = table.get(challenger.play).map(|play| play.routing.destination);
+            let input = table.get(challenger.play).map(|play| play.destination_of(&play.voices[challenger.index]));
             if input == full_input {
                 continue;
             }

@@ -1,6 +1,6 @@
 //! What the pool tells the control side about itself. None of it flows back into the sound.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering, fence};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, AtomicUsize, Ordering, fence};
 
 use super::timeline::Clock;
 
@@ -12,6 +12,19 @@ pub(crate) struct ClockGauge {
     position: AtomicU64,
     frame: AtomicU64,
     rate: AtomicU64,
+    level: AtomicU32,
+    /// The report that follows a mark orders these two.
+    marked_position: AtomicU64,
+    marked_state: AtomicU32,
+}
+
+/// Where a play was when all were marked.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Mark {
+    /// Its place on its timeline.
+    pub position: f64,
+    /// Otherwise it was waiting.
+    pub has_started: bool,
 }
 
 impl ClockGauge {
@@ -28,10 +41,31 @@ impl ClockGauge {
     /// Readies it for another play. The renderer must be done with it.
     pub fn reset(&self) {
         self.version.store(0, Ordering::Relaxed);
+        self.write_level(0.0);
+        self.write_mark(None);
     }
 
-    /// The play's position on a frame, once it has started.
-    pub fn position_at(&self, frame: u64) -> Option<f64> {
+    pub(super) fn write_level(&self, level: f32) {
+        self.level.store(level.to_bits(), Ordering::Relaxed);
+    }
+
+    pub fn level(&self) -> f32 {
+        f32::from_bits(self.level.load(Ordering::Relaxed))
+    }
+
+    pub(super) fn write_mark(&self, mark: Option<Mark>) {
+        self.marked_position.store(mark.map_or(0, |mark| mark.position.to_bits()), Ordering::Relaxed);
+        self.marked_state.store(mark.map_or(0, |mark| 1 + u32::from(mark.has_started)), Ordering::Relaxed);
+    }
+
+    pub fn mark(&self) -> Option<Mark> {
+        let state = self.marked_state.load(Ordering::Relaxed);
+        let position = f64::from_bits(self.marked_position.load(Ordering::Relaxed));
+        (state > 0).then_some(Mark { position, has_started: state > 1 })
+    }
+
+    /// The play's clock, once it has started.
+    pub fn read(&self) -> Option<Clock> {
         loop {
             let version = self.version.load(Ordering::Acquire);
             let clock = Clock {
@@ -41,7 +75,7 @@ impl ClockGauge {
             };
             fence(Ordering::Acquire);
             if version.is_multiple_of(2) && version == self.version.load(Ordering::Relaxed) {
-                return (version > 0).then(|| clock.position_at(frame.max(clock.frame)).max(0.0));
+                return (version > 0).then_some(clock);
             }
             std::hint::spin_loop();
         }

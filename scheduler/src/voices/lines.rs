@@ -156,7 +156,7 @@ impl LineQueue {
         }
         table.hand_over(line.play, handover, frame);
         if let Some(play) = table.get_mut(line.play) {
-            play.follow_pauses(false, context);
+            play.follow_bus(false, context);
         }
         if let Some(old) = self.speaking.and_then(|old| table.get_mut(old.play)) {
             old.has_had_its_turn = true;

@@ -1,5 +1,8 @@
 //! A play in the renderer: one timeline, and the voices on it.
 
+use super::level::LevelMeter;
+use super::score_reader::ScoreReader;
+use crate::score::{Length, Score};
 use std::sync::Arc;
 
 use basedrop::Owned;
@@ -9,7 +12,7 @@ use tonegraph_graph::{BLOCK_FRAMES, Playhead};
 
 use super::bank::VoiceAddress;
 use super::context::{BLOCK, Context};
-use super::gauges::{ClockGauge, Gauges};
+use super::gauges::{ClockGauge, Gauges, Mark};
 use super::routing::Routing;
 use super::timeline::Timeline;
 use super::voice::{LaneGrant, Phase, Tail, Voice};
@@ -42,6 +45,7 @@ pub(crate) struct PlaySpec {
     pub placement: Option<Placement>,
     pub is_culled: bool,
     pub is_return: bool,
+    pub score: Option<Arc<Score>>,
 }
 
 #[derive(Clone, Copy)]
@@ -105,6 +109,9 @@ pub(crate) struct LivePlay {
     /// When and why the last of its voices that has ended did so.
     last_end: (u64, StopReason),
     gauge: Arc<ClockGauge>,
+    score: Option<Box<ScoreReader>>,
+    /// Only a line's is fed.
+    pub(super) meter: LevelMeter,
 }
 
 impl LivePlay {
@@ -113,7 +120,7 @@ impl LivePlay {
         Self {
             id,
             kind: match spec.start {
-                Start::Switch(..) | Start::NextTrack(..) => Kind::Track,
+                Start::Switch(..) | Start::NextTrack(..) | Start::Via(..) => Kind::Track,
                 Start::Line(_) => Kind::Line,
                 _ => Kind::Free,
             },
@@ -135,6 +142,8 @@ impl LivePlay {
             keeps_time: spec.keeps_time,
             last_end: (0, StopReason::Finished),
             gauge,
+            score: spec.score.clone().map(|score| Box::new(ScoreReader::new(score))),
+            meter: LevelMeter::default(),
         }
     }
 
@@ -167,9 +176,31 @@ impl LivePlay {
         is_quick
     }
 
-    /// The slot of its voice input.
-    pub fn destination(&self) -> u32 {
-        self.routing.destination
+    /// The slots of its voice input, and of those that its voices have of their own.
+    pub fn destinations(&self) -> impl Iterator<Item = u32> {
+        self.voices.iter().filter_map(Voice::own_input).chain([self.routing.destination])
+    }
+
+    #[inline]
+    pub(super) fn destination_of(&self, voice: &Voice) -> u32 {
+        voice.own_input().unwrap_or(self.routing.destination)
+    }
+
+    pub(super) fn score(&self) -> Option<&Score> {
+        Some(&self.score.as_ref()?.score)
+    }
+
+    /// Only a track is sure to know its own.
+    pub(super) fn length(&self) -> Length {
+        self.score().map(|score| score.length).unwrap_or_default()
+    }
+
+    /// Notes for the control side where it is on a frame of the coming block.
+    pub(super) fn mark(&self, frame: u64) {
+        let is_over = matches!(self.state, State::Over | State::Cancelled(..));
+        let has_started = self.has_started();
+        let position = if has_started { self.timeline.place(frame) } else { self.timeline.clock.position.max(0.0) };
+        self.gauge.write_mark((!is_over).then_some(Mark { position, has_started }));
     }
 
     /// Its rule, while it waits.
@@ -271,11 +302,16 @@ impl LivePlay {
         }
     }
 
-    /// Follows the pause of its bus, and that of the music.
+    /// Follows the pause and the speed of its bus, and the pause of the music.
     #[inline]
-    pub(super) fn follow_pauses(&mut self, is_music_paused: bool, context: &Context<'_>) {
-        let is_bus_paused = context.destinations.rules(self.routing.destination).is_paused;
-        let is_held = is_bus_paused || (self.kind == Kind::Track && is_music_paused);
+    pub(super) fn follow_bus(&mut self, is_music_paused: bool, context: &Context<'_>) {
+        let rules = context.destinations.rules(self.routing.destination);
+        let speed = rules.speed.at(context.frame);
+        // A push source comes at its own pace.
+        if speed != self.timeline.bus_speed && !self.voices.iter().any(Voice::is_live) {
+            self.timeline.bus_speed = speed;
+        }
+        let is_held = rules.is_paused || (self.kind == Kind::Track && is_music_paused);
         self.timeline.set_held(is_held, context.declick.unless_unheard(self.is_unheard(context.frame)));
     }
 
@@ -300,13 +336,18 @@ impl LivePlay {
         self.timeline.fade_out(glide.unless_unheard(is_unheard).starting_at(offset), was_stopping);
         self.stop_reason.get_or_insert(reason);
 
-        let Some(ending) = self.voices.iter_mut().find(|voice| voice.role == VoiceRole::Ending) else { return };
-        if ending.phase != Phase::Pending {
-            ending.lose(reason, glide);
-        } else if was_stopping || is_unheard || reason != StopReason::Explicit {
-            ending.phase = Phase::Done;
-        } else {
-            ending.span.offset = self.timeline.clock.position_at(frame);
+        let mut has_begun_ending = false;
+        for ending in self.voices.iter_mut().filter(|voice| voice.role == VoiceRole::Ending) {
+            if ending.phase != Phase::Pending {
+                ending.lose(reason, glide);
+            } else if was_stopping || is_unheard || reason != StopReason::Explicit {
+                ending.phase = Phase::Done;
+            } else {
+                ending.span.offset = self.timeline.clock.position_at(frame);
+                has_begun_ending = true;
+            }
+        }
+        if has_begun_ending {
             if self.timeline.is_frozen() {
                 // The rest is silent already, and must stay so while the ending plays.
                 self.timeline.fade_out(Glide::default(), false);
@@ -482,8 +523,11 @@ impl LivePlay {
         voice.enter(grant, context);
         voice.load = load;
         context.banks.load += load;
-        if voice.role == VoiceRole::LeadIn {
+        if matches!(voice.role, VoiceRole::LeadIn | VoiceRole::InnerLeadIn) {
             voice.ring_out(context.banks);
+        }
+        if let (Kind::Line, Phase::Rendered(first)) = (self.kind, voice.phase) {
+            context.banks[voice.bank].meter(first);
         }
     }
 
@@ -568,16 +612,22 @@ impl LivePlay {
     #[inline]
     pub(super) fn advance(&mut self, context: &mut Context<'_>) -> bool {
         let is_frozen = self.timeline.is_frozen();
-        let mut is_changing = self.timeline.advance(context.frame);
+        let mut is_changing =
+            self.score.as_mut().is_some_and(|score| score.report_markers(self.id, &self.timeline, context));
+        is_changing |= self.timeline.advance(context.frame);
+        is_changing |= !context.destinations.rules(self.routing.destination).speed.is_over_at(context.frame);
         is_changing |= self.routing.advance(context.declick);
         self.gauge.write(self.timeline.clock);
-        let sounds_in = (!self.timeline.is_paused()).then_some(self.routing.destination);
+        if self.kind == Kind::Line {
+            self.gauge.write_level(self.meter.advance(context.sample_rate));
+        }
         let mut needs_watching = false;
         for index in 0..self.voices.len() {
             let voice = &mut self.voices[index];
             // Tails duck nothing, as those of a bus's effects don't.
-            voice
-                .announce(sounds_in.filter(|_| voice.is_rendered() && voice.ringing().is_none()), context.destinations);
+            let is_sounding = !self.timeline.is_paused() && voice.is_rendered() && voice.ringing().is_none();
+            let sounds_in = is_sounding.then(|| voice.own_input().unwrap_or(self.routing.destination));
+            voice.announce(sounds_in, context.destinations);
             match voice.review_feed(context) {
                 Verdict::End => voice.lose(StopReason::Finished, Glide::default()),
                 Verdict::Fail => voice.lose(StopReason::ClipFailed, context.declick),
@@ -647,6 +697,11 @@ impl LivePlay {
     /// How many frames from the start of this block its clock gets to a position, if it plays on as it is.
     pub(super) fn frames_until(&self, position: f64, context: &Context<'_>) -> f64 {
         (position - self.timeline.clock.position_at(context.frame)) / f64::from(self.timeline.next_speed())
+    }
+
+    /// Where its clock is this many frames from the start of this block, if it plays on as it is.
+    pub(super) fn position_after(&self, frames: f64, context: &Context<'_>) -> f64 {
+        self.timeline.clock.position_at(context.frame) + frames * f64::from(self.timeline.next_speed())
     }
 
     /// For how many frames its resamplers ring beyond a join.

@@ -20,7 +20,7 @@ use super::music::MusicSequencer;
 use super::play::{Kind, LivePlay, State};
 use super::starting::{Fate, Starter};
 use super::table::PlayTable;
-use super::voice::Phase;
+use super::voice::{Phase, Voice};
 use crate::action::{Placing, PlayChange};
 use crate::event::PlayEvent;
 use crate::event::StopReason;
@@ -152,6 +152,28 @@ impl Pool {
         plays.change_input(destination, change, &mut context);
     }
 
+    /// Hands every play and every voice of one voice input to another.
+    pub fn move_voices(&mut self, from: u32, to: u32, out: Outlets<'_>) {
+        let (plays, mut context, _) = self.split(out);
+        plays.change_input(from, Some(PlayChange::Route(to)), &mut context);
+        for holder in context.banks.holders() {
+            if plays.table.voice(holder).is_some_and(|(_, voice)| voice.own_input() == Some(from)) {
+                plays.table.watch_slot(holder.slot);
+            }
+        }
+        let voices = plays.table.all().flat_map(|play| &mut play.voices);
+        for routing in voices.filter_map(Voice::own_routing).filter(|routing| routing.destination == from) {
+            routing.destination = to;
+        }
+    }
+
+    /// Has every play note where it is on a frame of this block.
+    pub fn mark(&mut self, frame: u64) {
+        for play in self.plays.table.all() {
+            play.mark(frame);
+        }
+    }
+
     pub fn change_music(&mut self, change: MusicChange, out: Outlets<'_>) {
         let (plays, mut context, _) = self.split(out);
         plays.music.change(change, &mut plays.table, &mut context);
@@ -207,6 +229,7 @@ impl Playing {
             Start::Line(rules) => self.lines.add(id, rules),
             Start::Switch(track, rules) => self.music.cue_switch(id, track, rules, &mut self.table, context),
             Start::NextTrack(track, leader) => self.music.cue_next(id, track, leader, &mut self.table, context),
+            Start::Via(track, from) => self.music.cue_via(id, track, from, &mut self.table, context),
             Start::Replacing(old) => {
                 self.music.rename(old, id);
                 self.lines.rename(old, id);
@@ -252,7 +275,7 @@ impl Playing {
         for index in 0..self.table.watched.len() {
             apply(self, self.table.watched[index]);
         }
-        for id in self.music.queued().into_iter().flatten() {
+        for id in self.music.queued() {
             apply(self, id);
         }
         for index in 0.. {
@@ -266,7 +289,7 @@ impl Playing {
         self.budget.review(&mut self.table, context);
         for index in 0..self.table.watched.len() {
             if let Some(play) = self.table.busy(index) {
-                play.follow_pauses(self.music.is_paused, context);
+                play.follow_bus(self.music.is_paused, context);
                 play.jump_if_due(context);
                 play.follow_lead_in(context);
             }
@@ -277,8 +300,8 @@ impl Playing {
         for index in 0..self.table.watched.len() {
             let Some(play) = self.table.busy(index) else { continue };
             let id = play.id;
-            if let State::Waiting(Start::OnBoundary { boundary, frame }) = play.state {
-                let start = self.music.quantise(boundary, frame, &self.table, context);
+            if let State::Waiting(Start::OnBoundary { boundary, frame, is_stinger }) = play.state {
+                let start = self.music.quantise(boundary, frame, is_stinger, &self.table, context);
                 if let Some(play) = self.table.get_mut(id) {
                     play.state = State::Waiting(start);
                 }
@@ -332,6 +355,11 @@ impl Playing {
                     (Some(play), _) => play.voices[voice.index].lose(StopReason::Explicit, declick),
                     (None, _) => {}
                 },
+                Finding::Power { voice, power } => {
+                    if let Some(play) = self.table.watch_slot(voice.slot) {
+                        play.meter.block_power += power;
+                    }
+                }
                 Finding::Fault { stage, fault } => {
                     context.reporter.send(frame, News::StageFault { bank: number, stage, fault });
                 }

@@ -74,6 +74,11 @@ impl PlayTable {
         one.as_deref_mut().filter(|play| play.id == first).zip(other.as_deref_mut().filter(|play| play.id == second))
     }
 
+    /// Every play, in no order that may be relied on.
+    pub fn all(&mut self) -> impl Iterator<Item = &mut LivePlay> {
+        self.slots.iter_mut().flatten().map(|play| &mut **play)
+    }
+
     pub fn in_slot(&self, slot: usize) -> Option<&LivePlay> {
         self.slots[slot].as_deref()
     }

@@ -18,6 +18,11 @@ impl Clock {
         self.position + self.rate * (frame as f64 - self.frame as f64)
     }
 
+    /// The same, but no earlier than where it last started or changed its rate.
+    pub fn position_from_start(&self, frame: u64) -> f64 {
+        self.position_at(frame.max(self.frame)).max(0.0)
+    }
+
     fn set_rate(&mut self, frame: u64, rate: f64) {
         if rate != self.rate {
             let frame = frame.max(self.frame);
@@ -33,6 +38,8 @@ pub(super) struct Timeline {
     pub jumps: u32,
     /// By [`Level`].
     levels: [Smoothed; Level::ALL.len()],
+    /// That of its bus, in the coming block.
+    pub bus_speed: f32,
     /// The fade in at its start and out at its stop.
     pub fade: Smoothed,
     pause_fade: Smoothed,
@@ -52,6 +59,7 @@ impl Timeline {
             clock: Clock { position, frame: 0, rate: 0.0 },
             jumps: 0,
             levels: levels.map(Smoothed::new),
+            bus_speed: 1.0,
             fade: Smoothed::new(1.0),
             pause_fade: Smoothed::new(1.0),
             seek_fade: Smoothed::new(1.0),
@@ -77,21 +85,21 @@ impl Timeline {
         }
     }
 
-    /// What its voices sound at.
+    /// What its voices sound at, apart from their bus's speed.
     pub fn pitch(&self) -> f32 {
         self.level(Level::Pitch).value() * self.level(Level::SoundPitch).value()
     }
 
     /// How fast its clock runs.
     pub fn speed(&self) -> f32 {
-        self.pitch() * self.level(Level::Tempo).value()
+        self.pitch() * self.level(Level::Tempo).value() * self.bus_speed
     }
 
     /// The same in the coming block, if it plays.
     #[inline]
     pub fn next_speed(&self) -> f32 {
         let next = |level: Level| self.level(level).next_value();
-        next(Level::Pitch) * next(Level::SoundPitch) * next(Level::Tempo)
+        next(Level::Pitch) * next(Level::SoundPitch) * next(Level::Tempo) * self.bus_speed
     }
 
     pub fn is_paused(&self) -> bool {
@@ -104,6 +112,11 @@ impl Timeline {
 
     pub fn is_seeking(&self) -> bool {
         self.pending_seek.is_some()
+    }
+
+    /// Where it is on a frame of the coming block, or where a seek is taking it.
+    pub fn place(&self, frame: u64) -> f64 {
+        self.pending_seek.unwrap_or_else(|| self.clock.position_from_start(frame))
     }
 
     /// The gain of the fades around a pause and a seek.

@@ -1,9 +1,10 @@
 //! One clip or source on a play's timeline, whether or not it has lanes.
 
+use super::detours::Detours;
 use basedrop::Owned;
 use smallvec::SmallVec;
 use tonegraph_graph::voice::{Ambisonic, Course, Destinations, Lane, MAX_VOICE_PARAMS};
-use tonegraph_graph::voice::{GainKnee, Head};
+use tonegraph_graph::voice::{GainKnee, Head, Sends};
 use tonegraph_graph::{BLOCK_FRAMES, Clip, Playhead, Ramp};
 
 use super::bank::{Bank, LaneRequest, VoiceAddress};
@@ -40,6 +41,9 @@ pub(crate) struct VoiceSpec {
     pub params: SmallVec<[f32; BUILT_IN_PARAMS + MAX_VOICE_PARAMS]>,
     pub ambisonic: Option<Ambisonic>,
     pub graph: Option<Box<GraphSpec>>,
+    /// The slot of its voice input, if not its play's.
+    pub input: Option<u32>,
+    pub sends: Option<Sends>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -86,6 +90,7 @@ pub(crate) struct Voice {
     ambisonic: Option<Ambisonic>,
     feed: Option<Box<FeedReader>>,
     graph: Option<Box<OwnGraph>>,
+    detours: Option<Box<Detours>>,
     stretch: Option<Stretch>,
     /// It is stale while the voice has lanes, since each of those has its own. Without a clip, it counts the engine's frames.
     playhead: Playhead,
@@ -115,6 +120,7 @@ impl Voice {
             pan_offset: 0,
             feed: feed.map(|feed| Box::new(FeedReader::new(feed, spec.clip.layout().channels()))),
             graph: spec.graph.map(|graph| Box::new(OwnGraph::new(&graph))),
+            detours: Detours::new(spec.input, spec.sends),
             stretch: None,
             clip: spec.clip,
             ambisonic: spec.ambisonic,
@@ -129,6 +135,17 @@ impl Voice {
 
     pub(super) fn is_quick_to_drop(&self) -> bool {
         self.feed.is_none() && self.clip.is_shared()
+    }
+
+    /// The slot of its voice input, if not its play's.
+    #[inline]
+    pub(super) fn own_input(&self) -> Option<u32> {
+        Some(self.detours.as_ref()?.routing?.destination)
+    }
+
+    #[inline]
+    pub(super) fn own_routing(&mut self) -> Option<&mut Routing> {
+        self.detours.as_mut()?.routing.as_mut()
     }
 
     pub(super) fn has_graph(&self) -> bool {
@@ -329,7 +346,7 @@ impl Voice {
     pub(super) fn next_playhead(&self, timeline: &Timeline, context: &Context<'_>) -> Playhead {
         let mut playhead = self.playhead(context.banks);
         if self.is_generated() {
-            playhead.set_pitch(timeline.level(Level::Tempo).next_value(), 1, 1);
+            playhead.set_pitch(timeline.level(Level::Tempo).next_value() * timeline.bus_speed, 1, 1);
             return playhead;
         }
         playhead.set_pitch(
@@ -474,6 +491,10 @@ impl Voice {
     /// Takes lanes, with a fade if it has one. Its bank must have room.
     pub(super) fn enter(&mut self, grant: LaneGrant<'_>, context: &mut Context<'_>) {
         let LaneGrant { address, timeline, destination, course, fade_in, lead_in_lane } = grant;
+        if let Some(own) = self.own_routing() {
+            *own = Routing::new(own.destination);
+        }
+        let destination = self.own_input().unwrap_or(destination);
         self.presence = Smoothed::new(if fade_in.is_some() { 0.0 } else { 1.0 });
         self.presence.set(1.0, fade_in.unwrap_or_default());
         if self.start_offset > 0 {
@@ -502,6 +523,9 @@ impl Voice {
         self.phase = Phase::Rendered(first);
         if let Some(course) = course {
             bank.set_course(first, course);
+        }
+        if let Some(sends) = self.detours.as_ref().and_then(|detours| detours.sends.as_ref()) {
+            bank.set_sends(first, sends);
         }
         if self.feed.is_none() && self.effects.is_empty() && self.graph.is_none() {
             return;
@@ -569,7 +593,7 @@ impl Voice {
     #[inline]
     fn speed(&self, timeline: &Timeline) -> f32 {
         if self.is_generated() {
-            timeline.level(Level::Tempo).value()
+            timeline.level(Level::Tempo).value() * timeline.bus_speed
         } else {
             self.params[PITCH].value() * timeline.speed()
         }
@@ -616,11 +640,16 @@ impl Voice {
     /// Writes this block's values to its lanes, once the timeline has moved on. Returns whether it must be looked at again.
     #[inline]
     pub(super) fn update_lanes(&mut self, timeline: &Timeline, routing: &Routing, context: &mut Context<'_>) -> bool {
-        let was_fading = self.presence.is_moving();
+        let mut was_fading = self.presence.is_moving();
         self.presence.advance();
         let Phase::Rendered(first) = self.phase else {
             return self.phase == Phase::Virtual || (self.phase == Phase::Pending && self.role != VoiceRole::Ending);
         };
+        let mut routing = *routing;
+        if let Some(own) = self.own_routing() {
+            was_fading |= own.advance(context.declick);
+            routing = *own;
+        }
         let factors = self.feed_factors();
         let gain = self.gain(timeline) * factors.gain;
         let pitch = self.speed(timeline) * factors.pitch;
@@ -650,8 +679,9 @@ impl Voice {
         self.lane_pitch = pitch;
         let tempo = timeline.level(Level::Tempo).value();
         if let Some(instance) = self.graph.as_ref().and_then(|_| bank.instance(first)) {
-            instance.cue.pitch = self.params[PITCH].value() * timeline.pitch();
-            instance.cue.tempo = tempo;
+            instance.cue.pitch = self.params[PITCH].value() * timeline.pitch() * timeline.bus_speed;
+            instance.cue.tempo = tempo * timeline.bus_speed;
+            instance.cue.stretch = tempo;
         }
         let is_stretched = (tempo != 1.0 || self.stretch.is_some()) && !self.is_generated();
         let heads = if is_stretched { self.stretch(first, tempo, bank) } else { None };

@@ -129,6 +129,8 @@ impl Translator {
         let voice = format::Voice {
             bank: None,
             graph: None,
+            input: None,
+            sends: Vec::new(),
             role: format::Role::Body,
             template: bank.template.clone(),
             offset: 0.0,
@@ -161,6 +163,7 @@ impl Translator {
             placement: start.placement.map(Into::into),
             is_culled: start.is_culled,
             is_return: start.elapsed.is_some(),
+            score: None,
         })
     }
 
@@ -208,6 +211,8 @@ impl Translator {
                     parent: rules.parent.map(name).transpose()?,
                     reverb: rules.reverb.map(name).transpose()?,
                     bed: rules.bed.map(name).transpose()?,
+                    feed: None,
+                    speed: None,
                 };
                 format::Action::SetRules { input: name(slot)?, rules }
             }

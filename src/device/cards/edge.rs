@@ -1,5 +1,7 @@
 //! Converts the engine's output to a device's rate, channels and sample format. It runs on the render thread.
 
+use std::time::{Duration, Instant};
+
 use audioadapter_buffers::direct::InterleavedSlice;
 use cpal::{FromSample, Sample};
 use rubato::{Fft, FixedSync, Resampler};
@@ -18,6 +20,7 @@ pub(super) struct Edge {
     chunk: Vec<f32>,
     routes: Vec<Route>,
     device_channels: usize,
+    device_rate: u32,
     /// The same chunk in the device's layout, and how much of it the device has had.
     ready: Vec<f32>,
     delivered: usize,
@@ -48,11 +51,20 @@ impl Edge {
             chunk: vec![0.0; BLOCK_FRAMES * from.channels()],
             routes: speakers.routes_from(from),
             device_channels,
+            device_rate,
             ready: vec![0.0; BLOCK_FRAMES * device_channels],
             delivered: BLOCK_FRAMES * device_channels,
             gain: if fades_in { 0.0 } else { 1.0 },
             gain_step: 1.0 / (FADE_S * device_rate as f32),
         })
+    }
+
+    /// Says when the first frame of the next [`fill`](Self::fill) will be heard. What is waiting here comes ahead of the renderer's next.
+    pub fn set_output_time(&self, heard_at: Instant) {
+        let waiting = (self.ready.len() - self.delivered) / self.device_channels;
+        let resampling = self.resampler.as_ref().map_or(0, |(resampler, _)| resampler.output_delay());
+        let delay = Duration::from_secs_f64((waiting + resampling) as f64 / f64::from(self.device_rate));
+        self.renderer.set_output_time(heard_at + delay);
     }
 
     /// Returns `false` once it has faded out.

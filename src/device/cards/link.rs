@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, TryLockError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::{Layout, Renderer};
 
@@ -20,6 +20,13 @@ impl SharedRenderer {
             layout: renderer.layout(),
             sample_rate: renderer.sample_rate(),
             renderer: Arc::new(Mutex::new(renderer)),
+        }
+    }
+
+    /// See [`Renderer::set_output_time`].
+    pub fn set_output_time(&self, heard_at: Instant) {
+        if let Ok(mut renderer) = self.renderer.try_lock() {
+            renderer.set_output_time(heard_at);
         }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cpal::SupportedStreamConfig;
 use cpal::traits::{DeviceTrait, HostTrait, StreamTrait};
@@ -174,6 +174,9 @@ fn play<T: SizedSample + FromSample<f32>>(
         });
         let latency = info.timestamp().playback.saturating_duration_since(info.timestamp().callback);
         link.latency_us.store(latency.as_micros() as u64, Relaxed);
+        if !link.is_silent.load(Relaxed) {
+            edge.set_output_time(Instant::now() + latency);
+        }
         link.is_silent.store(!edge.fill(output, link.wants_sound.load(Relaxed)), Relaxed);
         link.count_callback();
     };

@@ -186,6 +186,7 @@ impl Supervisor {
         let Some(clock) = &mut self.clock else { return };
         let rate = f64::from(self.renderer.sample_rate);
         let frames = (clock.elapsed().min(LONGEST_STEP).as_secs_f64() * rate) as usize;
+        self.renderer.set_output_time(*clock);
         self.renderer.render(&mut vec![0.0; frames * self.renderer.layout.channels()]);
         *clock += Duration::from_secs_f64(frames as f64 / rate);
     }

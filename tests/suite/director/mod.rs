@@ -1,16 +1,23 @@
 mod clips;
 mod dialogue;
+mod game_time;
 mod graph_memory;
 mod limits;
 mod music;
+mod nesting;
 mod parameters;
+mod recipes;
 mod reloading;
+mod saving;
+mod scattering;
 mod sounds;
 mod source_changes;
 mod sources;
 mod streams;
 mod tempo;
 mod timeline;
+mod timing;
+mod transitions;
 
 use tonegraph::{Clip, EventKind, Offline, RefuseReason, StopReason};
 

@@ -124,3 +124,24 @@ fn a_playing_source_follows_its_edited_sub_graph_and_keeps_what_was_set() {
     assert_near(level_db(span(&out, 0.6, 0.8), 200.0), -12.0, 0.01);
     assert_below(sharpest_bend(&out), 0.001);
 }
+
+#[test]
+fn a_loop_follows_an_edit_of_a_sound_within_it() {
+    let outer = "[[sound]]\nname = 'outer'\nsounds = ['hum']";
+    let mut editing = Editing::new(outer, vec![1.0; 100]);
+    run(&mut editing.engine, "play outer");
+    assert_eq!(settle(&mut editing.engine, 0.1), 1.0);
+    editing.save("scene.toml", text(&format!("gain_db = -20\n{outer}")).as_bytes());
+    assert_near(settle(&mut editing.engine, 0.3), 0.1, 1e-5);
+}
+
+#[test]
+fn a_scattered_sounds_later_calls_follow_an_edit() {
+    let bird = |keys: &str| format!("[[sound]]\nname = 'bird'\nclips = ['hum.wav']\n{keys}");
+    let mut editing = Editing::new(&bird("scatter = { every_s = [0.1, 0.1] }"), vec![1.0; 100]);
+    run(&mut editing.engine, "play bird");
+    hear(&mut editing.engine, 0.128);
+    editing.save("scene.toml", text(&bird("scatter = { every_s = [0.05, 0.05] }")).as_bytes());
+    let heard = runs(&hear(&mut editing.engine, 0.1));
+    assert_eq!(heard[..4], [(0.0, 7200 - 6144), (1.0, 100), (0.0, 2300), (1.0, 100)]);
+}

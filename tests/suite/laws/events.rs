@@ -41,8 +41,10 @@ proptest! {
             stories.entry(voice).or_default().push(name);
         }
         for index in 0..project.text.matches(" as=v").count() {
-            let voice = engine.voice_named(&format!("v{index}")).unwrap().unwrap();
-            prop_assert!(stories.contains_key(&voice), "v{index} has no event");
+            // A restore gives a name to its play's successor, if that has one.
+            let voice = engine.voice_named(&format!("v{index}")).unwrap();
+            let has_event = voice.map_or(project.text.contains("restore"), |voice| stories.contains_key(&voice));
+            prop_assert!(has_event, "v{index} has no event");
         }
         for story in stories.values() {
             prop_assert!(story == &["refused"] || story == &["started", "stopped"], "{story:?}");

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 
-use super::sounds::{Demands, Project, pitch};
+use super::sounds::{Demands, Project, chord, pitch};
+use crate::support::clip;
 
 pub const DURATION_S: f64 = 4.0;
 const SOUNDS: usize = 6;
@@ -21,27 +22,55 @@ pub fn scripted_project(random: &mut Rng) -> Project {
             "cooldown_ms = 200",
             "requeue = true",
             "expire_ms = 200",
+            "random_start = true",
+            "curve = [{ parameter = 'distance', target = 'gain_db', points = [[0, 0], [40, -12]] }]",
             "fade_in_ms = 80\nfade_out_ms = 120",
             "max_distance_m = 20\nspatial = true",
             "curve = [{ parameter = 'speed', target = 'pitch', points = [[0.5, 0.5], [2, 2]] }]",
         ];
         let demands = Demands { is_long: index < TRACKS, ..Demands::default() };
-        project.add_sound(&format!("s{index}"), random.choice(keys).unwrap(), demands, random);
+        project.add_family(&format!("s{index}"), random.choice(keys).unwrap(), demands, random);
     }
     for state in ["calm", "fight"] {
         project.text += &playlist(state, random);
     }
 
+    project.add_scattered("birds", random);
+    let fill = project.add_clip(clip(chord(44_100, random.usize(5000..20_000), random)));
+    project.text += &format!("[[sound]]\nname = 'fill'\nclips = [{fill}]\nstream = STREAM\n");
+    if random.bool() {
+        project.text += &transition(random);
+    }
     let mut plays = 0;
     let mut times: Vec<_> = (0..random.usize(5..80)).map(|_| random.f64() * DURATION_S).collect();
     times.sort_by(f64::total_cmp);
-    let lines: Vec<_> = times.iter().map(|time| format!("{time} {}", command(&mut plays, random))).collect();
+    let mut lines: Vec<_> = times.iter().map(|time| format!("{time} {}", command(&mut plays, random))).collect();
+    if random.u8(..3) == 0 {
+        let saved_s = 2.0 * random.f64();
+        lines.push(format!("{saved_s} checkpoint here"));
+        lines.push(format!("{} restore here", saved_s + 0.3 + random.f64()));
+    }
     project.text += &format!("[scene]\nduration_s = {DURATION_S}\nscript = '''\n{}\n'''\n", lines.join("\n"));
     project
 }
 
+fn transition(random: &mut Rng) -> String {
+    let keys = [
+        format!("to = '{}'", random.choice(["*", "fight"]).unwrap()),
+        format!("switch = '{}'", random.choice(["now", "beat", "bar", "marker"]).unwrap()),
+        random.choice(["", "via = 'fill'", "same_position = true"]).unwrap().into(),
+        random.choice(["", "fade_out_ms = 300\nfade_in_ms = 0", "fade_in_ms = 100"]).unwrap().into(),
+    ];
+    format!("[[transition]]\n{}\n", keys.join("\n"))
+}
+
+fn track(random: &mut Rng) -> String {
+    let keys = ["", "", ", pickup_beats = 1", ", changes = [{ bar = 2, bpm = 350 }]", ", min_play_s = 0.5"];
+    format!("{{ sound = 's{}'{} }}", random.usize(..TRACKS), random.choice(keys).unwrap())
+}
+
 fn playlist(state: &str, random: &mut Rng) -> String {
-    let tracks: Vec<_> = (0..random.u8(1..4)).map(|_| format!("'s{}'", random.usize(..TRACKS))).collect();
+    let tracks: Vec<_> = (0..random.u8(1..4)).map(|_| track(random)).collect();
     let keys = [
         format!("name = '{state}'\nstate = '{state}'\ntracks = [{}]", tracks.join(", ")),
         format!("bpm = {}\nloop = {}", random.u32(200..600), random.u8(..4) > 0),
@@ -67,10 +96,13 @@ fn command(plays: &mut usize, random: &mut Rng) -> String {
         2 => "bus=inner fade_ms=50".into(),
         3 if verb == "say" => format!("priority={}", random.choice(["low", "high", "critical"]).unwrap()),
         4 => format!("tempo={}", pitch(random)),
+        5 if verb == "play" => random.choice(["", "on=beat", "loop=true", "priority=200"]).unwrap().into(),
         _ => String::new(),
     };
     *plays += 1;
-    format!("{verb} s{} as=v{} pitch={} {options}", random.usize(..SOUNDS), *plays - 1, pitch(random))
+    let is_scattered = verb == "play" && random.u8(..6) == 0;
+    let sound = if is_scattered { "birds".into() } else { format!("s{}", random.usize(..SOUNDS)) };
+    format!("{verb} {sound} as=v{} pitch={} {options}", *plays - 1, pitch(random))
 }
 
 fn command_on(play: usize, random: &mut Rng) -> String {
@@ -88,7 +120,7 @@ fn command_on(play: usize, random: &mut Rng) -> String {
 }
 
 fn general_command(random: &mut Rng) -> String {
-    match random.u8(..14) {
+    match random.u8(..17) {
         0..4 => format!("state {}", random.choice(["calm", "fight", "calm", "fight", "none"]).unwrap()),
         4 | 5 => format!("music {}", random.choice(["next", "next", "stop", "pause", "resume", "auto"]).unwrap()),
         6 => format!("pause bus/{}", random.choice(BUSES).unwrap()),
@@ -97,6 +129,8 @@ fn general_command(random: &mut Rng) -> String {
         10 => format!("param speed {}", pitch(random)),
         11 => format!("listener at={},0,0", random.i32(-40..40)),
         12 => format!("voices {}", random.usize(1..9)),
+        13 | 14 => format!("speed {} {} over_s={}", random.choice(BUSES).unwrap(), pitch(random), random.u8(..2)),
+        15 => format!("stop {}", random.choice(["bus/sfx", "bus/music", "sound/s0", "sound/s4"]).unwrap()),
         _ => "stop all".into(),
     }
 }

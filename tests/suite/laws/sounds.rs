@@ -56,6 +56,14 @@ const PATCHES: &str = "
         { from = 'muffle', to = 'amp' }, { from = 'amp', to = 'out' }, { from = 'shape', to = 'amp:scale' },
     ]
 ";
+const LAYER_KEYS: [&str; 5] = [
+    "",
+    "",
+    "chance = 0.6\n",
+    "bus = 'voice'\n",
+    "random_gain_db = [-6, 0]\nrandom_pitch = [0.8, 1.2]\nrandom_delay_ms = [0, 80]\n",
+];
+
 /// The first has no state.
 const EFFECTS: [&str; 4] = [
     "{ kind = 'gain', gain_db = -3 }",
@@ -104,12 +112,48 @@ impl Project {
         if !demands.is_endless && random.u8(..4) == 0 {
             text += &format!("end = [{}]\n", self.add_clip(soft_clip(short_s(random), random)));
         }
+        if random.u8(..4) == 0 {
+            text += "sends = [{ to = 'ambient', gain_db = -9 }]\n";
+        }
+        if random.u8(..4) == 0 {
+            text += &format!("markers = {{ mark = {} }}\n", 0.05 * random.f32());
+        }
         for _ in 0..random.u8(..3) {
             let delay_ms = if random.bool() { 0.0 } else { 300.0 * random.f32() };
             text += &format!("[[sound.layer]]\n{}\n", self.clips_or_source(short_s(random), demands, random));
             text += &format!("pitch = {}\ndelay_ms = {delay_ms}\nloop = {}\n", pitch(random), looping(random));
+            text += random.choice(LAYER_KEYS).unwrap();
         }
         self.text += &text;
+    }
+
+    /// Adds a sound that may be made of others, which are named `NAME_0` and so on.
+    pub fn add_family(&mut self, name: &str, keys: &str, demands: Demands, random: &mut Rng) {
+        if random.u8(..3) > 0 {
+            return self.add_sound(name, keys, demands, random);
+        }
+        let mut text = format!("[[sound]]\nname = '{name}'\n{keys}\nsounds = ['{name}_0']\n");
+        self.add_family(&format!("{name}_0"), "", demands, random);
+        if random.bool() {
+            self.add_sound(&format!("{name}_1"), "", demands, random);
+            text += &format!("[[sound.layer]]\nsounds = ['{name}_1']\ndelay_ms = {}\n", random.u32(..200));
+            text += random.choice(LAYER_KEYS).unwrap();
+        }
+        self.text += &text;
+    }
+
+    /// Adds a scattered sound, alone or as a layer over a loop.
+    pub fn add_scattered(&mut self, name: &str, random: &mut Rng) {
+        let [call, bed] = [(); 2].map(|()| self.add_clip(soft_clip(short_s(random), random)));
+        let ring = random.choice(["", ", distance_m = [1, 9]"]).unwrap();
+        let keys = format!("clips = [{call}]\nstream = STREAM\nscatter = {{ every_s = [0.05, 0.4]{ring} }}");
+        self.text += &match random.bool() {
+            true => format!("[[sound]]\nname = '{name}'\n{keys}\n"),
+            false => format!(
+                "[[sound]]\nname = '{name}_call'\n{keys}\n[[sound]]\nname = '{name}'\nmax_distance_m = 20\n\
+                layer = [{{ clips = [{bed}], loop = true }}, {{ sounds = ['{name}_call'] }}]\n"
+            ),
+        };
     }
 
     fn clips_or_source(&mut self, length_s: f64, demands: Demands, random: &mut Rng) -> String {

@@ -17,6 +17,9 @@ fn blocks(random: &mut Rng, range: std::ops::Range<usize>) -> usize {
 fn opening(random: &mut Rng) -> Vec<String> {
     let fade = if random.bool() { format!("fade_ms={}", random.u32(20..900)) } else { String::new() };
     let mut commands = vec![format!("play a as=v bus=inner pitch={} {fade}", pitch(random))];
+    if random.u8(..4) == 0 {
+        commands.insert(0, format!("speed sfx {}", pitch(random)));
+    }
     if random.bool() {
         commands.push(format!("set v gain_db=-20 over_s={}", 0.05 + random.f32()));
     }
@@ -33,7 +36,7 @@ proptest! {
     fn a_pause_only_inserts_silence(seed: u64, is_streamed: bool) {
         let random = &mut Rng::with_seed(seed);
         let mut project = Project::new(random, "");
-        project.add_sound("a", "", Demands::default(), random);
+        project.add_family("a", "", Demands::default(), random);
         let scene = project.scene(is_streamed);
         let opening = opening(random);
         let stop = (random.u8(..3) == 0).then(|| format!("stop v fade_ms={}", random.u32(100..900)));
@@ -63,7 +66,7 @@ proptest! {
     fn a_seek_equals_playing_through(seed: u64, is_streamed: bool, starts_there: bool) {
         let random = &mut Rng::with_seed(seed);
         let mut project = Project::new(random, "");
-        project.add_sound("a", "", Demands { is_unpitched: true, is_stateless: true, ..Demands::default() }, random);
+        project.add_family("a", "", Demands { is_unpitched: true, is_stateless: true, ..Demands::default() }, random);
         let scene = project.scene(is_streamed);
         // So the clock is at a whole position at the start of every block.
         let pitch = if random.bool() { 1.0 } else { f64::from(random.u8(16..64)) / 32.0 };

@@ -12,6 +12,11 @@ pub(crate) fn is_within(wanted: &str, locale: &str) -> bool {
     wanted.strip_prefix(locale).is_some_and(|rest| rest.is_empty() || rest.starts_with(['-', '_']))
 }
 
+/// Whether a group is loaded with the engine or with a level.
+fn is_implied(group: &str) -> bool {
+    group == ClipBank::RESIDENT || group.starts_with(ClipBank::LEVEL_PREFIX)
+}
+
 /// The locales in which a sound can pick a clip. The default is all of them.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Audience {
@@ -98,8 +103,7 @@ impl Claims {
     fn leave(&mut self, name: &Name, number: usize) {
         let Some(group) = self.groups.get_mut(name) else { return };
         group.members.remove(&number);
-        let is_implied = &**name == ClipBank::RESIDENT || name.starts_with(ClipBank::LEVEL_PREFIX);
-        if group.members.is_empty() && !(is_implied && group.is_loaded) {
+        if group.members.is_empty() && !(is_implied(name) && group.is_loaded) {
             self.groups.remove(name);
         }
     }
@@ -125,6 +129,12 @@ impl Claims {
         if !is_loaded && self.members(group).is_empty() {
             self.groups.remove(group);
         }
+    }
+
+    /// The groups that the program has loaded.
+    pub fn loaded(&self) -> impl Iterator<Item = &Name> {
+        let loaded = self.groups.iter().filter(|(_, group)| group.is_loaded).map(|(name, _)| name);
+        loaded.filter(|name| !is_implied(name))
     }
 
     /// Looks up a group that has clips.

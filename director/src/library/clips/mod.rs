@@ -385,6 +385,10 @@ impl ClipBank {
         self.budget.limit
     }
 
+    pub(crate) fn loaded_groups(&self) -> Vec<Name> {
+        self.claims.loaded().cloned().collect()
+    }
+
     pub(crate) fn set_budget(&mut self, bytes: Option<usize>) {
         self.budget.limit = bytes;
     }

@@ -1,6 +1,10 @@
 //! Owns the parts, and lends each what it needs.
 
+mod saving;
+mod stopping;
+
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,6 +14,7 @@ use tonegraph_mixer_model::{Mixer, Name};
 use tonegraph_nodes::VoiceLowpass;
 use tonegraph_scheduler::{self as scheduler, Compiled, Controller, Fault, Start, StopReason, Tween};
 
+use self::saving::Checkpoints;
 use crate::ambience::Ambience;
 use crate::definition::{Definition, DefinitionKey, Key};
 use crate::dialogue::{Dialogue, LinePriority};
@@ -19,12 +24,12 @@ use crate::explain::Explainer;
 use crate::ids::{EmitterId, EngineId, ParameterId, PlayKey, VoiceId};
 use crate::library::{ClipBank, Library, ParameterRef, SoundGraphs, check_level};
 use crate::mixing::{Clearing, MixerState, Mixing, fade, set_with_twin};
-use crate::music::{Music, MusicCommand, Switch};
+use crate::music::{Music, MusicCommand, MusicPosition, Switch};
 use crate::plays::{
     Context, FILTERED, FindEmitter, Play, PlayStatus, Plays, Purpose, Values, VoiceParam, control, nodes, reload,
     reports, sleep,
 };
-use crate::plays::{PlayOrigin, start};
+use crate::plays::{PlayOrigin, distance, forecast, scattering, start};
 use crate::world::{Geometry, Pose, RayBatch, World, WorldConfig};
 
 /// The settings that a platform profile's budgets can lower.
@@ -64,6 +69,7 @@ struct Choosers {
     music: Music,
     dialogue: Dialogue,
     ambience: Ambience,
+    checkpoints: Checkpoints,
 }
 
 impl Director {
@@ -127,6 +133,7 @@ impl Director {
         match definition {
             Definition::Playback(profile) => context.library.define_playback(*profile, mixer),
             Definition::Playlist(playlist) => choosers.music.define(*playlist, &context),
+            Definition::Transition(transition) => choosers.music.define_transition(*transition, &context),
             Definition::Tone(tone) => context.world.define_tone(tone),
             Definition::Parameter(parameter) => {
                 parameter.check(mixer, context.controller.graph()).map_err(blame("parameter", &parameter.name))?;
@@ -161,6 +168,7 @@ impl Director {
             Key::Sound { name, level } => context.library.remove_sound(name, level.as_ref()),
             Key::Playback(name) => context.library.remove_playback(name),
             Key::Playlist(name) => choosers.music.remove(name, &mut context),
+            Key::Transition { from, to } => choosers.music.remove_transition(from, to),
             Key::Tone { environment, class } => {
                 context.world.surroundings.tones.remove(*environment, *class);
                 context.world.mark_changed();
@@ -277,6 +285,9 @@ impl Director {
         let heirs = state.heirs(self.mixing.state());
         let earlier = self.mixing.adopt(state, over_s, &mut self.controller, &mut self.events)?;
         control::follow_heirs(heirs, &mut self.context());
+        if self.mixing.state().lowered.rules() != earlier.lowered.rules() {
+            scattering::follow_mixer(&mut self.context());
+        }
         if let Some(clearing) = clearing.filter(|_| self.mixing.state().features.reverb && self.controller.time() > 0) {
             self.mixing.rooms.clear(clearing, &mut self.controller);
         }
@@ -394,8 +405,8 @@ impl Director {
 
     /// Plays a sound over the music, on its next beat or bar.
     pub fn stinger(&mut self, request: &Play, on: Switch) -> Result<VoiceId, SoundError> {
-        let start = Start::OnBoundary { boundary: on.into(), frame: self.controller.time() };
-        self.start(request, PlayOrigin { purpose: Purpose::Stinger, start: Some(start), emitter: None })
+        let start = Start::OnBoundary { boundary: on.into(), frame: self.controller.time(), is_stinger: true };
+        self.start(request, PlayOrigin { purpose: Purpose::Stinger, start: Some(start), ..PlayOrigin::default() })
     }
 
     fn start(&mut self, request: &Play, origin: PlayOrigin) -> Result<VoiceId, SoundError> {
@@ -469,7 +480,7 @@ impl Director {
         self.catch_up();
         let Some(key) = self.plays.find(play)? else { return Ok(PlayStatus::STOPPED) };
         let values = Values { record: &self.plays[key], library: &self.library, world: &self.world };
-        Ok(PlayStatus::of(key, values, &self.mixing, &self.controller))
+        Ok(PlayStatus::of(key, values, &self.plays, &self.mixing, &self.controller))
     }
 
     /// Whether a play has yet to end, as of the renderer's latest reports.
@@ -488,9 +499,9 @@ impl Director {
         let mut context = self.context();
         let emitter = context.world.emitters.key(emitter)?;
         for key in context.world.emitters.all[emitter].plays.clone() {
-            if context.plays.get(key).is_some_and(|record| record.loops() || record.is_live) {
+            if context.plays.get(key).is_some_and(|record| record.is_lasting() || record.is_live) {
                 control::stop(key, Tween::default(), StopReason::Explicit, &mut context)?;
-            } else if context.plays[key].purpose == Purpose::Node {
+            } else if context.plays.is_node(key) {
                 nodes::lose_emitter(key, &mut context);
             }
         }
@@ -512,16 +523,22 @@ impl Director {
 
     /// The sounds of the line that is being said, and of those that wait.
     pub fn lines(&self) -> Vec<String> {
-        self.choosers.dialogue.sounds(&self.plays)
+        let lines = self.choosers.dialogue.plays(&self.plays);
+        lines.into_iter().map(|line| self.plays[line.key].label.to_string()).collect()
     }
 
-    /// Fades out every play, the music and the dialogue. The zones' loops come back.
-    pub fn stop_all(&mut self) -> Result<(), SoundError> {
-        // A script runs ahead, so only the renderer knows which tracks will be playing by then.
-        self.music(&MusicCommand::FadeOut { fade_ms: 0.0 })?;
-        self.choosers.dialogue.cancel_repeats();
-        let others = self.plays.in_order(|_, record| record.purpose != Purpose::Track);
-        others.into_iter().rev().try_for_each(|play| self.stop(play, Tween::default()))
+    /// Where the music is on a frame near the present one.
+    pub fn music_position(&mut self, frame: u64) -> Option<MusicPosition> {
+        self.catch_up();
+        let (context, choosers) = self.lend();
+        choosers.music.position(frame, &context)
+    }
+
+    /// The beats, bars and markers of a stretch of frames, if every play goes on as it is.
+    pub fn forecast(&mut self, frames: Range<u64>) -> Vec<Event> {
+        self.catch_up();
+        let (context, choosers) = self.lend();
+        forecast::events(frames, choosers.music.track(), &context)
     }
 
     /// Fades out everything, and reports each play as ended.
@@ -604,7 +621,21 @@ impl Director {
     pub fn awaits_reports(&self) -> bool {
         self.choosers.music.is_active()
             || self.choosers.dialogue.may_repeat()
+            || self.choosers.checkpoints.await_marks()
+            || self.plays.scatterings.await_reports()
             || self.library.clips.is_waiting_for_room()
+    }
+
+    /// The last frame that a script can be sent for. A later line must not overtake what waits for a report.
+    pub fn script_limit(&self) -> u64 {
+        let sample_rate = self.controller.settings().sample_rate;
+        let of_calls = self.plays.scatterings.script_limit(self.events.released_until(), sample_rate);
+        self.choosers.music.first_waiting().into_iter().chain(of_calls).min().unwrap_or(u64::MAX)
+    }
+
+    /// Whether any track that would take over by a frame, from one that was cut short, has been heard of.
+    pub fn knows_track_on(&self, frame: u64) -> bool {
+        frame < self.events.released_until() + Music::recovery_frames(self.controller.settings().sample_rate)
     }
 
     /// The frame on which the music's next track is to be chosen.
@@ -616,6 +647,16 @@ impl Director {
     pub fn step(&mut self) {
         let (mut context, choosers) = self.lend();
         choosers.music.step(&mut context);
+    }
+
+    /// The frame of the next call of a scattered sound.
+    pub fn next_call(&self) -> Option<u64> {
+        self.plays.scatterings.next_frame()
+    }
+
+    /// Plays it.
+    pub fn call(&mut self) {
+        scattering::step(&mut self.context());
     }
 
     /// The frame of the world's next tick, unless it is at rest.
@@ -654,6 +695,7 @@ impl Director {
         choosers.ambience.follow(tween, &mut context);
         let tick = context.world.choose_and_place(context.controller.settings().ramp_blocks());
         sleep::carry_out(tick, &mut context);
+        distance::follow(tween, &mut context);
     }
 
     /// Takes what the game's rays found.
@@ -676,6 +718,7 @@ fn take_report(scheduler::Event { frame, kind }: scheduler::Event, choosers: &mu
         Report::Music(event) => choosers.music.follow(event, frame, context),
         Report::NodeFault(node, Fault::NotFinite) => context.events.schedule(frame, EventKind::NodeReset { node }),
         Report::NodeFault(node, Fault::Panic) => context.events.schedule(frame, EventKind::NodePanicked { node }),
+        Report::Marked(number) => choosers.follow_mark(number, frame, context),
         Report::Overflow(count) => context.events.schedule(frame, EventKind::Overflow { count }),
         Report::Switched(node, active) => {
             if let Some(rule) = node.strip_prefix("duck/") {
