@@ -81,8 +81,8 @@ pub mod nodes {
     pub use tonegraph_nodes::{
         Activity, ChannelEffect, Chorus, ClipPlayer, Clock, Colour, Compressor, Convolution, Crossfade, Delay,
         Distortion, Ducker, Envelope, Equaliser, Filter, Flanger, Follower, Fundsp, Gain, Gate, HdrWindow, HrtfPanner,
-        Input, Invert, Lfo, Limiter, Meter, MixLayer, Noise, Occlusion, Oscillator, Pan, Phaser, PitchShift, Remix,
-        Reverb, Room, SampleEffect, Selector, Shape, Spectrum, Tap, TapReader, Waveform,
+        Input, Invert, Lfo, Limiter, Meter, MixLayer, Noise, Occlusion, Opening, Oscillator, Pan, Phaser, PitchShift,
+        Reflections, Remix, Reverb, Room, SampleEffect, Selector, Shape, Spectrum, Tap, TapReader, Waveform,
     };
 }
 
@@ -149,9 +149,12 @@ pub mod sounds {
 /// # Ok::<(), tonegraph::Error>(())
 /// ```
 pub mod world {
+    pub use crate::analysis::SoundMap;
+    pub use crate::files::load_triangles;
+    pub use tonegraph_acoustics::{TriangleList, Triangles};
     pub use tonegraph_director::{
-        Environment, Hit, Listener, Portal, Pose, RayCaster, ReverbPreset, Rolloff, SourceClass, Tone, Vector, Wall,
-        WorldConfig, Zone,
+        Environment, Hit, Listener, Material, Mesh, Portal, Pose, Ray, RayBatch, RayCaster, ReverbPreset, Rolloff,
+        SourceClass, Tone, Vector, Wall, WorldConfig, Zone,
     };
     pub use tonegraph_graph::voice::Ambisonic;
 }
@@ -252,6 +255,9 @@ mod manual {
 
     #[doc = include_str!("../docs/world.md")]
     struct World;
+
+    #[doc = include_str!("../docs/geometry.md")]
+    struct Geometry;
 
     #[doc = include_str!("../docs/testing.md")]
     struct Testing;

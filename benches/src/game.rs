@@ -48,7 +48,7 @@ bus = "ambient"
 gain_db = -12
 "#;
 
-fn write_files(folder: &Path) -> Result<(), Error> {
+pub fn write_files(folder: &Path) -> Result<(), Error> {
     let workload = Workload::new(Kind::Pitched, 1, 32);
     let mut scene = SCENE.to_owned();
     for (index, samples) in workload.clips.into_iter().enumerate() {

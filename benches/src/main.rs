@@ -10,7 +10,9 @@ mod edits;
 mod emitters;
 mod footprint;
 mod game;
+mod level;
 mod play_cost;
+mod propagation;
 mod quality;
 mod race;
 mod scaling;
@@ -51,6 +53,7 @@ fn main() -> Result<(), Error> {
     (0..WORKLOADS.len()).filter(|&index| is_wanted(WORKLOADS[index].0)).for_each(race::print);
     run(&[
         ("game", game::print),
+        ("propagation", propagation::print),
         ("assets", assets::print),
         ("synth", synth::print),
         ("convolution", convolution::print),

@@ -87,6 +87,8 @@ pub enum Action {
         #[arg(long, conflicts_with = "dot")]
         svg: bool,
     },
+    /// Draw a floor plan with a sound's level everywhere, and its paths to the listener
+    Map(MapFlags),
     /// Check scenes, their clips and their scripts without rendering
     Check {
         /// Scenes, banks, or folders to search for scenes
@@ -184,6 +186,24 @@ pub struct PackFlags {
 }
 
 #[derive(Args)]
+pub struct MapFlags {
+    /// A scene (.toml), or a bank
+    pub scene: PathBuf,
+    /// The PNG file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// The sound, if not the first that the script plays with a position
+    #[arg(long)]
+    pub sound: Option<String>,
+    /// The moment of the script, if not the one at which that sound starts
+    #[arg(long = "time", value_name = "SECONDS", value_parser = seconds)]
+    pub time_s: Option<f64>,
+    /// The height at which the level is cut, if not the listener's
+    #[arg(long, value_name = "Y", allow_negative_numbers = true, value_parser = coordinate)]
+    pub height: Option<f32>,
+}
+
+#[derive(Args)]
 pub struct TestFlags {
     /// A folder of scenes, or one scene
     pub path: PathBuf,
@@ -208,6 +228,14 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
     text.split_once('/')
         .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()))
         .ok_or("write it as I/N, such as 2/4")
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|seconds| (0.0..=86_400.0).contains(seconds)).ok_or("it must be from 0 to 86400")
+}
+
+fn coordinate(text: &str) -> Result<f32, &'static str> {
+    text.parse().ok().filter(|value: &f32| value.abs() <= 1e9).ok_or("it must be from -1e9 to 1e9")
 }
 
 fn level(text: &str) -> Result<f32, &'static str> {

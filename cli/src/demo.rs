@@ -17,6 +17,7 @@ pub fn demo(output: Option<&Path>) -> Result<(), Error> {
     let loader = embedded!(
         "demo.toml",
         "bell.flac",
+        "building.obj",
         "choir.ogg",
         "crow.ogg",
         "door.ogg",

@@ -3,6 +3,7 @@
 mod arguments;
 mod check;
 mod demo;
+mod map;
 mod play;
 mod project;
 mod render;
@@ -54,6 +55,7 @@ fn run(action: Action) -> Result<ExitCode, Error> {
                 _ => diagram.to_string(),
             });
         }
+        Action::Map(flags) => map::map(&flags)?,
         Action::Check { paths } => return Ok(check::check(&paths)),
         Action::Demo { output } => demo::demo(output.as_deref())?,
     }

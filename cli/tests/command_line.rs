@@ -122,3 +122,20 @@ fn the_manuals_walk_from_a_folder_to_a_bank_to_sound() {
         assert_eq!(outcome.0, status, "{line}: {}", outcome.1);
     }
 }
+
+#[test]
+fn map_draws_a_placed_sound_and_says_when_there_is_none() {
+    let folder = tempfile::tempdir().unwrap();
+    let demo = concat!(env!("CARGO_MANIFEST_DIR"), "/demo");
+    for file in std::fs::read_dir(demo).unwrap().map(Result::unwrap) {
+        std::fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+    }
+    let (status, printed) = tonegraph(folder.path(), "map demo.toml -o map.png --sound machine --time 8");
+    assert!(status == 0 && printed.starts_with("Wrote map.png, of `machine` at "), "{printed}");
+    assert!(std::fs::read(folder.path().join("map.png")).unwrap().starts_with(b"\x89PNG"));
+
+    std::fs::write(folder.path().join("hum.toml"), HUM).unwrap();
+    let (status, printed) = tonegraph(folder.path(), "map hum.toml -o hum.png");
+    assert!(status == 2 && printed.contains("no sound plays with a position"), "{printed}");
+    assert!(!folder.path().join("hum.png").exists());
+}

@@ -4,11 +4,12 @@ use tonegraph_mixer_model::Name;
 
 use crate::library::{Parameter, Playback, Sound};
 use crate::music::{Playlist, Transition};
-use crate::world::{Tone, Wall, WallIdentity, Zone};
+use crate::world::{Material, Mesh, MeshIdentity, Tone, Wall, WallIdentity, Zone};
 
 /// Anything that a sound designer defines. It replaces an earlier one of its kind and name.
 ///
-/// A [`Sound`], [`Playback`], [`Parameter`], [`Playlist`], [`Transition`], [`Zone`], [`Wall`] and [`Tone`] each convert to one.
+/// A [`Sound`], [`Playback`], [`Parameter`], [`Playlist`], [`Transition`], [`Zone`], [`Wall`], [`Mesh`],
+/// [`Material`] and [`Tone`] each convert to one.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Definition {
@@ -28,6 +29,10 @@ pub enum Definition {
     Wall(Wall),
     #[doc(hidden)]
     Tone(Tone),
+    #[doc(hidden)]
+    Mesh(Box<Mesh>),
+    #[doc(hidden)]
+    Material(Material),
 }
 
 macro_rules! definitions {
@@ -40,7 +45,7 @@ macro_rules! definitions {
     )*};
 }
 
-definitions!(Parameter, Playback, Sound, Playlist, Transition, Zone, Wall, Tone);
+definitions!(Parameter, Playback, Sound, Playlist, Transition, Zone, Wall, Tone, Mesh, Material);
 
 impl Definition {
     #[doc(hidden)]
@@ -50,6 +55,8 @@ impl Definition {
             Self::Playback(profile) => Key::Playback(profile.name.clone()),
             Self::Tone(tone) => Key::Tone { environment: tone.environment as usize, class: tone.class as usize },
             Self::Wall(wall) => Key::Wall(wall.identity()),
+            Self::Mesh(mesh) => Key::Mesh(mesh.identity()),
+            Self::Material(material) => Key::Material(material.name.clone()),
             Self::Sound(sound) => Key::Sound { name: sound.name.clone(), level: sound.level.clone() },
             Self::Playlist(playlist) => Key::Playlist(playlist.name.clone()),
             Self::Transition(rule) => Key::Transition { from: rule.from.clone(), to: rule.to.clone() },
@@ -69,18 +76,18 @@ impl Definition {
         }
     }
 
-    /// Whether it is a zone or a wall.
+    /// Whether it is a zone, a wall, a mesh or a material.
     #[doc(hidden)]
     pub fn is_geometry(&self) -> bool {
-        matches!(self, Self::Zone(_) | Self::Wall(_))
+        matches!(self, Self::Zone(_) | Self::Wall(_) | Self::Mesh(_) | Self::Material(_))
     }
 
     /// Each kind can name those of a lower rank.
     #[doc(hidden)]
     pub fn rank(&self) -> u8 {
         match self {
-            Self::Parameter(_) | Self::Playback(_) | Self::Wall(_) | Self::Tone(_) => 0,
-            Self::Sound(_) => 1,
+            Self::Parameter(_) | Self::Playback(_) | Self::Material(_) | Self::Tone(_) => 0,
+            Self::Sound(_) | Self::Wall(_) | Self::Mesh(_) => 1,
             Self::Playlist(_) | Self::Zone(_) => 2,
             Self::Transition(_) => 3,
         }
@@ -97,7 +104,9 @@ pub(crate) enum Key {
     Parameter(Name),
     Playback(Name),
     Tone { environment: usize, class: usize },
+    Material(Name),
     Wall(WallIdentity),
+    Mesh(MeshIdentity),
     Sound { name: Name, level: Option<Name> },
     Playlist(Name),
     Transition { from: Name, to: Name },
@@ -105,8 +114,8 @@ pub(crate) enum Key {
 }
 
 impl DefinitionKey {
-    /// Whether it is a zone's or a wall's.
+    /// Whether it is that of a zone, a wall, a mesh or a material.
     pub fn is_geometry(&self) -> bool {
-        matches!(self.0, Key::Wall(_) | Key::Zone { .. })
+        matches!(self.0, Key::Wall(_) | Key::Zone { .. } | Key::Mesh(_) | Key::Material(_))
     }
 }

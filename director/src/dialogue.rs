@@ -1,6 +1,7 @@
 //! Spoken lines. Each is sent as it is said, and the renderer's queue gives it its turn.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tonegraph_scheduler::{LineRules, PlayEvent, Start};
@@ -8,7 +9,7 @@ use tonegraph_scheduler::{LineRules, PlayEvent, Start};
 use crate::error::SoundError;
 use crate::ids::VoiceId;
 use crate::plays::{Context, Play, Plays, Purpose, SavedPlay, reload, reports};
-use crate::plays::{PlayOrigin, start};
+use crate::plays::{Draw, Orders, PlayOrigin, start};
 
 /// How much a line matters. A higher one interrupts, and an equal or lower one waits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -90,7 +91,7 @@ impl Dialogue {
         };
         let id = start::reserve(request, context);
         // One that is restored partway is said again from its start.
-        let start_s = if origin.orders.is_some() { 0.0 } else { request.start_s };
+        let start_s = if origin.orders.is_some() && !is_repeat { 0.0 } else { request.start_s };
         let origin = PlayOrigin { purpose: Purpose::Line, start: Some(Start::Line(rules)), ..origin };
         if start::start(id, request, origin, context)? {
             let repeat =
@@ -107,7 +108,10 @@ impl Dialogue {
         }
         let Some(line) = self.lines.remove(&id) else { return };
         if let Some((request, record)) = line.repeat.zip(context.plays.get(id.key)) {
-            let origin = PlayOrigin { emitter: record.emitter, ..PlayOrigin::default() };
+            // It is the same take. A new pick would be made after the script's next lines live, and before them offline.
+            let orders = Orders { draw: Some(Draw::of(id.key, context)), ..Orders::default() };
+            let origin =
+                PlayOrigin { emitter: record.emitter, orders: Some(Arc::new(orders)), ..PlayOrigin::default() };
             let saying = Saying { priority: line.priority, frame, is_repeat: true, origin };
             // A refusal is an event.
             let _ = self.send(&request, saying, context);

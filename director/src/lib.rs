@@ -20,7 +20,7 @@
 //! |---|---|
 //! | `events` | What the program is told. |
 //! | `library` | Definitions, clips, game parameters and the locale. |
-//! | `world` | Emitters, listeners and zones, and which plays are awake. |
+//! | `world` | Emitters, listeners, zones and meshes, and which plays are awake. |
 //! | `mixing` | The mixer, as the renderer has been told of it. |
 //! | `plays` | Every play, from its request to its recipe. |
 //! | `music`, `dialogue`, `ambience` | What to play next. |
@@ -61,6 +61,6 @@ pub use music::{
 pub use plays::{FILTERED, FindEmitter, Play, PlayState, PlayStatus, PushSource, PushWriter, VoiceParam};
 pub use saved::{HandleNames, Restored, SavedGame};
 pub use world::{
-    Emitter, Environment, Geometry, Hit, Listener, Portal, Pose, RayBatch, RayCaster, ReverbPreset, Tone, Vector, Wall,
-    World, WorldConfig, Zone, ZoneWarning, audit_zones,
+    Emitter, Environment, Geometry, Hit, Listener, Material, Mesh, Portal, Pose, Ray, RayBatch, RayCaster,
+    ReverbPreset, Survey, Tone, Tracing, Vector, Wall, World, WorldConfig, Zone, ZoneWarning, audit_zones,
 };

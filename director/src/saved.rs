@@ -12,11 +12,12 @@ use crate::library::Counts;
 use crate::music::SavedMusic;
 use crate::plays::{Place, SavedPlay};
 use crate::world::SavedEmitter;
+use crate::world::Stance;
 
 /// What a game saves of its sound. It serialises, and restores in any later process or release.
 ///
 /// It holds what the game has done, and no definitions: the state and the music, the loops, the dialogue queue, the
-/// level, tags, snapshots and the mixer's entries, parameters, doors, named emitters, loaded groups and the history of picks.
+/// level, tags, snapshots and the mixer's entries, parameters, doors, moved meshes, named emitters, loaded groups and the history of picks.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SavedGame(pub(crate) GameState);
 
@@ -28,6 +29,7 @@ pub(crate) struct GameState {
     pub groups: Vec<Name>,
     pub parameters: BTreeMap<Name, f32>,
     pub doors: BTreeMap<Name, f32>,
+    pub meshes: BTreeMap<Name, Stance>,
     pub counts: Counts,
     pub emitters: Vec<SavedEmitter>,
     pub loops: Vec<SavedPlay>,

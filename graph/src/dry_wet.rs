@@ -115,7 +115,7 @@ impl Processor for DryWet {
         self.history.fill(0.0);
     }
 
-    fn place(&mut self, placement: &crate::voice::Placement, blocks: u32) {
-        self.effect.place(placement, blocks);
+    fn place(&mut self, part: usize, placement: &crate::voice::Placement, blocks: u32) {
+        self.effect.place(part, placement, blocks);
     }
 }

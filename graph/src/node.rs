@@ -132,9 +132,9 @@ pub trait Processor: Send + 'static {
     /// or infinity or is sent a huge sample.
     fn reset(&mut self) {}
 
-    /// Has a node that the world places glide to where it now is.
+    /// Has a node that the world places, or one of its parts, glide to where it now is.
     #[doc(hidden)]
-    fn place(&mut self, _placement: &Placement, _blocks: u32) {}
+    fn place(&mut self, _part: usize, _placement: &Placement, _blocks: u32) {}
 }
 
 /// For how long a processor needs to run without input.

@@ -112,6 +112,11 @@ impl Effect {
         BUILT_IN.kinds().any(|kind| *kind == *self.kind)
     }
 
+    /// Whether it only changes the level of each frequency, and so can be copied onto a feed to a room.
+    pub(crate) fn is_filter(&self) -> bool {
+        ["lowpass", "highpass", "bandpass", "notch", "eq", "gain", "occlusion"].contains(&&*self.kind)
+    }
+
     /// A tap has one reader, and leaves the sound as it is.
     pub(crate) fn can_run_twice(&self) -> bool {
         *self.kind != *"tap"

@@ -33,9 +33,11 @@ pub fn registry() -> Registry {
     registry.register::<Meter>("meter");
     registry.register::<Noise>("noise");
     registry.register::<Occlusion>("occlusion");
+    registry.register::<Opening>("opening");
     registry.register::<Pan>("pan");
     registry.register::<Phaser>("phaser");
     registry.register::<PitchShift>("pitch_shift");
+    registry.register::<Reflections>("reflections");
     registry.register::<Remix>("remix");
     registry.register::<Reverb>("reverb");
     registry.register::<Room>("room");

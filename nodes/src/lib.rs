@@ -43,10 +43,10 @@ pub use mixing::{Crossfade, Gain, Invert, Pan, Remix, add_copy};
 pub use modulation::{Clock, Envelope, Lfo, Pick, Select, Selector};
 pub use resample::{Kernels, Resampler};
 pub use sources::{ClipPlayer, Colour, Input, Noise, Oscillator, Waveform};
-pub use space::{Convolution, Delay, Reverb, Room};
-pub use spatial::{BedDecoder, Hrtf, HrtfPanner, Occlusion, Spatialiser, pole};
+pub use space::{Convolution, Delay, Reflections, Reverb, Room};
+pub use spatial::{BedDecoder, Hrtf, HrtfPanner, Occlusion, Opening, Spatialiser, pole};
 pub use tap::{Tap, TapReader};
-pub use voice::{VoiceLowpass, voice_template};
+pub use voice::{ShelfDesign, VoiceLowpass, voice_template};
 
 /// Checks a key that is not a parameter. The graph checks those itself.
 fn check_range(key: &str, value: f32, range: std::ops::RangeInclusive<f32>) -> Result<(), tonegraph_graph::NodeError> {

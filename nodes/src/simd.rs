@@ -1,6 +1,6 @@
 //! Picks the vector instructions. No kernel fuses a multiply with an add, so every level gives the same bits.
 
-use fearless_simd::{Level, f32x4, f32x8, i16x16, prelude::*};
+use fearless_simd::{Level, f32x4, f32x8, f32x16, i16x16, prelude::*};
 use tonegraph_graph::{BLOCK_FRAMES, Block};
 
 pub(crate) fn level(choice: tonegraph_graph::Simd) -> Level {
@@ -102,21 +102,58 @@ fn tick_four_frames<S: Simd>(
     quarter: usize,
     tick: &mut impl FnMut(usize, usize, f32x8<S>) -> f32x8<S>,
 ) {
+    let mut columns = load_four_frames(simd, lanes, quarter);
+    for (offset, column) in columns.iter_mut().enumerate() {
+        *column = tick(group, 4 * quarter + offset, *column);
+    }
+    store_four_frames(simd, columns, lanes, quarter);
+}
+
+/// As [`across_lanes`], with all 16 in one vector. It suits a long filter, on a CPU whose registers are that wide.
+#[inline(always)]
+pub(crate) fn across_all_lanes<S: Simd>(
+    simd: S,
+    lanes: &mut [Block; 16],
+    mut tick: impl FnMut(f32x16<S>) -> f32x16<S>,
+) {
+    let [first_group, second_group] = lanes.as_chunks_mut::<8>().0 else { return };
+    for quarter in 0..BLOCK_FRAMES / 4 {
+        let mut first = load_four_frames(simd, first_group, quarter);
+        let mut second = load_four_frames(simd, second_group, quarter);
+        for (first, second) in first.iter_mut().zip(&mut second) {
+            (*first, *second) = tick(first.combine(*second)).split();
+        }
+        store_four_frames(simd, first, first_group, quarter);
+        store_four_frames(simd, second, second_group, quarter);
+    }
+}
+
+/// Each frame as a vector of its eight lanes.
+#[inline(always)]
+fn load_four_frames<S: Simd>(simd: S, lanes: &[Block; 8], quarter: usize) -> [f32x8<S>; 4] {
     let frames = 4 * quarter..4 * quarter + 4;
     let mut rows = [f32x8::splat(simd, 0.0); 4];
     for (lane, row) in rows.iter_mut().enumerate() {
         let low = f32x4::from_slice(simd, &lanes[lane][frames.clone()]);
         *row = low.combine(f32x4::from_slice(simd, &lanes[lane + 4][frames.clone()]));
     }
-    let mut columns = transpose_halves(simd, rows);
-    for (offset, column) in columns.iter_mut().enumerate() {
-        *column = tick(group, frames.start + offset, *column);
-    }
+    transpose_halves(simd, rows)
+}
+
+#[inline(always)]
+fn store_four_frames<S: Simd>(simd: S, columns: [f32x8<S>; 4], lanes: &mut [Block; 8], quarter: usize) {
+    let frames = 4 * quarter..4 * quarter + 4;
     for (lane, row) in transpose_halves(simd, columns).iter().enumerate() {
         let (low, high) = row.split();
         low.store_slice(&mut lanes[lane][frames.clone()]);
         high.store_slice(&mut lanes[lane + 4][frames.clone()]);
     }
+}
+
+/// Whether 16 floats fit in one register.
+#[inline(always)]
+pub(crate) fn is_wide<S: Simd>() -> bool {
+    S::f32s::LEN >= 16
 }
 
 /// A value for each of 16 lanes, as [`across_lanes`] groups them.

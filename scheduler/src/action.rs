@@ -83,6 +83,15 @@ pub(crate) enum PlayChange {
     Route(u32),
 }
 
+/// A new placement for a node that the world places, or for one of its parts.
+#[derive(Clone, Copy)]
+pub(crate) struct NodePlacing {
+    pub node: NodeKey,
+    pub part: usize,
+    pub placement: Placement,
+    pub blocks: u32,
+}
+
 /// A play's new placement.
 #[derive(Clone, Copy, Debug)]
 pub struct Placing {

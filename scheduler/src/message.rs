@@ -6,12 +6,12 @@
 use std::collections::VecDeque;
 
 use basedrop::Owned;
-use tonegraph_graph::voice::Placement;
 
+use crate::action::NodePlacing;
 use crate::action::{Action, Placing};
 use crate::agenda::Agenda;
 use crate::feed::Feed;
-use crate::ids::NodeKey;
+
 use crate::ids::PlayId;
 use crate::render::Swap;
 use crate::report::{Report, Reporter};
@@ -46,8 +46,7 @@ pub(crate) enum Command {
         feeds: Vec<Option<Owned<Feed>>>,
     },
     Place(Vec<Placing>),
-    /// Has a node that the world places glide to a placement, in this many blocks.
-    PlaceNode(Box<(NodeKey, Placement, u32)>),
+    PlaceNode(Box<NodePlacing>),
     AddBank(Option<Box<Bank>>),
     Spares(SpareCommand),
     GrowPlays(Box<(PoolMemory, VecDeque<Report>)>),

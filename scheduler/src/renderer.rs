@@ -248,7 +248,7 @@ impl State {
             Command::Do { action, frame } => self.act(*action, frame.unwrap_or(start).max(start)),
             Command::Seek { play, position, feeds } => self.voices.seek(*play, *position, feeds, out),
             Command::Place(placings) => self.voices.place(placings, out),
-            Command::PlaceNode(placing) => self.graph.place(placing.0, &placing.1, placing.2),
+            Command::PlaceNode(placing) => self.graph.place(placing),
             Command::Spares(command) => self.voices.change_spares(command),
             Command::AddBank(bank) => self.voices.add_bank(bank),
             Command::GrowPlays(larger) => {

@@ -1,8 +1,10 @@
 //! Measures, compares, draws and stores rendered sound. `testing` shows it to users.
 
+mod canvas;
 mod compare;
 mod expect;
 mod failure;
+mod map;
 mod measure;
 mod picture;
 mod recording;
@@ -12,6 +14,7 @@ mod track;
 
 pub use expect::Expect;
 pub use failure::Failure;
+pub use map::SoundMap;
 pub(crate) use measure::first_click;
 pub(crate) use picture::draw;
 pub use picture::picture;

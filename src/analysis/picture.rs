@@ -2,6 +2,7 @@
 
 use realfft::RealFftPlanner;
 
+use super::canvas::{Canvas, colour_of};
 use super::measure::hann;
 use super::track::Track;
 use crate::custom::amplitude_to_db;
@@ -13,16 +14,6 @@ const SPECTRUM_HEIGHT: usize = 200;
 const WINDOW: usize = 2048;
 const LOWEST_HZ: f64 = 30.0;
 const RANGE_DB: f32 = 110.0;
-/// From silence to full scale, rising in lightness.
-const PALETTE: [[f32; 3]; 5] =
-    [[0.0, 0.0, 4.0], [80.0, 18.0, 123.0], [183.0, 55.0, 121.0], [252.0, 137.0, 97.0], [252.0, 253.0, 191.0]];
-
-fn colour(db: f32) -> [u8; 3] {
-    let place = (1.0 + db / RANGE_DB).clamp(0.0, 0.999) * (PALETTE.len() - 1) as f32;
-    let below = PALETTE[place as usize];
-    let above = PALETTE[place as usize + 1];
-    [0, 1, 2].map(|part| (below[part] + (above[part] - below[part]) * place.fract()) as u8)
-}
 
 /// A PNG of the waveform at full scale, above the spectrogram. That runs in octaves from 30 Hz up, and from −110 to 0 dBFS.
 pub fn picture(clip: &Clip) -> Vec<u8> {
@@ -31,7 +22,7 @@ pub fn picture(clip: &Clip) -> Vec<u8> {
 
 /// [`picture`] for sound of any length.
 pub(crate) fn draw(clip: &dyn Track) -> Result<Vec<u8>, Error> {
-    let mut pixels = vec![[20, 23, 28]; WIDTH * (WAVE_HEIGHT + SPECTRUM_HEIGHT)];
+    let mut canvas = Canvas::new(WIDTH, WAVE_HEIGHT + SPECTRUM_HEIGHT);
     let fft = RealFftPlanner::<f32>::new().plan_fft_forward(WINDOW);
     let (window, mut bins): (Vec<_>, _) =
         ((0..WINDOW).map(|frame| hann(frame, WINDOW) as f32).collect(), fft.make_output_vec());
@@ -53,7 +44,7 @@ pub(crate) fn draw(clip: &dyn Track) -> Result<Vec<u8>, Error> {
         let row_of = |sample: f32| ((1.0 - sample.clamp(-1.0, 1.0)) / 2.0 * (WAVE_HEIGHT - 1) as f32) as usize;
         let ink = if low < -1.0 || high > 1.0 { [255, 80, 80] } else { [143, 184, 255] };
         for row in row_of(high)..=row_of(low) {
-            pixels[row * WIDTH + column] = ink;
+            canvas.set(column, row, ink);
         }
 
         let mut powers = vec![0.0f32; bins.len()];
@@ -70,14 +61,9 @@ pub(crate) fn draw(clip: &dyn Track) -> Result<Vec<u8>, Error> {
         }
         for row in 0..SPECTRUM_HEIGHT {
             let power = powers[bin_at(row)..=bin_at(row + 1)].iter().copied().fold(0.0, f32::max);
-            pixels[(WAVE_HEIGHT + SPECTRUM_HEIGHT - 1 - row) * WIDTH + column] =
-                colour(amplitude_to_db(power.sqrt() * 4.0 / WINDOW as f32));
+            let colour = colour_of(amplitude_to_db(power.sqrt() * 4.0 / WINDOW as f32), RANGE_DB);
+            canvas.set(column, WAVE_HEIGHT + SPECTRUM_HEIGHT - 1 - row, colour);
         }
     }
-    let mut file = Vec::new();
-    let mut encoder = png::Encoder::new(&mut file, WIDTH as u32, (WAVE_HEIGHT + SPECTRUM_HEIGHT) as u32);
-    encoder.set_color(png::ColorType::Rgb);
-    // Writing to memory can't fail.
-    let _ = encoder.write_header().and_then(|mut writer| writer.write_image_data(pixels.as_flattened()));
-    Ok(file)
+    Ok(canvas.to_png())
 }

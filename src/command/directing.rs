@@ -11,7 +11,7 @@ use crate::sounds::{Emitter, MusicCommand, Switch};
 
 const PLAY_USAGE: &str = "SOUND [as=HANDLE] [bus=] [input=NODE] [gain_db=] [pitch=] [tempo=] [pan=] [start_s=] [fade_ms=] \
     [priority=N] [loop=on|off] [on=beat|bar|marker|end] \
-    [context=TAG,TAG] [emitter=] [at=X,Y,Z] [facing=X,Y,Z] [velocity=X,Y,Z] [privacy=N] [KEY=NUMBER...]";
+    [context=TAG,TAG] [emitter=] [at=X,Y,Z] [facing=X,Y,Z] [velocity=X,Y,Z] [size=X,Y,Z] [privacy=N] [KEY=NUMBER...]";
 
 pub(super) const GRAMMAR: Grammar = &[
     ("play", PLAY_USAGE, |words| Ok(Instruction::Play(play(words)?))),
@@ -38,7 +38,7 @@ pub(super) const GRAMMAR: Grammar = &[
     }),
     (
         "emitter",
-        "add NAME [at=X,Y,Z] [facing=X,Y,Z] [privacy=N] [cull=on|off] [tags=TAG,TAG] [max_voices=], emitter remove NAME, emitter privacy NAME N, or emitter tag|untag NAME TAG",
+        "add NAME [at=X,Y,Z] [facing=X,Y,Z] [size=X,Y,Z] [privacy=N] [cull=on|off] [tags=TAG,TAG] [max_voices=], emitter remove NAME, emitter privacy NAME N, or emitter tag|untag NAME TAG",
         emitter,
     ),
     ("load", "GROUP", |words| Ok(Instruction::Group { name: words.word("the group")?, is_loaded: true })),
@@ -64,7 +64,7 @@ fn play(words: &mut Words) -> Result<Box<PlayOptions>, Error> {
         fade_ms: words.option("fade_ms")?,
         context: words.option("context")?.unwrap_or_default(),
         emitter: words.option("emitter")?,
-        pose: super::world::pose(words)?,
+        pose: super::world::sized_pose(words)?,
         privacy: words.option("privacy")?,
         tempo: words.option("tempo")?,
         input: words.option("input")?,
@@ -77,6 +77,9 @@ fn play(words: &mut Words) -> Result<Box<PlayOptions>, Error> {
 
 /// The error for a number that is neither an option of `play` nor a key of its sound. `hint_of_sound` is about those keys.
 pub(crate) fn unknown_option(key: &str, sound: &str, hint_of_sound: &str) -> Error {
+    if key == "size" {
+        return Error::Invalid("`size` is three numbers, written X,Y,Z with no spaces".into());
+    }
     let options = PLAY_USAGE.split('[').filter_map(|option| Some(option.split_once('=')?.0));
     let hint = Some(hint(key, options)).filter(|hint| hint.contains("did you mean"));
     let hint = hint.as_deref().unwrap_or(hint_of_sound);
@@ -121,7 +124,7 @@ fn emitter(words: &mut Words) -> Result<Instruction, Error> {
     let name = words.word("the emitter")?;
     Ok(match action {
         Action::Add => {
-            let emitter = Emitter::new().pose(super::world::pose(words)?.unwrap_or_default());
+            let emitter = Emitter::new().pose(super::world::sized_pose(words)?.unwrap_or_default());
             let emitter =
                 emitter.privacy(words.option("privacy")?.unwrap_or(0)).cull(words.option("cull")?.unwrap_or(true));
             let emitter = words.option("max_voices")?.into_iter().fold(emitter, Emitter::max_voices);

@@ -114,9 +114,9 @@ pub(crate) enum Instruction {
     Listener(Box<Listener>),
     /// Removes a listener.
     RemoveListener { name: String },
-    /// Moves a positional play, an emitter or a `spatial` node.
+    /// Moves a positional play, an emitter, a `spatial` node or a mesh.
     Move { target: String, pose: Pose },
-    /// Opens or shuts portals and walls.
+    /// Opens or shuts portals, walls and meshes.
     Open { name: String, openness: f32 },
     /// Changes some of the world's global controls.
     World { values: Config },
@@ -130,6 +130,8 @@ pub(crate) enum Instruction {
     Checkpoint { name: String },
     /// Goes back to that.
     Restore { name: String },
+    /// Sets the occlusion of a positional play or an emitter, or leaves it to the geometry again.
+    Occlude { target: String, occlusion: Option<f32> },
 }
 
 /// The words of a command that plays a sound.

@@ -97,6 +97,12 @@ impl Words {
         index.map(|index| read(&format!("`{key}`"), &self.options.remove(index).1.text)).transpose()
     }
 
+    /// The same, but one whose value is a single number is left, since a sound may expose a key of that name.
+    pub fn vector_option(&mut self, key: &'static str) -> Result<Option<[f32; 3]>, Error> {
+        let is_number = self.options.iter().any(|(given, value)| given == key && f32::from_word(&value.text).is_ok());
+        if is_number { Ok(None) } else { self.option(key) }
+    }
+
     pub fn other_options(&mut self) -> Vec<(String, Value)> {
         std::mem::take(&mut self.options)
     }

@@ -12,31 +12,52 @@ pub(super) const GRAMMAR: Grammar = &[
         "[NAME] [at=X,Y,Z] [over_s=] [facing=X,Y,Z] [up=X,Y,Z] [velocity=X,Y,Z] [privacy=N] [attenuate_at=X,Y,Z|head], or listener remove NAME",
         listener,
     ),
-    ("move", "HANDLE|EMITTER|NODE [at=X,Y,Z] [over_s=] [facing=X,Y,Z] [velocity=X,Y,Z]", |words| {
-        let target = words.word("the handle")?;
-        Ok(Instruction::Move { target, pose: motion(words)?.ok_or_else(|| Error::Invalid("`at` is missing".into()))? })
-    }),
+    (
+        "move",
+        "HANDLE|EMITTER|NODE|MESH [at=X,Y,Z] [over_s=] [facing=X,Y,Z] [up=X,Y,Z] [velocity=X,Y,Z] [size=X,Y,Z]",
+        |words| {
+            let target = words.word("the handle")?;
+            Ok(Instruction::Move {
+                target,
+                pose: motion(words)?.ok_or_else(|| Error::Invalid("`at` is missing".into()))?,
+            })
+        },
+    ),
     ("open", "NAME [OPENNESS]", |words| {
         Ok(Instruction::Open {
-            name: words.word("the portal or wall")?,
+            name: words.word("the portal, wall or mesh")?,
             openness: words.optional_word("the openness")?.unwrap_or(1.0),
         })
     }),
-    ("close", "NAME", |words| Ok(Instruction::Open { name: words.word("the portal or wall")?, openness: 0.0 })),
+    ("close", "NAME", |words| Ok(Instruction::Open { name: words.word("the portal, wall or mesh")?, openness: 0.0 })),
+    ("occlude", "HANDLE|EMITTER OCCLUSION|auto", |words| {
+        let target = words.word("the handle")?;
+        let text: String = words.word("the occlusion")?;
+        let occlusion =
+            (!text.eq_ignore_ascii_case("auto")).then(|| super::words::read("the occlusion", &text)).transpose()?;
+        Ok(Instruction::Occlude { target, occlusion })
+    }),
     ("world", "KEY=VALUE...", |words| Ok(Instruction::World { values: words.config() })),
     ("hrtf", "on|off", |words| Ok(Instruction::Hrtf { on: words.word("`on` or `off`")? })),
 ];
 
 /// In a script, a new position is a teleport unless it glides.
-pub(super) fn pose(words: &mut Words) -> Result<Option<Pose>, Error> {
+fn pose(words: &mut Words) -> Result<Option<Pose>, Error> {
     let [at, facing, velocity]: [Option<[f32; 3]>; 3] =
         [words.option("at")?, words.option("facing")?, words.option("velocity")?];
     let pose = facing.into_iter().fold(at.into_iter().fold(Pose::new(), Pose::at), Pose::facing);
     Ok(at.or(facing).or(velocity).map(|_| velocity.into_iter().fold(pose, Pose::velocity).teleport()))
 }
 
-fn motion(words: &mut Words) -> Result<Option<Pose>, Error> {
+/// That of an emitter, which can have a size.
+pub(super) fn sized_pose(words: &mut Words) -> Result<Option<Pose>, Error> {
     let pose = pose(words)?;
+    Ok(words.vector_option("size")?.map(|size| pose.unwrap_or_default().size(size)).or(pose))
+}
+
+fn motion(words: &mut Words) -> Result<Option<Pose>, Error> {
+    let pose = sized_pose(words)?;
+    let pose = words.option::<[f32; 3]>("up")?.map(|up| pose.unwrap_or_default().up(up)).or(pose);
     let over_s = words.option("over_s")?;
     Ok(pose.map(|pose| over_s.into_iter().fold(pose, Pose::over_s)))
 }

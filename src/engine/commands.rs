@@ -116,13 +116,24 @@ impl Locked<'_> {
                 let emitter = self.names.emitter(emitter)?;
                 self.director.world().set_privacy(emitter, *channel)?;
             }
-            Instruction::Listener(listener) => self.director.world().set_listener(listener)?,
+            Instruction::Listener(listener) => self.set_listener(listener)?,
             Instruction::RemoveListener { name } => self.director.world().remove_listener(name)?,
             Instruction::Move { target, pose } => match self.names.emitters.get(&Name::from(&**target)).copied() {
                 Some(emitter) => self.director.world().move_emitter(emitter, pose)?,
                 None if self.controller().graph().contains(target) => self.director.move_node(target, pose)?,
+                None if !self.names.plays.contains_key(&Name::from(&**target))
+                    && self.director.world().has_mesh(target) =>
+                {
+                    self.director.world().move_mesh(target, pose)?
+                }
                 None => self.on_voice(target, |director, voice| director.move_voice(voice, pose))?,
             },
+            Instruction::Occlude { target, occlusion } => {
+                match self.names.emitters.get(&Name::from(&**target)).copied() {
+                    Some(emitter) => self.director.world().set_occlusion(emitter, *occlusion)?,
+                    None => self.on_voice(target, |director, voice| director.occlude_voice(voice, *occlusion))?,
+                }
+            }
             Instruction::Open { name, openness } => self.director.world().set_openness(name, *openness)?,
             Instruction::World { values } => {
                 let config = values.applied_to(self.director.world().config()).map_err(Error::Invalid)?;

@@ -60,8 +60,7 @@ impl Core {
             BedDecoder::register(hrtf.clone(), &mut resources.registry);
         }
 
-        let features =
-            MixerFeatures { limiter: settings.limiter, bed: hrtf.is_some(), reverb: false, send_targets: Vec::new() };
+        let features = MixerFeatures { limiter: settings.limiter, bed: hrtf.is_some(), ..MixerFeatures::default() };
         let mixer = MixerState::new(Mixer::new(), preferences, features);
         let mut graph = Graph::new();
         mixer.lowered.complete(&Lowered::default(), &mut graph, &resources.builder())?;
@@ -79,6 +78,9 @@ impl Core {
             clip_memory_mb: settings.clip_memory_mb,
         };
         let mut director = Director::new(controller, mixer, template, limits)?;
+        if is_offline {
+            director.go_offline();
+        }
         director.set_locale(settings.locale.clone());
         director.controller.flush();
         let core = Self {

@@ -161,17 +161,20 @@ impl<'a> Locked<'a> {
 
     /// Adds to the graph the rooms, once the world has a use for them, and the feeds for sounds' sends.
     pub fn fit_features(&mut self) -> Result<(), Error> {
-        let present = self.mixer().features.clone();
-        let features = MixerFeatures {
-            reverb: present.reverb || self.director.world().has_reverb(),
-            send_targets: self.director.library.send_targets().to_vec(),
-            ..present
-        };
+        let send_targets = self.director.library.send_targets().to_vec();
+        let mut features = MixerFeatures { send_targets, ..self.mixer().features.clone() };
+        self.director.world().complete_features(&mut features);
         if features == self.mixer().features {
             return Ok(());
         }
         let change = |present: &MixerState| {
-            let features = MixerFeatures { reverb: features.reverb || present.features.reverb, ..features.clone() };
+            // Another thread may have added some meanwhile.
+            let features = MixerFeatures {
+                reverb: features.reverb || present.features.reverb,
+                neighbours: features.neighbours || present.features.neighbours,
+                reflections: features.reflections || present.features.reflections,
+                ..features.clone()
+            };
             Ok(MixerState::new(present.mixer.clone(), present.preferences.clone(), features))
         };
         self.change_mixer(&change, None, None)

@@ -184,7 +184,22 @@ impl EngineHandle {
 
     /// See [`Engine::set_listener`].
     pub fn set_listener(&self, listener: impl Into<Listener>) -> Result<(), Error> {
-        self.call(|director| director.world().set_listener(&listener.into()))
+        self.0.upgrade().ok_or(Error::EngineDropped)?.lock().set_listener(&listener.into())
+    }
+
+    /// See [`Engine::move_mesh`].
+    pub fn move_mesh(&self, name: &str, pose: impl Into<Pose>) -> Result<(), Error> {
+        self.call(|director| director.world().move_mesh(name, &pose.into()))
+    }
+
+    /// See [`Engine::set_openness`].
+    pub fn set_openness(&self, name: &str, openness: f32) -> Result<(), Error> {
+        self.call(|director| director.world().set_openness(name, openness))
+    }
+
+    /// See [`Engine::set_occlusion`].
+    pub fn set_occlusion(&self, emitter: EmitterId, occlusion: impl Into<Option<f32>>) -> Result<(), Error> {
+        self.call(|director| director.world().set_occlusion(emitter, occlusion.into()))
     }
 
     /// See [`Engine::set_state`].

@@ -44,7 +44,10 @@ impl Locked<'_> {
             }
             let frame = start + seconds_to_frames(seconds, self.settings.sample_rate);
             self.script.cues.entry(frame).or_default().push(cue.clone());
+        }
+        if !script.is_empty() {
             self.script.has_begun = true;
+            self.director.begin_script();
         }
     }
 
@@ -89,11 +92,20 @@ impl Locked<'_> {
                 self.controller().hold(None);
             } else {
                 self.controller().hold(Some(frame));
-                self.director.tick();
+                self.tick();
                 self.controller().hold(None);
             }
             self.give_way();
         }
+    }
+
+    /// Brings the world up to the controller's time. A game's calls can come while its rays are being cast.
+    fn tick(&mut self) {
+        let mut tracing = self.director.begin_tick();
+        if let Some(tracing) = &mut tracing {
+            self.unlocked(|| tracing.carry_out());
+        }
+        self.director.finish_tick(tracing);
     }
 
     /// Sends a live engine's script, as far ahead as it goes.
@@ -120,7 +132,7 @@ impl Locked<'_> {
         }
         self.note_latency();
         if !self.ticks_ahead() && self.director.next_tick() == Some(now) && self.controller().backlog() == 0 {
-            self.director.tick();
+            self.tick();
         }
         self.tidy();
     }
@@ -145,7 +157,7 @@ impl Locked<'_> {
         self.controller().hold(Some(frame));
         self.run_cues(cues, &mut faults);
         if self.ticks_ahead() && self.director.needs_tick_now() {
-            self.director.tick();
+            self.tick();
         }
         self.director.announce_clips();
         self.controller().hold(None);

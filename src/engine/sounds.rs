@@ -4,6 +4,7 @@ use tonegraph_director::{Keeping, LoadJob, resolve_path};
 
 use super::{Engine, Locked};
 use crate::assets::{PatternFinder, Progress, is_pattern};
+use crate::files::read_triangles;
 use crate::sounds::{
     Definition, Emitter, EmitterId, LinePriority, MemoryReport, MusicCommand, MusicState, ParameterId, ParameterRef,
     PoolStats, Sound, SoundId, Switch,
@@ -18,6 +19,13 @@ impl Engine {
         if let Definition::Sound(sound) = &mut definition {
             core.expand_patterns(sound)?;
             core.director.library.check_nesting(sound)?;
+        }
+        if let Definition::Mesh(mesh) = &mut definition
+            && let Some(written) = mesh.file.as_ref().filter(|_| mesh.triangles.is_none())
+        {
+            let mounts = core.resources.assets.mounts.clone();
+            let path = mounts.resolve(std::path::Path::new(""), written)?;
+            mesh.triangles = Some(core.unlocked(|| read_triangles(&path, &mounts, &mut Vec::new()))?);
         }
         let key = definition.key();
         let graphs = core.compile_graphs(&definition)?;

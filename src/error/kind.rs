@@ -1,6 +1,6 @@
 //! Sorts errors by what a program can do about them.
 
-use super::{ControlError, Error, GraphError, MixerError, SoundError};
+use super::{ControlError, Error, GraphError, MeshError, MixerError, SoundError};
 
 /// What kind of fault an [`Error`] is, wherever it arose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +24,7 @@ pub enum ErrorKind {
     MissingClip,
     /// The renderer has stalled, so the same call may succeed later.
     Backlog,
-    /// A graph is past a limit of size or memory.
+    /// A graph or a mesh is past a limit of size or memory.
     TooLarge,
     /// There is no such file.
     FileNotFound,
@@ -51,7 +51,8 @@ impl Error {
             Self::File { .. } => ErrorKind::BadFile,
             Self::UnknownName(_) => ErrorKind::UnknownName,
             Self::EngineDropped => ErrorKind::EngineDropped,
-            Self::Clip(_) | Self::Invalid(_) => ErrorKind::Invalid,
+            Self::Mesh(MeshError::TooManyTriangles | MeshError::TooManyMaterials) => ErrorKind::TooLarge,
+            Self::Clip(_) | Self::Mesh(_) | Self::Invalid(_) => ErrorKind::Invalid,
             Self::Device(_) => ErrorKind::Device,
             Self::Several(errors) => errors.first().map_or(ErrorKind::Invalid, Self::kind),
             Self::At { cause, .. } => cause.kind(),

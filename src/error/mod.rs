@@ -16,6 +16,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use tonegraph_acoustics::MeshError;
 pub use tonegraph_director::SoundError;
 pub use tonegraph_graph::{ClipError, GraphError};
 pub use tonegraph_mixer_model::MixerError;
@@ -42,6 +43,9 @@ pub enum Error {
     /// Samples can't be a clip.
     #[error(transparent)]
     Clip(#[from] ClipError),
+    /// Triangles can't be a mesh.
+    #[error(transparent)]
+    Mesh(#[from] MeshError),
     /// A file can't be read, decoded or written.
     #[error("{}: {cause}", path.display())]
     #[non_exhaustive]

@@ -13,6 +13,7 @@ mod edit_list;
 mod flac;
 
 mod mended_wav;
+mod meshes;
 mod outline;
 mod part_decoder;
 mod parts;
@@ -39,6 +40,8 @@ pub(crate) use decoder::Decoder;
 pub use destination::is_standard_output;
 pub(crate) use destination::{Destination, file_identity};
 
+pub use meshes::load_triangles;
+pub(crate) use meshes::read_triangles;
 pub(crate) use outline::Outline;
 pub(crate) use part_decoder::PartDecoder;
 pub(crate) use parts::Part;

@@ -152,6 +152,7 @@ impl Loader {
             definitions: Arc::default(),
             expectations: Vec::new(),
             world: None,
+            meshes: Default::default(),
             zone_files: Vec::new(),
             clip_files: Default::default(),
             missing_clips: Vec::new(),

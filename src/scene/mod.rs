@@ -75,6 +75,7 @@ pub struct Scene {
     definitions: Arc<Vec<(Definition, Place)>>,
     expectations: Vec<(Expect, Location)>,
     world: Option<(WorldConfig, Place)>,
+    meshes: world::MeshFiles,
     /// While it is being read.
     zone_files: Vec<world::ZoneFile>,
     /// The audio files that its sounds name, and what is wrong with them.

@@ -143,6 +143,7 @@ impl Scene {
             edition.update(text.as_bytes());
         }
         shared.extend(self.texts.iter().cloned());
+        shared.extend(self.meshes.paths.iter().filter(|path| self.resources.assets.mounts.is_file(path)).cloned());
         shared.extend(self.settings.hrtf.clone().filter(|path| self.resources.assets.mounts.is_file(path)));
         let placeholders: Vec<_> = self.included_folders.iter().map(|folder| folder.join(PLACEHOLDER)).collect();
 

@@ -45,6 +45,8 @@ pub(super) const KEYS: &[&str] = &[
     "zone",
     "outside",
     "wall",
+    "mesh",
+    "material",
     "tone",
     "expect",
 ];
@@ -182,7 +184,7 @@ impl Scene {
                     "duck" => table.read::<Duck>()?.into(),
                     "snapshot" => table.read::<Snapshot>()?.into(),
                     "profile" => table.read::<Profile>()?.into(),
-                    _ => table.read_without::<Level>(&["sound", "zone", "outside", "wall", "zones"])?.into(),
+                    _ => table.read_without::<Level>(&["sound", "zone", "outside", "wall", "mesh", "zones"])?.into(),
                 };
                 let name = table.read_key::<String>("name")?.unwrap_or_default();
                 self.changes.push(((kind, name.as_str().into()), change));

@@ -139,6 +139,7 @@ impl Scene {
             .iter()
             .chain(&self.files)
             .chain(&*self.clip_files)
+            .chain(&self.meshes.paths)
             .chain(&self.input)
             .map(|path| file_identity(path))
             .collect();

@@ -12,7 +12,7 @@ use crate::Settings;
 use crate::analysis::Expect;
 use crate::mixer::{Bus, Duck, Level, MixerConfig, Profile, Snapshot};
 use crate::sounds::{Parameter, Playback, Playlist, Sound, Transition};
-use crate::world::{Tone, Wall, WorldConfig, Zone};
+use crate::world::{Material, Mesh, Tone, Wall, WorldConfig, Zone};
 
 /// What a value at the end of a path asks for.
 enum Want {
@@ -166,11 +166,13 @@ pub fn json_schema() -> String {
         "transition" => schema::<Vec<Transition>>(&[]),
         "zone" => schema::<Vec<Zone>>(&[]),
         "wall" => schema::<Vec<Wall>>(&[]),
+        "mesh" => schema::<Vec<Mesh>>(&[]),
+        "material" => schema::<Vec<Material>>(&[]),
         "tone" => schema::<Vec<Tone>>(&[]),
         "expect" => schema::<Vec<Expect>>(&[]),
         _ => text.clone(),
     };
-    for key in ["sound", "zone", "outside", "wall", "zones"] {
+    for key in ["sound", "zone", "outside", "wall", "mesh", "zones"] {
         level["properties"][key] = part(key);
     }
     let mut root = table(super::project::KEYS.iter().map(|&key| (key.into(), part(key))).collect::<Map<_, _>>());

@@ -83,7 +83,8 @@ impl Watcher {
     fn stamps(&self) -> Stamps {
         let Self { scene, fault, .. } = self;
         let mounts = self.loader.mounts();
-        let mut paths: Vec<_> = scene.files.iter().chain(&*scene.clip_files).cloned().collect();
+        let mut paths: Vec<_> =
+            scene.files.iter().chain(&*scene.clip_files).chain(&scene.meshes.paths).cloned().collect();
         paths.extend(scene.resources.assets.clip_paths());
         let folders: BTreeSet<PathBuf> = paths.iter().filter_map(|path| path.parent()).map(Path::to_owned).collect();
         for folder in folders {

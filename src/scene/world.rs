@@ -1,5 +1,6 @@
-//! Reads the world's tables, and the optional file of zones beside a level.
+//! Reads the world's tables, their meshes, and the optional file of zones beside a level.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,9 +11,11 @@ use super::place::{Place, Places};
 use super::project::check_version;
 use super::source::{TomlFile, TomlValue};
 use crate::Error;
+use crate::assets::Mounts;
 use crate::error::Location;
+use crate::files::read_triangles;
 use crate::sounds::Definition;
-use crate::world::{Tone, Wall, Zone};
+use crate::world::{Material, Mesh, Tone, Triangles, Wall, Zone};
 
 /// What a level's file of zones holds, and where the level names it.
 #[derive(Clone, Debug)]
@@ -22,27 +25,66 @@ pub(super) struct ZoneFile {
     path: PathBuf,
 }
 
-fn read_geometry(
-    parent: TomlValue<'_>,
-    level: Option<&str>,
-    places: &mut Places,
-) -> Result<Vec<(Definition, Place)>, Error> {
-    let mut definitions = Vec::new();
-    let outside = parent.get("outside").map(|table| (table, true));
-    for (table, is_outside) in parent.tables("zone")?.into_iter().map(|table| (table, false)).chain(outside) {
-        let name: String = if is_outside { "outside".into() } else { table.read_key("name")?.unwrap_or_default() };
-        let zone = level.into_iter().fold(table.read::<Zone>()?, Zone::level);
-        places.define_in_level("zone", &name, level, table)?;
-        definitions.push((if is_outside { zone.as_outside() } else { zone }.into(), Place::of(table)));
+/// The mesh files that a scene has read. One that several tables name is read once.
+#[derive(Clone, Debug, Default)]
+pub(super) struct MeshFiles {
+    triangles: BTreeMap<PathBuf, Triangles>,
+    /// With those that they name in turn, and any that could not be read.
+    pub paths: Vec<PathBuf>,
+}
+
+impl MeshFiles {
+    fn read(&mut self, table: TomlValue<'_>, mounts: &Mounts) -> Result<Mesh, Error> {
+        let mut mesh: Mesh = table.read()?;
+        let Some(written) = &mesh.file else { return Ok(mesh) };
+        let at_its_key = |error: Error| error.at(&table.location_of("file"));
+        let path = mounts.resolve(table.source.folder(), written).map_err(at_its_key)?;
+        if !self.triangles.contains_key(&path) {
+            let triangles = read_triangles(&path, mounts, &mut self.paths).map_err(at_its_key)?;
+            self.triangles.insert(path.clone(), triangles);
+        }
+        mesh.triangles = self.triangles.get(&path).cloned();
+        Ok(mesh)
     }
-    for table in parent.tables("wall")? {
-        table
-            .read_key::<String>("name")?
-            .map(|name| places.define_in_level("wall", &name, level, table))
-            .transpose()?;
-        definitions.push((level.into_iter().fold(table.read::<Wall>()?, Wall::level).into(), Place::of(table)));
+}
+
+/// Reads the zones, walls and meshes of a file or of a level.
+struct GeometryReader<'a> {
+    level: Option<&'a str>,
+    places: &'a mut Places,
+    meshes: &'a mut MeshFiles,
+    mounts: &'a Mounts,
+}
+
+impl GeometryReader<'_> {
+    fn read(mut self, parent: TomlValue<'_>) -> Result<Vec<(Definition, Place)>, Error> {
+        let level = self.level;
+        let mut definitions = Vec::new();
+        let outside = parent.get("outside").map(|table| (table, true));
+        for (table, is_outside) in parent.tables("zone")?.into_iter().map(|table| (table, false)).chain(outside) {
+            let name: String = if is_outside { "outside".into() } else { table.read_key("name")?.unwrap_or_default() };
+            let zone = level.into_iter().fold(table.read::<Zone>()?, Zone::level);
+            self.places.define_in_level("zone", &name, level, table)?;
+            definitions.push((if is_outside { zone.as_outside() } else { zone }.into(), Place::of(table)));
+        }
+        for table in parent.tables("wall")? {
+            self.note_name("wall", table)?;
+            definitions.push((level.into_iter().fold(table.read::<Wall>()?, Wall::level).into(), Place::of(table)));
+        }
+        for table in parent.tables("mesh")? {
+            self.note_name("mesh", table)?;
+            let mesh = self.meshes.read(table, self.mounts)?;
+            definitions.push((level.into_iter().fold(mesh, Mesh::level).into(), Place::of(table)));
+        }
+        Ok(definitions)
     }
-    Ok(definitions)
+
+    fn note_name(&mut self, kind: &'static str, table: TomlValue<'_>) -> Result<(), Error> {
+        match table.read_key::<String>("name")? {
+            Some(name) => self.places.define_in_level(kind, &name, self.level, table),
+            None => Ok(()),
+        }
+    }
 }
 
 fn warn_without_zones(location: &Location, error: &Error) {
@@ -58,24 +100,34 @@ impl Scene {
         for table in file.tables("tone")? {
             Arc::make_mut(&mut self.definitions).push((table.read::<Tone>()?.into(), Place::of(table)));
         }
-        let geometry = read_geometry(file, None, self.places())?;
+        for table in file.tables("material")? {
+            self.places().define("material", &table.read_key::<String>("name")?.unwrap_or_default(), table)?;
+            Arc::make_mut(&mut self.definitions).push((table.read::<Material>()?.into(), Place::of(table)));
+        }
+        self.read_geometry(file, None)
+    }
+
+    fn read_geometry(&mut self, parent: TomlValue<'_>, level: Option<&str>) -> Result<(), Error> {
+        let places = Arc::make_mut(&mut self.places);
+        let reader = GeometryReader { level, places, meshes: &mut self.meshes, mounts: &self.resources.assets.mounts };
+        let geometry = reader.read(parent)?;
         Arc::make_mut(&mut self.definitions).extend(geometry);
         Ok(())
     }
 
     pub(super) fn read_level_world(&mut self, table: TomlValue<'_>, level: &str) -> Result<(), Error> {
-        let geometry = read_geometry(table, Some(level), self.places())?;
-        Arc::make_mut(&mut self.definitions).extend(geometry);
+        self.read_geometry(table, Some(level))?;
         let Some(written) = table.read_key::<String>("zones")? else { return Ok(()) };
         let location = table.location_of("zones");
         let mounts = &self.resources.assets.mounts;
         let path = mounts.resolve(table.source.folder(), &written).map_err(|error| error.at(&location))?;
         self.files.insert(mounts.identity(&path));
-        let read = || {
+        let mut read = || {
             let source = TomlFile::new(&path, mounts.text(&path)?);
             let file = TomlValue { source: &source, value: &source.parse()? };
-            check_version(file).and_then(|()| file.allow_only(&["version", "zone", "outside", "wall"]))?;
-            read_geometry(file, Some(level), &mut Places::default())
+            check_version(file).and_then(|()| file.allow_only(&["version", "zone", "outside", "wall", "mesh"]))?;
+            GeometryReader { level: Some(level), places: &mut Places::default(), meshes: &mut self.meshes, mounts }
+                .read(file)
         };
         match read() {
             Ok(definitions) => self.zone_files.push(ZoneFile { definitions, location, path }),

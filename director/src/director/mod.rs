@@ -30,7 +30,7 @@ use crate::plays::{
     reports, sleep,
 };
 use crate::plays::{PlayOrigin, distance, forecast, scattering, start};
-use crate::world::{Geometry, Pose, RayBatch, World, WorldConfig};
+use crate::world::{Geometry, Pose, RayBatch, Tracing, World, WorldConfig};
 
 /// The settings that a platform profile's budgets can lower.
 #[derive(Clone, Copy)]
@@ -155,13 +155,13 @@ impl Director {
                 }
                 Ok(())
             }
-            Definition::Zone(_) | Definition::Wall(_) => {
+            Definition::Zone(_) | Definition::Wall(_) | Definition::Mesh(_) | Definition::Material(_) => {
                 define_geometry(definition, context.world.geometry_mut(), context.library, mixer)
             }
         }
     }
 
-    /// Takes out a definition. A zone or a wall is taken out of a draft of the geometry instead.
+    /// Takes out a definition. One of the geometry's is taken out of a draft of that instead.
     pub fn undefine(&mut self, key: &DefinitionKey) {
         let (mut context, choosers) = self.lend();
         match &key.0 {
@@ -179,7 +179,7 @@ impl Director {
                     context.mixing.drive(bus, gain_db, Tween::default(), context.controller, context.events);
                 }
             }
-            Key::Wall(_) | Key::Zone { .. } => {}
+            Key::Wall(_) | Key::Zone { .. } | Key::Mesh(_) | Key::Material(_) => {}
         }
     }
 
@@ -192,7 +192,7 @@ impl Director {
         reload::stop_orphans(is_withdrawn, buses, &mut self.context())
     }
 
-    /// Adds a zone or a wall to a draft of the world's geometry.
+    /// Adds a zone, a wall, a mesh or a material to a draft of the world's geometry.
     pub fn define_in(&self, geometry: &mut Geometry, definition: Definition) -> Result<(), SoundError> {
         define_geometry(definition, geometry, &self.library, self.mixing.mixer())
     }
@@ -236,6 +236,16 @@ fn define_geometry(
                 .and_then(|()| geometry.define_wall(wall))
                 .map_err(blame("wall", &name))?;
         }
+        Definition::Mesh(mesh) => {
+            let name = mesh.label().into();
+            check_level(mesh.level.as_ref(), mixer)
+                .and_then(|()| geometry.define_mesh(*mesh))
+                .map_err(blame("mesh", &name))?;
+        }
+        Definition::Material(material) => {
+            let name = material.name.clone();
+            geometry.define_material(material).map_err(blame("material", &name))?;
+        }
         _ => {}
     }
     Ok(())
@@ -274,6 +284,7 @@ impl Director {
     /// Must be called when the room nodes may have lost their parameters.
     pub fn forget_rooms(&mut self) {
         self.mixing.rooms = Default::default();
+        self.world.propagation.forget_nodes();
         self.world().refresh_all();
     }
 
@@ -290,6 +301,7 @@ impl Director {
         }
         if let Some(clearing) = clearing.filter(|_| self.mixing.state().features.reverb && self.controller.time() > 0) {
             self.mixing.rooms.clear(clearing, &mut self.controller);
+            self.world().clear_tails();
         }
         if self.mixing.mixer().profile() == earlier.mixer.profile() {
             self.tell_world_of_mixer();
@@ -436,6 +448,9 @@ impl Director {
 
     /// Fades a play out, or takes a line out of the queue.
     pub fn stop(&mut self, play: VoiceId, tween: Tween) -> Result<(), SoundError> {
+        if self.plays.find(play)?.is_none() {
+            control::stop_lingering(tween, &mut self.context(), |key, _| key == play.key);
+        }
         self.on_play(play, |key, context| control::stop(key, tween, StopReason::Explicit, context))
     }
 
@@ -473,6 +488,16 @@ impl Director {
     pub fn move_voice(&mut self, play: VoiceId, pose: &Pose) -> Result<(), SoundError> {
         pose.check()?;
         self.on_play(play, |key, context| control::move_to(key, pose, context))
+    }
+
+    /// Sets the occlusion of a positional play, with its emitter's other plays. See [`World::set_occlusion`].
+    pub fn occlude_voice(&mut self, play: VoiceId, occlusion: Option<f32>) -> Result<(), SoundError> {
+        self.on_play(play, |key, context| {
+            let record = &context.plays[key];
+            let no_place =
+                || SoundError::Invalid(format!("`{}` has no position, so nothing can occlude it", record.label));
+            context.world.occlude(record.emitter.ok_or_else(no_place)?, occlusion)
+        })
     }
 
     /// What a play is doing, as of the renderer's latest reports.
@@ -675,24 +700,44 @@ impl Director {
         self.world.timer.is_hurried()
     }
 
-    /// Brings the world up to the controller's time.
-    pub fn tick(&mut self) {
+    /// Notes that a script begins. A live engine's ticks before that cast no rays, so its first one must come again.
+    pub fn begin_script(&mut self) {
+        if self.world.geometry().has_solids {
+            self.world.mark_changed();
+        }
+    }
+
+    /// Has the program's own calls cast the rays of the sounds that they start, since no game is waiting for them.
+    pub fn go_offline(&mut self) {
+        self.world.is_offline = true;
+    }
+
+    /// Begins to bring the world up to the controller's time. Any rays that it returns are to be cast, and then given to
+    /// [`finish_tick`](Self::finish_tick), which must be called in any case.
+    pub fn begin_tick(&mut self) -> Option<Tracing> {
         let (mut context, choosers) = self.lend();
         let change = context.world.follow_listener();
         let frame = context.world.frame();
         if let Some(zone) = change.entered {
             context.events.schedule(frame, EventKind::ZoneEntered { zone });
         }
-        let period_s = context.world.timer.period() as f64 / f64::from(context.sample_rate());
-        let tween = if frame == 0 { Tween::default() } else { Tween::seconds(period_s) };
-        if context.mixing.state().features.reverb {
-            let zones = &context.world.surroundings.zones.present;
-            context.mixing.rooms.follow(zones, context.world.config().reverb_db.0, frame, tween, context.controller);
-        }
         if let Some(frames) = change.tone_frames {
             sleep::follow_tone(frames, &mut context);
         }
-        choosers.ambience.follow(tween, &mut context);
+        choosers.ambience.follow(tick_tween(&context), &mut context);
+        context.world.lend_tracer()
+    }
+
+    /// Moves the plays, and has the rooms follow the listener.
+    pub fn finish_tick(&mut self, tracing: Option<Tracing>) {
+        let mut context = self.context();
+        if let Some(tracing) = tracing {
+            context.world.take_tracer_back(tracing);
+        }
+        let tween = tick_tween(&context);
+        if context.mixing.state().features.reverb {
+            context.mixing.rooms.follow(context.world, tween, context.controller);
+        }
         let tick = context.world.choose_and_place(context.controller.settings().ramp_blocks());
         sleep::carry_out(tick, &mut context);
         distance::follow(tween, &mut context);
@@ -704,6 +749,12 @@ impl Director {
         let tick = context.world.take_rays(rays, context.controller.settings().ramp_blocks());
         sleep::carry_out(tick, &mut context);
     }
+}
+
+/// The time from one tick to the next.
+fn tick_tween(context: &Context<'_>) -> Tween {
+    let period_s = context.world.timer.period() as f64 / f64::from(context.sample_rate());
+    if context.world.frame() == 0 { Tween::default() } else { Tween::seconds(period_s) }
 }
 
 fn take_report(scheduler::Event { frame, kind }: scheduler::Event, choosers: &mut Choosers, context: &mut Context<'_>) {

@@ -97,7 +97,8 @@ impl Director {
                 .iter()
                 .map(|(parameter, value)| (parameter.name.clone(), *value))
                 .collect(),
-            doors: context.world.surroundings.openings.clone(),
+            doors: context.world.surroundings.doors.openness().clone(),
+            meshes: context.world.surroundings.doors.stances().clone(),
             counts: context.library.sounds.counts(),
             emitters: save_emitters(&kept, names, &context),
             loops: loops.iter().filter_map(|play| SavedPlay::of(play.key, &context)).collect(),
@@ -118,6 +119,7 @@ impl Director {
             let is_of_a_sound = record.sound.is_some() || record.purpose == Purpose::Line;
             is_of_a_sound && record.purpose != Purpose::Track && record.orders().owner.is_none()
         });
+        control::stop_lingering(Tween::default(), &mut context, |key, context| context.plays[key].sound.is_some());
         for play in replaced.into_iter().rev() {
             control::stop(play.key, Tween::default(), StopReason::Faded, &mut context)?;
         }
@@ -134,7 +136,10 @@ impl Director {
         let (mut context, choosers) = self.lend();
         let missing = &mut restored.missing;
         context.world.surroundings.index();
-        context.world.surroundings.openings.clear();
+        context.world.surroundings.doors.reset();
+        for (mesh, stance) in &game.meshes {
+            missing.extend(context.world.move_mesh(mesh, &stance.pose()).err().map(|error| error.to_string()));
+        }
         for (door, &openness) in &game.doors {
             missing.extend(context.world.set_openness(door, openness).err().map(|error| error.to_string()));
         }

@@ -90,6 +90,12 @@ impl Director {
                 && is_meant(record, &context)
                 && !owner.is_some_and(|owner| is_meant(owner, &context))
         });
+        control::stop_lingering(tween, &mut context, |key, context| {
+            let record = &context.plays[key];
+            let owner = record.orders().owner.and_then(|owner| context.plays.get(owner.key));
+            record.purpose != Purpose::Track && is_meant(record, context)
+                || owner.is_some_and(|owner| is_meant(owner, context))
+        });
         plays.into_iter().rev().try_for_each(|play| control::stop(play.key, tween, StopReason::Explicit, &mut context))
     }
 }

@@ -106,9 +106,15 @@ impl Explainer<'_> {
         let own_bus = add_own_gains(Values { record, library: self.library, world: self.world }, &mut explanation);
         let out_of_reach = self.add_world_gains(key, &mut explanation);
         let surroundings = &self.world.surroundings;
-        let tone = surroundings.tones.goal(record.class);
+        let heard_by = self.world.placed.awake(key).and_then(|awake| awake.attenuation.listener);
+        let listeners = &self.world.view.listeners.all;
+        let listener = heard_by.and_then(|index| listeners.get(index)).unwrap_or(&listeners[0]);
+        let tone = listener.tone.goal(record.class);
         if tone.poles != [0.0; 3] || tone.gain != 1.0 {
-            let cause = format!("the tone of zone `{}`, which filters too", surroundings.zones.current.zone.name);
+            let cause = format!(
+                "the tone of zone `{}`, which filters too",
+                surroundings.zones.at(listener.vantage(), &surroundings.geometry.zones).zone.name
+            );
             explanation.add(cause, amplitude_to_db(tone.gain));
         }
         if let Some(bus) = own_bus.filter(|bus| self.mixing.mixer().has_bus(bus)).or_else(|| self.bus_of(record)) {
@@ -154,10 +160,21 @@ impl Explainer<'_> {
         let blend = play.awake.as_ref().map_or(1.0, |awake| awake.blend);
         let by_distance = Attenuation { cone: 1.0, ..attenuation }.audibility(blend);
         let by_cone = if by_distance > 0.0 { attenuation.audibility(blend) / by_distance } else { 1.0 };
-        let occlusion = play.awake.as_ref().map_or(0.0, |awake| awake.occlusion_in_effect(&play.keys, &now));
+        let carry = play.awake.as_ref().and_then(|awake| awake.carry(&play.keys, u64::MAX, &now));
+        let occlusion =
+            play.awake.as_ref().map_or(0.0, |awake| awake.occlusion_in_effect(&play.keys, carry.as_ref(), &now));
         explanation.add(format!("distance, {distance_m:.1} m"), amplitude_to_db(by_distance));
         explanation.add("cone", amplitude_to_db(by_cone));
         explanation.add(format!("occlusion, {:.0}%", 100.0 * occlusion), occlusion * now.config.occlusion_db);
+        let travel = play.awake.as_ref().and_then(|awake| awake.travel.as_ref());
+        if let Some((travel, carry)) = travel.zip(carry).filter(|(_, carry)| by_distance > 0.0 && carry.is_hidden()) {
+            let [low_db, middle_db, high_db] = carry.gains.0.map(amplitude_to_db);
+            let ways = travel.describe(&play.keys, now.config).join("; ");
+            explanation.add(
+                format!("the walls, with {low_db:.1} dB at 250 Hz and {high_db:.1} dB at 4 kHz: {ways}"),
+                middle_db,
+            );
+        }
         (by_distance == 0.0)
             .then(|| format!("it is {distance_m:.1} m away, and its `max_distance_m` is {}", play.keys.max_m))
     }

@@ -6,7 +6,7 @@ use tonegraph_mixer_model::Name;
 use super::Explainer;
 use crate::ids::{PlayKey, VoiceId};
 use crate::plays::PlayState;
-use crate::world::Geometry;
+use crate::world::{Geometry, Survey};
 
 /// The most plays, and the most zones and walls, that a view lists.
 const MOST: usize = 512;
@@ -32,6 +32,8 @@ pub struct VoiceView {
     pub distance_m: Option<f32>,
     /// From 0, clear, to 1.
     pub occlusion: Option<f32>,
+    /// The points of each of its ways round the meshes, from the sound to the listener. The loudest comes first.
+    pub routes: Vec<Vec<[f32; 3]>>,
     /// The factor on its pitch.
     pub doppler: Option<f32>,
     /// On headphones, it has a binaural filter to itself.
@@ -107,6 +109,8 @@ impl Explainer<'_> {
         let emitter = self.world.emitters.get(record.emitter).filter(|emitter| emitter.is_placed);
         let awake = self.world.placed.awake(key);
         let in_space = emitter.and(awake);
+        let routes = in_space.and_then(|awake| awake.travel.as_ref()).into_iter().flat_map(|travel| travel.routes());
+        let metre = f64::from(self.world.config().units_per_metre);
         let play_state = PlayState::of(record, self.mixing);
         VoiceView {
             voice: self.plays.id(key),
@@ -117,9 +121,17 @@ impl Explainer<'_> {
             position: emitter.map(|emitter| emitter.motion.position.into()),
             distance_m: in_space.map(|awake| awake.attenuation.distance_m).filter(|distance| distance.is_finite()),
             occlusion: in_space.map(|awake| awake.occlusion),
+            routes: routes
+                .map(|points| points.iter().map(|point| (point * metre).as_vec3().into()).collect())
+                .collect(),
             doppler: in_space.map(|awake| awake.doppler),
             has_own_filter: awake.is_some_and(|awake| awake.placement.own_filter > 0.0),
         }
+    }
+
+    /// A play and the level round it, from which to draw a map. Gives `None` unless it has a position.
+    pub fn survey(self, voice: VoiceId) -> Option<Survey> {
+        Survey::new(self.plays.find(voice).ok()??, self.world)
     }
 
     /// The listeners, and the zones and walls nearest the first.

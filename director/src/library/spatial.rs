@@ -26,6 +26,8 @@ pub(crate) struct SpatialKeys {
     pub air_absorption: f32,
     pub occlusion: f32,
     pub reverb: f32,
+    /// Its feed to the listener's room while it is direct, which it has only if it sets `reverb_db`.
+    pub direct_reverb: f32,
 }
 
 impl SpatialKeys {
@@ -58,6 +60,7 @@ impl SpatialKeys {
             air_absorption: keys.air_absorption.unwrap_or(1.0),
             occlusion: keys.occlusion.unwrap_or(1.0),
             reverb: db_to_amplitude(keys.reverb_db.unwrap_or_default().0),
+            direct_reverb: keys.reverb_db.map_or(0.0, |gain| db_to_amplitude(gain.0)),
         }
     }
 

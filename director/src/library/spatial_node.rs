@@ -1,6 +1,7 @@
 //! The node that the world places, as it does a voice.
 
 use serde::{Deserialize, Serialize};
+use tonegraph_graph::voice::PATH_CHANNELS;
 use tonegraph_graph::{Layout, Node, NodeError, Port, Ports, Processor, Registry, Role, Setup, Width};
 use tonegraph_mixer_model::Name;
 use tonegraph_nodes::Spatialiser;
@@ -11,7 +12,7 @@ use super::{Playback, SpatialKeys};
 with_3d_keys! {
     /// Does to its input all that the world does to a placed voice: distance, cone, Doppler, walls, air and panning.
     ///
-    /// Its main output has the engine's layout. Its output `reverb` is its feed to the zone's reverb, which an engine
+    /// Its main output has the engine's layout. Its outputs `reverb` and `paths` feed the rooms and the echoes, which an engine
     /// wires to the bus that the main output leads to.
     Spatial {
         at: Option<[f32; 3]>,
@@ -53,7 +54,9 @@ impl Node for Spatial {
     }
 
     fn ports(&self) -> Ports {
-        Ports::converter(Width::Input, Width::Engine).output(Port::audio("reverb", Width::Fixed(Layout::Mono)))
+        Ports::converter(Width::Input, Width::Engine)
+            .output(Port::audio("reverb", Width::Fixed(Layout::Mono)))
+            .output(Port::audio("paths", Width::Fixed(Layout::Discrete(PATH_CHANNELS as u8))))
     }
 
     fn prepare(&self, setup: &Setup) -> Result<Box<dyn Processor>, NodeError> {

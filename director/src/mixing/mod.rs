@@ -95,6 +95,8 @@ impl Mixing {
             occlusion: allows(|profile| profile.occlusion),
             air_absorption: allows(|profile| profile.air_absorption),
             reverb: self.state.features.reverb && allows(|profile| profile.reverb),
+            neighbours: self.state.features.neighbours,
+            reflections: self.state.features.reflections,
             binaural: self.state.features.bed && self.state.preferences.hrtf && allows(|profile| profile.hrtf),
         }
     }

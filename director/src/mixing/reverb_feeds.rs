@@ -1,16 +1,26 @@
-//! Wires each `spatial` node's feed to the reverb, as a placed voice's is.
+//! Wires each `spatial` node's feeds to the reverb and to the paths, as a placed voice's are.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use tonegraph_graph::{Edge, Graph, NodeId, Role};
 use tonegraph_mixer_model::Lowered;
 
-const REVERB_PORT: usize = 1;
+/// An output of a `spatial` node, and the input that each bus has for it.
+struct Feed {
+    port: usize,
+    name: &'static str,
+    input_of: fn(&str) -> String,
+}
+
+const FEEDS: [Feed; 2] = [
+    Feed { port: 1, name: "reverb", input_of: Lowered::reverb_input_of },
+    Feed { port: 2, name: "paths", input_of: Lowered::paths_input_of },
+];
 
 /// Has each feed go to the first bus that its node leads to, as part of an edit. One that the program has wired is left alone.
 pub fn wire_reverb_feeds(graph: &mut Graph) {
     let placed = graph.nodes().filter(|(_, _, node)| node.role() == Role::Placed);
-    let placed: Vec<_> = placed.map(|(id, name, _)| (id, format!("{name}:reverb"))).collect();
+    let placed: Vec<_> = placed.map(|(id, name, _)| (id, name.clone())).collect();
     if placed.is_empty() {
         return;
     }
@@ -18,16 +28,16 @@ pub fn wire_reverb_feeds(graph: &mut Graph) {
     for edge in graph.edges() {
         outgoing.entry(edge.from).or_default().push(edge);
     }
-    for (node, feed) in placed {
-        let feeds = outgoing.get(&node).into_iter().flatten().filter(|edge| edge.from_port == REVERB_PORT);
+    for (node, name, Feed { port, name: output, input_of }) in
+        placed.iter().flat_map(|(node, name)| FEEDS.map(|feed| (*node, name, feed)))
+    {
+        let feed = format!("{name}:{output}");
+        let feeds = outgoing.get(&node).into_iter().flatten().filter(|edge| edge.from_port == port);
         let present: Vec<String> = feeds.map(|&edge| graph.edge_names(edge).1).collect();
-        if !present
-            .iter()
-            .all(|input| Lowered::bus_of(input).is_some_and(|bus| *input == Lowered::reverb_input_of(bus)))
-        {
+        if !present.iter().all(|input| Lowered::bus_of(input).is_some_and(|bus| *input == input_of(bus))) {
             continue;
         }
-        let wanted = first_bus(node, &outgoing, graph).map(Lowered::reverb_input_of);
+        let wanted = first_bus(node, &outgoing, graph).map(input_of);
         for input in present.iter().filter(|&input| Some(input) != wanted.as_ref()) {
             let _ = graph.disconnect(&feed, input);
         }

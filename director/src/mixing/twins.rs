@@ -2,16 +2,23 @@
 
 use std::collections::BTreeSet;
 
+use smallvec::SmallVec;
 use tonegraph_graph::{Endpoint, Graph, NodeId};
 use tonegraph_mixer_model::Lowered;
 use tonegraph_scheduler::{ControlError, Controller, ParamHandle, Tween};
 
-fn twin_of(node: &str, graph: &Graph) -> Option<NodeId> {
-    let is_copied = matches!(node.split('/').nth(2), Some("effect" | "send"));
-    graph.id(&*is_copied.then(|| Lowered::twin_of(node))??).ok()
+fn twins_of(node: &str, graph: &Graph) -> SmallVec<[NodeId; 3]> {
+    match node.split('/').nth(2) {
+        Some("effect" | "send") => Lowered::twins_of(node).filter_map(|twin| graph.id(&twin).ok()).collect(),
+        _ => SmallVec::new(),
+    }
 }
 
-/// Tweens a node's parameter, and its twin's.
+fn is_twin(node: &str) -> bool {
+    node.split('/').nth(2).is_some_and(|part| Lowered::TWIN_PARTS.contains(&part))
+}
+
+/// Tweens a node's parameter, and its twins'.
 pub fn set_with_twin<'a>(
     controller: &mut Controller,
     node: impl Into<Endpoint<'a>>,
@@ -21,9 +28,9 @@ pub fn set_with_twin<'a>(
 ) -> Result<(), ControlError> {
     let ParamHandle { node, name: key } = controller.param(node, key)?;
     let graph = controller.graph();
-    let twin = graph.get(node).and_then(|(name, _)| twin_of(name, graph));
+    let twins = graph.get(node).map(|(name, _)| twins_of(name, graph)).unwrap_or_default();
     controller.set(node, key, value, tween)?;
-    if let Some(twin) = twin {
+    for twin in twins {
         // The program may have put another kind of node in the first one's place.
         let _ = controller.set(twin, key, value, tween);
     }
@@ -39,7 +46,8 @@ pub fn match_twins(graph: &mut Graph) {
 /// The effect that a node is or lies in, as `bus/BUS/effect/NAME` or as that one's twin.
 fn effect_of(node: &str) -> Option<&str> {
     let (_, part) = node.strip_prefix("bus/")?.split_once('/')?;
-    let inner = part.strip_prefix("key/").unwrap_or(part).strip_prefix("effect/")?;
+    let own_part = if is_twin(node) { part.split_once('/')?.1 } else { part };
+    let inner = own_part.strip_prefix("effect/")?;
     let name_start = node.len() - inner.len();
     let name_length = inner.find('/').unwrap_or(inner.len());
     Some(&node[..name_start + name_length])
@@ -56,10 +64,11 @@ fn match_side_edges(graph: &mut Graph) {
             continue;
         }
         let (from, to) = graph.edge_names(edge);
-        if receiver.split('/').nth(2) == Some("key") {
+        if is_twin(receiver) {
             present.insert((from, to));
-        } else if twin_of(receiver, graph).is_some() {
-            wanted.extend(Lowered::twin_of(&to).map(|twin| (from, twin)));
+        } else {
+            let is_there = |twin: &String| graph.contains(twin.split(':').next().unwrap_or_default());
+            wanted.extend(Lowered::twins_of(&to).filter(is_there).map(|twin| (from.clone(), twin)));
         }
     }
     // The program may have put another kind of node in an effect's place, whose ports its twin lacks.
@@ -74,8 +83,9 @@ fn match_side_edges(graph: &mut Graph) {
 fn match_parameters(graph: &mut Graph) {
     let mut settings = Vec::new();
     for (_, name, node) in graph.nodes() {
-        let Some(twin) = twin_of(name, graph) else { continue };
-        settings.extend(node.params().iter().zip(node.values()).map(|(param, &value)| (twin, param.name(), value)));
+        for twin in twins_of(name, graph) {
+            settings.extend(node.params().iter().zip(node.values()).map(|(param, &value)| (twin, param.name(), value)));
+        }
     }
     for (twin, key, value) in settings {
         // As above.

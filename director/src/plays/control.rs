@@ -96,6 +96,21 @@ pub(crate) fn stop(
     Ok(())
 }
 
+/// Has the world stop counting the plays that have ended early, if a stop would have reached them.
+///
+/// A script that is sent ahead has yet to hear of their ends, and does stop them. So both go on alike.
+pub(crate) fn stop_lingering(
+    tween: Tween,
+    context: &mut Context<'_>,
+    is_meant: impl Fn(PlayKey, &Context<'_>) -> bool,
+) {
+    let frame = tween.frame().unwrap_or(0).max(context.controller.time());
+    let meant: Vec<PlayKey> = context.plays.lingering.iter().copied().filter(|&key| is_meant(key, context)).collect();
+    for key in meant {
+        context.world.expect_end(key, frame);
+    }
+}
+
 pub(crate) fn set_paused(
     key: PlayKey,
     is_paused: bool,

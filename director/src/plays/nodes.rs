@@ -10,7 +10,7 @@ use tonegraph_mixer_model::Name;
 use super::{Context, PlayRecord, Purpose, reports};
 use crate::error::SoundError;
 use crate::ids::{EmitterId, EmitterKey, PlayKey};
-use crate::library::{SourceClass, Spatial};
+use crate::library::Spatial;
 use crate::world::{Arrival, Emitter, Pose};
 
 pub(crate) struct PlacedNode {
@@ -55,7 +55,7 @@ pub(crate) fn follow_graph(find_emitter: FindEmitter<'_>, context: &mut Context<
         let play = kept.as_ref().map_or_else(|| enter_world(&name, &keys, emitter, context), |kept| kept.play);
         if let Some(play) = play {
             context.plays.nodes.by_play.insert(play, id);
-            if let (Some(placement), _) = context.world.placement(play, SourceClass::World)
+            if let Some(placement) = context.world.placed.awake(play).map(|awake| awake.placement)
                 && kept.is_none_or(|kept| kept.serial != serial)
             {
                 place(play, placement, context.controller.settings().ramp_blocks(), context);
@@ -117,7 +117,7 @@ pub(super) fn place(play: PlayKey, placement: Placement, blocks: u32, context: &
     // A node has no bus's bed to share, so on headphones it always has a filter of its own.
     let placement = Placement { own_filter: placement.own_filter + placement.bed, bed: 0.0, ..placement };
     // It is refused only if the node has gone.
-    let _ = context.controller.place_node(node, placement, blocks);
+    let _ = context.controller.place_node(node, 0, placement, blocks);
 }
 
 /// Silences the node that a record stands for, until another emitter has the name of the one that has gone.

@@ -41,6 +41,7 @@ impl Launch {
 
 /// Sends a play to the renderer, as its record, its sound and its parameters now have it.
 pub(super) fn send(key: PlayKey, mut launch: Launch, context: &mut Context<'_>) -> Result<(), SoundError> {
+    super::sleep::send_orders(context);
     let record = &context.plays[key];
     let values = Values { record, library: context.library, world: context.world };
     let options = record.options.as_deref();
@@ -77,7 +78,7 @@ pub(super) fn send(key: PlayKey, mut launch: Launch, context: &mut Context<'_>) 
         }
     };
 
-    let (placement, is_culled) = context.world.placement(key, record.class);
+    let (placement, is_culled) = context.world.placement(key, record.class, spatial_keys);
     let input = match launch.input {
         Some(input) => input,
         None => context.controller.graph().id(record.input_name())?,

@@ -140,6 +140,7 @@ fn retire(key: PlayKey, frame: u64, context: &mut Context<'_>) {
     let record = &mut context.plays[key];
     record.is_over = true;
     record.picks.clear();
+    context.plays.lingering.insert(key);
 }
 
 pub(super) fn remove(key: PlayKey, context: &mut Context<'_>) {

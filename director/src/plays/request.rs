@@ -50,6 +50,7 @@ pub struct Play {
     pub(crate) context: Vec<Name>,
     pub(crate) pose: Option<Pose>,
     pub(crate) privacy: Option<u32>,
+    pub(crate) occlusion: Option<f32>,
     pub(crate) playback_3d: Option<Name>,
 }
 
@@ -88,6 +89,7 @@ impl Play {
             context: Vec::new(),
             pose: None,
             privacy: None,
+            occlusion: None,
             playback_3d: None,
         }
     }
@@ -123,6 +125,8 @@ impl Play {
             pose: impl Into<Pose> => Into::<Pose>::into,
             /// Only listeners on this channel hear it. With an emitter, it sets that one's channel.
             privacy: u32,
+            /// Its occlusion, from 0 to 1, in place of what walls, meshes and rays would give it. With an emitter, it sets that one's.
+            occlusion: f32,
             /// Takes its keys for 3D, such as its range and its cone, from this playback profile.
             playback_3d: &str => Name::from,
             /// What events call it, if not by the sound's or the clip's name.

@@ -14,6 +14,7 @@ use crate::ids::PlayKey;
 use crate::world::{Move, Tick};
 
 pub(crate) fn carry_out(tick: Tick, context: &mut Context<'_>) {
+    send_orders(context);
     for key in tick.to_remove {
         reports::remove(key, context);
     }
@@ -44,12 +45,18 @@ pub(crate) fn carry_out(tick: Tick, context: &mut Context<'_>) {
     }
 }
 
+/// Sends what the world asks of its own nodes. It must be called ahead of a play that is to ring in them.
+pub(super) fn send_orders(context: &mut Context<'_>) {
+    context.mixing.rooms.carry_out(context.world.take_orders(), context.controller);
+}
+
 /// Sends the plays that have no place a new tone, which takes `frames`. They get no ticks, so each gets the whole change at once.
 pub(crate) fn follow_tone(frames: u64, context: &mut Context<'_>) {
     let blocks = (frames / BLOCK_FRAMES as u64) as u32;
     let mut placings = Vec::new();
-    for (_, record) in context.plays.iter().filter(|(key, _)| !context.world.placed.all.contains_key(*key)) {
-        let placement = context.world.surroundings.tones.goal(record.class).direct();
+    for (key, record) in context.plays.iter().filter(|(key, _)| !context.world.placed.all.contains_key(*key)) {
+        let Ok(keys) = Values::of(key, context).spatial_keys() else { continue };
+        let placement = context.world.direct_placement(record.class, keys);
         placings.extend(record.sent.map(|play| Placing { play, placement, blocks, is_culled: false }));
     }
     context.controller.plays().place(placings);
@@ -133,7 +140,11 @@ pub(crate) fn leave_level(context: &mut Context<'_>) {
     let is_kept: slotmap::SecondaryMap<_, bool> = (placed.budgets.all.iter())
         .map(|(key, budget)| (key, budget.bus().is_some_and(|bus| context.mixing.mixer().is_persistent(bus))))
         .collect();
-    for id in context.plays.in_order(|key, _| placed.all.get(key).is_some_and(|play| !is_kept[play.budget])) {
+    let is_lost = |key: PlayKey, context: &Context<'_>| {
+        context.world.placed.all.get(key).is_some_and(|play| !is_kept[play.budget])
+    };
+    super::control::stop_lingering(Tween::default(), context, is_lost);
+    for id in context.plays.in_order(|key, _| is_lost(key, context)) {
         if context.plays.get(id.key).is_some_and(|record| record.is_asleep()) {
             end(id.key, StopReason::LevelChange, context);
         } else {

@@ -218,6 +218,9 @@ fn attach(key: PlayKey, request: &Play, own: Option<EmitterKey>, context: &mut C
             world.add_anonymous_emitter(emitter.privacy(request.privacy.unwrap_or(0)))?
         }
     };
+    if request.occlusion.is_some() {
+        world.occlude(emitter, request.occlusion).inspect_err(|_| world.emitters.detach(emitter, key))?;
+    }
     world.emitters.all[emitter].plays.push(key);
     context.plays[key].emitter = Some(emitter);
     Ok(())
@@ -349,6 +352,9 @@ fn enter_world(
     let class = keys.class.unwrap_or(input.class);
     let emitter = context.world.emitters.get(record.emitter);
     if !is_field && emitter.is_none_or(|emitter| !emitter.is_placed && emitter.privacy == 0) {
+        if keys.direct_reverb > 0.0 {
+            context.world.note_feeding_bus(&input.bus, context.mixing.bus_info());
+        }
         context.plays[key].class = class;
         return Ok(Admission::Awake);
     }
@@ -433,12 +439,12 @@ fn send(
     let input = Some(input.node);
     recipe::send(key, Launch { start, position, fade_in, is_return: false, feed, input }, context)?;
 
-    let awaits_ray = context.world.placed.awake(key).map(|awake| awake.awaits_ray);
+    let awaits_ray = context.world.placed.awake(key).map(|awake| awake.is_unseen());
     if let (Start::AtFrame(frame), Some(awaits_ray), true) = (start, awaits_ray, is_finite) {
         let bus_speed = context.mixing.speed_of_input(context.plays[key].input_name());
         let frames = Values::of(key, context).duration_frames(context.sample_rate(), bus_speed);
         context.world.expect_end(key, frame.saturating_add(frames));
-        // Until its ray it counts as occluded, and a one-shot would lose its attack that way.
+        // Until its rays it counts as hidden, and a one-shot would lose its attack that way.
         let has_attack = position == 0.0 && fade_in.is_none();
         let is_the_programs = request.frame == 0 && context.controller.held_frame().is_none();
         context.plays[key].is_held_for_ray = awaits_ray && has_attack && is_the_programs;

@@ -1,6 +1,6 @@
 //! The table of plays.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
@@ -28,6 +28,8 @@ pub(crate) struct Plays {
     owners: Vec<PlayKey>,
     /// Those that have curves, by their number.
     pub(super) curved: BTreeMap<u64, PlayKey>,
+    /// Those that have ended early, and that the world still counts.
+    pub(super) lingering: BTreeSet<PlayKey>,
     pub(super) deferred: Vec<Deferred>,
     pub(super) nodes: PlacedNodes,
     pub scatterings: Scatterings,
@@ -49,6 +51,7 @@ impl Plays {
             records: SlotMap::with_key(),
             owners: Vec::new(),
             curved: BTreeMap::new(),
+            lingering: BTreeSet::new(),
             deferred: Vec::new(),
             nodes: PlacedNodes::default(),
             scatterings: Scatterings::default(),
@@ -71,6 +74,7 @@ impl Plays {
     pub(super) fn remove(&mut self, key: PlayKey) -> Option<PlayRecord> {
         let record = self.records.remove(key)?;
         self.curved.remove(&record.number);
+        self.lingering.remove(&key);
         if record.is_scattering {
             self.scatterings.remove(key, record.number);
         }

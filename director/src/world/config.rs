@@ -34,6 +34,13 @@ pub struct WorldConfig {
     pub updates_per_tick: usize,
     /// Whether ray casts estimate the reverb outside all zones.
     pub estimate_room: bool,
+    /// A factor on the loss round corners, in decibels.
+    #[serde(skip_serializing_if = "is_one")]
+    pub diffraction: f32,
+}
+
+fn is_one(factor: &f32) -> bool {
+    *factor == 1.0
 }
 
 impl Default for WorldConfig {
@@ -51,6 +58,7 @@ impl Default for WorldConfig {
             rays_per_update: 80,
             updates_per_tick: 512,
             estimate_room: false,
+            diffraction: 1.0,
         }
     }
 }
@@ -68,6 +76,7 @@ impl WorldConfig {
         in_range("occlusion_db", self.occlusion_db, -120.0..=0.0)?;
         in_range("occlusion_hz", self.occlusion_hz, 20.0..=1e6)?;
         in_range("occlusion_ms", self.occlusion_ms, MILLISECONDS)?;
+        in_range("diffraction", self.diffraction, 0.0..=10.0)?;
         in_range("liquid_occlusion", self.liquid_occlusion, 0.0..=1.0)?;
         in_range("rays_per_update", self.rays_per_update as f32, 16.0..=1e6)?;
         in_range("updates_per_tick", self.updates_per_tick as f32, 16.0..=1e6)

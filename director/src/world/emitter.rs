@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use tonegraph_graph::voice::Stealing;
 use tonegraph_mixer_model::Name;
 
+use super::extent::Extent;
 use super::{Motion, Pose};
 use crate::ids::PlayKey;
 
@@ -22,6 +24,8 @@ pub struct Emitter {
     pub(crate) tags: Vec<Name>,
     pub(crate) max_voices: Option<usize>,
     pub(crate) stealing: Stealing,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) occlusion: Option<f32>,
 }
 
 impl Emitter {
@@ -47,6 +51,8 @@ impl Emitter {
         max_voices: usize,
         /// Who gives way at that limit.
         stealing: Stealing,
+        /// Its occlusion, from 0 to 1, in place of what walls, meshes and rays would give it.
+        occlusion: f32,
     }
 }
 
@@ -74,12 +80,15 @@ pub(crate) struct Extras {
     pub parameters: BTreeMap<Name, f32>,
     pub max_voices: Option<usize>,
     pub stealing: Stealing,
+    /// It is all zeros for a point.
+    pub size: Vec3,
+    pub occlusion: Option<f32>,
 }
 
 impl EmitterState {
     /// It has yet to be given its pose.
-    pub fn new(number: u64, Emitter { privacy, cull, tags, max_voices, stealing, .. }: Emitter) -> Self {
-        let extras = Extras { tags, parameters: BTreeMap::new(), max_voices, stealing };
+    pub fn new(number: u64, Emitter { privacy, cull, tags, max_voices, stealing, occlusion, .. }: Emitter) -> Self {
+        let extras = Extras { tags, max_voices, stealing, occlusion, ..Extras::default() };
         Self {
             number,
             motion: Motion::default(),
@@ -92,6 +101,29 @@ impl EmitterState {
             plays: SmallVec::new(),
             extras: (extras != Extras::default()).then(|| extras.into()),
         }
+    }
+
+    pub fn size(&self) -> Vec3 {
+        self.extras.as_ref().map_or(Vec3::ZERO, |extras| extras.size)
+    }
+
+    /// `None` for a point.
+    #[inline]
+    pub fn extent(&self) -> Option<Extent> {
+        let extras = self.extras.as_ref().filter(|extras| extras.size != Vec3::ZERO)?;
+        Some(Extent::new(&self.motion, extras.size))
+    }
+
+    /// Its nearest point to another.
+    #[inline]
+    pub fn nearest_to(&self, point: Vec3) -> Vec3 {
+        self.extent().map_or(self.motion.position, |extent| extent.nearest_to(point))
+    }
+
+    /// What the game has set its occlusion to.
+    #[inline]
+    pub fn occlusion(&self) -> Option<f32> {
+        self.extras.as_ref()?.occlusion
     }
 
     pub fn is_heard_on(&self, channel: u32) -> bool {

@@ -1,20 +1,19 @@
-//! From an emitter and the listeners to a voice's placement.
+//! What is kept of a placed play while it is awake, and how that follows its emitter and the listeners.
 
 use glam::Vec3;
-use tonegraph_graph::units::db_to_amplitude;
-use tonegraph_graph::voice::Placement;
-use tonegraph_nodes::pole;
 
-use super::WorldConfig;
+use tonegraph_graph::voice::{Placement, Propagation};
+use tonegraph_nodes::ShelfDesign;
+
 use super::emitter::EmitterState;
 use super::listeners::ListenerState;
-use super::tone::ToneFilter;
-use crate::library::SpatialKeys;
+use super::placing::Hearing;
+use super::propagation::{Carry, Travel};
+use super::{Attenuation, WorldConfig};
+use crate::library::{SourceClass, SpatialKeys};
 
-/// A loop sleeps this far beyond its horizon, and wakes inside it, so that one on the edge doesn't flutter.
-const HYSTERESIS: f32 = 1.1;
 /// Air takes 0.03 dB a metre at 4 kHz (ISO 9613-1, at 20 °C and 50%), and so does a one-pole with this 1 / cutoff².
-const AIR_PER_METRE: f32 = 4.3e-10;
+pub(super) const AIR_PER_METRE: f32 = 4.3e-10;
 const DOPPLER_SMOOTHING_S: f32 = 0.04;
 /// A play that is still there this long after its expected end counts in the budgets again. It is twice as long as news
 /// of an end can take to reach a script that is sent ahead.
@@ -27,6 +26,8 @@ pub(crate) struct Features {
     pub occlusion: bool,
     pub air_absorption: bool,
     pub reverb: bool,
+    pub neighbours: bool,
+    pub reflections: bool,
     pub binaural: bool,
 }
 
@@ -35,74 +36,6 @@ pub(crate) struct Features {
 pub(super) enum Caster {
     Walls,
     Game,
-}
-
-/// How well an emitter reaches the listener who hears it best.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Attenuation {
-    /// `None` if nobody is on its channel.
-    pub listener: Option<usize>,
-    pub distance_m: f32,
-    pub rolloff: f32,
-    pub horizon: f32,
-    pub cone: f32,
-}
-
-impl Attenuation {
-    pub fn new(
-        keys: &SpatialKeys,
-        emitter: Option<&EmitterState>,
-        listeners: &[ListenerState],
-        config: &WorldConfig,
-    ) -> Self {
-        let Some(emitter) = emitter else {
-            return Self { listener: Some(0), distance_m: 0.0, rolloff: 1.0, horizon: 1.0, cone: 1.0 };
-        };
-        let mut best = Self { listener: None, distance_m: f32::INFINITY, rolloff: 0.0, horizon: 0.0, cone: 1.0 };
-        for (index, listener) in
-            listeners.iter().enumerate().filter(|(_, listener)| emitter.is_heard_on(listener.privacy))
-        {
-            let attenuation = Self::of(keys, emitter, (index, listener), config);
-            if (attenuation.gain(), best.distance_m) > (best.gain(), attenuation.distance_m) {
-                best = attenuation;
-            }
-        }
-        best
-    }
-
-    fn of(
-        keys: &SpatialKeys,
-        emitter: &EmitterState,
-        (index, listener): (usize, &ListenerState),
-        config: &WorldConfig,
-    ) -> Self {
-        let outward = if emitter.is_placed { listener.vantage() - emitter.motion.position } else { Vec3::ZERO };
-        let distance = outward.length();
-        let distance_m = distance / config.units_per_metre;
-        let horizon = keys.horizon(distance_m);
-        let cone = keys.cone(|| emitter.motion.facing.dot(outward) / distance.max(1e-20));
-        // The back of a cone would otherwise set in with a step, as the listener passes through.
-        let cone = 1.0 + (cone - 1.0) * (distance_m / keys.radius_m).min(1.0);
-        let rolloff = if horizon > 0.0 { keys.rolloff(distance_m) } else { 0.0 };
-        Self { listener: Some(index), distance_m, rolloff, horizon, cone }
-    }
-
-    pub fn gain(&self) -> f32 {
-        self.rolloff * self.horizon * self.cone
-    }
-
-    /// The gain for a sound that is `blend` of the way from 2D to 3D.
-    pub fn audibility(&self, blend: f32) -> f32 {
-        f32::from(self.listener.is_some()) * (1.0 - blend) + blend * self.gain()
-    }
-
-    pub fn is_in_earshot(&self, blend: f32) -> bool {
-        self.listener.is_some() && (blend < 1.0 || self.horizon > 0.0)
-    }
-
-    pub fn is_far(&self, keys: &SpatialKeys, blend: f32) -> bool {
-        self.listener.is_none() || (blend == 1.0 && self.distance_m > HYSTERESIS * keys.max_m)
-    }
 }
 
 /// What holds for every sound at one moment.
@@ -115,7 +48,12 @@ pub(crate) struct Conditions<'a> {
     pub doppler: f32,
     pub occlusion: f32,
     pub air_absorption: f32,
+    pub has_occlusion: bool,
     pub has_reverb: bool,
+    /// Whether the graph has the rooms next door, and early reflections.
+    pub has_neighbours: bool,
+    pub has_reflections: bool,
+    pub shelves: &'a ShelfDesign,
     pub is_binaural: bool,
 }
 
@@ -144,6 +82,10 @@ pub(crate) struct AwakeState {
     pub leaves_at: Option<u64>,
     /// By [`Caster`].
     pub ray_results: [Option<RayResult>; 2],
+    /// When the game was last asked for its rays.
+    pub asked_at: Option<u64>,
+    /// `None` in a world that has no meshes and no rooms next door.
+    pub travel: Option<Box<Travel>>,
     /// The game has yet to cast a ray to it, so it counts as occluded.
     pub awaits_ray: bool,
     pub occlusion: f32,
@@ -169,6 +111,8 @@ impl AwakeState {
             expected_end: u64::MAX,
             leaves_at: None,
             ray_results: [None; 2],
+            asked_at: None,
+            travel: None,
             awaits_ray: false,
             occlusion: 0.0,
             doppler: 1.0,
@@ -204,16 +148,22 @@ impl AwakeState {
         }
     }
 
+    /// Whether it is not yet known how much of it is to be heard.
+    pub fn is_unseen(&self) -> bool {
+        self.awaits_ray || self.travel.as_ref().is_some_and(|travel| travel.is_waiting)
+    }
+
     fn blocked(&self) -> f32 {
         self.ray_results.iter().flatten().map(|result| result.occlusion).fold(self.awaits_ray.into(), f32::max)
     }
 
-    /// Eases towards the present, and works out the placement.
+    /// Eases towards the present, and works out the placement that is to be reached on `landing_frame`.
     pub fn update(
         &mut self,
         keys: &SpatialKeys,
+        class: SourceClass,
         emitter: Option<&EmitterState>,
-        tone: ToneFilter,
+        landing_frame: u64,
         now: &Conditions<'_>,
     ) {
         let since = self.updated_at.replace(now.frame).filter(|_| now.frame > 0);
@@ -230,7 +180,8 @@ impl AwakeState {
             tween.take_if(|_| is_over);
         }
         let step = seconds * 1000.0 / now.config.occlusion_ms.max(1.0);
-        self.occlusion = self.blocked().clamp(self.occlusion - step, self.occlusion + step);
+        let blocked = emitter.and_then(EmitterState::occlusion).unwrap_or_else(|| self.blocked());
+        self.occlusion = blocked.clamp(self.occlusion - step, self.occlusion + step);
 
         let is_out = if self.is_culled {
             !self.attenuation.is_in_earshot(self.blend)
@@ -242,7 +193,10 @@ impl AwakeState {
         // Somebody who stops hearing it fades it out where it is.
         let Some(listener) = self.attenuation.listener.and_then(|index| now.listeners.get(index)) else {
             let Placement { direction, up, occlusion, tone, doppler, .. } = self.placement;
-            self.placement = Placement { direction, up, occlusion, tone, doppler, direct: 0.0, ..Placement::DIRECT };
+            let propagation =
+                Propagation { width: 0.0, clear_reverb: 0.0, own_room: 0.0, echo: 0.0, ..self.placement.propagation };
+            self.placement =
+                Placement { direction, up, occlusion, tone, doppler, propagation, direct: 0.0, ..Placement::DIRECT };
             return;
         };
         let emitter = emitter.filter(|emitter| emitter.is_placed);
@@ -253,78 +207,21 @@ impl AwakeState {
         if (shift - self.doppler).abs() < 1e-5 {
             self.doppler = shift;
         }
-        self.placement = self.place(keys, emitter, listener, tone, now);
+        let hearing = Hearing { keys, emitter, listener, tone: listener.tone.at(class, landing_frame), now };
+        self.placement = hearing.place(self, landing_frame);
     }
 
-    fn place(
-        &self,
-        keys: &SpatialKeys,
-        emitter: Option<&EmitterState>,
-        listener: &ListenerState,
-        tone: ToneFilter,
-        now: &Conditions<'_>,
-    ) -> Placement {
-        let Self { attenuation, blend, .. } = *self;
-        let occlusion = self.occlusion_in_effect(keys, now);
-        let through =
-            tone.gain * if occlusion > 0.0 { db_to_amplitude(occlusion * now.config.occlusion_db) } else { 1.0 };
-        let air = blend
-            * now.air_absorption
-            * keys.air_absorption
-            * (attenuation.distance_m.min(keys.max_m) - keys.min_m).max(0.0);
-        let wall = occlusion / now.config.occlusion_hz;
-        let mut placement = Placement {
-            direct: through * (1.0 - blend),
-            // The reverb falls off half as fast as the sound, so that distance sounds wetter.
-            reverb: f32::from(now.has_reverb && emitter.is_some())
-                * through
-                * blend
-                * keys.reverb
-                * attenuation.rolloff.sqrt()
-                * attenuation.horizon,
-            doppler: self.doppler,
-            occlusion: pole(wall * wall + air * AIR_PER_METRE, now.sample_rate),
-            tone: tone.poles,
-            ..Placement::DIRECT
-        };
-        let way = match (now.is_binaural, self.has_own_filter) {
-            (false, _) => &mut placement.speakers,
-            (true, true) => &mut placement.own_filter,
-            (true, false) => &mut placement.bed,
-        };
-        *way = through * blend * attenuation.gain();
-        if self.is_field {
-            placement.direction = listener.in_own_frame(Vec3::NEG_Z).into();
-            placement.up = listener.in_own_frame(Vec3::Y).into();
-        } else if let Some(emitter) = emitter {
-            placement.direction = (direction(keys, emitter, listener, now) * (1.0 - self.spread)).into();
-        }
-        placement
+    /// What the meshes make of it, with every factor on occlusion.
+    pub fn carry(&self, keys: &SpatialKeys, frame: u64, now: &Conditions<'_>) -> Option<Carry> {
+        Some(self.travel.as_ref()?.carry(frame).scaled(keys.occlusion * now.occlusion, self.blend))
     }
 
-    pub fn occlusion_in_effect(&self, keys: &SpatialKeys, now: &Conditions<'_>) -> f32 {
-        self.blend * self.occlusion * keys.occlusion * now.occlusion
+    /// That by the boxes which have no material, and by the game's rays. The share that comes round the meshes has its own.
+    pub fn occlusion_in_effect(&self, keys: &SpatialKeys, carry: Option<&Carry>, now: &Conditions<'_>) -> f32 {
+        let occlusion =
+            carry.map_or(self.occlusion, |carry| self.occlusion * (1.0 - carry.round_share) + carry.round_occlusion);
+        self.blend * occlusion * keys.occlusion * now.occlusion
     }
-}
-
-/// Among several listeners, the nearer ones decide. So a sound that passes from one to another turns smoothly.
-fn direction(keys: &SpatialKeys, emitter: &EmitterState, best: &ListenerState, now: &Conditions<'_>) -> Vec3 {
-    let from = |listener: &ListenerState| {
-        let offset = emitter.motion.position - listener.motion.position;
-        listener.in_own_frame(offset) / offset.length().max(keys.radius_m * now.config.units_per_metre)
-    };
-    if now.listeners.len() == 1 {
-        return from(best);
-    }
-    let distance = |listener: &ListenerState| listener.vantage().distance_squared(emitter.motion.position) + 1e-6;
-    let mut sum = Vec3::ZERO;
-    let mut total = 0.0;
-    for listener in now.listeners.iter().filter(|listener| emitter.is_heard_on(listener.privacy)) {
-        let nearness = (distance(best) / distance(listener)).min(1.0);
-        sum += from(listener) * (nearness * nearness);
-        total += nearness * nearness;
-    }
-    sum / total.max(1.0)
 }
 
 /// Both bodies' speeds along the line between them are kept under half that of sound, and the shift within an octave.
@@ -334,7 +231,7 @@ fn doppler(factor: f32, emitter: &EmitterState, listener: &ListenerState, now: &
     if velocities == [Vec3::ZERO; 2] {
         return 1.0;
     }
-    let line = (emitter.motion.position - listener.vantage()).normalize_or_zero();
+    let line = (emitter.nearest_to(listener.vantage()) - listener.vantage()).normalize_or_zero();
     let scale = factor * now.doppler / (now.config.speed_of_sound * now.config.units_per_metre);
     let [listener, source] = velocities.map(|velocity| (velocity.dot(line) * scale).clamp(-0.5, 0.5));
     ((1.0 + listener) / (1.0 + source)).clamp(0.5, 2.0)

@@ -7,6 +7,7 @@ use super::Moment;
 use super::Pose;
 use super::glide::{Roll, Span};
 use super::pose::invalid;
+use super::tone::ToneGlide;
 use super::vantage::Vantage;
 use super::{Glide, Listener, Motion, WorldConfig, check_vector};
 use crate::error::SoundError;
@@ -17,6 +18,7 @@ pub(crate) struct ListenerState {
     pub name: Name,
     pub motion: Motion,
     pub privacy: u32,
+    pub tone: ToneGlide,
     vantage: Option<Vantage>,
     glides: [Option<Glide>; 2],
     roll: Option<Roll>,
@@ -33,6 +35,7 @@ impl ListenerState {
             name,
             motion: Motion::default(),
             privacy: 0,
+            tone: ToneGlide::NEUTRAL,
             vantage: None,
             glides: [None; 2],
             roll: None,

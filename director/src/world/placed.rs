@@ -9,11 +9,12 @@ use glam::Vec3;
 use slotmap::SecondaryMap;
 use tonegraph_mixer_model::Name;
 
+use super::Attenuation;
 use super::bus_budgets::{BudgetKey, BusBudgets, BusInfo, Importance};
 use super::emitter::EmitterState;
 use super::emitters::Emitters;
 use super::grid::{Cell, Grid};
-use super::hearing::{Attenuation, AwakeState, Conditions};
+use super::hearing::{AwakeState, Conditions};
 use crate::ids::{EmitterKey, PlayKey};
 use crate::library::{SourceClass, SpatialKeys};
 
@@ -37,6 +38,8 @@ pub(crate) struct PlacedPlay {
     pub loudness: f32,
     /// For a loop that may sleep, its index in its cell of the grid.
     in_cell: Option<u32>,
+    /// How far from its emitter's centre it can be heard, as of when it was put in the grid.
+    range_m: f32,
     /// See [`Arrival::is_silent`].
     is_silent: bool,
 }
@@ -44,6 +47,11 @@ pub(crate) struct PlacedPlay {
 impl PlacedPlay {
     pub(super) fn importance(&self, audibility: f32) -> Importance {
         Importance { priority: self.priority, audibility: self.loudness * audibility }
+    }
+
+    /// Which of the grids it is in.
+    pub(super) fn octave(&self) -> i8 {
+        Grid::octave(self.range_m)
     }
 
     pub fn may_sleep(&self) -> bool {
@@ -168,6 +176,7 @@ impl PlacedPlays {
             priority: arrival.priority,
             loudness: arrival.loudness,
             in_cell: None,
+            range_m: keys.max_m,
             is_silent: arrival.is_silent,
         };
         let importance = play.importance(attenuation.audibility(blend));
@@ -194,7 +203,7 @@ impl PlacedPlays {
         }
         self.all.insert(arrival.key, play);
         if let Some(emitter) = emitter.filter(|_| may_sleep) {
-            self.file(arrival.key, emitter.motion.position / now.config.units_per_metre);
+            self.file(arrival.key, emitter, now.config.units_per_metre);
         }
         admission
     }
@@ -209,14 +218,15 @@ impl PlacedPlays {
 
     /// The cell that a play has at a position, in metres.
     fn cell(&self, key: PlayKey, position_m: Vec3) -> Cell {
-        Grid::cell(Grid::octave(self.all[key].keys.max_m), position_m)
+        Grid::cell(self.all[key].octave(), position_m)
     }
 
     /// Puts a loop in the grid, which lets it sleep.
-    pub(super) fn file(&mut self, key: PlayKey, position_m: Vec3) {
-        let cell = self.cell(key, position_m);
+    pub(super) fn file(&mut self, key: PlayKey, emitter: &EmitterState, metre: f32) {
+        self.all[key].range_m = self.all[key].keys.max_m + emitter.size().length() / 2.0 / metre;
+        let cell = self.cell(key, emitter.motion.position / metre);
         let play = &mut self.all[key];
-        play.in_cell = Some(self.grid.insert(cell, play.keys.max_m, key));
+        play.in_cell = Some(self.grid.insert(cell, play.range_m, key));
     }
 
     /// Takes a loop out of the grid, where it is filed under `position_m`. Returns whether it was there.
@@ -236,7 +246,7 @@ impl PlacedPlays {
         if emitter.finest_octave.is_some_and(has_left) {
             for &key in &emitter.plays {
                 if self.unfile(key, from_m) {
-                    self.file(key, to_m);
+                    self.file(key, emitter, metre);
                 }
             }
         }

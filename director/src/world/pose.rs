@@ -4,8 +4,7 @@ use serde::{Deserialize, Serialize};
 use tonegraph_mixer_model::Name;
 
 use super::{Vector, array, check_vector};
-use crate::error::Fault;
-use crate::error::SoundError;
+use crate::error::{Fault, SoundError, in_range};
 
 /// A position, a heading and a velocity, of which what is left out stays as it was. An array converts to a position.
 ///
@@ -19,6 +18,8 @@ pub struct Pose {
     pub(crate) velocity: Option<[f32; 3]>,
     pub(crate) over_s: Option<f64>,
     pub(crate) teleport: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) size: Option<[f32; 3]>,
 }
 
 impl Pose {
@@ -32,10 +33,13 @@ impl Pose {
         at: impl Vector => array,
         /// The way that it faces.
         facing: impl Vector => array,
-        /// For a listener, the way that the top of the head points.
+        /// For a listener or a mesh, the way that the top of the head points.
         up: impl Vector => array,
         /// The velocity, in the world's units a second.
         velocity: impl Vector => array,
+        /// For an emitter, the full extents of a box round it, which turns with its heading. It is as loud as from the
+        /// nearest point of that, and as wide as it looks.
+        size: impl Vector => array,
         /// Glides there in a straight line.
         over_s: f64,
     }
@@ -51,18 +55,22 @@ impl Pose {
     }
 
     pub(crate) fn check(&self) -> Result<(), SoundError> {
-        let check = || {
-            let vectors = [("at", self.at), ("facing", self.facing), ("up", self.up), ("velocity", self.velocity)];
-            for (key, vector) in vectors {
-                check_vector(key, vector)?;
-            }
-            let is_null = |vector: [f32; 3]| vector.iter().all(|value| value.abs() < 1e-12);
-            match vectors[1..3].iter().find(|(_, vector)| vector.is_some_and(is_null)) {
-                Some((key, _)) => Err((*key, "a direction can't be 0,0,0".into())),
-                None => crate::error::in_range("over_s", self.over_s.map(|seconds| seconds as f32), 0.0..=1e6),
-            }
-        };
-        check().map_err(invalid)
+        self.check_keys().map_err(invalid)
+    }
+
+    pub(super) fn check_keys(&self) -> Result<(), Fault> {
+        let vectors = [("at", self.at), ("facing", self.facing), ("up", self.up), ("velocity", self.velocity)];
+        for (key, vector) in vectors {
+            check_vector(key, vector)?;
+        }
+        for &length in self.size.iter().flatten() {
+            in_range("size", length, 0.0..=1e6)?;
+        }
+        let is_null = |vector: [f32; 3]| vector.iter().all(|value| value.abs() < 1e-12);
+        match vectors[1..3].iter().find(|(_, vector)| vector.is_some_and(is_null)) {
+            Some((key, _)) => Err((*key, "a direction can't be 0,0,0".into())),
+            None => in_range("over_s", self.over_s.map(|seconds| seconds as f32), 0.0..=1e6),
+        }
     }
 }
 

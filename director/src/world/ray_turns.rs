@@ -36,8 +36,8 @@ pub(super) fn line_of(
     let awake = play.awake.as_ref()?;
     let listener = now.listeners.get(awake.attenuation.listener?)?;
     let emitter = emitters.get(play.emitter).filter(|emitter| emitter.is_placed)?;
-    let matters = play.keys.occlusion * awake.blend * awake.attenuation.horizon > 0.0;
-    matters.then(|| [listener.vantage(), emitter.motion.position])
+    let matters = play.keys.occlusion * awake.blend * awake.attenuation.horizon > 0.0 && emitter.occlusion().is_none();
+    matters.then(|| [listener.vantage(), emitter.nearest_to(listener.vantage())])
 }
 
 /// What a batch of rays is to find out.
@@ -65,7 +65,7 @@ impl RayTurns {
     pub fn plan(
         &mut self,
         wanted: Wanted,
-        placed: &PlacedPlays,
+        placed: &mut PlacedPlays,
         emitters: &Emitters,
         now: &Conditions<'_>,
     ) -> (RayBatch, usize) {
@@ -80,10 +80,16 @@ impl RayTurns {
         for ranked in placed.ranked.iter().filter(|_| wanted.occlusion) {
             let awake = placed.awake(ranked.key).filter(|awake| awake.counts(now));
             let Some((awake, line)) = awake.zip(line_of(ranked.key, placed, emitters, now)) else { continue };
-            let last = awake.ray_results[wanted.caster as usize];
-            let waited = last.map_or(f32::INFINITY, |last| now.frame.saturating_sub(last.frame) as f32);
+            let last = awake.ray_results[wanted.caster as usize].map(|last| last.frame);
+            // A game that answers later must not be asked for the same rays meanwhile.
+            let last = last.max(awake.asked_at.filter(|_| wanted.caster == Caster::Game));
+            let waited = last.map_or(f32::INFINITY, |last| now.frame.saturating_sub(last) as f32);
             let urgency = waited / (waiting.len() as f32 + 4.0).sqrt();
-            waiting.push((urgency, Probe { play: ranked.number, ends: line.map(Vec3::into), occlusion: 0.0 }));
+            waiting.push((
+                urgency,
+                Probe { play: ranked.number, ends: line.map(Vec3::into), occlusion: 0.0 },
+                ranked.key,
+            ));
         }
         let batches = 2 * waiting.len() * FAN_RAYS / config.rays_per_update;
         let turns = (config.rays_per_update - if estimates { ROOM_RAYS } else { 0 }) / FAN_RAYS;
@@ -91,8 +97,13 @@ impl RayTurns {
             waiting.select_nth_unstable_by(turns, |a, b| b.0.total_cmp(&a.0).then(a.1.play.cmp(&b.1.play)));
             waiting.truncate(turns);
         }
+        for &(_, _, key) in waiting.iter().filter(|_| wanted.caster == Caster::Game) {
+            if let Some(awake) = placed.awake_mut(key) {
+                awake.asked_at = Some(now.frame);
+            }
+        }
         let batch = RayBatch {
-            probes: waiting.into_iter().map(|(_, probe)| probe).collect(),
+            probes: waiting.into_iter().map(|(_, probe, _)| probe).collect(),
             room: None,
             room_from: estimates.then(|| now.listeners[0].vantage().into()),
             metre: config.units_per_metre,

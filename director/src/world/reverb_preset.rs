@@ -23,6 +23,8 @@ pub enum ReverbPreset {
     Outdoors,
     /// Dull and wavering, and 1.5 s long.
     Underwater,
+    /// Its decay and its echoes come from the meshes, and from the walls that have a material.
+    Geometry,
 }
 
-tonegraph_graph::deserialize_in_any_case!(ReverbPreset: SmallRoom, Room, StoneRoom, Hallway, Hall, Outdoors, Underwater);
+tonegraph_graph::deserialize_in_any_case!(ReverbPreset: SmallRoom, Room, StoneRoom, Hallway, Hall, Outdoors, Underwater, Geometry);

@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 use tonegraph_graph::voice::Placement;
 
-use super::Slices;
 use super::emitters::Emitters;
-use super::hearing::{Attenuation, Conditions};
+use super::hearing::Conditions;
 use super::placed::{OwnFilters, PlacedPlays, Ranked};
 use super::timer::TickTimer;
-use super::tone::Tones;
+use super::{Attenuation, Slices};
+
 use crate::ids::PlayKey;
 
 /// Looking at a sleeper costs far less than updating a sound.
@@ -160,7 +160,7 @@ impl Ticker<'_> {
     }
 
     /// Works out the placements of those whose turn it is.
-    pub fn place(&mut self, tones: &Tones) {
+    pub fn place(&mut self) {
         let frame = self.now.frame;
         let tick_blocks = if frame == 0 { 0 } else { self.timer.period_blocks };
         self.tick.moves.reserve(self.placed.ranked.len().min(self.now.config.updates_per_tick));
@@ -173,8 +173,13 @@ impl Ticker<'_> {
                 continue;
             }
             let before = (awake.placement, awake.is_culled);
-            let tone = tones.at(play.class, frame + self.timer.period());
-            awake.update(&play.keys, self.emitters.get(play.emitter), tone, self.now);
+            awake.update(
+                &play.keys,
+                play.class,
+                self.emitters.get(play.emitter),
+                frame + self.timer.period(),
+                self.now,
+            );
             if (awake.placement, awake.is_culled) != before {
                 self.tick.moves.push(Move {
                     key,

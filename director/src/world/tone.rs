@@ -5,6 +5,7 @@ use tonegraph_graph::units::db_to_amplitude;
 use tonegraph_graph::voice::Placement;
 use tonegraph_nodes::pole;
 
+use super::Zone;
 use crate::error::{Fault, in_range};
 use crate::library::SourceClass;
 
@@ -83,10 +84,14 @@ impl ToneFilter {
     }
 }
 
-/// Every tone, and each class's filter on its way from one environment to the next.
+/// Every tone.
 pub(crate) struct Tones {
     /// By environment, and then by class.
     table: [[Option<Tone>; CLASSES.len()]; 3],
+}
+
+/// For one listener, each class's filter on its way from one environment to the next.
+pub(crate) struct ToneGlide {
     from: [ToneFilter; CLASSES.len()],
     goals: [ToneFilter; CLASSES.len()],
     /// The frames on which the change starts and ends.
@@ -98,7 +103,7 @@ impl Default for Tones {
         let mut table = [[None; CLASSES.len()]; 3];
         table[Environment::Underwater as usize] =
             [Some(500.0), Some(1200.0), None, None].map(|lowpass_hz| Some(Tone { lowpass_hz, ..Tone::default() }));
-        Self { table, from: [ToneFilter::NEUTRAL; _], goals: [ToneFilter::NEUTRAL; _], span: (0, 0) }
+        Self { table }
     }
 }
 
@@ -116,12 +121,21 @@ impl Tones {
         self.table[environment][class] = Self::default().table[environment][class];
     }
 
-    /// Heads for an environment over `span`, and returns whether that is a change.
-    pub fn enter(&mut self, environment: Environment, strength: f32, span: (u64, u64), sample_rate: f32) -> bool {
+    /// Each class's filter in an environment.
+    fn filters(&self, environment: Environment, strength: f32, sample_rate: f32) -> [ToneFilter; CLASSES.len()] {
         let mut tones = self.table[environment as usize];
         let soundtrack = SourceClass::Soundtrack as usize;
         tones[soundtrack] = tones[soundtrack].or(tones[SourceClass::World as usize]);
-        let goals = tones.map(|tone| tone.unwrap_or_default().filter(strength, sample_rate));
+        tones.map(|tone| tone.unwrap_or_default().filter(strength, sample_rate))
+    }
+}
+
+impl ToneGlide {
+    pub const NEUTRAL: Self = Self { from: [ToneFilter::NEUTRAL; _], goals: [ToneFilter::NEUTRAL; _], span: (0, 0) };
+
+    /// Heads for a zone's tones over `span`, and returns whether that is a change.
+    pub fn enter(&mut self, zone: &Zone, tones: &Tones, span: (u64, u64), sample_rate: f32) -> bool {
+        let goals = tones.filters(zone.environment(), zone.tone, sample_rate);
         if goals == self.goals {
             return false;
         }

@@ -1,5 +1,7 @@
 //! The `[[zone]]` table, and its portals.
 
+use std::collections::BTreeMap;
+
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 use tonegraph_graph::Decibels;
@@ -133,6 +135,10 @@ impl Zone {
         Some([self.min?.into(), self.max?.into()])
     }
 
+    pub(super) fn has_portals(&self) -> bool {
+        !self.portals.is_empty()
+    }
+
     pub(super) fn volume(&self) -> f32 {
         self.bounds().map_or(f32::INFINITY, |[min, max]| (max - min).element_product())
     }
@@ -195,5 +201,10 @@ impl Portal {
         radius_m: f32,
         /// How far open it starts, from 0 to 1.
         openness: f32,
+    }
+
+    /// How far it is open, given how far the game has opened the doors.
+    pub(super) fn openness_among(&self, doors: &BTreeMap<Name, f32>) -> f32 {
+        self.name.as_ref().and_then(|name| doors.get(name).copied()).or(self.openness).unwrap_or(1.0)
     }
 }

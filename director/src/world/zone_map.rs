@@ -38,6 +38,9 @@ pub(crate) struct ZoneMap {
     pub(super) outside: Arc<TaggedZone>,
     pub has_reverb: bool,
     pub has_liquid: bool,
+    pub has_portals: bool,
+    /// Some zone takes its reverb from the geometry.
+    pub has_measured: bool,
 }
 
 impl Default for ZoneMap {
@@ -49,6 +52,8 @@ impl Default for ZoneMap {
             outside: TaggedZone::new(Zone::outside()),
             has_reverb: false,
             has_liquid: false,
+            has_portals: false,
+            has_measured: false,
         }
     }
 }
@@ -60,12 +65,16 @@ impl ZoneMap {
             defined: self.defined.clone(),
             has_reverb: self.has_reverb,
             has_liquid: self.has_liquid,
+            has_portals: self.has_portals,
+            has_measured: self.has_measured,
             ..Self::default()
         }
     }
 
     pub(super) fn define(&mut self, zone: Zone) {
-        self.has_reverb |= zone.acoustics().is_some();
+        self.has_reverb |= zone.has_reverb();
+        self.has_portals |= zone.has_portals();
+        self.has_measured |= zone.is_measured();
         self.has_liquid |= zone.underwater;
         Arc::make_mut(&mut self.defined).insert((zone.level.clone(), zone.name.clone()), TaggedZone::new(zone));
     }

@@ -57,6 +57,22 @@ impl Zones {
         map.at(point).unwrap_or(self.outside(map))
     }
 
+    pub fn named<'a>(&'a self, name: &Name, map: &'a ZoneMap) -> Option<&'a Arc<TaggedZone>> {
+        if **name == *OUTSIDE { Some(self.outside(map)) } else { map.named(name) }
+    }
+
+    /// How much of a zone is heard. Before the first tick, that is all of the one that the listener is in.
+    pub fn share_of(&self, zone: &Arc<TaggedZone>, listeners: &Arc<TaggedZone>) -> f32 {
+        if self.present.is_empty() {
+            return Arc::ptr_eq(zone, listeners).into();
+        }
+        self.present
+            .iter()
+            .filter(|presence| presence.place.zone.name == zone.zone.name)
+            .map(|presence| presence.share)
+            .sum()
+    }
+
     /// Moves each zone's share towards what a listener at `point` hears. Returns whether any has yet to arrive.
     pub fn follow(
         &mut self,
@@ -68,10 +84,9 @@ impl Zones {
     ) -> bool {
         self.current = self.at(point, map).clone();
         let neighbour = |portal: &super::Portal| {
-            let place = if *portal.to == *OUTSIDE { self.outside(map) } else { map.named(&portal.to)? };
-            let openness = portal.name.as_ref().and_then(|name| openings.get(name).copied()).or(portal.openness);
+            let place = self.named(&portal.to, map)?;
             let nearness = 1.0 - point.distance(portal.at.into()) / (portal.radius_m.unwrap_or(3.0) * metre);
-            Some((place.clone(), 0.5 * openness.unwrap_or(1.0) * nearness)).filter(|(_, share)| *share > 0.0)
+            Some((place.clone(), 0.5 * portal.openness_among(openings) * nearness)).filter(|(_, share)| *share > 0.0)
         };
         let neighbours: Vec<_> = self.current.zone.portals.iter().filter_map(neighbour).collect();
         let away: f32 = neighbours.iter().map(|(_, share)| share).sum();

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::Propagation;
 use crate::Ramp;
 
 /// How a clip holds a whole sound field.
@@ -45,6 +46,8 @@ pub struct Placement {
     pub occlusion: f32,
     /// The pole of the tone's lowpass, how far below 1 its highpass's is, and how much of the highpass is heard.
     pub tone: [f32; 3],
+    /// What the level's geometry adds.
+    pub propagation: Propagation,
 }
 
 impl Placement {
@@ -60,6 +63,7 @@ impl Placement {
         doppler: 1.0,
         occlusion: 0.0,
         tone: [0.0; 3],
+        propagation: Propagation::NONE,
     };
 
     /// Its gain among the speakers of a voice input. One of a program's own has no bed, and pans that share too.
@@ -89,6 +93,7 @@ impl Placement {
             doppler: step(self.doppler, goal.doppler),
             occlusion: step(self.occlusion, goal.occlusion),
             tone: steps(self.tone, goal.tone),
+            propagation: self.propagation.toward(&goal.propagation, share),
         }
     }
 }
@@ -103,6 +108,7 @@ pub struct Course {
     pub now: Placement,
     goal: Placement,
     blocks_left: u32,
+    has_propagation: bool,
 }
 
 impl Default for Course {
@@ -114,7 +120,13 @@ impl Default for Course {
 impl Course {
     /// One that stays put.
     pub fn steady(placement: Placement) -> Self {
-        Self { before: placement, now: placement, goal: placement, blocks_left: 0 }
+        Self {
+            before: placement,
+            now: placement,
+            goal: placement,
+            blocks_left: 0,
+            has_propagation: placement.propagation != Propagation::NONE,
+        }
     }
 
     /// Turns towards a new goal.
@@ -122,6 +134,8 @@ impl Course {
     pub fn head_for(&mut self, goal: &Placement, blocks: u32) {
         self.goal = *goal;
         self.blocks_left = blocks;
+        self.has_propagation |= goal.propagation != Propagation::NONE;
+        self.now.propagation.take_channels_of(&goal.propagation);
         if blocks == 0 {
             self.now = *goal;
         }
@@ -138,6 +152,12 @@ impl Course {
         }
         self.blocks_left -= 1;
         true
+    }
+
+    /// Whether its [`Propagation`] has ever done anything. That is quicker to ask than what it does.
+    #[inline(always)]
+    pub fn has_propagation(&self) -> bool {
+        self.has_propagation
     }
 
     /// Whether it is at its goal by the end of this block.

@@ -25,6 +25,8 @@ enum NodeKind {
     Align,
     /// A voice input of this layout.
     Feed(&'static str),
+    /// One channel of the paths' feed.
+    PathChannel(usize),
     Effect(Effect),
 }
 
@@ -38,7 +40,7 @@ struct LoweredNode {
 }
 
 /// What an engine adds to any mixer.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct MixerFeatures {
     /// A limiter at the end of the output chain, and the window that the `hdr` chain has by default.
     pub limiter: bool,
@@ -46,6 +48,10 @@ pub struct MixerFeatures {
     pub bed: bool,
     /// The world's rooms, and each bus's feed to them.
     pub reverb: bool,
+    /// With those, the rooms that are heard through their openings.
+    pub neighbours: bool,
+    /// With those, early reflections.
+    pub reflections: bool,
     /// The buses that sounds send to. A send goes by its target's place among these.
     pub send_targets: Vec<Name>,
 }
@@ -100,7 +106,7 @@ impl Lowered {
             let budget = profile.and_then(|profile| profile.bus_voices.get(&bus.name).copied());
             let stealing = bus.stealing.or(profile.map(|profile| profile.stealing)).unwrap_or_default();
             let limit = bus.max_voices.into_iter().chain(budget).min().map(|voices| VoiceLimit { voices, stealing });
-            let reverb = features.reverb.then(|| lowered.add_reverb_feed(bus, &gains));
+            let reverb = features.reverb.then(|| lowered.add_room_feeds(bus, features, &gains));
             let bed = features.bed.then(|| lowered.add_bed(bus, &gains));
             let is_paused = mixer.is_paused(&bus.name);
             let feed = lowered.add_send_feeds(bus, &features.send_targets, &gains);
@@ -138,6 +144,11 @@ impl Lowered {
     /// The node that takes a bus's feed to the zone's reverb, while the world has any.
     pub fn reverb_input_of(bus: &str) -> String {
         Self::input_of(&format!("{bus}/reverb"))
+    }
+
+    /// The same for its feed to the echoes and to the rooms next door.
+    pub fn paths_input_of(bus: &str) -> String {
+        Self::input_of(&format!("{bus}/paths"))
     }
 
     /// Whether this node is the mixer's own.

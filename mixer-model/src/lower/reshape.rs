@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use tonegraph_graph::voice::PATH_CHANNELS;
 use tonegraph_graph::{Config, Graph, GraphError};
 use tonegraph_nodes::BedDecoder;
 
@@ -153,6 +154,12 @@ impl LoweredNode {
             NodeKind::Feed(layout) => {
                 config.set_text("layout", layout);
                 "voice_input"
+            }
+            NodeKind::PathChannel(channel) => {
+                let row: Vec<u8> = (0..PATH_CHANNELS).map(|other| u8::from(other == *channel)).collect();
+                config.set_text("layout", "mono");
+                config.set_text("matrix", &format!("[{row:?}]"));
+                "remix"
             }
             NodeKind::Align => {
                 config.set_text("align", "true");

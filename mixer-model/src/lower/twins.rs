@@ -47,14 +47,17 @@ impl<'a> Twins<'a> {
 }
 
 fn twin_of(node: &str) -> String {
-    Lowered::twin_of(node).unwrap_or_default()
+    Lowered::twins_of(node).next().unwrap_or_default()
 }
 
 impl Lowered {
-    /// The name that the twin of a bus's node has, if there is one. Its parameters must be kept the same.
-    pub fn twin_of(node: &str) -> Option<String> {
-        let (bus, part) = node.strip_prefix("bus/")?.split_once('/')?;
-        Some(format!("bus/{bus}/key/{part}"))
+    /// The parts of a bus that hold copies of its nodes: its twin, and its two feeds to the rooms.
+    pub const TWIN_PARTS: [&str; 3] = ["key", "reverb", "paths"];
+
+    /// The names that the copies of a bus's node have, if there are any. Their parameters must be kept the same.
+    pub fn twins_of(node: &str) -> impl Iterator<Item = String> {
+        let names = node.strip_prefix("bus/").and_then(|rest| rest.split_once('/'));
+        names.into_iter().flat_map(|(bus, own)| Self::TWIN_PARTS.map(|part| format!("bus/{bus}/{part}/{own}")))
     }
 
     /// Returns the twins of the nodes ahead of the buses' gains.

@@ -1,6 +1,6 @@
 //! A delay line that is read between frames, and emptied at no cost.
 
-use tonegraph_graph::BLOCK_FRAMES;
+use tonegraph_graph::{BLOCK_FRAMES, Block, Ramp};
 
 use super::ring::Ring;
 
@@ -81,6 +81,38 @@ impl Line {
     #[inline(always)]
     pub fn write(&mut self, offset: usize, sample: f32) {
         self.ring.set(self.frame.wrapping_add(offset), sample);
+    }
+
+    #[inline]
+    pub fn write_block(&mut self, block: &Block) {
+        self.ring.write_block(self.frame, block);
+    }
+
+    /// Reads a block that has been written, with straight lines between frames while the delay moves.
+    pub fn read_block(&mut self, delay_frames: Ramp, block: &mut Block) {
+        self.reach(delay_frames.start.max(delay_frames.end).into());
+        if delay_frames.is_steady() {
+            return self.ring.read_run(self.frame, (delay_frames.end + 0.5) as usize, &mut block.0);
+        }
+        // A short run of the ring holds all that a slow move reads.
+        let whole = delay_frames.start.min(delay_frames.end) as usize;
+        let beyond = Ramp { start: delay_frames.start - whole as f32, end: delay_frames.end - whole as f32 };
+        if beyond.start.max(beyond.end) <= 2.0 {
+            let mut run = [0.0; BLOCK_FRAMES + 2];
+            self.ring.read_run(self.frame, whole + 2, &mut run);
+            for (offset, sample) in block.iter_mut().enumerate() {
+                let [oldest, middle, newest] = [run[offset], run[offset + 1], run[offset + 2]];
+                let beyond = beyond.at(offset);
+                *sample = newest + (middle - newest) * beyond.min(1.0) + (oldest - middle) * (beyond - 1.0).max(0.0);
+            }
+            return;
+        }
+        for (offset, sample) in block.iter_mut().enumerate() {
+            let beyond = beyond.at(offset);
+            let [newer, older] =
+                [0, 1].map(|age| self.ring.get(self.frame.wrapping_add(offset), whole + beyond as usize + age));
+            *sample = newer + (older - newer) * (beyond - (beyond as usize) as f32);
+        }
     }
 
     /// The frame at `offset` in this block must have been written, since the shortest delays read it.

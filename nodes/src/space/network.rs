@@ -35,6 +35,14 @@ pub(super) fn line_lengths(size: f32, sample_rate: u32) -> [usize; LINES] {
     })
 }
 
+/// The power of one output against that of the input, once it has built up.
+pub(super) fn power_gain(decay_s: f32, size: f32) -> f32 {
+    let mean_line_s =
+        size * ((LONGEST_SECONDS - SHORTEST_SECONDS) / libm::log(LONGEST_SECONDS / SHORTEST_SECONDS)) as f32;
+    let kept = libm::exp10f(-6.0 * mean_line_s / decay_s);
+    kept / (1.0 - kept) / LINES as f32
+}
+
 pub(super) struct Network {
     lengths: [usize; LINES],
     rings: [Ring; LINES],

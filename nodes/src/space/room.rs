@@ -43,6 +43,12 @@ impl Room {
         Self { decay_s, damping: 0.3, bass_ratio: 1.0, modulation: 0.0, send_db: 0.0, size: 1.0, predelay_ms: 0.0 }
     }
 
+    /// The power of its reverb against that of its input, at 1 kHz.
+    #[doc(hidden)]
+    pub fn power_gain(decay_s: f32, size: f32) -> f32 {
+        super::network::power_gain(decay_s, size)
+    }
+
     tonegraph_graph::setters! {
         /// As [`Reverb::damping`](crate::Reverb::damping).
         damping: f32,

@@ -6,9 +6,9 @@ use tonegraph_graph::{Block, Io, NodeError, Processor, Setup, Tail};
 use super::Hrtf;
 use crate::effects::Shifter;
 use crate::space::Ringing;
-use crate::voice::{FilterStage, LoneVoice, OwnFilter, Panner, Position, ReverbSend};
+use crate::voice::{FilterStage, LoneVoice, OwnFilter, Panner, Paths, Position, ReverbSend};
 
-/// From an input of any layout to the engine's, and to a second output that feeds the reverb.
+/// From an input of any layout to the engine's, and to two more outputs that feed the reverb and the paths.
 ///
 /// It is silent until it has been placed.
 pub struct Spatialiser {
@@ -24,7 +24,7 @@ impl Spatialiser {
     /// One for an engine's speakers, or for its headphones.
     pub fn new(setup: &Setup) -> Result<Self, NodeError> {
         let ears = Hrtf::of_engine(setup).map(OwnFilter);
-        let mut stages: Vec<&dyn VoiceStage> = vec![&FilterStage::Occlusion, &FilterStage::Tone, &ReverbSend];
+        let mut stages: Vec<&dyn VoiceStage> = vec![&FilterStage::Occlusion, &FilterStage::Tone, &Paths, &ReverbSend];
         if let Some(ears) = &ears {
             stages.push(ears);
         }
@@ -54,6 +54,7 @@ impl Processor for Spatialiser {
         self.voice.run(course, &self.shifted, |_, _| ());
         self.voice.add_mix(io.output(0));
         self.voice.add_reverb_feed(io.output(1));
+        self.voice.add_paths_feed(io.output(2));
         self.is_ringing = io.output(0).iter().map(Block::peak).any(|peak| peak >= Ringing::FLOOR);
     }
 
@@ -68,7 +69,7 @@ impl Processor for Spatialiser {
         self.is_ringing = false;
     }
 
-    fn place(&mut self, placement: &Placement, blocks: u32) {
+    fn place(&mut self, _: usize, placement: &Placement, blocks: u32) {
         self.course.get_or_insert(Course::steady(*placement)).head_for(placement, blocks);
     }
 }

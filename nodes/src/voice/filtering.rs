@@ -60,14 +60,14 @@ impl PacketProcessor for FilterStageProcessor {
 }
 
 /// One value of each lane's placement, sample by sample.
-struct Sweep<S: Simd> {
+pub(super) struct Sweep<S: Simd> {
     values: [f32x8<S>; GROUPS],
     steps: [f32x8<S>; GROUPS],
 }
 
 impl<S: Simd> Sweep<S> {
     #[inline(always)]
-    fn of(simd: S, packet: &Packet<'_>, value: impl Fn(&Placement) -> f32) -> Self {
+    pub fn of(simd: S, packet: &Packet<'_>, value: impl Fn(&Placement) -> f32) -> Self {
         let mut starts = [0.0; LANES];
         let mut steps = [0.0; LANES];
         for lane in packet.placed {
@@ -79,7 +79,7 @@ impl<S: Simd> Sweep<S> {
     }
 
     #[inline(always)]
-    fn next(&mut self, group: usize) -> f32x8<S> {
+    pub fn next(&mut self, group: usize) -> f32x8<S> {
         self.values[group] += self.steps[group];
         self.values[group]
     }
@@ -92,7 +92,7 @@ fn is_neutral(packet: &Packet<'_>, value: impl Fn(&Placement) -> f32) -> bool {
 }
 
 #[inline(always)]
-fn placed_groups(packet: &Packet<'_>) -> [bool; GROUPS] {
+pub(super) fn placed_groups(packet: &Packet<'_>) -> [bool; GROUPS] {
     let [first, second] = packet.placed.0.to_le_bytes();
     [first != 0, second != 0]
 }

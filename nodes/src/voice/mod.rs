@@ -10,11 +10,14 @@ mod lone;
 mod lowpass;
 mod mixdown;
 mod panner;
+mod paths;
 mod position;
 mod resampled;
 mod reverb_send;
 mod sends;
+mod shelves;
 mod source;
+mod width;
 
 use tonegraph_graph::voice::{Lane, VoiceTemplate};
 use tonegraph_graph::{Layout, Ramp};
@@ -25,8 +28,10 @@ pub(crate) use filtering::FilterStage;
 pub(crate) use lone::LoneVoice;
 pub use lowpass::VoiceLowpass;
 pub(crate) use panner::Panner;
+pub(crate) use paths::Paths;
 pub(crate) use position::Position;
 pub(crate) use reverb_send::ReverbSend;
+pub use shelves::ShelfDesign;
 
 /// The standard voice: a clip player, the world's filters, a gain, and the ways into the mix.
 ///
@@ -34,7 +39,8 @@ pub(crate) use reverb_send::ReverbSend;
 pub fn voice_template(kernels: impl Into<Kernels>, hrtf: Option<&Hrtf>) -> VoiceTemplate {
     let filtered = VoiceTemplate::new(source::ClipStage(kernels.into()))
         .then(filtering::FilterStage::Occlusion)
-        .then(filtering::FilterStage::Tone);
+        .then(filtering::FilterStage::Tone)
+        .then(paths::Paths);
     let mut template = filtered.then(gain::VoiceGain).then(reverb_send::ReverbSend).then(field::Field);
     if let Some(hrtf) = hrtf {
         template = template.then(binaural::OwnFilter(hrtf.clone())).then(bed::Bed);

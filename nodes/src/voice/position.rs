@@ -6,6 +6,7 @@ use tonegraph_graph::voice::{Packet, PacketProcessor, VoiceStage};
 use tonegraph_graph::{Layout, NodeError, Ramp, Setup};
 
 use super::as_point;
+use super::width::Width;
 use crate::simd::level;
 use crate::spatial::speakers;
 
@@ -20,16 +21,29 @@ impl VoiceStage for Position {
         true
     }
 
-    fn prepare(&self, setup: &Setup, _: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
-        Ok(Box::new(PositionProcessor(level(setup.simd))))
+    fn prepare(&self, setup: &Setup, lanes: usize) -> Result<Box<dyn PacketProcessor>, NodeError> {
+        Ok(Box::new(PositionProcessor { width: Width::new(setup.sample_rate, lanes), level: level(setup.simd) }))
     }
 }
 
-struct PositionProcessor(Level);
+struct PositionProcessor {
+    width: Width,
+    level: Level,
+}
 
 impl PacketProcessor for PositionProcessor {
+    fn start(&mut self, lane: usize) {
+        self.width.release(lane);
+    }
+
     fn process(&mut self, packet: &mut Packet<'_>) {
-        dispatch!(self.0, simd => pan(simd, packet));
+        for index in packet.placed {
+            let course = &packet.courses[index];
+            if course.has_propagation() && course.ramp(|placement| placement.propagation.width) != Ramp::ZERO {
+                self.width.mix(packet, index, packet.owed_gain[index]);
+            }
+        }
+        dispatch!(self.level, simd => pan(simd, packet));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Converts the small values that hold no names, between the renderer's types and the stored ones.
 
 use crate::score::{Length, Marker, Metre, Score};
+use tonegraph_graph::voice::Propagation;
 use tonegraph_graph::voice::{Ambisonic, Placement, SpeedRamp, Stealing, VoiceLimit};
 
 use super::{DAMAGED, format};
@@ -123,9 +124,21 @@ impl From<format::StopReason> for StopReason {
 
 impl From<Placement> for format::Placement {
     fn from(placement: Placement) -> Self {
-        let Placement { direction, up, direct, speakers, own_filter, bed, reverb, doppler, occlusion, tone } =
-            placement;
-        Self { direction, up, direct, speakers, own_filter, bed, reverb, doppler, occlusion, tone }
+        let Placement {
+            direction,
+            up,
+            direct,
+            speakers,
+            own_filter,
+            bed,
+            reverb,
+            doppler,
+            occlusion,
+            tone,
+            propagation,
+        } = placement;
+        let propagation = (propagation != Propagation::NONE).then(|| propagation.into());
+        Self { direction, up, direct, speakers, own_filter, bed, reverb, doppler, occlusion, tone, propagation }
     }
 }
 
@@ -133,13 +146,43 @@ impl TryFrom<format::Placement> for Placement {
     type Error = &'static str;
 
     fn try_from(stored: format::Placement) -> Result<Self, &'static str> {
-        let format::Placement { direction, up, direct, speakers, own_filter, bed, reverb, doppler, occlusion, tone } =
-            stored;
+        let format::Placement {
+            direction,
+            up,
+            direct,
+            speakers,
+            own_filter,
+            bed,
+            reverb,
+            doppler,
+            occlusion,
+            tone,
+            propagation,
+        } = stored;
+        let propagation = propagation.map_or(Ok(Propagation::NONE), TryInto::try_into)?;
         let scalars = [direct, speakers, own_filter, bed, reverb, doppler, occlusion];
         if !direction.iter().chain(&up).chain(&tone).chain(&scalars).all(|value| value.is_finite()) {
             return Err(DAMAGED);
         }
-        Ok(Self { direction, up, direct, speakers, own_filter, bed, reverb, doppler, occlusion, tone })
+        Ok(Self { direction, up, direct, speakers, own_filter, bed, reverb, doppler, occlusion, tone, propagation })
+    }
+}
+
+impl From<Propagation> for format::Propagation {
+    fn from(Propagation { shelves, width, clear_reverb, own_room, echo, delay_s, room, line }: Propagation) -> Self {
+        Self { shelves, width, clear_reverb, own_room, echo, delay_s, room, line }
+    }
+}
+
+impl TryFrom<format::Propagation> for Propagation {
+    type Error = &'static str;
+
+    fn try_from(stored: format::Propagation) -> Result<Self, &'static str> {
+        let format::Propagation { shelves, width, clear_reverb, own_room, echo, delay_s, room, line } = stored;
+        if !shelves.iter().chain(&[width, clear_reverb, own_room, echo, delay_s]).all(|value| value.is_finite()) {
+            return Err(DAMAGED);
+        }
+        Ok(Self { shelves, width, clear_reverb, own_room, echo, delay_s, room, line })
     }
 }
 

@@ -46,6 +46,7 @@ pub enum Command {
     DefineGraph(Box<GraphDefinition>),
     PlaceNode {
         node: String,
+        part: usize,
         placement: Placement,
         blocks: u32,
     },
@@ -414,6 +415,19 @@ pub struct Placement {
     pub doppler: f32,
     pub occlusion: f32,
     pub tone: [f32; 3],
+    pub propagation: Option<Propagation>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Propagation {
+    pub shelves: [f32; 2],
+    pub width: f32,
+    pub clear_reverb: f32,
+    pub own_room: f32,
+    pub echo: f32,
+    pub delay_s: f32,
+    pub room: u16,
+    pub line: u16,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

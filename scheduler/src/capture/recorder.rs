@@ -9,6 +9,7 @@ use tonegraph_graph::{Clip, Param};
 use super::Recorded;
 use super::commits::{CommitRecord, define_graph};
 use super::format::{self, Record};
+use crate::action::NodePlacing;
 use crate::action::{Action, Placing, PlayChange};
 use crate::feed::{Feed, FeedTap, FeedTapReader, Jitter};
 use crate::ids::PlayId;
@@ -223,9 +224,10 @@ impl Recorder {
                 ));
             }
             Command::PlaceNode(placing) => {
-                let (node, placement, blocks) = **placing;
+                let NodePlacing { node, part, placement, blocks } = **placing;
                 return Some(format::Command::PlaceNode {
                     node: self.name(node.slot)?,
+                    part,
                     placement: placement.into(),
                     blocks,
                 });

@@ -13,6 +13,7 @@ use tonegraph_graph::{BLOCK_FRAMES, Clip, FullOcclusion, MAX_CHANNELS, NodeError
 
 use super::conversions::{MAX_FRAME, checked_position};
 use super::{DAMAGED, Recompiler, Supplies, format};
+use crate::action::NodePlacing;
 use crate::action::{Action, Placing, PlayChange};
 use crate::compile::Instance;
 use crate::control::ENDLESS_FRAMES;
@@ -115,8 +116,10 @@ impl Restorer {
                 }
             }
             format::Command::Place(stored) => commands.push(Command::Place(self.placings(stored)?)),
-            format::Command::PlaceNode { node, placement, blocks } => {
-                commands.push(Command::PlaceNode(Box::new((self.node(&node)?.key, placement.try_into()?, blocks))));
+            format::Command::PlaceNode { node, part, placement, blocks } => {
+                let placing =
+                    NodePlacing { node: self.node(&node)?.key, part, placement: placement.try_into()?, blocks };
+                commands.push(Command::PlaceNode(Box::new(placing)));
             }
             format::Command::DefineGraph(stored) => {
                 let compiler = self.templates.graph_compiler(&self.settings).ok_or(DAMAGED)?;

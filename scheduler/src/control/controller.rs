@@ -1,5 +1,6 @@
 //! The program's half of an engine.
 
+use crate::action::NodePlacing;
 use crate::audio_clock::AudioClock;
 use std::fmt;
 use std::sync::Arc;
@@ -327,9 +328,16 @@ impl Controller {
         self.running.placed.clone()
     }
 
-    /// Has a node that the world places glide to a placement, in this many blocks.
-    pub fn place_node(&mut self, node: NodeId, placement: Placement, blocks: u32) -> Result<(), ControlError> {
-        self.outbox.push(Command::PlaceNode(Box::new((self.running.get(node)?.0.key, placement, blocks))));
+    /// Has a node that the world places, or one of its parts, glide to a placement in this many blocks.
+    pub fn place_node(
+        &mut self,
+        node: NodeId,
+        part: usize,
+        placement: Placement,
+        blocks: u32,
+    ) -> Result<(), ControlError> {
+        let node = self.running.get(node)?.0.key;
+        self.outbox.push(Command::PlaceNode(Box::new(NodePlacing { node, part, placement, blocks })));
         Ok(())
     }
 

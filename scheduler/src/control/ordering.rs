@@ -17,7 +17,7 @@ enum Subject {
     Rules(u32),
     Play(PlayId),
     Placement(PlayId),
-    NodePlacement(NodeKey),
+    NodePlacement(NodeKey, usize),
     Occlusion,
     Music,
     VoiceLimit,
@@ -123,8 +123,8 @@ fn uses(command: &Command, mut visit: impl FnMut(Use)) {
             }
         }
         Command::PlaceNode(placing) => {
-            visit(Use::Reads(Subject::Node(placing.0.slot)));
-            visit(Use::Writes(Subject::NodePlacement(placing.0)));
+            visit(Use::Reads(Subject::Node(placing.node.slot)));
+            visit(Use::Writes(Subject::NodePlacement(placing.node, placing.part)));
         }
         Command::AddBank(_) | Command::Spares(_) | Command::GrowPlays(_) | Command::GrowAgenda(_) => {}
     }

@@ -6,7 +6,7 @@ use std::time::Instant;
 use fearless_simd::{Level, dispatch};
 use tonegraph_graph::units::flush;
 use tonegraph_graph::voice::Destinations;
-use tonegraph_graph::voice::Placement;
+
 use tonegraph_graph::{
     BLOCK_FRAMES, Block, Io, IoParts, Layout, MAX_AUDIO_PORTS, MAX_CHANNELS, Ramp, Signal, Tail, Trigger,
 };
@@ -19,6 +19,7 @@ use super::node_state::PortState;
 use super::overload::Verdict;
 use super::resting::{self, scale_along};
 use super::{LinkChange, LinkState, NodeState, Swap, kernels};
+use crate::action::NodePlacing;
 use crate::event::{Cost, Fault};
 use crate::ids::NodeKey;
 use crate::plan::{Plan, Step, Workspace};
@@ -149,9 +150,9 @@ impl Executor {
         }
     }
 
-    pub fn place(&mut self, key: NodeKey, placement: &Placement, blocks: u32) {
-        if let Some(node) = self.wake(key) {
-            node.guard.run(|| node.processor.place(placement, blocks));
+    pub fn place(&mut self, placing: &NodePlacing) {
+        if let Some(node) = self.wake(placing.node) {
+            node.guard.run(|| node.processor.place(placing.part, &placing.placement, placing.blocks));
             node.quiet_frames = 0;
         }
     }

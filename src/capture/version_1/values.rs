@@ -21,7 +21,7 @@ impl Feed {
 impl From<Placement> for format::Placement {
     fn from(old: Placement) -> Self {
         let Placement { direction, up, direct, speakers, own_filter, bed, reverb, doppler, occlusion, tone } = old;
-        Self { direction, up, direct, speakers, own_filter, bed, reverb, doppler, occlusion, tone }
+        Self { direction, up, direct, speakers, own_filter, bed, reverb, doppler, occlusion, tone, propagation: None }
     }
 }
 

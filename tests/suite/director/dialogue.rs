@@ -158,3 +158,14 @@ let mut open = 0;
         prop_assert_eq!(starts, expected);
     }
 }
+
+#[test]
+fn a_line_that_is_said_again_is_the_same_take_and_uses_up_no_other() {
+    let mut engine = steady_project(
+        "sound = [{ name = 'a', clips = ['1@9600', '2@9600', '3@9600'], select = 'sequence', requeue = true }, { name = 'b', clips = ['4@4800'] }]",
+    );
+    run(&mut engine, "say a");
+    hear(&mut engine, 0.05);
+    run(&mut engine, "say b priority=critical; say a");
+    assert_eq!([0.08, 0.2, 0.2].map(|seconds| settle(&mut engine, seconds)), [4.0, 1.0, 2.0]);
+}

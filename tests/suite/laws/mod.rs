@@ -2,6 +2,7 @@
 
 mod events;
 mod joins;
+mod level;
 mod lines;
 mod sameness;
 mod scripts;

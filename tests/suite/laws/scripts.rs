@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use super::level::{add_level, level_command};
 use super::sounds::{Demands, Project, chord, pitch};
 use crate::support::clip;
 
@@ -49,6 +50,12 @@ pub fn scripted_project(random: &mut Rng) -> Project {
         let saved_s = 2.0 * random.f64();
         lines.push(format!("{saved_s} checkpoint here"));
         lines.push(format!("{} restore here", saved_s + 0.3 + random.f64()));
+    }
+    if random.u8(..3) == 0 {
+        add_level(&mut project, random);
+        lines.extend(
+            (0..random.usize(..12)).map(|_| format!("{} {}", random.f64() * DURATION_S, level_command(random))),
+        );
     }
     project.text += &format!("[scene]\nduration_s = {DURATION_S}\nscript = '''\n{}\n'''\n", lines.join("\n"));
     project

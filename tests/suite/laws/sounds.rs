@@ -3,7 +3,7 @@
 use std::f64::consts::{PI, TAU};
 
 use fastrand::Rng;
-use tonegraph::{Clip, Scene};
+use tonegraph::{Clip, Loader, Scene};
 
 use crate::support::*;
 
@@ -13,6 +13,8 @@ pub const CLIP_RATES: [u32; 4] = [48_000, 44_100, 22_050, 96_000];
 pub struct Project {
     pub text: String,
     clips: Vec<(String, Clip)>,
+    /// Any others, by name.
+    pub files: Vec<(&'static str, &'static str)>,
 }
 
 /// What a random sound must be.
@@ -79,7 +81,7 @@ impl Project {
             "[engine]\noutput = 'mono'\nlimiter = false\nresampler = '{resampler}'\n{engine_keys}\n\
              [[bus]]\nname = 'inner'\nparent = 'sfx'\n{PATCHES}"
         );
-        Self { text, clips: vec![("steady.wav".into(), clip(vec![0.2; 1000]))] }
+        Self { text, files: Vec::new(), clips: vec![("steady.wav".into(), clip(vec![0.2; 1000]))] }
     }
 
     /// Returns the clip's name, in quotes.
@@ -171,7 +173,8 @@ impl Project {
     /// With `is_streamed`, its sounds are streamed or compressed.
     pub fn scene(&self, is_streamed: bool) -> Scene {
         let clips: Vec<_> = self.clips.iter().map(|(name, clip)| (&**name, clip)).collect();
-        scene(&self.text.replace("STREAM", &is_streamed.to_string()), &clips).unwrap()
+        let loader = self.files.iter().fold(Loader::new(), |loader, &(name, text)| loader.embed(name, text));
+        scene_beside(loader, &self.text.replace("STREAM", &is_streamed.to_string()), &clips).unwrap()
     }
 }
 

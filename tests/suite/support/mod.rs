@@ -125,7 +125,12 @@ pub fn clip_with(sample_rate: u32, channels: Vec<Vec<f32>>, is_16_bit: bool) -> 
 
 /// Loads `text` as `scene.toml`, beside these clips.
 pub fn scene(text: &str, clips: &[(&str, &Clip)]) -> Result<Scene, tonegraph::Error> {
-    let loader = clips.iter().fold(Loader::new(), |loader, (name, clip)| loader.embed(name, wav_bytes(clip)));
+    scene_beside(Loader::new(), text, clips)
+}
+
+/// The same beside a loader's own files.
+pub fn scene_beside(loader: Loader, text: &str, clips: &[(&str, &Clip)]) -> Result<Scene, tonegraph::Error> {
+    let loader = clips.iter().fold(loader, |loader, (name, clip)| loader.embed(name, wav_bytes(clip)));
     loader.embed("scene.toml", text).load("scene.toml")
 }
 

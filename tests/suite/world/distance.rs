@@ -150,7 +150,7 @@ fn bad_values_are_refused_by_name() {
         ("", "", "0 play a as=v;1 move v at=0,0,0", "played without a position"),
         ("", "", "0 listener remove main", "last listener"),
         ("", "", "0 world dopler=2", "`doppler`"),
-        ("", "", "0 open door", "no portal or wall named `door`"),
+        ("", "", "0 open door", "no portal, wall or mesh named `door`"),
         ("cone_deg = [90, 45]", "", "", "`cone_deg`"),
         ("ambisonic = 'ambix'", "", "0 play a", "needs 4 channels"),
         ("", "world = { speed_of_sound = 0 }", "", "`speed_of_sound`"),

@@ -2,22 +2,38 @@ mod binaural;
 mod culling;
 mod distance;
 mod fields;
+mod geometry;
+mod mesh_files;
 mod motion;
 mod nodes;
 mod occlusion;
 mod own_inputs;
 mod panning;
+mod paths;
+mod rooms;
 mod routing;
+mod sizes;
 mod tails;
 mod zones;
 
-use tonegraph::{Clip, Offline, Scene};
+use tonegraph::{Clip, Loader, Offline, Scene};
 
 use crate::support::*;
 
 /// A project with no limiter. The clips `'400hz'` and `'200+2500hz'` are tones at 0.25, `'noise'` has an odd length, and
 /// `'burst'` is short. The sound `a` is a loop with `keys`, and no air absorption unless those say so.
 fn project(engine: &str, keys: &str, tables: &str, script: &str) -> Result<Scene, tonegraph::Error> {
+    project_beside(Loader::new(), engine, keys, tables, script)
+}
+
+/// The same beside a loader's own files.
+fn project_beside(
+    loader: Loader,
+    engine: &str,
+    keys: &str,
+    tables: &str,
+    script: &str,
+) -> Result<Scene, tonegraph::Error> {
     let air = if keys.contains("air_absorption") { "" } else { "air_absorption = 0" };
     let looping = if keys.contains("loop") { "" } else { "loop = true" };
     let [engine, keys, tables, script] = [engine, keys, tables, script].map(|text| text.replace(';', "\n"));
@@ -35,7 +51,7 @@ fn project(engine: &str, keys: &str, tables: &str, script: &str) -> Result<Scene
         }
     };
     let clips: Vec<_> = text.split('\'').filter_map(|name| Some((name, make(name)?))).collect();
-    scene(&text, &clips.iter().map(|(name, clip)| (*name, clip)).collect::<Vec<_>>())
+    scene_beside(loader, &text, &clips.iter().map(|(name, clip)| (*name, clip)).collect::<Vec<_>>())
 }
 
 fn start(engine: &str, keys: &str, tables: &str, script: &str) -> Offline {

@@ -237,3 +237,43 @@ fn under_water_music_and_narration_stay_clear_but_a_voice_nearby_does_not() {
     }
     assert_below(treble_db("say a at=0,-3,-1"), -15.0);
 }
+
+#[test]
+fn a_game_can_take_its_rays_and_answer_them_frames_later() {
+    let mut engine = start(MONO, TWO_TONES, "world = { rays_per_update = 20 }", "");
+    for index in 0..12 {
+        _ = engine.play(Play::new("a").pose([index as f32 / 10.0, 0.0, -5.0]).gain_db(db(1.0 / 12.0) as f32)).unwrap();
+    }
+    // Each batch is for other sounds, although none has been answered.
+    let batches = [(); 3].map(|()| engine.take_rays());
+    hear(&mut engine, 0.03);
+    assert_eq!(
+        engine.answer_rays(batches[0].clone(), &[]).unwrap_err().to_string(),
+        "the batch has 20 rays, and there are 0 answers"
+    );
+    for batch in batches {
+        let hits: Vec<_> = batch.rays().iter().map(|ray| games_wall(ray.from, ray.to)).collect();
+        engine.answer_rays(batch, &hits).unwrap();
+    }
+    assert_occluded(&engine.render(0.3).unwrap(), 0.3, 1.0);
+}
+
+#[test]
+fn a_game_can_set_a_sounds_occlusion_in_place_of_the_walls() {
+    for (wall, by_the_wall) in [(WALL.into(), true), (format!("{WALL}; material = 'brick'"), false)] {
+        let mut engine = start(MONO, TWO_TONES, &wall, "");
+        let voice = engine.play(Play::new("a").pose([0.0, 0.0, -5.0]).occlusion(0.25)).unwrap();
+        assert_occluded(&engine.render(0.21).unwrap(), 0.21, 0.25);
+        engine.set_voice_occlusion(voice, 0.5).unwrap();
+        assert_occluded(&engine.render(0.4).unwrap(), 0.4, 0.5);
+        engine.set_voice_occlusion(voice, None).unwrap();
+        let heard = engine.render(0.4).unwrap();
+        if by_the_wall {
+            assert_occluded(&heard, 0.4, 1.0);
+        } else {
+            assert_below(gain_db(&heard, 0, 4000.0, 0.4), -28.0);
+        }
+        assert!(engine.set_voice_occlusion(voice, f32::NAN).is_err());
+    }
+    assert_occluded(&render(MONO, TWO_TONES, "", "0 play a as=h at=0,0,-5;0.1 occlude h 0.5", 0.5), 0.5, 0.5);
+}

@@ -44,8 +44,15 @@ pub(in crate::plays) fn stop(
 
 pub(super) fn stop_now(key: PlayKey, tween: Tween, reason: StopReason, context: &mut Context<'_>) {
     stop_calling(key, tween.frame().unwrap_or(0).max(context.controller.time()), reason, context);
+    stop_lingering_calls(key, tween, context);
     pass_on(key, context, |part, context| control::stop(part, tween, reason, context));
     end_if_over(key, context);
+}
+
+fn stop_lingering_calls(key: PlayKey, tween: Tween, context: &mut Context<'_>) {
+    control::stop_lingering(tween, context, |part, context| {
+        context.plays[part].orders().owner.is_some_and(|owner| owner.key == key)
+    });
 }
 
 fn stop_calling(key: PlayKey, frame: u64, reason: StopReason, context: &mut Context<'_>) {
@@ -85,6 +92,7 @@ pub(in crate::plays) fn seek(key: PlayKey, position_s: f64, context: &mut Contex
     let Some(scattering) = state(key, context) else { return };
     scattering.pace.jump(frame, position);
     scattering.skip_to(frame);
+    stop_lingering_calls(key, Tween::default(), context);
     pass_on(key, context, |part, context| match context.plays[part].orders().call_of {
         Some(_) => control::stop(part, Tween::default(), StopReason::Faded, context),
         None => control::seek(part, position_s, context),
