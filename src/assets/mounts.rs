@@ -137,7 +137,10 @@ impl Mounts {
         let in_memory =
             |entry| Located { files: self.embedded.clone(), path: simple.clone(), entry, is_on_disk: false };
         match embedded {
-            Some(entry @ Entry::File { .. }) => Ok(in_memory(entry)),
+            // An archive or a bank is a folder once it has been mounted under its own path.
+            Some(entry @ Entry::File { .. }) if !self.named.contains_key(&resolve_path(path, "")) => {
+                Ok(in_memory(entry))
+            }
             _ => self.find_unembedded(path).or_else(|error| embedded.map(in_memory).ok_or(error)),
         }
     }

@@ -204,3 +204,12 @@ fn loading_reports_each_clip() {
     scene.offline().unwrap();
     assert_eq!(*reports.lock().unwrap(), [(1, 4), (2, 4), (3, 4), (4, 4)]);
 }
+
+#[test]
+fn a_pattern_at_the_top_of_an_embedded_bank_finds_its_clips() {
+    let scene = format!("{MONO}\nsound = [{{ name = 'step', clips = ['step*.wav'] }}]");
+    let files = vec![("game/scene.toml", scene.into()), ("game/step1.wav", steady(0.25))];
+    let mut engine = open("game.bank", &packed(&files, PackOptions::new())).unwrap().offline().unwrap();
+    engine.play("step").unwrap();
+    assert_near(peak(&hear(&mut engine, 0.05)), 0.25, 0.001);
+}
