@@ -106,6 +106,8 @@ fn a_long_run_leaves_no_allocation_no_nan_no_stuck_voice_and_flat_memory() {
     let (recent, unended, accepted, peak) = Default::default();
     let mut soak = Soak { engine, renderer, random: Rng::with_seed(1), recent, unended, accepted, peak };
 
+    // The free space that searches have learnt takes this long to cover the demo's building.
+    soak.run_for(16.0 * 60.0);
     let memory = [(); 8].map(|()| soak.run_for(minutes * 60.0 / 8.0));
     println!("resident KiB after each eighth of {minutes} minutes: {memory:?}");
     soak.engine.console("stop all").unwrap();
