@@ -123,6 +123,11 @@ impl Settings {
         Self { output: Output::Headphones, ..self }
     }
 
+    /// Sets the output by the name that a scene would give it, such as `5.1` or `headphones`.
+    pub fn output_named(self, name: &str) -> Result<Self, crate::Error> {
+        Ok(Self { output: name.to_owned().try_into().map_err(crate::Error::Invalid)?, ..self })
+    }
+
     /// Names a SOFA file for headphones, in the place of the head that is built in.
     pub fn hrtf(self, path: impl Into<PathBuf>) -> Self {
         Self { hrtf: Some(path.into()), ..self }

@@ -6,6 +6,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::atomic::{self, AtomicU32};
 
 use serde::{Serialize, Serializer};
+use slotmap::{Key, KeyData};
 
 use crate::error::SoundError;
 
@@ -22,6 +23,10 @@ impl EngineId {
     pub fn unique() -> Self {
         static ENGINES: AtomicU32 = AtomicU32::new(1);
         Self(ENGINES.fetch_add(1, atomic::Ordering::Relaxed))
+    }
+
+    fn from_bits(bits: u64) -> Self {
+        Self(bits.try_into().unwrap_or_default())
     }
 
     /// Refuses a handle that was made by `other`.
@@ -44,6 +49,16 @@ impl VoiceId {
     /// The number of the play.
     pub fn number(self) -> u64 {
         self.number
+    }
+
+    /// The handle as plain numbers, for another language to hold. The first is its [`number`](Self::number).
+    pub fn to_bits(self) -> [u64; 3] {
+        [self.number, self.key.data().as_ffi(), self.engine.0.into()]
+    }
+
+    /// The way back, within one process. Any numbers are safe, since the engine checks each handle that it is given.
+    pub fn from_bits([number, key, engine]: [u64; 3]) -> Self {
+        Self { number, key: KeyData::from_ffi(key).into(), engine: EngineId::from_bits(engine) }
     }
 }
 
@@ -90,6 +105,18 @@ impl Serialize for VoiceId {
 pub struct EmitterId {
     pub(crate) key: EmitterKey,
     pub(crate) engine: EngineId,
+}
+
+impl EmitterId {
+    /// The handle as plain numbers, for another language to hold.
+    pub fn to_bits(self) -> [u64; 2] {
+        [self.key.data().as_ffi(), self.engine.0.into()]
+    }
+
+    /// The way back, within one process. Any numbers are safe, since the engine checks each handle that it is given.
+    pub fn from_bits([key, engine]: [u64; 2]) -> Self {
+        Self { key: KeyData::from_ffi(key).into(), engine: EngineId::from_bits(engine) }
+    }
 }
 
 /// A sound's name, looked up once. It stays good for the engine's life, and follows redefinitions and levels.

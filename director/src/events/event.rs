@@ -227,6 +227,23 @@ pub enum EventKind {
     },
 }
 
+impl EventKind {
+    /// The play that it is about, if any.
+    pub fn voice(&self) -> Option<VoiceId> {
+        match self {
+            Self::Started { voice, .. }
+            | Self::Stopped { voice, .. }
+            | Self::Refused { voice, .. }
+            | Self::Virtualised { voice, .. }
+            | Self::Resumed { voice, .. }
+            | Self::Starved { voice, .. }
+            | Self::Marker { voice, .. }
+            | Self::Subtitle { voice, .. } => Some(*voice),
+            _ => None,
+        }
+    }
+}
+
 #[doc(hidden)]
 impl EventKind {
     pub fn device_changed(device: String) -> Self {
