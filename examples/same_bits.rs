@@ -31,10 +31,12 @@ fn hash_among_walls() -> Result<u64, Error> {
     engine.define(Wall::new([-9.0, -2.0, -6.2], [2.0, 3.0, -6.0]).material("brick"))?;
     engine.define(Wall::new([2.0, -2.0, -6.2], [9.0, 3.0, -6.0]).material("wood").name("door"))?;
     engine.set_openness("door", 0.5)?;
-    let (min, max) = ([-9.0, -2.0, -12.0], [9.0, 3.0, 4.0]);
+    let min = [-9.0, -2.0, -12.0];
+    let max = [9.0, 3.0, 4.0];
     for axis in 0..3 {
         for side in [min[axis], max[axis]] {
-            let (mut from, mut to) = (min, max);
+            let mut from = min;
+            let mut to = max;
             from[axis] = side - 0.1;
             to[axis] = side + 0.1;
             engine.define(Wall::new(from, to).material("stone"))?;
@@ -57,7 +59,9 @@ fn hash_among_walls() -> Result<u64, Error> {
             )?;
         }
         engine.render_into(&mut samples)?;
-        samples.iter().for_each(|sample| hasher.write_u32(sample.to_bits()));
+        for sample in samples {
+            hasher.write_u32(sample.to_bits());
+        }
     }
     Ok(hasher.finish())
 }
@@ -88,7 +92,9 @@ fn hash(settings: Settings) -> Result<u64, Error> {
             engine.move_emitter(emitter, [random.f32() * 4.0 - 2.0, 1.0, -4.0])?;
         }
         engine.render_into(&mut samples)?;
-        samples.iter().for_each(|sample| hasher.write_u32(sample.to_bits()));
+        for sample in samples {
+            hasher.write_u32(sample.to_bits());
+        }
     }
     Ok(hasher.finish())
 }
