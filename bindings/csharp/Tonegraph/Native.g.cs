@@ -167,7 +167,7 @@ namespace Tonegraph.Native
         public static extern TgResult tg_engine_new_offline(TgSettings* settings, TgEngine* engine);
 
         /// <summary>
-        ///  Frees an engine, and ends its threads and its capture. A call that another thread is making is finished first.
+        ///  Frees an engine, and ends its threads and its capture. If another thread is in a call on it, that happens as the call ends.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tg_engine_free", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         public static extern TgResult tg_engine_free(TgEngine engine);
