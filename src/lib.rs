@@ -37,6 +37,10 @@ mod interleaved;
 mod offline;
 mod scene;
 mod settings;
+#[cfg(feature = "split")]
+#[doc(hidden)]
+#[allow(missing_debug_implementations)]
+pub mod split;
 pub mod testing;
 mod threads;
 

@@ -66,6 +66,9 @@ pub struct Settings {
     pub(crate) parallel: bool,
     #[serde(skip)]
     pub(crate) capture: Option<PathBuf>,
+    /// For a target that has neither files nor threads.
+    #[serde(skip)]
+    pub(crate) captures_in_memory: bool,
     #[serde(skip)]
     pub(crate) bundle_clips: bool,
     #[serde(skip)]
@@ -94,6 +97,7 @@ impl Default for Settings {
             simd: Simd::Best,
             parallel: false,
             capture: None,
+            captures_in_memory: false,
             bundle_clips: false,
             threads: Threads::default(),
             mounts: Mounts::default(),

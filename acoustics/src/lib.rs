@@ -30,5 +30,7 @@ pub use bands::Bands;
 pub use geometry::{
     Bounds, Change, Crossing, MeshError, Solid, SolidKey, Space, Surface, Transform, TriangleList, Triangles, Work,
 };
+#[cfg(feature = "serde")]
+pub use geometry::{TrianglesAssembly, TrianglesPiece};
 pub use paths::{Ends, Pathfinder, Paths, Way};
 pub use rooms::{Reflection, Reflectors, RoomProbe};

@@ -12,6 +12,7 @@ use crate::world::{Material, Mesh, MeshIdentity, Tone, Wall, WallIdentity, Zone}
 /// [`Material`] and [`Tone`] each convert to one.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "split", derive(serde::Serialize, serde::Deserialize))]
 pub enum Definition {
     #[doc(hidden)]
     Parameter(Parameter),

@@ -118,12 +118,19 @@ pub enum ClipError {
 impl Clip {
     /// A clip with one `Vec` for each channel, in WAV order.
     pub fn new(sample_rate: u32, channels: Vec<Vec<f32>>) -> Result<Self, ClipError> {
-        let layout = check_shape(sample_rate, &channels)?;
+        check_shape(sample_rate, &channels)?;
         for (channel, samples) in channels.iter().enumerate() {
             if let Some(frame) = samples.iter().position(|sample| !sample.is_finite()) {
                 return Err(ClipError::NotFinite { channel, frame });
             }
         }
+        Self::from_finite(sample_rate, channels)
+    }
+
+    /// The same for samples that have been checked, in a time that does not grow with their number.
+    #[doc(hidden)]
+    pub fn from_finite(sample_rate: u32, channels: Vec<Vec<f32>>) -> Result<Self, ClipError> {
+        let layout = check_shape(sample_rate, &channels)?;
         Ok(Self::of(sample_rate, layout, Storage::of_floats(channels)))
     }
 

@@ -64,6 +64,8 @@ impl Bus {
         loading_db: impl Into<Entry> => Into::<Entry>::into,
         /// Whether its sounds outlast a level. By default those of `music`, `dialogue`, `ui` and their children do.
         persistent: bool,
+        /// Whether it is muted, apart from the player's own mute.
+        mute: bool,
         /// Whether it has a meter, `bus/NAME/meter`, after its gain.
         meter: bool,
         /// The most voices that it and its children render at once.

@@ -26,9 +26,15 @@ const QUEUE_FRAMES: usize = 8192;
 pub(crate) struct Capture {
     path: PathBuf,
     frames: Sender<Item>,
-    thread: JoinHandle<std::io::Result<()>>,
+    writing: Writing,
     /// The frames that an offline engine has put out.
     pub length: Option<u64>,
+}
+
+enum Writing {
+    ToFile(JoinHandle<std::io::Result<()>>),
+    /// The items wait in their queue until the capture ends.
+    ToMemory(Box<Writer<Vec<u8>>>, Receiver<Item>),
 }
 
 /// What the thread is given to write.
@@ -51,25 +57,26 @@ fn create(path: &Path) -> Result<File, Error> {
 }
 
 impl Capture {
+    /// Starts the capture that the settings ask for, if any.
+    ///
     /// An offline engine waits for a slow disk, since it would fill the memory otherwise. A live one never does.
-    pub fn start(path: &Path, settings: &Settings, is_offline: bool) -> Result<Self, Error> {
-        let file = BufWriter::new(create(path)?);
-        let folder = path.canonicalize().ok().and_then(|path| Some(path.parent()?.into())).unwrap_or_default();
-        let writer = Writer { file, folder, bundles: settings.bundle_clips, known: HashMap::new() };
-        let hrtf_hash =
-            settings.hrtf.as_ref().and_then(|path| settings.mounts.bytes(path).ok()).map(|bytes| hash(&bytes));
-        let stored = Settings {
-            hrtf: settings.hrtf.as_deref().map(|path| writer.portable(path)),
-            preferences: None,
-            ..settings.clone()
-        };
-        let stored = serde_json::to_string(&stored).map_err(|error| Error::file(path, error))?;
-        let header = Header { release: RELEASE.into(), settings: stored, hrtf_hash };
+    pub fn start(settings: &Settings, is_offline: bool) -> Result<Option<Self>, Error> {
         let (frames, queue) =
             if is_offline { crossbeam_channel::bounded(QUEUE_FRAMES) } else { crossbeam_channel::unbounded() };
-        let _ = frames.send(Item::Frame(Frame::Header(header)));
-        let thread = settings.threads.spawn(ThreadRole::Capture, move || writer.run(&queue));
-        Ok(Self { path: path.into(), frames, thread: thread.map_err(|error| unwritable(path, &error))?, length: None })
+        let writing = match &settings.capture {
+            Some(path) => {
+                let file = BufWriter::new(create(path)?);
+                let folder = path.canonicalize().ok().and_then(|path| Some(path.parent()?.into())).unwrap_or_default();
+                let mut writer = Writer::new(file, folder, settings)?;
+                let thread = settings.threads.spawn(ThreadRole::Capture, move || writer.run(&queue));
+                Writing::ToFile(thread.map_err(|error| unwritable(path, &error))?)
+            }
+            None if settings.captures_in_memory => {
+                Writing::ToMemory(Writer::new(Vec::new(), PathBuf::new(), settings)?.into(), queue)
+            }
+            None => return Ok(None),
+        };
+        Ok(Some(Self { path: settings.capture.clone().unwrap_or_default(), frames, writing, length: None }))
     }
 
     pub fn sink(&self) -> Sink {
@@ -81,17 +88,21 @@ impl Capture {
         let _ = self.frames.send(Item::Frame(Frame::Trim(frames)));
     }
 
-    /// The sink must have been dropped.
-    pub fn finish(self) -> Result<(), Error> {
-        let Self { path, frames, thread, length } = self;
+    /// Gives the bytes of one that was kept in memory. The sink must have been dropped.
+    pub fn finish(self) -> Result<Vec<u8>, Error> {
+        let Self { path, frames, writing, length } = self;
         if let Some(length) = length {
             let _ = frames.send(Item::Frame(Frame::Length(length)));
         }
         drop(frames);
-        thread
-            .join()
-            .unwrap_or_else(|_| Err(std::io::Error::other("its thread failed")))
-            .map_err(|error| unwritable(&path, &error))
+        let outcome = match writing {
+            Writing::ToFile(thread) => {
+                let failure = |_| Err(std::io::Error::other("its thread failed"));
+                thread.join().unwrap_or_else(failure).map(|()| Vec::new())
+            }
+            Writing::ToMemory(mut writer, queue) => writer.run(&queue).map(|()| writer.file),
+        };
+        outcome.map_err(|error| unwritable(&path, &error))
     }
 }
 
@@ -102,17 +113,35 @@ struct ClipKey {
     loop_frames: Range<usize>,
 }
 
-struct Writer {
-    file: BufWriter<File>,
+struct Writer<W> {
+    file: W,
+    header: Option<Header>,
     folder: PathBuf,
     bundles: bool,
     /// Each clip's number. The weak clip keeps any other from getting its address.
     known: HashMap<ClipKey, (u32, WeakClip)>,
 }
 
-impl Writer {
-    fn run(mut self, queue: &Receiver<Item>) -> std::io::Result<()> {
+impl<W: Write> Writer<W> {
+    fn new(file: W, folder: PathBuf, settings: &Settings) -> Result<Self, Error> {
+        let writer = Self { file, header: None, folder, bundles: settings.bundle_clips, known: HashMap::new() };
+        let hrtf_hash =
+            settings.hrtf.as_ref().and_then(|path| settings.mounts.bytes(path).ok()).map(|bytes| hash(&bytes));
+        let stored = Settings {
+            hrtf: settings.hrtf.as_deref().map(|path| writer.portable(path)),
+            preferences: None,
+            ..settings.clone()
+        };
+        let stored = serde_json::to_string(&stored).map_err(|error| Error::Invalid(error.to_string()))?;
+        Ok(Self { header: Some(Header { release: RELEASE.into(), settings: stored, hrtf_hash }), ..writer })
+    }
+
+    fn run(&mut self, queue: &Receiver<Item>) -> std::io::Result<()> {
         self.file.write_all(&[&MAGIC[..], &VERSION.to_le_bytes()].concat())?;
+        if let Some(header) = self.header.take() {
+            write_frame(&Frame::Header(header), &mut self.file)?;
+        }
+        self.file.flush()?;
         while let Ok(first) = queue.recv() {
             for item in std::iter::once(first).chain(queue.try_iter()) {
                 let frame = match item {
@@ -129,10 +158,13 @@ impl Writer {
         Ok(())
     }
 
-    /// Relative to the capture where it is below that, so that the two can be moved together.
+    /// Relative to the capture where it is below that, so that the two can be moved together, even to another system.
     fn portable(&self, path: &Path) -> PathBuf {
         let path = path.canonicalize().unwrap_or_else(|_| path.into());
-        path.strip_prefix(&self.folder).unwrap_or(&path).into()
+        match path.strip_prefix(&self.folder).ok().and_then(Path::to_str).filter(|_| self.folder.is_absolute()) {
+            Some(relative) => relative.replace(std::path::MAIN_SEPARATOR, "/").into(),
+            None => path,
+        }
     }
 
     fn number(&mut self, clip: &Clip) -> std::io::Result<u32> {

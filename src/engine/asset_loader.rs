@@ -22,6 +22,8 @@ pub(crate) enum Loading {
     AtOnce,
     /// Nothing will be rendered, so a file's outline does for its samples.
     OutlinesOnly,
+    /// The engine has no files, and is sent the clips that it wants.
+    Elsewhere,
 }
 
 /// A job, with all that it takes to do it on any thread.
@@ -129,8 +131,10 @@ enum Workers {
     Caller(Pumps),
 }
 
-pub(super) struct AssetLoader {
+pub(crate) struct AssetLoader {
     loading: Loading,
+    /// The clips that are to be asked for from elsewhere.
+    wanted: Vec<LoadJob>,
     new_pumps: Sender<Box<Pump>>,
     deliveries: Receiver<Delivery>,
     workers: Workers,
@@ -142,20 +146,31 @@ impl AssetLoader {
         let (deliver, deliveries) = channel();
         let pumps = Pumps { new, running: Vec::new(), deliveries: deliver.clone() };
         if loading != Loading::InBackground {
-            return Self { loading, new_pumps, deliveries, workers: Workers::Caller(pumps) };
+            return Self { loading, wanted: Vec::new(), new_pumps, deliveries, workers: Workers::Caller(pumps) };
         }
 
         // Apart, so that loading a level can't starve the music.
         let (tasks, queue) = crossbeam_channel::unbounded();
         let (urgent_tasks, urgent_queue) = crossbeam_channel::unbounded();
         let loader = threads.spawn(ThreadRole::Loader, move || {
-    let next = || crossbeam_channel::select_biased! { recv(urgent_queue) -> task => task, recv(queue) -> task => task };
-    while next().is_ok_and(|task| deliver.send(carry_out(task)).is_ok()) {}
-});
+            let next = || {
+                crossbeam_channel::select_biased! {
+                    recv(urgent_queue) -> task => task,
+                    recv(queue) -> task => task,
+                }
+            };
+            while next().is_ok_and(|task| deliver.send(carry_out(task)).is_ok()) {}
+        });
         let (alive, dropped) = channel();
         let streamer = threads.spawn(ThreadRole::Streams, move || pumps.run_while(&dropped));
         if loader.is_ok() && streamer.is_ok() {
-            Self { loading, new_pumps, deliveries, workers: Workers::Threads { tasks, urgent_tasks, _alive: alive } }
+            Self {
+                loading,
+                wanted: Vec::new(),
+                new_pumps,
+                deliveries,
+                workers: Workers::Threads { tasks, urgent_tasks, _alive: alive },
+            }
         } else {
             Self::new(Loading::AtOnce, threads)
         }
@@ -165,17 +180,32 @@ impl AssetLoader {
         self.loading != Loading::OutlinesOnly
     }
 
-    pub fn has_threads(&self) -> bool {
-        matches!(self.workers, Workers::Threads { .. })
+    pub fn can_read(&self) -> bool {
+        self.loading != Loading::Elsewhere
     }
 
-    pub fn fetch(&self, job: LoadJob, assets: &Assets) -> Fetch {
+    pub fn works_in_background(&self) -> bool {
+        matches!(self.workers, Workers::Threads { .. }) || !self.can_read()
+    }
+
+    #[cfg(feature = "split")]
+    pub fn take_wanted(&mut self) -> Vec<LoadJob> {
+        std::mem::take(&mut self.wanted)
+    }
+
+    /// A stream whose feeds it will keep full.
+    #[cfg(feature = "split")]
+    pub fn stream(&self, source: Arc<dyn crate::files::StreamSource>) -> Media {
+        FileStream::media(source, self.new_pumps.clone())
+    }
+
+    pub(super) fn fetch(&self, job: LoadJob, assets: &Assets) -> Fetch {
         Fetch { job, assets: assets.clone(), loading: self.loading, pumps: self.new_pumps.clone(), is_urgent: false }
     }
 
-    /// Has its thread read a clip.
-    pub fn start(&self, fetch: Fetch) {
-        self.send(Task::Outline(fetch));
+    /// Has a clip read in the background.
+    pub(super) fn start(&mut self, fetch: Fetch) {
+        if self.can_read() { self.send(Task::Outline(fetch)) } else { self.wanted.push(fetch.job) }
     }
 
     fn send(&self, task: Task) {

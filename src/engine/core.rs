@@ -26,7 +26,7 @@ pub(crate) struct Core {
     pub settings: Settings,
     pub capture: Option<Capture>,
     pub device: DeviceOrders,
-    pub(super) loader: AssetLoader,
+    pub loader: AssetLoader,
     pub script: Script,
     pub(super) names: Names,
     /// Each with its handle.
@@ -51,7 +51,7 @@ impl Core {
         preferences: Preferences,
         loading: Loading,
     ) -> Result<(Self, Editor, Renderer), Error> {
-        let is_offline = loading != Loading::InBackground;
+        let is_offline = matches!(loading, Loading::AtOnce | Loading::OutlinesOnly);
         settings.check().map_err(|(_, error)| error)?;
         let mut resources = Resources::default();
         resources.assets.mounts = settings.mounts.clone();
@@ -69,7 +69,7 @@ impl Core {
         let mut for_scheduler = settings.for_scheduler();
         for_scheduler.head = hrtf.as_ref().map_or(0, Hrtf::number);
         for_scheduler.is_parallel = is_offline && settings.parallel;
-        let capture = settings.capture.as_deref().map(|path| Capture::start(path, settings, is_offline)).transpose()?;
+        let capture = Capture::start(settings, is_offline)?;
         let (controller, editor, renderer) =
             Controller::new(for_scheduler, graph, template.clone(), capture.as_ref().map(Capture::sink))?;
         let limits = Limits {

@@ -7,6 +7,7 @@ use crate::error::Location;
 
 /// A line of a script.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "split", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Cue {
     pub seconds: f64,
     pub command: Instruction,

@@ -104,6 +104,7 @@ impl Engine {
     /// Adds a kind of node for the `add` command, and for the effects of a mixer that was deserialised.
     /// For scene files, see [`Loader::register`](crate::Loader::register).
     pub fn register<N: Node + DeserializeOwned>(&mut self, kind: &str) {
+        let _turn = self.shared.scene_turn.lock();
         Arc::make_mut(&mut self.lock().resources).registry.register::<N>(kind);
     }
 
@@ -111,6 +112,7 @@ impl Engine {
     pub fn register_node(&mut self, kind: &str, node: impl Node) {
         let mut registry = Registry::default();
         registry.register_node(kind, node);
+        let _turn = self.shared.scene_turn.lock();
         Arc::make_mut(&mut self.lock().resources).registry.merge(registry);
     }
 }

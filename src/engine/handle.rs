@@ -16,7 +16,7 @@ use crate::{Endpoint, Error, Event, ParamHandle, Play, Tween, VoiceId};
 
 /// Plays, stops, sets and moves from any thread. It is `Clone + Send + Sync`, and as cheap to clone as an `Arc`.
 ///
-/// No call waits while another thread loads, reloads or compiles. Each does what the [`Engine`]'s of its name does, and
+/// No call but a load waits while another thread loads, reloads or compiles. Each does what the [`Engine`]'s of its name does, and
 /// fails with [`Error::EngineDropped`] once the engine has gone.
 ///
 /// ```
@@ -41,8 +41,12 @@ impl Engine {
 }
 
 impl EngineHandle {
+    pub(crate) fn shared(&self) -> Result<Arc<Shared>, Error> {
+        self.0.upgrade().ok_or(Error::EngineDropped)
+    }
+
     fn call<T>(&self, call: impl FnOnce(&mut Director) -> Result<T, SoundError>) -> Result<T, Error> {
-        let shared = self.0.upgrade().ok_or(Error::EngineDropped)?;
+        let shared = self.shared()?;
         Ok(call(&mut shared.lock().director)?)
     }
 
@@ -184,7 +188,7 @@ impl EngineHandle {
 
     /// See [`Engine::set_listener`].
     pub fn set_listener(&self, listener: impl Into<Listener>) -> Result<(), Error> {
-        self.0.upgrade().ok_or(Error::EngineDropped)?.lock().set_listener(&listener.into())
+        self.shared()?.lock().set_listener(&listener.into())
     }
 
     /// See [`Engine::move_mesh`].

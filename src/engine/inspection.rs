@@ -275,7 +275,9 @@ impl Engine {
 
     /// Sets whether the renderer times and meters its nodes for [`inspect`](Self::inspect). It then reads the system's clock.
     pub fn set_profiling(&mut self, on: bool) {
-        self.lock().controller().set_profiling(on);
+        // Reading the clock there would trap.
+        let has_clock = !cfg!(all(target_family = "wasm", target_os = "unknown"));
+        self.lock().controller().set_profiling(on && has_clock);
     }
 
     /// Why a play is as loud as it is, or what dropped it. The latest 256 that have ended are remembered.

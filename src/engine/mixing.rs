@@ -61,6 +61,11 @@ impl Engine {
         state.mixer.clone()
     }
 
+    /// Whether the mixer has a bus of this name.
+    pub fn has_bus(&self, name: &str) -> bool {
+        self.lock().mixer().mixer.has_bus(name)
+    }
+
     /// Goes over to another mixer, such as a server's. What is the same in both carries on undisturbed.
     pub fn set_mixer(&mut self, mixer: Mixer) -> Result<(), Error> {
         self.lock().set_mixer(&mixer)

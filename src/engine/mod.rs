@@ -44,7 +44,7 @@ pub(crate) use self::resources::Resources;
 pub(crate) use self::script::{MOST_FAULTS, is_node};
 pub(crate) use self::shared::{Locked, Shared};
 use self::worker::Worker;
-use crate::capture::Capture;
+
 use crate::files::PreferenceFile;
 use crate::mixer::Preferences;
 use crate::{Command, Error, Event, Layout, Renderer, Settings};
@@ -147,7 +147,7 @@ impl Engine {
     }
 
     /// Starts a script now.
-    pub(crate) fn start_script(&mut self, script: &[Cue]) {
+    pub(crate) fn start_cues(&mut self, script: &[Cue]) {
         self.lock().schedule(script);
         self.update();
         if !script.is_empty() && self.worker.is_some() && self.script_worker.is_none() {
@@ -177,7 +177,7 @@ impl Engine {
     /// Ends the [capture](Settings::capture), and says whether all of it was written. Dropping the engine ends it too.
     pub fn finish_capture(&mut self) -> Result<(), Error> {
         let capture = self.lock().take_capture();
-        capture.map_or(Ok(()), Capture::finish)
+        capture.map_or(Ok(()), |capture| capture.finish().map(drop))
     }
 
     /// Frees what the renderer is done with, and sends what is due. The engine's threads do this by themselves, so call it

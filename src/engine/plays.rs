@@ -65,6 +65,11 @@ impl Engine {
         Ok(self.lock().director.status(voice)?)
     }
 
+    /// Whether a play goes on until it is stopped, as a loop, a scatterer or a push source does.
+    pub fn is_endless(&self, voice: VoiceId) -> bool {
+        self.lock().director.is_endless(voice)
+    }
+
     /// Whether a play has yet to end.
     pub fn is_playing(&self, voice: VoiceId) -> bool {
         self.lock().director.is_playing(voice).unwrap_or(false)

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tonegraph_graph::{Config, NodeError, Registry, fold_name};
 
+use crate::assets::simplified;
 use crate::files::Assets;
 use crate::{Clip, Error, Graph};
 
@@ -15,6 +16,8 @@ pub(crate) struct Resources {
     pub registry: Registry,
     pub subgraphs: BTreeMap<String, Arc<Graph>>,
     pub assets: Assets,
+    /// Nodes' clips that were decoded elsewhere, for an engine that reads no file.
+    pub received_clips: BTreeMap<PathBuf, Clip>,
     /// What the paths in commands are relative to.
     pub folder: PathBuf,
     /// The command under way comes from the inspector's page.
@@ -29,6 +32,7 @@ impl Default for Resources {
             registry: tonegraph_director::registry(),
             subgraphs: BTreeMap::new(),
             assets: Assets::default(),
+            received_clips: BTreeMap::new(),
             folder: PathBuf::new(),
             denies_files: false,
             clip_room: Arc::new(usize::MAX.into()),
@@ -42,6 +46,7 @@ impl Resources {
         self.registry.merge(other.registry);
         self.subgraphs.extend(other.subgraphs);
         self.assets.merge(other.assets);
+        self.received_clips.extend(other.received_clips);
         self.folder = other.folder;
     }
 
@@ -62,7 +67,11 @@ impl Resources {
 
     /// A node's clip, named as it was written.
     pub fn clip(&self, folder: &Path, written: &str) -> Result<Clip, Error> {
-        let outline = self.assets.outline_for_node(&self.assets.mounts.resolve(folder, written)?)?;
+        let path = self.assets.mounts.resolve(folder, written)?;
+        if let Some(clip) = self.received_clips.get(&simplified(&path)) {
+            return Ok(clip.clone().named(written));
+        }
+        let outline = self.assets.outline_for_node(&path)?;
         if let Some(clip) = self.assets.held_clip(&outline) {
             return Ok(clip.named(written));
         }

@@ -14,6 +14,8 @@ pub(crate) struct Shared {
     core: Mutex<Core>,
     /// Whoever holds it is the only one to change the graph's shape.
     pub(super) editor: Mutex<Editor>,
+    /// Whoever holds it is the only one to change the scenes and the kinds of node. It is taken before all others.
+    pub scene_turn: Mutex<()>,
     /// Whoever holds it runs the script. It is taken before `editor`.
     pub(super) script_turn: Mutex<()>,
     /// Whoever holds it is the only one to change the preferences. It is taken between those two.
@@ -25,6 +27,7 @@ impl Shared {
         Self {
             core: Mutex::new(core),
             editor: Mutex::new(editor),
+            scene_turn: Mutex::new(()),
             script_turn: Mutex::new(()),
             preferences_turn: Mutex::new(()),
         }

@@ -46,6 +46,11 @@ impl Engine {
         Ok(self.lock().director.library.sound_id(name)?)
     }
 
+    /// Whether a sound is defined, and none of its clips is still being loaded.
+    pub fn is_ready(&self, sound: &str) -> bool {
+        self.lock().director.is_ready(sound)
+    }
+
     /// Starts loading a group's clips. A `GroupReady` event says when that is done.
     pub fn load_group(&mut self, group: &str) -> Result<(), Error> {
         let mut core = self.lock();

@@ -9,6 +9,7 @@ impl Locked<'_> {
     ///
     /// A script always waits for its clips, so that it sounds the same live as offline.
     pub fn fetch_clips(&mut self, waits: bool) {
+        let waits = waits && self.loader.can_read();
         loop {
             while self.director.library.clips.sweep() {
                 self.give_way();
@@ -48,7 +49,7 @@ impl Locked<'_> {
     fn fetch_clip(&mut self, request: ClipRequest, waits: bool) {
         let Some(job) = self.director.library.clips.job(request) else { return };
         let fetch = self.loader.fetch(job, &self.resources.assets);
-        if self.loader.has_threads() && !waits {
+        if self.loader.works_in_background() && !waits {
             self.loader.start(fetch);
             return self.give_way();
         }

@@ -136,6 +136,7 @@ impl fmt::Debug for Error {
 
 /// A line of a file.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "split", derive(serde::Serialize, serde::Deserialize))]
 pub struct Location {
     path: Arc<Path>,
     line: usize,

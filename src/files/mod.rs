@@ -18,6 +18,7 @@ mod outline;
 mod part_decoder;
 mod parts;
 mod preferences;
+mod primed;
 mod replacement;
 mod shared_vorbis;
 mod speakers;
@@ -46,11 +47,14 @@ pub(crate) use outline::Outline;
 pub(crate) use part_decoder::PartDecoder;
 pub(crate) use parts::Part;
 pub(crate) use preferences::PreferenceFile;
+pub(crate) use primed::Primed;
 pub use replacement::save_file;
 pub(crate) use replacement::{Replacement, create_folder, set_aside};
-pub(crate) use stream::{FileStream, Primed, Pump, PumpState};
+pub(crate) use stream::{FileStream, Pump, PumpState};
 pub(crate) use wav::WavFile;
 pub use wav::{WavFormat, save_clip};
+#[cfg(feature = "split")]
+pub(crate) use {primed::PieceDecoder, stream::Head, stream::Piece, stream::PieceReader, stream::StreamSource};
 
 pub(crate) const BACKSLASH_HINT: &str =
     "; in double quotes a backslash starts an escape, so put such a path in single quotes";
@@ -61,7 +65,11 @@ pub(crate) fn explain(error: &std::io::Error) -> String {
     if error.raw_os_error().is_none() {
         return message;
     }
-    message.split(" (os error").next().unwrap_or_default().to_lowercase()
+    // Windows has several messages for that, each in the user's language.
+    if error.kind() == std::io::ErrorKind::NotFound {
+        return "no such file or directory".into();
+    }
+    message.split(" (os error").next().unwrap_or_default().trim_end_matches('.').to_lowercase()
 }
 
 pub(crate) fn unopened(path: &Path, error: &std::io::Error) -> Error {

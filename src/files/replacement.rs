@@ -103,5 +103,7 @@ fn replace(target: &Path, draft: &File) -> io::Result<()> {
     let mut named = names.make_in(folder_of(target), |name| File::create_new(name))?;
     copy_whole(draft, named.as_file_mut())?;
     finish(named.as_file())?;
-    Ok(named.persist(target).map(drop)?)
+    // Not `persist`, which on Windows can't replace a file that is open, as a bank is while a game plays from it.
+    let name = named.into_temp_path();
+    std::fs::rename(&name, target)
 }

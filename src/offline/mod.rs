@@ -12,6 +12,7 @@ use self::stems::Stem;
 use crate::engine::Loading;
 use crate::interleaved::{ClipBuilder, MAX_SECONDS_IN_MEMORY};
 use crate::{Clip, Engine, Error, Renderer, Settings};
+use parking_lot::Mutex;
 
 /// An [`Engine`] without a device or a thread, for tests and for rendering to files. It dereferences to that engine.
 ///
@@ -21,8 +22,8 @@ use crate::{Clip, Engine, Error, Renderer, Settings};
 /// Since it dereferences, a call such as `engine.now()` can't be nested in the arguments of another: give it a line of its own.
 #[derive(Debug)]
 pub struct Offline {
-    // First, so that the engine is there to free it.
-    renderer: Renderer,
+    /// First, so that the engine is there to free it. It is never locked: the mutex only makes this type `Sync`.
+    renderer: Mutex<Renderer>,
     engine: Engine,
     /// The frames taken from the renderer, with the trimmed ones.
     pulled: u64,
@@ -40,7 +41,15 @@ impl Offline {
 
     pub(crate) fn with_loading(settings: Settings, loading: Loading) -> Result<Self, Error> {
         let (engine, renderer) = Engine::without_worker(settings, Default::default(), loading)?;
-        Ok(Self { renderer, engine, pulled: 0, callback_frames: 1024, trimmed: 0, input: None, stems: Vec::new() })
+        Ok(Self {
+            renderer: renderer.into(),
+            engine,
+            pulled: 0,
+            callback_frames: 1024,
+            trimmed: 0,
+            input: None,
+            stems: Vec::new(),
+        })
     }
 
     /// Pulls at most this many frames at a time, as a device would. It changes no bit of the output.
@@ -142,7 +151,7 @@ impl Offline {
                 frames = frames.min(BLOCK_FRAMES);
             }
             let (now, later) = output.split_at_mut(frames * channels);
-            self.renderer.render_pulling(now, |channels| self.input.as_mut()?.fill(channels));
+            self.renderer.get_mut().render_pulling(now, |channels| self.input.as_mut()?.fill(channels));
             self.pulled += frames as u64;
             output = later;
         }

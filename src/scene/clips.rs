@@ -8,10 +8,11 @@ use std::sync::Arc;
 use tonegraph_director::LoadJob;
 
 use super::{Place, Scene};
+use crate::Error;
 use crate::assets::{PatternFinder, Progress, is_pattern};
+use crate::engine::Shared;
 use crate::files::Prepared;
 use crate::sounds::{Definition, Sound};
-use crate::{Engine, Error};
 
 /// Whoever wants to know how far loading has got.
 #[derive(Clone, Default)]
@@ -77,6 +78,7 @@ impl Scene {
             });
             files.extend(sound.takes().into_iter().flat_map(|takes| takes.jobs).map(|job| job.path));
         }
+        self.clip_versions = files.iter().map(|path| self.resources.assets.mounts.version(path)).collect();
         self.clip_files = files.into();
         Error::all(faults)
     }
@@ -118,8 +120,22 @@ impl Scene {
         first
     }
 
-    /// Its clips that the engine has been reading from some other file system.
-    pub(super) fn superseded_clips(&self, engine: &Engine) -> BTreeSet<PathBuf> {
+    /// Its clips that have been edited since an `earlier` reading of it, or that the engine has had from some other file system.
+    pub(super) fn changed_clips(&self, engine: &Shared, earlier: Option<&Self>) -> BTreeSet<PathBuf> {
+        let mut changed = self.superseded_clips(engine);
+        if let Some(earlier) = earlier {
+            changed.extend(self.edited_clips(earlier));
+        }
+        changed
+    }
+
+    pub(crate) fn edited_clips(&self, earlier: &Self) -> Vec<PathBuf> {
+        let mounts = &self.resources.assets.mounts;
+        let versions = earlier.clip_files.iter().zip(&*earlier.clip_versions);
+        versions.filter(|&(path, version)| mounts.version(path) != *version).map(|(path, _)| path.clone()).collect()
+    }
+
+    fn superseded_clips(&self, engine: &Shared) -> BTreeSet<PathBuf> {
         let own = &self.resources.assets.mounts;
         let engines = engine.lock().resources.assets.mounts.clone();
         let is_superseded = |path: &&PathBuf| {
@@ -132,7 +148,7 @@ impl Scene {
     /// The clips that the engine lacks or whose files have `changed`, as far as its budget goes.
     ///
     /// The engine finds them for as long as they are held. It is not locked while they are read, so it plays on.
-    pub(super) fn prepare_ahead(&self, engine: &Engine, changed: &BTreeSet<PathBuf>) -> Result<Vec<Prepared>, Error> {
+    pub(super) fn prepare_ahead(&self, engine: &Shared, changed: &BTreeSet<PathBuf>) -> Result<Vec<Prepared>, Error> {
         let mut core = engine.lock();
         if !core.decodes_clips() {
             return Ok(Vec::new());

@@ -1,49 +1,85 @@
-//! Gives an engine a scene's definitions, and takes them out again.
-//!
-//! The engine is locked for one at a time, so that a game's calls come between.
+//! Gives an engine a scene's graph, mixer and files, and takes them out again.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::Scene;
+use super::definitions::Definitions;
 use super::graph_tables::GraphTables;
 use super::loaded::{Loaded, Withdrawal};
-use super::{Place, Scene};
 use crate::engine::{Locked, Resources, SceneEdit};
 use crate::files::Assets;
 use crate::mixer::Change;
 use crate::sounds::Definition;
-use crate::{Edit, Engine, Error};
+use crate::{Edit, Error};
 
-impl Engine {
-    /// Adds a scene's definitions, loads the clips that are in no group, and starts its script.
-    /// The engine keeps its own settings.
-    ///
-    /// A bank of a project that is loaded already adds only its clips. A group's bank loads that group.
-    pub fn load(&mut self, scene: &Scene) -> Result<(), Error> {
-        let joins_project = scene.joins_project(&self.lock())?;
-        let superseded = scene.superseded_clips(self);
-        let _prepared = scene.prepare_ahead(self, &superseded)?;
-        let mut core = self.lock();
-        if joins_project {
-            scene.join(&mut core)
-        } else {
-            scene.define(&mut core, None)?
-        }
-        scene.bring_clips(&mut core, &superseded);
-        drop(core);
-        self.start_script(&scene.script);
-        Ok(())
+impl Scene {
+    pub(super) fn is_part(&self) -> bool {
+        self.bank.as_ref().is_some_and(|bank| bank.is_part())
     }
 
-    /// Takes out what [`load`](Self::load) added, and frees its memory.
-    ///
-    /// Its loops and its music fade out, and its one-shots play to their end unless their bus goes. Whatever it had
-    /// replaced of another scene's comes back.
-    pub fn unload(&mut self, scene: &Scene) -> Result<(), Error> {
-        let mut core = self.lock();
-        let not_loaded = || Error::Invalid(format!("`{}` is not loaded", scene.path.display()));
-        let gone = core.scenes.find(scene).ok_or_else(not_loaded)?.clone();
+    fn own_group(&self) -> Option<&crate::Name> {
+        self.bank.as_ref()?.manifest.part.own_group()
+    }
+
+    /// Whether it is one of a project's banks, and another of those has brought the definitions.
+    pub(super) fn joins_project(&self, core: &Locked<'_>) -> Result<bool, Error> {
+        let Some(other) = core.scenes.siblings_of(self).next() else { return Ok(false) };
+        let edition = |scene: &Self| scene.bank.as_ref().map(|bank| bank.manifest.edition);
+        if edition(other) != edition(self) {
+            let cause = format!(
+                "`{}` is loaded, and was packed from other definitions; pack both again, or give two projects two names",
+                other.path.display()
+            );
+            return Err(Error::file(&self.path, cause));
+        }
+        Ok(true)
+    }
+
+    pub(super) fn join(&self, core: &mut Locked<'_>) {
+        let resources = core.resources_with(self);
+        core.adopt(self, resources, None);
+    }
+
+    /// The clips that it has brought to a project, and that no other of these banks has.
+    fn clips_not_in(&self, others: &[&Self]) -> BTreeSet<PathBuf> {
+        let own = self.bank.iter().filter(|_| !others.is_empty()).flat_map(|bank| &bank.own_clips);
+        own.filter(|path| others.iter().all(|other| other.is_elsewhere(path))).cloned().collect()
+    }
+
+    /// Changes the graph and the mixer for it, in the place of an `earlier` version of itself. Its definitions have yet to be made.
+    pub(super) fn begin_defining(&self, core: &mut Locked<'_>, earlier: Option<&Self>) -> Result<Definitions, Error> {
+        let record = core.unlocked(|| Loaded::new(self));
+        let old = earlier.and_then(|earlier| core.scenes.find(earlier)).cloned();
+        let withdrawal = old.as_ref().map(|old| core.plan_withdrawal(old, Some(&record))).unwrap_or_default();
+        core.withdraw(&withdrawal, &BTreeSet::new())?;
+
+        let resources = core.resources_with(self);
+        let own_changes = self.changes.iter().map(|(_, change)| change);
+        let changes: Vec<_> = core.unlocked(|| withdrawal.changes.iter().chain(own_changes).cloned().collect());
+        let outcome = core.change_graph_and_mixer(&changes, earlier.map(|scene| &scene.graph), &self.graph, &resources);
+        outcome.map_err(|error| self.places.locate(self.graph.locate(error)))?;
+        if let Some(old) = &old {
+            core.scenes.remove(old);
+        }
+        core.adopt(self, resources, Some(record));
+        core.discard((changes, old));
+
+        let mut definitions = core.unlocked(|| {
+            let has_same_geometry = earlier.is_some_and(|earlier| earlier.geometry().eq(self.geometry()));
+            Definitions::new(withdrawal, self.definitions.clone(), has_same_geometry)
+        });
+        if let Some((config, place)) = &self.world {
+            definitions.faults.extend(place.blame(core.director.configure_world(config.clone())).err());
+        }
+        Ok(definitions)
+    }
+
+    /// Takes it out of an engine.
+    pub(super) fn undefine(&self, core: &mut Locked<'_>) -> Result<(), Error> {
+        let not_loaded = || Error::Invalid(format!("`{}` is not loaded", self.path.display()));
+        let gone = core.scenes.find(self).ok_or_else(not_loaded)?.clone();
         let withdrawal = core.plan_withdrawal(&gone, None);
         let scenes = core.scenes.clone();
         let siblings: Vec<_> = scenes.siblings_of(&gone.scene).collect();
@@ -65,81 +101,14 @@ impl Engine {
             core.director.library.clips.withdraw(path);
             core.give_way();
         }
-        let outcome = core.define_all(&withdrawal, &[], false).and_then(|()| core.reload_plays());
+        let restored = core.unlocked(|| Definitions::new(withdrawal, Arc::default(), false));
+        let outcome = Error::all(restored.finish(core)).and_then(|()| core.reload_plays());
         core.fetch_clips(false);
         core.free_garbage();
-        core.unlocked(|| drop((withdrawal, lost_clips)));
+        core.discard(lost_clips);
         core.discard(scenes);
         core.discard(gone);
         outcome
-    }
-}
-
-impl Scene {
-    pub(super) fn is_part(&self) -> bool {
-        self.bank.as_ref().is_some_and(|bank| bank.is_part())
-    }
-
-    fn own_group(&self) -> Option<&crate::Name> {
-        self.bank.as_ref()?.manifest.part.own_group()
-    }
-
-    /// Whether it is one of a project's banks, and another of those has brought the definitions.
-    fn joins_project(&self, core: &Locked<'_>) -> Result<bool, Error> {
-        let Some(other) = core.scenes.siblings_of(self).next() else { return Ok(false) };
-        let edition = |scene: &Self| scene.bank.as_ref().map(|bank| bank.manifest.edition);
-        if edition(other) != edition(self) {
-            let cause = format!(
-                "`{}` is loaded, and was packed from other definitions; pack both again, or give two projects two names",
-                other.path.display()
-            );
-            return Err(Error::file(&self.path, cause));
-        }
-        Ok(true)
-    }
-
-    fn join(&self, core: &mut Locked<'_>) {
-        let resources = core.resources_with(self);
-        core.adopt(self, resources, None);
-    }
-
-    /// The clips that it has brought to a project, and that no other of these banks has.
-    fn clips_not_in(&self, others: &[&Self]) -> BTreeSet<PathBuf> {
-        let own = self.bank.iter().filter(|_| !others.is_empty()).flat_map(|bank| &bank.own_clips);
-        own.filter(|path| others.iter().all(|other| other.is_elsewhere(path))).cloned().collect()
-    }
-
-    /// Adds its definitions, in the place of those of an `earlier` version of itself.
-    pub(super) fn define(&self, core: &mut Locked<'_>, earlier: Option<&Self>) -> Result<(), Error> {
-        let record = core.unlocked(|| Loaded::new(self));
-        let old = earlier.and_then(|earlier| core.scenes.find(earlier)).cloned();
-        let withdrawal = old.as_ref().map(|old| core.plan_withdrawal(old, Some(&record))).unwrap_or_default();
-        core.withdraw(&withdrawal, &BTreeSet::new())?;
-
-        let resources = core.resources_with(self);
-        let own_changes = self.changes.iter().map(|(_, change)| change);
-        let changes: Vec<_> = core.unlocked(|| withdrawal.changes.iter().chain(own_changes).cloned().collect());
-        let outcome = core.change_graph_and_mixer(&changes, earlier.map(|scene| &scene.graph), &self.graph, &resources);
-        outcome.map_err(|error| self.places.locate(self.graph.locate(error)))?;
-        if let Some(old) = &old {
-            core.scenes.remove(old);
-        }
-        core.adopt(self, resources, Some(record));
-        core.discard((changes, old));
-
-        let mut faults = Vec::new();
-        if let Some((config, place)) = &self.world {
-            faults.extend(place.blame(core.director.configure_world(config.clone())).err());
-        }
-        let has_same_geometry = core.unlocked(|| earlier.is_some_and(|earlier| earlier.geometry().eq(self.geometry())));
-        match core.define_all(&withdrawal, &self.definitions, has_same_geometry) {
-            Err(Error::Several(more)) => faults.extend(more),
-            outcome => faults.extend(outcome.err()),
-        }
-        core.fetch_clips(true);
-        faults.extend(core.fit_features().err());
-        core.discard(withdrawal);
-        Error::all(faults)
     }
 
     /// Has the engine read the files that have `changed`, and those that it has been waiting for from this bank.
@@ -217,6 +186,7 @@ impl Locked<'_> {
             let mut resources = Resources::clone(&known);
             resources.assets = assets;
             resources.subgraphs.clear();
+            resources.received_clips.clear();
             resources.folder = PathBuf::new();
             for loaded in &scenes.all {
                 resources.merge(loaded.scene.resources.clone());
@@ -246,57 +216,8 @@ impl Locked<'_> {
         self.mix(changes, Some(SceneEdit { steps: &steps, resources }))
     }
 
-    /// Makes the definitions that come back, and the `added` ones.
-    fn define_all(
-        &mut self,
-        withdrawal: &Withdrawal,
-        added: &[(Definition, Place)],
-        has_same_geometry: bool,
-    ) -> Result<(), Error> {
-        let (definitions, is_geometry_kept) = self.unlocked(|| {
-            let mut definitions: Vec<_> = withdrawal.restored.iter().chain(added).collect();
-            // Each can name those before it.
-            definitions.sort_by_key(|(definition, _)| definition.rank());
-            let has_geometry = definitions.iter().any(|(definition, _)| definition.is_geometry())
-                || withdrawal.removed.iter().any(|key| key.is_geometry());
-            (definitions, has_same_geometry || !has_geometry)
-        });
-        let mut faults = Vec::new();
-        let mut geometry = self.director.world().geometry().draft();
-        self.unlocked(|| withdrawal.removed.iter().for_each(|key| geometry.remove(key)));
-        for (definition, place) in definitions {
-            let outcome = match definition.is_geometry() {
-                true if is_geometry_kept => continue,
-                true => self.director.define_in(&mut geometry, definition.clone()),
-                false => match self.compile_graphs(definition) {
-                    Ok(graphs) => self.director.define(definition.clone(), graphs),
-                    Err(error) => {
-                        faults.push(place.locate_graph_fault(error));
-                        continue;
-                    }
-                },
-            };
-            faults.extend(place.blame(outcome).err());
-            self.give_way();
-        }
-        // Sounds may name each other in any order, so that can be checked only now.
-        for (definition, place) in if faults.is_empty() { added } else { &[] } {
-            if let Definition::Sound(sound) = definition {
-                faults.extend(place.blame(self.director.library.check_nesting(sound)).err());
-                self.give_way();
-            }
-        }
-        if !is_geometry_kept {
-            let level = self.mixer().mixer.level().map(|level| level.name().clone());
-            self.unlocked(|| geometry.index(level.as_ref()));
-            let old = self.director.world().replace_geometry(geometry);
-            self.discard(old);
-        }
-        Error::all(faults)
-    }
-
     /// Has what is playing follow the definitions and clips as they now are.
-    pub(super) fn reload_plays(&mut self) -> Result<(), Error> {
+    pub fn reload_plays(&mut self) -> Result<(), Error> {
         for play in self.director.plays_to_reload() {
             self.director.reload(play)?;
             self.give_way();

@@ -12,6 +12,7 @@ use crate::error::{GraphError, Location};
 use crate::{Error, Graph};
 
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "split", derive(serde::Serialize, serde::Deserialize))]
 struct NodeTable {
     spec: NodeSpec,
     place: Place,
@@ -19,6 +20,7 @@ struct NodeTable {
 }
 
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "split", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct GraphTables {
     nodes: Vec<NodeTable>,
     edges: Vec<(EdgeSpec, Location)>,
@@ -126,5 +128,34 @@ impl NodeTable {
         };
         let location = self.place.key(is_about);
         error.at(location)
+    }
+}
+
+/// A `[[subgraph]]` table.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "split", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct SubgraphTable {
+    pub name: String,
+    pub tables: GraphTables,
+    exposed: BTreeMap<String, String>,
+    exposed_at: Location,
+}
+
+impl SubgraphTable {
+    pub fn read(name: String, table: TomlValue<'_>) -> Result<Self, Error> {
+        let mut tables = GraphTables::default();
+        tables.read(table)?;
+        let exposed = table.read_key("expose")?.unwrap_or_default();
+        Ok(Self { name, tables, exposed, exposed_at: table.location_of("expose") })
+    }
+
+    pub fn build(&self, resources: &Resources) -> Result<Graph, Error> {
+        let mut graph = Graph::subgraph();
+        self.tables.add_to(&mut graph, resources)?;
+        graph.validate().map_err(|error| self.tables.locate(error.into()))?;
+        for (key, target) in &self.exposed {
+            graph.expose(key, target).map_err(|error| Error::from(error).at(&self.exposed_at))?;
+        }
+        Ok(graph)
     }
 }

@@ -15,6 +15,8 @@ use crate::world::WorldConfig;
 /// The kind and the name of one of the mixer's tables.
 pub(super) type TableKey = (&'static str, Name);
 
+pub(super) const TABLE_KINDS: [&str; 6] = ["mixer", "bus", "duck", "snapshot", "profile", "level"];
+
 pub(super) struct Loaded {
     pub scene: Scene,
     /// Where each of its definitions is among them.

@@ -4,12 +4,16 @@ mod check;
 mod clip_lint;
 mod clips;
 mod defining;
+mod definitions;
 mod graph_tables;
 mod lint;
 mod loaded;
 mod loader;
+mod loading;
 mod memory;
 mod pack;
+#[cfg(feature = "split")]
+mod pieces;
 mod place;
 mod project;
 mod render;
@@ -24,6 +28,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::analysis::{Expect, Failure, Recording};
+use crate::assets::FileVersion;
 use crate::assets::bank::Bank;
 use crate::engine::{Cue, Loading, Resources};
 use crate::error::{Location, SoundError};
@@ -32,7 +37,7 @@ use crate::mixer::Change;
 use crate::sounds::Definition;
 use crate::world::WorldConfig;
 use crate::{Clip, Error, Offline, Settings};
-use graph_tables::GraphTables;
+use graph_tables::{GraphTables, SubgraphTable};
 pub(crate) use loaded::LoadedScenes;
 use loaded::TableKey;
 pub use loader::Loader;
@@ -42,6 +47,8 @@ pub use render::RenderOptions;
 pub use schema::json_schema;
 pub use starter::init_project;
 pub use watch::Watcher;
+#[cfg(feature = "split")]
+pub(crate) use {loading::SceneLoad, pieces::SceneAssembly, pieces::ScenePiece};
 
 /// A scene that has been read and checked. Its clips are decoded by the engine that loads it, within that one's budget.
 ///
@@ -63,6 +70,7 @@ pub struct Scene {
     duration_s: Option<f64>,
     resources: Resources,
     graph: GraphTables,
+    subgraphs: Arc<Vec<SubgraphTable>>,
     changes: Vec<(TableKey, Change)>,
     script: Vec<Cue>,
     /// The files that it was read from, each by its one true path.
@@ -80,6 +88,8 @@ pub struct Scene {
     zone_files: Vec<world::ZoneFile>,
     /// The audio files that its sounds name, and what is wrong with them.
     clip_files: Arc<BTreeSet<PathBuf>>,
+    /// How each of those was as the scene was read.
+    clip_versions: Arc<[Option<FileVersion>]>,
     patterns: clips::Patterns,
     /// The patterns that match nothing, as paths.
     unmatched: BTreeSet<PathBuf>,

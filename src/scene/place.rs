@@ -9,6 +9,7 @@ use crate::{Error, Name};
 
 /// Where a table and its keys are.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "split", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Place {
     location: Location,
     keys: Vec<(String, Location)>,

@@ -1,13 +1,13 @@
 //! Reads a file's tables, and those of the files that it includes.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use tonegraph_graph::fold_name;
 
 use super::Scene;
-use super::graph_tables::GraphTables;
+use super::graph_tables::SubgraphTable;
+use super::loaded::TABLE_KINDS;
 use super::place::{Place, Places};
 use super::source::{TomlFile, TomlValue};
 use crate::analysis::Expect;
@@ -152,20 +152,15 @@ impl Scene {
         let name = fold_name(&name).into_owned();
         self.places().define("subgraph", &name, table)?;
 
-        let mut tables = GraphTables::default();
-        let mut graph = Graph::subgraph();
-        tables.read(table)?;
-        tables.add_to(&mut graph, &self.resources)?;
-        graph.validate().map_err(|error| tables.locate(error.into()))?;
-        for (key, target) in table.read_key::<BTreeMap<String, String>>("expose")?.unwrap_or_default() {
-            graph.expose(&key, &target).map_err(|error| Error::from(error).at(&table.location_of("expose")))?;
-        }
-        self.unheard_in_subgraphs.extend(tables.unheard_nodes(&graph, &[]));
+        let subgraph = SubgraphTable::read(name, table)?;
+        let graph = subgraph.build(&self.resources)?;
+        self.unheard_in_subgraphs.extend(subgraph.tables.unheard_nodes(&graph, &[]));
         self.subgraph_bytes += description_bytes(&graph);
         if self.subgraph_bytes > MAX_SUBGRAPH_BYTES {
             return Err(fault(format!("the sub-graphs expand to more than {} MiB", MAX_SUBGRAPH_BYTES >> 20)));
         }
-        self.resources.subgraphs.insert(name, graph.into());
+        self.resources.subgraphs.insert(subgraph.name.clone(), graph.into());
+        Arc::make_mut(&mut self.subgraphs).push(subgraph);
         Ok(())
     }
 
@@ -177,7 +172,7 @@ impl Scene {
             self.changes
                 .insert(0, (("mixer", Name::default()), table.read::<MixerConfig>()?.defined_in(folder).into()));
         }
-        for kind in ["bus", "duck", "snapshot", "profile", "level"] {
+        for kind in TABLE_KINDS.into_iter().filter(|&kind| kind != "mixer") {
             for table in file.tables(kind)? {
                 let change = match kind {
                     "bus" => table.read::<Bus>()?.defined_in(folder).into(),

@@ -64,15 +64,11 @@ impl Watcher {
         let (scene, outcome) = self.loader.read_again(&self.scene);
         self.patterns = scene.patterns.clone();
         outcome?;
-        let mut changed = scene.superseded_clips(engine);
+        let mut changed = scene.changed_clips(&engine.shared, Some(&self.scene));
+        // The program's own sounds may name files that the scene does not.
         let is_edited = |&(path, stamp): &(&PathBuf, _)| self.loaded.get(path) != Some(stamp);
         changed.extend(now.iter().filter(is_edited).map(|(path, _)| path.clone()));
-        let _prepared = scene.prepare_ahead(engine, &changed)?;
-        let mut core = engine.lock();
-        scene.define(&mut core, Some(&self.scene))?;
-        scene.bring_clips(&mut core, &changed);
-        core.reload_plays()?;
-        drop(core);
+        scene.load_with(&engine.shared, Some(&self.scene), changed)?;
         self.scene = scene;
         Ok(())
     }

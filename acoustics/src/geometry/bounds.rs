@@ -4,6 +4,7 @@ use glam::DVec3;
 
 /// A box that lies along the axes.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Bounds {
     /// Its lowest corner.
     pub min: DVec3,

@@ -1,6 +1,8 @@
 //! Triangles, and the questions that are put to them.
 
 mod bounds;
+#[cfg(feature = "serde")]
+mod pieces;
 mod solid;
 mod space;
 mod transform;
@@ -11,6 +13,8 @@ mod work;
 
 pub use bounds::Bounds;
 pub(crate) use bounds::Plane;
+#[cfg(feature = "serde")]
+pub use pieces::{TrianglesAssembly, TrianglesPiece};
 pub(crate) use solid::Barriers;
 pub use solid::{Solid, Surface};
 pub use space::{Change, Crossing, SolidKey, Space};

@@ -17,7 +17,8 @@ const STACK: usize = (WIDTH - 1) * (FREE_DEPTH + 16) + 1;
 const ROUNDING: f64 = 5e-7;
 
 #[derive(Clone, Copy)]
-struct Node {
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Node {
     /// For each axis, that coordinate of the four boxes' lowest corners, and then of their highest.
     corners: [[Vec4; 3]; 2],
     /// A node, or the first item of a leaf.
@@ -28,10 +29,10 @@ struct Node {
 
 #[derive(Default)]
 pub(crate) struct Tree {
-    nodes: Vec<Node>,
+    pub(super) nodes: Vec<Node>,
     /// The boxes are relative to it.
-    centre: DVec3,
-    radius: f64,
+    pub(super) centre: DVec3,
+    pub(super) radius: f64,
 }
 
 impl Tree {

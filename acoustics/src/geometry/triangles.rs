@@ -124,7 +124,8 @@ impl TriangleList {
 
 /// Its corners are relative to the mesh's centre, so that a far origin costs no precision.
 #[derive(Clone, Copy)]
-struct Face {
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Face {
     corners: [Vec3; 3],
     material: u16,
 }
@@ -144,19 +145,19 @@ impl Face {
     }
 }
 
-struct Indexed {
-    faces: Vec<Face>,
-    tree: Tree,
-    bounds: Bounds,
-    materials: Vec<String>,
-    digest: u64,
+pub(super) struct Indexed {
+    pub faces: Vec<Face>,
+    pub tree: Tree,
+    pub bounds: Bounds,
+    pub materials: Vec<String>,
+    pub digest: u64,
 }
 
 /// Triangles that are ready for rays. A clone shares them, so one door's can serve every door.
 ///
 /// Each counts from both sides. They need not be joined up, and any of them may be there twice.
 #[derive(Clone)]
-pub struct Triangles(Arc<Indexed>);
+pub struct Triangles(pub(super) Arc<Indexed>);
 
 impl Triangles {
     /// The most that one mesh can have.

@@ -25,6 +25,7 @@ use crate::ids::{EmitterId, EngineId, ParameterId, PlayKey, VoiceId};
 use crate::library::{ClipBank, Library, ParameterRef, SoundGraphs, check_level};
 use crate::mixing::{Clearing, MixerState, Mixing, fade, set_with_twin};
 use crate::music::{Music, MusicCommand, MusicPosition, Switch};
+use crate::plays::PlayRecord;
 use crate::plays::{
     Context, FILTERED, FindEmitter, Play, PlayStatus, Plays, Purpose, Values, VoiceParam, control, nodes, reload,
     reports, sleep,
@@ -514,6 +515,16 @@ impl Director {
         Ok(self.plays.find(play)?.is_some())
     }
 
+    /// Whether a play goes on until it is stopped.
+    pub fn is_endless(&self, play: VoiceId) -> bool {
+        self.plays.find(play).is_ok_and(|key| key.is_some_and(|key| self.plays[key].is_endless()))
+    }
+
+    /// Whether a sound is defined, and none of its clips is still being loaded.
+    pub fn is_ready(&self, sound: &str) -> bool {
+        self.library.is_ready(&sound.into(), self.mixing.level())
+    }
+
     /// Checks that a handle is one of this engine's emitters.
     pub fn check_emitter(&self, emitter: EmitterId) -> Result<(), SoundError> {
         self.world.emitters.key(emitter).map(drop)
@@ -524,7 +535,7 @@ impl Director {
         let mut context = self.context();
         let emitter = context.world.emitters.key(emitter)?;
         for key in context.world.emitters.all[emitter].plays.clone() {
-            if context.plays.get(key).is_some_and(|record| record.is_lasting() || record.is_live) {
+            if context.plays.get(key).is_some_and(PlayRecord::is_endless) {
                 control::stop(key, Tween::default(), StopReason::Explicit, &mut context)?;
             } else if context.plays.is_node(key) {
                 nodes::lose_emitter(key, &mut context);

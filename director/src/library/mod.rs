@@ -93,6 +93,20 @@ impl Library {
         self.sounds.id(&name.into())
     }
 
+    /// Whether a sound and those within it are defined, and none of their clips is still being loaded.
+    pub(crate) fn is_ready(&self, name: &Name, level: Option<&Name>) -> bool {
+        let mut seen = BTreeSet::from([name]);
+        let mut unchecked = vec![name];
+        while let Some(name) = unchecked.pop() {
+            let Ok(sound) = self.sounds.find(name, level) else { return false };
+            if sound.clip_numbers().any(|number| matches!(self.clips.state(number), clips::ClipState::Loading)) {
+                return false;
+            }
+            unchecked.extend(sound.inner_sounds().filter(|&inner| seen.insert(inner)));
+        }
+        true
+    }
+
     /// The names of the sounds of every level.
     pub fn sound_names(&self) -> BTreeSet<&Name> {
         self.sounds.iter().map(|sound| &sound.definition.name).collect()

@@ -187,6 +187,12 @@ impl Sound {
         Self { folder: folder.into(), ..self }
     }
 
+    /// What its paths are relative to.
+    #[doc(hidden)]
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// One that plays the file at any path.
     #[doc(hidden)]
     pub fn of_file(name: &str, path: &Path) -> Self {

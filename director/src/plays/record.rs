@@ -262,6 +262,11 @@ impl PlayRecord {
         self.is_scattering || self.loops()
     }
 
+    /// The same, counting a push source too.
+    pub fn is_endless(&self) -> bool {
+        self.is_lasting() || self.is_live
+    }
+
     /// Where on its timeline it started.
     pub fn first_position(&self) -> f64 {
         self.options.as_ref().map_or(0.0, |options| options.position)

@@ -213,3 +213,13 @@ fn a_pattern_at_the_top_of_an_embedded_bank_finds_its_clips() {
     engine.play("step").unwrap();
     assert_near(peak(&hear(&mut engine, 0.05)), 0.25, 0.001);
 }
+
+#[test]
+fn a_file_is_replaced_while_it_is_open() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("game.bank");
+    tonegraph::save_file(&path, "old").unwrap();
+    let open = std::fs::File::open(&path).unwrap();
+    tonegraph::save_file(&path, "new").unwrap();
+    assert_eq!([io::read_to_string(open).unwrap(), std::fs::read_to_string(path).unwrap()], ["old", "new"]);
+}

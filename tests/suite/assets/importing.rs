@@ -15,7 +15,7 @@ fn takes(names: &[&'static str]) -> Files {
 #[test]
 fn files_become_sounds_by_their_names_and_their_content() {
     let mut files =
-        takes(&["Player/step.3.wav", "Player/step1.wav", "Player/step_02.wav", "ui/it's \"ok\".wav", "ak47.wav"]);
+        takes(&["Player/step.3.wav", "Player/step1.wav", "Player/step_02.wav", "ui/it's #ok.wav", "ak47.wav"]);
     files.push(("fire.wav", with_loop_points(steady(0.1), 100, 4000)));
     for name in ["music/act1.wav", "music/act2.wav"] {
         files.push((name, wav_bytes(&clip_with(8000, vec![noise(88_000, 1)], true))));
@@ -29,7 +29,7 @@ fn files_become_sounds_by_their_names_and_their_content() {
             { name = "music.act1", clips = ["music/act1.wav"], bus = "music", stream = true },
             { name = "music.act2", clips = ["music/act2.wav"], bus = "music", stream = true },
             { name = "player.step", clips = ["Player/step1.wav", "Player/step_02.wav", "Player/step.3.wav"], select = "shuffle" },
-            { name = "ui.it_s_ok", clips = ["ui/it's \"ok\".wav"], bus = "ui" },
+            { name = "ui.it_s_ok", clips = ["ui/it's #ok.wav"], bus = "ui" },
         ]
     };
     assert_eq!(written, expected);

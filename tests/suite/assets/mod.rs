@@ -1,10 +1,13 @@
 mod archives;
+mod background;
 mod banks;
 mod checking;
 mod compressed;
 mod importing;
 mod locales;
 mod patterns;
+#[cfg(feature = "split")]
+mod split;
 mod unloading;
 
 use std::io::{self, Cursor, Write};

@@ -51,7 +51,7 @@ fn a_pattern_gives_its_matches_in_natural_order() {
 
 #[test]
 fn a_pattern_that_matches_nothing_gives_its_line() {
-    let message = load_from(with_clips("t*.wav", &["s1.wav"])).unwrap_err().to_string();
+    let message = with_slashes(load_from(with_clips("t*.wav", &["s1.wav"])).unwrap_err());
     assert!(message.starts_with("game/scene.toml:2: game/t*.wav: ") && message.contains("matches no"), "{message}");
 }
 

@@ -38,7 +38,7 @@ fn include_finds_every_definition_below_a_folder_and_paths_follow_their_file() {
 #[test]
 fn two_definitions_of_one_name_show_both_places() {
     let loader = Loader::new().embed("game.toml", "include = ['mix']\n\n[[bus]]\nname = 'Guns'");
-    let message = loader.embed("mix/a.toml", "[[bus]]\nname = 'guns'").load("game.toml").unwrap_err().to_string();
+    let message = with_slashes(loader.embed("mix/a.toml", "[[bus]]\nname = 'guns'").load("game.toml").unwrap_err());
     assert!(message.starts_with("game.toml:4: bus `Guns` is already defined at mix/a.toml:2"), "{message}");
 }
 

@@ -138,7 +138,12 @@ pub fn scene_beside(loader: Loader, text: &str, clips: &[(&str, &Clip)]) -> Resu
 pub fn warnings(loader: &Loader, path: impl AsRef<std::path::Path>) -> Vec<String> {
     let report = loader.check(path);
     let of_scenes = report.scenes.into_iter().flat_map(|(_, outcome)| outcome.unwrap().warnings);
-    of_scenes.chain(report.unused_clips).map(|warning| warning.to_string()).collect()
+    of_scenes.chain(report.unused_clips).map(with_slashes).collect()
+}
+
+/// A message whose paths are as they would be on Linux.
+pub fn with_slashes(message: impl ToString) -> String {
+    message.to_string().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 pub fn with_loop_points(mut wav: Vec<u8>, first: u32, last: u32) -> Vec<u8> {

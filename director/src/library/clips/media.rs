@@ -54,6 +54,7 @@ pub struct ClipSize {
 
 /// A file to read.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "split", derive(serde::Serialize, serde::Deserialize))]
 pub struct LoadJob {
     /// Where it is.
     pub path: PathBuf,
@@ -63,6 +64,7 @@ pub struct LoadJob {
 
 /// What stays in memory of a clip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "split", derive(serde::Serialize, serde::Deserialize))]
 pub enum Keeping {
     /// Its samples.
     Decoded,

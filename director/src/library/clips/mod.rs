@@ -290,7 +290,7 @@ impl ClipBank {
     }
 
     /// Whether any clip is being read, or is about to be.
-    pub(crate) fn is_loading(&self) -> bool {
+    pub fn is_loading(&self) -> bool {
         let is_read = |group: &Name| self.unfinished_in(group).any(|number| !self.waits_for_room(number));
         !self.sweeps.is_empty() || self.awaited.iter().any(is_read)
     }
