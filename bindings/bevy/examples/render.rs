@@ -1,0 +1,42 @@
+//! Renders a scene through an app, to raw floats, and captures it. Usage: `render SCENE SAMPLES CAPTURE`, with whole paths.
+
+use std::error::Error;
+
+use bevy_app::TaskPoolPlugin;
+use bevy_app::prelude::*;
+use bevy_asset::prelude::*;
+use bevy_tonegraph::Output;
+use bevy_tonegraph::prelude::*;
+use bevy_tonegraph::tonegraph::Scene;
+
+const FRAME_SAMPLES: usize = 1600;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let [path, samples_path, capture] = &std::env::args().skip(1).collect::<Vec<_>>()[..] else {
+        return Err("usage: render SCENE SAMPLES CAPTURE".into());
+    };
+    let scene = Scene::load(path)?;
+    let settings = scene.settings().capture(capture);
+    // A scene's paths can't lead outside the assets, so those start at the root.
+    let assets = AssetPlugin { file_path: "/".into(), ..Default::default() };
+    let mut app = App::new();
+    app.add_plugins((TaskPoolPlugin::default(), assets));
+    app.add_plugins(TonegraphPlugin { settings, output: Output::Offline, ..Default::default() });
+
+    let project = app.world().resource::<AssetServer>().load(path.trim_start_matches('/').to_owned());
+    let project = app.world_mut().spawn(LoadProject(project)).id();
+    while !app.world().entity(project).contains::<ProjectReady>() {
+        app.update();
+    }
+
+    let audio = app.world().resource::<Audio>();
+    let frames = audio.frames(scene.duration_s().ok_or("the scene has no `duration_s`")?);
+    let channels = audio.layout().channels();
+    let mut samples = vec![0.0f32; frames as usize * channels];
+    for piece in samples.chunks_mut(FRAME_SAMPLES * channels) {
+        app.update();
+        app.world_mut().resource_mut::<Audio>().offline().ok_or("it is not offline")?.render_into(piece)?;
+    }
+    app.world_mut().resource_mut::<Audio>().finish_capture()?;
+    Ok(std::fs::write(samples_path, samples.iter().flat_map(|sample| sample.to_le_bytes()).collect::<Vec<_>>())?)
+}
