@@ -7,7 +7,8 @@ use std::process::Command;
 fn tonegraph(folder: &Path, arguments: &str) -> (i32, String) {
     let output = Command::new(env!("CARGO_BIN_EXE_tonegraph")).current_dir(folder).args(arguments.split(' ')).output();
     let output = output.unwrap();
-    (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    (output.status.code().unwrap(), printed.replace(std::path::MAIN_SEPARATOR, "/"))
 }
 
 const HUM: &str = "node = [{ name = 'hum', kind = 'sine', gain_db = -6 }]\nedge = [{ from = 'hum', to = 'out' }]\nscene = { duration_s = 1 }\n";

@@ -17,6 +17,20 @@ fn without_silence(samples: &[f32]) -> Vec<[f32; 2]> {
 
 #[test]
 fn a_recording_of_live_playback_holds_the_offline_render() {
+    assert_plays_its_render(|pulse| pulse.command(TONEGRAPH));
+}
+
+#[test]
+#[ignore = "`scripts/targets` builds the command line for Windows, and names it in WINDOWS_TONEGRAPH"]
+fn a_recording_of_playback_through_wasapi_holds_the_offline_render() {
+    assert_plays_its_render(|pulse| {
+        let mut wine = pulse.command("wine");
+        wine.arg(std::env::var_os("WINDOWS_TONEGRAPH").unwrap());
+        wine
+    });
+}
+
+fn assert_plays_its_render(tonegraph: impl Fn(&Pulse) -> std::process::Command) {
     let pulse = Pulse::start(48_000);
     std::fs::write(pulse.folder().join("choir.ogg"), include_bytes!("../../demo/choir.ogg")).unwrap();
     let scene = "sound = [{ name = 'choir', clips = ['choir.ogg'], loop = true }]
@@ -40,7 +54,8 @@ fn a_recording_of_live_playback_holds_the_offline_render() {
         .render_into(&mut rendered)
         .unwrap();
     let rendered = without_silence(&rendered);
-    let heard = without_silence(&play(&pulse, 48_000));
+    let play = || assert!(tonegraph(&pulse).args(["play", "scene.toml"]).status().unwrap().success());
+    let heard = without_silence(&pulse.record(48_000, play));
     assert!(rendered.len() > 95_000);
     assert!(heard.starts_with(&rendered), "they part at {:?}", heard.iter().zip(&rendered).position(|(a, b)| a != b));
 }
