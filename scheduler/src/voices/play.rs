@@ -264,6 +264,11 @@ impl LivePlay {
     }
 
     pub(super) fn change(&mut self, change: PlayChange, frame: u64, context: &mut Context<'_>) {
+        let is_value =
+            matches!(change, PlayChange::SetLevel { .. } | PlayChange::SetVoice { .. } | PlayChange::SetGraph { .. });
+        if is_value && self.is_over() {
+            return;
+        }
         let is_unheard = self.is_unheard(context.frame);
         let is_silent = is_unheard || self.timeline.is_frozen();
         // One that is queued is not looked at until its turn, so its tweens could not run.
@@ -300,6 +305,13 @@ impl LivePlay {
             PlayChange::Resume(glide) => self.timeline.set_paused(false, glide),
             PlayChange::Route(destination) => self.routing.destination = destination,
         }
+    }
+
+    /// Whether its end has been reported, though its filters may still ring.
+    ///
+    /// It then takes no new place or value. A live engine sends those ahead of time, and an offline one would not have.
+    pub(super) fn is_over(&self) -> bool {
+        matches!(self.state, State::Over)
     }
 
     /// Follows the pause and the speed of its bus, and the pause of the music.

@@ -181,7 +181,7 @@ impl Pool {
 
     pub fn seek(&mut self, id: PlayId, position: f64, feeds: &mut [Option<Owned<Feed>>], out: Outlets<'_>) {
         let (plays, context, _) = self.split(out);
-        if let Some(play) = plays.table.watch(id).filter(|play| !matches!(play.state, State::Over)) {
+        if let Some(play) = plays.table.watch(id).filter(|play| !play.is_over()) {
             play.seek(position, feeds, &context);
             plays.table.needs_sorting = true;
         }
@@ -190,8 +190,8 @@ impl Pool {
     pub fn place(&mut self, placings: &[Placing], out: Outlets<'_>) {
         let (plays, mut context, _) = self.split(out);
         for placing in placings {
-            let gives_way = plays.table.get_mut(placing.play).is_some_and(|play| play.place(placing, &mut context));
-            if gives_way {
+            let play = plays.table.get_mut(placing.play).filter(|play| !play.is_over());
+            if play.is_some_and(|play| play.place(placing, &mut context)) {
                 plays.table.watch(placing.play);
             }
         }
@@ -381,7 +381,7 @@ impl Playing {
                 play.state = State::Over;
                 context.report(frame.max(context.frame), id, PlayEvent::Stopped(reason));
             }
-            if matches!(play.state, State::Over) && play.voices.iter().all(|voice| voice.tail.is_none()) {
+            if play.is_over() && play.voices.iter().all(|voice| voice.tail.is_none()) {
                 self.remove(id, context);
             }
         }
