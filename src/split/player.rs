@@ -178,7 +178,7 @@ impl Player {
 
     /// The oldest load or unload that has ended. A load ends once the clips have come, and its script starts then.
     pub fn poll_loaded(&mut self) -> Option<Loaded> {
-        if self.defined.front()?.loaded.outcome.is_ok() && self.engine.lock().director.library.clips.is_loading() {
+        if self.defined.front()?.loaded.outcome.is_ok() && self.engine.lock().director.library.clips.expects_any() {
             return None;
         }
         let Defined { mut loaded, last_step } = self.defined.pop_front()?;

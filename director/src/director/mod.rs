@@ -644,6 +644,10 @@ impl Director {
         if has_new_clips {
             choosers.music.retry(&mut context);
         }
+        // Ambience that has waited for its clips still begins on the first frame, if that has yet to be rendered.
+        if has_new_clips && context.world.frame() == 0 {
+            context.world.mark_changed();
+        }
         start::start_deferred(&mut context);
     }
 

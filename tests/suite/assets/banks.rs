@@ -215,6 +215,7 @@ fn a_pattern_at_the_top_of_an_embedded_bank_finds_its_clips() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it needs the POSIX renaming of Windows 10, which Wine 8 lacks")]
 fn a_file_is_replaced_while_it_is_open() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("game.bank");

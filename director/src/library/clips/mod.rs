@@ -289,7 +289,12 @@ impl ClipBank {
         self.numbers.get(job).is_some_and(|&number| matches!(self.state(number), ClipState::Ready(_)))
     }
 
-    /// Whether any clip is being read, or is about to be.
+    /// Whether any clip at all is on its way, even one that takes the place of an edited file's.
+    pub fn expects_any(&self) -> bool {
+        !self.sweeps.is_empty() || self.unfinished.iter().any(|&number| !self.waits_for_room(number))
+    }
+
+    /// Whether any clip of a group that has been asked for is being read, or is about to be.
     pub fn is_loading(&self) -> bool {
         let is_read = |group: &Name| self.unfinished_in(group).any(|number| !self.waits_for_room(number));
         !self.sweeps.is_empty() || self.awaited.iter().any(is_read)
