@@ -1,6 +1,8 @@
-//! Renders a scene through an app, to raw floats, and captures it. Usage: `render SCENE SAMPLES CAPTURE`, with whole paths.
+//! Renders a scene through an app, to raw floats, and captures it. //!
+//! Usage: `render ASSETS SCENE SAMPLES CAPTURE`, with whole paths. The scene and its clips lie in the folder `ASSETS`.
 
 use std::error::Error;
+use std::path::Path;
 
 use bevy_app::TaskPoolPlugin;
 use bevy_app::prelude::*;
@@ -12,18 +14,18 @@ use bevy_tonegraph::tonegraph::Scene;
 const FRAME_SAMPLES: usize = 1600;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let [path, samples_path, capture] = &std::env::args().skip(1).collect::<Vec<_>>()[..] else {
-        return Err("usage: render SCENE SAMPLES CAPTURE".into());
+    let [folder, path, samples_path, capture] = &std::env::args().skip(1).collect::<Vec<_>>()[..] else {
+        return Err("usage: render ASSETS SCENE SAMPLES CAPTURE".into());
     };
     let scene = Scene::load(path)?;
     let settings = scene.settings().capture(capture);
-    // A scene's paths can't lead outside the assets, so those start at the root.
-    let assets = AssetPlugin { file_path: "/".into(), ..Default::default() };
+    let assets =
+        AssetPlugin { file_path: folder.clone(), watch_for_changes_override: Some(false), ..Default::default() };
     let mut app = App::new();
     app.add_plugins((TaskPoolPlugin::default(), assets));
     app.add_plugins(TonegraphPlugin { settings, output: Output::Offline, ..Default::default() });
 
-    let project = app.world().resource::<AssetServer>().load(path.trim_start_matches('/').to_owned());
+    let project = app.world().resource::<AssetServer>().load(Path::new(path).strip_prefix(folder)?.to_owned());
     let project = app.world_mut().spawn(LoadProject(project)).id();
     while !app.world().entity(project).contains::<ProjectReady>() {
         app.update();

@@ -51,8 +51,9 @@ test("the playground marks a fault at its line, and takes the edit that mends it
 
   await page.locator(".cm-line", { hasText: "revrb" }).click({ clickCount: 3 });
   await page.keyboard.press("Delete");
-  await page.keyboard.press("Control+End");
-  await page.keyboard.insertText('\n[[sound]]\nname = "gong"\nclips = ["bell.flac"]\n');
+  await page.locator(".cm-line", { hasText: "[[zone]]" }).first().click();
+  await page.keyboard.press("Home");
+  await page.keyboard.insertText('[[sound]]\nname = "gong"\nclips = ["bell.flac"]\n\n');
   await page.getByText("Playing", { exact: true }).waitFor();
   assert.equal(await page.locator("#faults li").count(), 0);
   assert.match(await ask(page, "sounds"), /gong/);
