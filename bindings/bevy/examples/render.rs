@@ -1,4 +1,5 @@
-//! Renders a scene through an app, to raw floats, and captures it. //!
+//! Renders a scene through an app, to raw floats, and captures it.
+//!
 //! Usage: `render ASSETS SCENE SAMPLES CAPTURE`, with whole paths. The scene and its clips lie in the folder `ASSETS`.
 
 use std::error::Error;
