@@ -27,6 +27,7 @@ pub mod assets;
 mod capture;
 mod command;
 pub mod device;
+mod diagrams;
 mod engine;
 pub mod error;
 mod files;
@@ -178,7 +179,9 @@ pub mod world {
 /// # Ok::<(), tonegraph::Error>(())
 /// ```
 pub mod inspect {
-    pub use tonegraph_director::{Explanation, GainStep, ListenerView, VoiceView, WallView, WorldView, ZoneView};
+    pub use tonegraph_director::{
+        Explanation, GainStep, ListenerView, SubtitleView, VoiceView, WallView, WorldView, ZoneView,
+    };
 
     pub use crate::engine::{BusView, Inspection, NodeView, RuleView, SettingView, Status};
     #[cfg(feature = "inspector")]

@@ -41,8 +41,11 @@ pub enum Action {
         /// What `--capture` wrote
         capture: PathBuf,
         /// The WAV file to write
-        #[arg(short, long, value_name = "FILE")]
-        output: PathBuf,
+        #[arg(short, long, value_name = "FILE", required_unless_present = "inspect")]
+        output: Option<PathBuf>,
+        /// Serve its timeline as a page, on this port of 127.0.0.1 or any, until `quit`
+        #[arg(long, value_name = "PORT", num_args = 0..=1, require_equals = true, default_missing_value = "0")]
+        inspect: Option<u16>,
     },
     /// Compare two renders, and print the first frame that differs
     Diff {
@@ -74,19 +77,7 @@ pub enum Action {
     /// Print the JSON Schema of scene files
     Schema,
     /// Print a scene's compiled graph, as it is before the script starts
-    Graph {
-        /// A scene (.toml), or a bank
-        scene: PathBuf,
-        /// Print the graph as it is described, not the plan that runs
-        #[arg(long)]
-        description: bool,
-        /// Print Graphviz DOT
-        #[arg(long)]
-        dot: bool,
-        /// Print an SVG picture
-        #[arg(long, conflicts_with = "dot")]
-        svg: bool,
-    },
+    Graph(GraphFlags),
     /// Draw a floor plan with a sound's level everywhere, and its paths to the listener
     Map(MapFlags),
     /// Check scenes, their clips and their scripts without rendering
@@ -154,11 +145,35 @@ pub struct PlayFlags {
     /// Reload the scene and its clips as they are edited, and play until `quit`
     #[arg(long)]
     pub watch: bool,
-    /// Serve a page on the running engine, on this port of 127.0.0.1 or any, and play until `quit`
+    /// As --watch, and serve a page to mix in, on this port of 127.0.0.1 or any
     #[arg(long, value_name = "PORT", num_args = 0..=1, require_equals = true, default_missing_value = "0")]
     pub inspect: Option<u16>,
     #[command(flatten)]
     pub capture: CaptureFlags,
+}
+
+#[derive(Args)]
+pub struct GraphFlags {
+    /// A scene (.toml), or a bank
+    pub scene: PathBuf,
+    /// Print every node, and not only those that differ from the defaults
+    #[arg(long)]
+    pub all: bool,
+    /// Print the graph as it is described, not the plan that runs
+    #[arg(long)]
+    pub description: bool,
+    /// Print Graphviz DOT
+    #[arg(long)]
+    pub dot: bool,
+    /// Print an SVG picture
+    #[arg(long, conflicts_with = "dot")]
+    pub svg: bool,
+    /// Light up the way of this sound in the picture
+    #[arg(long, requires = "svg", conflicts_with_all = ["all", "description"])]
+    pub sound: Option<String>,
+    /// Draw the picture this far into the script, with each node's cost then
+    #[arg(long, value_name = "SECONDS", requires = "svg", conflicts_with_all = ["all", "description"])]
+    pub time: Option<f64>,
 }
 
 #[derive(Args)]

@@ -3,6 +3,8 @@
 mod arguments;
 mod check;
 mod demo;
+mod graph;
+mod inspect;
 mod map;
 mod play;
 mod project;
@@ -32,9 +34,14 @@ fn run(action: Action) -> Result<ExitCode, Error> {
     match action {
         Action::Render { input, output, flags } => render::render(terminal::loader().load(input)?, &output, &flags)?,
         Action::Play { input, flags } => play::play(&terminal::loader().load(input)?, &flags)?,
-        Action::Replay { capture, output } => {
-            let seconds = Replay::open(capture)?.render_to(&output, WavFormat::Float)?;
-            terminal::report_written(seconds, &output, [output.as_path()]);
+        Action::Replay { capture, output, inspect } => {
+            if let Some(output) = output {
+                let seconds = Replay::open(&capture)?.render_to(&output, WavFormat::Float)?;
+                terminal::report_written(seconds, &output, [output.as_path()]);
+            }
+            if let Some(port) = inspect {
+                inspect::show_capture(&capture, port)?;
+            }
         }
         Action::Diff { expected, actual, tolerance_db } => return test::diff(&expected, &actual, tolerance_db),
         Action::Test(flags) => return test::test(&flags),
@@ -46,15 +53,7 @@ fn run(action: Action) -> Result<ExitCode, Error> {
         Action::Pack(flags) => project::pack(&flags)?,
         Action::Devices => play::list_devices()?,
         Action::Schema => terminal::print(tonegraph::json_schema()),
-        Action::Graph { scene, description, dot, svg } => {
-            let engine = terminal::loader().load(scene)?.offline()?;
-            let diagram = if description { engine.graph().diagram() } else { engine.plan() };
-            terminal::print(match (dot, svg) {
-                (true, _) => diagram.to_dot(),
-                (_, true) => diagram.to_svg(),
-                _ => diagram.to_string(),
-            });
-        }
+        Action::Graph(flags) => terminal::print(graph::graph(&flags)?),
         Action::Map(flags) => map::map(&flags)?,
         Action::Check { paths } => return Ok(check::check(&paths)),
         Action::Demo { output } => demo::demo(output.as_deref())?,

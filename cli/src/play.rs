@@ -14,17 +14,24 @@ pub fn play(scene: &Scene, flags: &PlayFlags) -> Result<(), Error> {
 
     scene.check_outputs(flags.capture.capture.as_deref())?;
     let settings = flags.capture.applied_to(scene.settings());
+    let watches = flags.watch || flags.inspect.is_some();
     // No one version of a clip that is being edited would serve for the whole replay.
-    let (mut engine, renderer) = tonegraph::Engine::pulled(settings.bundle_clips(flags.capture.bundle || flags.watch))?;
+    let (mut engine, renderer) = tonegraph::Engine::pulled(settings.bundle_clips(flags.capture.bundle || watches))?;
     engine.load(scene)?;
     engine.open_device(renderer)?;
     while engine.device_status().state == tonegraph::device::EngineState::Starting {
         std::thread::sleep(Duration::from_millis(5));
     }
-    engine.device_status().fault.map_or(Ok(()), |fault| Err(Error::Device(fault)))?;
-    let _inspector = flags.inspect.map(|port| inspect(&engine, port)).transpose()?;
-    let mut watcher = flags.watch.then(|| tonegraph::Watcher::new(tonegraph::Loader::new(), scene.clone()));
-    let duration_s = scene.duration_s().filter(|_| !flags.watch && flags.inspect.is_none());
+    match engine.device_status().fault {
+        Some(fault) if flags.inspect.is_none() => return Err(Error::Device(fault)),
+        Some(fault) => {
+            crate::terminal::print(format_args!("There is no sound card ({fault}), so it keeps time in silence."))
+        }
+        None => {}
+    }
+    let _inspector = flags.inspect.map(|port| crate::inspect::serve(&engine, port)).transpose()?;
+    let mut watcher = watches.then(|| tonegraph::Watcher::new(tonegraph::Loader::new(), scene.clone()));
+    let duration_s = scene.duration_s().filter(|_| !watches);
     let typed = crate::terminal::typed_lines();
     crate::terminal::print(match duration_s {
         Some(seconds) => format!("Playing for {seconds:.1} s."),
@@ -54,18 +61,6 @@ pub fn play(scene: &Scene, flags: &PlayFlags) -> Result<(), Error> {
         }
     }
     engine.finish_capture()
-}
-
-#[cfg(all(feature = "device", feature = "inspector"))]
-fn inspect(engine: &tonegraph::Engine, port: u16) -> Result<impl Sized + use<>, Error> {
-    let inspector = tonegraph::inspect::Inspector::start(engine, port)?;
-    crate::terminal::print(format_args!("The inspector is at {}", inspector.url()));
-    Ok(inspector)
-}
-
-#[cfg(all(feature = "device", not(feature = "inspector")))]
-fn inspect(_: &tonegraph::Engine, _: u16) -> Result<(), Error> {
-    Err(Error::Invalid("this build has no inspector; build it with `--features inspector`".into()))
 }
 
 #[cfg(not(feature = "device"))]

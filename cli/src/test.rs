@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use tonegraph::testing::{Recording, Suite, html_report, junit_report};
+use tonegraph::testing::{Recording, Suite, html_report, is_html_report, junit_report};
 use tonegraph::{Error, save_file};
 
 use crate::arguments::TestFlags;
@@ -51,6 +51,10 @@ pub fn test(flags: &TestFlags) -> Result<ExitCode, Error> {
     let failed = outcomes.iter().filter(|outcome| !outcome.failures.is_empty()).count();
     terminal::print(format_args!("{} passed, {failed} failed", outcomes.len() - failed));
     if failed == 0 {
+        if std::fs::read(&flags.report).is_ok_and(|bytes| is_html_report(&bytes)) {
+            let fault = |error| Error::Invalid(format!("{} can't be removed: {error}", flags.report.display()));
+            std::fs::remove_file(&flags.report).map_err(fault)?;
+        }
         return Ok(ExitCode::SUCCESS);
     }
     save_file(&flags.report, html_report(&outcomes))?;

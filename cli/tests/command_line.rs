@@ -58,6 +58,7 @@ fn the_manuals_walk_from_a_scene_to_a_failure_to_the_fix() {
     assert_eq!(run("test game --accept").0, 1);
     edit("depth_db = 6", "depth_db = 12");
     assert_eq!(["test game --accept", "test game", "test game --shard 3/2"].map(|line| run(line).0), [0, 0, 2]);
+    assert!(!folder.path().join("tonegraph-report.html").exists());
     std::fs::copy(&scene, folder.path().join("game/other.toml")).unwrap();
     assert_eq!(run("test game --accept").0, 0);
     edit("[scene]", "[Scene]");

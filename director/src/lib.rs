@@ -47,7 +47,9 @@ pub use dialogue::LinePriority;
 pub use director::{Director, Limits};
 pub use error::SoundError;
 pub use events::{Event, EventKind, EventLog};
-pub use explain::{Explainer, Explanation, GainStep, ListenerView, VoiceView, WallView, WorldView, ZoneView};
+pub use explain::{
+    Explainer, Explanation, GainStep, ListenerView, SubtitleView, VoiceView, WallView, WorldView, ZoneView,
+};
 pub use ids::{EmitterId, ParameterId, SoundId, VoiceId};
 pub use library::{
     Audience, ClipBank, ClipRequest, ClipSize, Curve, CurveTarget, Keeping, Library, LoadJob, Localised, Media,
@@ -61,6 +63,6 @@ pub use music::{
 pub use plays::{FILTERED, FindEmitter, Play, PlayState, PlayStatus, PushSource, PushWriter, VoiceParam};
 pub use saved::{HandleNames, Restored, SavedGame};
 pub use world::{
-    Emitter, Environment, Geometry, Hit, Listener, Material, Mesh, Portal, Pose, Ray, RayBatch, RayCaster,
+    Emitter, Environment, FloorPlan, Geometry, Hit, Listener, Material, Mesh, Portal, Pose, Ray, RayBatch, RayCaster,
     ReverbPreset, Survey, Tone, Tracing, Vector, Wall, World, WorldConfig, Zone, ZoneWarning, audit_zones,
 };

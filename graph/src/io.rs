@@ -12,6 +12,9 @@ pub struct Reading {
     pub rms: f32,
     /// What a control node puts out, in its own unit.
     pub value: f32,
+    /// A ducker's own part in that, where other rules have a say too.
+    #[doc(hidden)]
+    pub own_value: f32,
     /// Whether it is at work. A change of this is an event.
     pub is_active: bool,
 }

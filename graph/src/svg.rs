@@ -1,14 +1,20 @@
-//! Draws a diagram as SVG, in columns from its sources to its output.
+//! Draws a diagram as SVG, from its sources on the left to its output on the right.
 
 use std::collections::HashMap;
 use std::fmt::Write;
 
 use crate::Diagram;
-use crate::order::Lists;
+use crate::diagram::{DiagramEdge, DiagramNode};
+use crate::placing::{Placing, Rectangle, Wire};
 
-const BOX: [usize; 2] = [230, 38];
-const CELL: [usize; 2] = [280, 52];
-const LETTERS: usize = 34;
+/// The time that a layout takes grows faster than the boxes do.
+const MOST_BOXES: usize = 1500;
+const LETTERS: usize = 36;
+const LETTER_WIDTH: f64 = 6.7;
+const LINE_HEIGHT: f64 = 14.0;
+const PADDING: f64 = 6.0;
+const WIRE: &str = "slategray";
+const LIT: &str = "darkorange";
 
 /// Makes text safe between the tags, and in the quoted attributes, of XML and HTML.
 pub fn escape_markup(text: &str) -> String {
@@ -21,92 +27,107 @@ pub fn escape_markup(text: &str) -> String {
         .fold(text.replace(is_illegal, "\u{fffd}"), |text, (letter, entity)| text.replace(letter, entity))
 }
 
-fn shortened(text: &str) -> String {
-    let ellipsis = (text.chars().count() > LETTERS).then_some('…');
-    escape_markup(&text.chars().take(LETTERS - usize::from(ellipsis.is_some())).chain(ellipsis).collect::<String>())
+/// What a box says. Its name is wrapped, and its text is cut short.
+struct Lines {
+    name: Vec<String>,
+    others: Vec<String>,
+}
+
+impl Lines {
+    fn of(node: &DiagramNode) -> Self {
+        let letters: Vec<char> = node.name.chars().collect();
+        let ellipsis = (node.detail.chars().count() > LETTERS).then_some('…');
+        let detail = node.detail.chars().take(LETTERS - usize::from(ellipsis.is_some())).chain(ellipsis).collect();
+        let cost = node.cpu.map(|share| format!("{:.2}% of a core", 100.0 * share));
+        Self {
+            name: letters.chunks(LETTERS).map(String::from_iter).collect(),
+            others: [detail].into_iter().chain(cost).collect(),
+        }
+    }
+
+    /// It leaves room for a cost, so that the picture keeps still as costs come and go.
+    fn size(&self) -> [f64; 2] {
+        let letters = self.name.iter().chain(&self.others).map(|line| line.chars().count()).fold(17, usize::max);
+        [letters as f64 * LETTER_WIDTH + 2.0 * PADDING, (self.name.len() + 2) as f64 * LINE_HEIGHT + PADDING]
+    }
 }
 
 impl Diagram {
-    /// The diagram as a picture. Pointing at a box shows all of its text.
+    /// The diagram as a picture of up to 1,500 boxes. Pointing at a box or an arrow shows all of its text.
     pub fn to_svg(&self) -> String {
-        let numbers: HashMap<_, _> =
-            self.nodes.iter().enumerate().map(|(number, (name, _))| (name.as_str(), number)).collect();
-        let number = |end: &str| numbers.get(end).or_else(|| numbers.get(end.rsplit_once(':')?.0)).copied();
-        let edges: Vec<_> =
-            self.edges.iter().filter_map(|(from, to, detail)| Some((number(from)?, number(to)?, detail))).collect();
-        let places = self.places(&Lists::new(self.nodes.len(), edges.iter().map(|&(from, to, _)| (from, to))));
-        let [width, height] = [0, 1].map(|axis| places.iter().map(|place| place[axis]).max().unwrap_or(0) + CELL[axis]);
-        let mut svg = format!(
-            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="monospace" font-size="11">"#
-        );
-        let _ = write!(
-            svg,
-            r#"<title>{}</title><rect width="100%" height="100%" fill="white"/>"#,
-            escape_markup(&self.notes.join("\n"))
-        );
-        for (from, to, detail) in edges {
-            let x1 = places[from][0] + BOX[0];
-            let y1 = places[from][1] + BOX[1] / 2;
-            let x2 = places[to][0];
-            let y2 = places[to][1] + BOX[1] / 2;
-            let dashes = if detail.is_empty() { "none" } else { "4 3" };
-            let _ = write!(svg, "\n<path d=\"M{x1} {y1}C{} {y1} {} {y2} {x2} {y2}\" ", x1 + 40, x2.saturating_sub(40));
-            let _ = write!(
-                svg,
-                r#"fill="none" stroke="slategray" stroke-dasharray="{dashes}"><title>{}</title></path>"#,
-                escape_markup(detail)
-            );
-        }
-        for ((name, detail), [x, y]) in self.nodes.iter().zip(places) {
-            let _ = write!(
-                svg,
-                "\n<g transform=\"translate({x} {y})\"><title>{}</title>",
-                escape_markup(&format!("{name}\n{detail}"))
-            );
-            let _ = write!(
-                svg,
-                r#"<rect width="{}" height="{}" rx="4" fill="aliceblue" stroke="steelblue"/>"#,
-                BOX[0], BOX[1]
-            );
-            let _ = write!(
-                svg,
-                r#"<text x="4" y="15" font-weight="bold">{}</text><text x="4" y="30">{}</text></g>"#,
-                shortened(name),
-                shortened(detail)
-            );
-        }
-        svg + "\n</svg>\n"
-    }
+        let nodes = &self.nodes[..self.nodes.len().min(MOST_BOXES)];
+        let numbers: HashMap<_, _> = nodes.iter().enumerate().map(|(number, node)| (&*node.name, number)).collect();
+        let wire = |edge: &DiagramEdge| {
+            let [from, to] = edge.nodes().map(|name| numbers.get(name).copied());
+            Some(Wire { from: from?, to: to?, is_main: edge.is_audio() })
+        };
+        let (edges, wires): (Vec<_>, Vec<_>) = self.edges.iter().filter_map(|edge| Some((edge, wire(edge)?))).unzip();
+        let sizes: Vec<_> = nodes.iter().map(|node| Lines::of(node).size()).collect();
+        let placing = Placing::new(&sizes, &wires);
 
-    /// Each node goes one column left of its leftmost receiver. An edge that closes a cycle is left out of that.
-    fn places(&self, receivers: &Lists) -> Vec<[usize; 2]> {
-        let mut depths = vec![0; self.nodes.len()];
-        let mut is_seen = vec![false; self.nodes.len()];
-        let mut order = Vec::new();
-        let mut stack: Vec<_> = (0..self.nodes.len()).rev().map(|node| (node, false)).collect();
-        while let Some((node, is_finished)) = stack.pop() {
-            if is_finished {
-                depths[node] = receivers.of(node).map(|next| depths[next] + 1).max().unwrap_or(0);
-                order.push(node);
-            } else if !is_seen[node] {
-                is_seen[node] = true;
-                stack.push((node, true));
-                stack.extend(receivers.of(node).map(|next| (next, false)));
-            }
+        let mut body = String::new();
+        for ((edge, wire), points) in edges.into_iter().zip(&wires).zip(&placing.routes) {
+            draw_wire(edge, points, nodes[wire.from].is_lit && nodes[wire.to].is_lit, &mut body);
         }
-        let deepest = depths.iter().copied().max().unwrap_or(0);
-        let mut free_rows = vec![0; deepest + 1];
-        let mut places = vec![[0; 2]; self.nodes.len()];
-        for node in order {
-            let row = receivers
-                .of(node)
-                .map(|next| places[next][1] / CELL[1])
-                .min()
-                .unwrap_or(0)
-                .max(free_rows[depths[node]]);
-            places[node] = [(deepest - depths[node]) * CELL[0] + 10, row * CELL[1] + 10];
-            free_rows[depths[node]] = row + 1;
+        for (node, place) in nodes.iter().zip(&placing.boxes) {
+            draw_box(node, place, &mut body);
         }
-        places
+
+        let mut notes = self.notes.clone();
+        if nodes.len() < self.nodes.len() {
+            notes.push(format!("{} more boxes are left out", self.nodes.len() - nodes.len()));
+            let _ = write!(body, "\n<text x=\"10\" y=\"14\" fill=\"crimson\">{}</text>", notes[notes.len() - 1]);
+        }
+        let [width, height] = placing.size();
+        let arrow = |colour: &str| {
+            format!(
+                r#"<marker id="{colour}" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="9" markerHeight="9" markerUnits="userSpaceOnUse" orient="auto"><path d="M0 0 8 4 0 8Z" fill="{colour}"/></marker>"#
+            )
+        };
+        format!(
+            r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="monospace" font-size="11"><title>{}</title><defs>{}{}</defs><rect width="100%" height="100%" fill="white"/>{body}
+</svg>
+"#,
+            escape_markup(&notes.join("\n")),
+            arrow(WIRE),
+            arrow(LIT),
+        )
     }
+}
+
+fn draw_wire(edge: &DiagramEdge, points: &[[f64; 2]], joins_lit_boxes: bool, svg: &mut String) {
+    let is_lit = joins_lit_boxes && edge.is_audio();
+    let colour = if is_lit { LIT } else { WIRE };
+    let points: Vec<_> = points.iter().map(|[x, y]| format!("{x:.1},{y:.1}")).collect();
+    let _ = write!(
+        svg,
+        "\n<polyline points=\"{}\" fill=\"none\" stroke=\"{colour}\" stroke-width=\"{}\" stroke-dasharray=\"{}\" \
+         stroke-linejoin=\"round\" marker-end=\"url(#{colour})\"><title>{}</title></polyline>",
+        points.join(" "),
+        if is_lit { 2.5 } else { 1.0 },
+        if edge.is_audio() { "none" } else { "4 3" },
+        escape_markup(&edge.to_string()),
+    );
+}
+
+fn draw_box(node: &DiagramNode, &Rectangle { left, top, width, height }: &Rectangle, svg: &mut String) {
+    let title = escape_markup(&format!("{}\n{}", node.name, node.detail));
+    let [fill, stroke] = match (node.is_lit, node.is_caption) {
+        (true, _) => ["moccasin", LIT],
+        (_, true) => ["honeydew", "seagreen"],
+        _ => ["aliceblue", "steelblue"],
+    };
+    let _ = write!(
+        svg,
+        "\n<g transform=\"translate({left:.1} {top:.1})\"><title>{title}</title>\
+         <rect width=\"{width:.1}\" height=\"{height:.1}\" rx=\"{}\" fill=\"{fill}\" stroke=\"{stroke}\"/>",
+        if node.is_caption { 14 } else { 3 },
+    );
+    let Lines { name, others } = Lines::of(node);
+    for (number, line) in name.iter().chain(&others).enumerate() {
+        let weight = if number < name.len() { "bold" } else { "normal" };
+        let y = (number + 1) as f64 * LINE_HEIGHT;
+        let _ = write!(svg, r#"<text x="{PADDING}" y="{y}" font-weight="{weight}">{}</text>"#, escape_markup(line));
+    }
+    svg.push_str("</g>");
 }

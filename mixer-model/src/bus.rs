@@ -96,6 +96,11 @@ impl Bus {
         self.mute
     }
 
+    /// Whether it is soloed.
+    pub fn is_soloed(&self) -> bool {
+        self.solo
+    }
+
     /// The name of the bus that it feeds, unless it is `master`.
     pub fn parent_name(&self) -> Option<&str> {
         self.parent.as_deref().or((*self.name != *MASTER).then_some(MASTER))
@@ -110,7 +115,8 @@ impl Bus {
     }
 
     /// The names that its effects' nodes end in.
-    pub(crate) fn effect_names(&self) -> Vec<String> {
+    #[doc(hidden)]
+    pub fn effect_names(&self) -> Vec<String> {
         let mut names: Vec<String> = Vec::new();
         for effect in &self.effects {
             names.push(Effect::free_name(effect.node_name(), |name| names.iter().any(|taken| taken == name)));

@@ -102,6 +102,12 @@ impl Duck {
         (&self.trigger, &self.target)
     }
 
+    /// Its `priority`.
+    #[doc(hidden)]
+    pub fn rank(&self) -> i32 {
+        self.priority
+    }
+
     /// The parameters of its node.
     pub(crate) fn values(&self) -> [(&'static str, f32); 7] {
         [

@@ -18,6 +18,10 @@ pub struct LayerGain {
     pub layer: Layer,
     /// The bus's gain after it.
     pub gain_db: Decibels,
+    /// What it adds to the gain before it or, if it `overrides`, what it puts in that one's place.
+    pub own_db: Decibels,
+    /// Whether the layers before it have no say.
+    pub overrides: bool,
     /// Its entries, in order.
     pub entries: Vec<LayerEntry>,
 }
@@ -125,12 +129,15 @@ impl Mixer {
             let named =
                 |(source, name, entry)| LayerEntry { source: format!("{source} {name}").trim_end().into(), entry };
             let mut entries: Vec<_> = gains.entries(bus, layer).into_iter().map(named).collect();
-            if layer == Layer::Duck && ducking_db != 0.0 {
+            let ducking_db = if layer == Layer::Duck { ducking_db } else { 0.0 };
+            if ducking_db != 0.0 {
                 entries.insert(0, LayerEntry { source: "ducking".into(), entry: Entry::Scale(ducking_db) });
-                gain_db += ducking_db;
             }
-            gain_db = gains.transfer(bus, layer).applied_to(gain_db);
-            LayerGain { layer, gain_db: gain_db.into(), entries }
+            let transfer = gains.transfer(bus, layer);
+            gain_db = transfer.applied_to(gain_db + ducking_db);
+            let overrides = transfer.override_db > f32::NEG_INFINITY;
+            let own_db = if overrides { transfer.override_db } else { transfer.scale_db + ducking_db };
+            LayerGain { layer, gain_db: gain_db.into(), own_db: own_db.into(), overrides, entries }
         };
         Ok(Layer::ALL.map(explain).into())
     }

@@ -320,6 +320,16 @@ impl Mixer {
         self.snapshots.get(&snapshot.name) == Some(snapshot)
     }
 
+    /// Whether a snapshot is on.
+    pub fn is_snapshot_on(&self, name: &str) -> bool {
+        self.active_snapshots.contains(&name.into())
+    }
+
+    /// Whether a bus has been paused itself, and not only with one above it.
+    pub fn is_paused_itself(&self, bus: &str) -> bool {
+        self.buses.get(&*fold_name(bus)).is_some_and(|strip| strip.is_paused)
+    }
+
     /// The global context tags.
     pub fn tags(&self) -> impl Iterator<Item = &Name> + Clone {
         self.tags.iter()
@@ -332,6 +342,12 @@ impl Mixer {
         ducks.retain(|duck| self.buses.contains_key(&duck.trigger) && self.buses.contains_key(&duck.target));
         ducks.sort_by_key(|duck| duck.priority);
         ducks
+    }
+
+    /// A rule that is no level's own.
+    #[doc(hidden)]
+    pub fn global_duck(&self, name: &Name) -> Option<&Duck> {
+        self.ducks.get(name)
     }
 
     /// The snapshots that are on, with the one that wins last.

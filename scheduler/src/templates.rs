@@ -153,7 +153,7 @@ impl Templates {
                     .stages()
                     .position(|stage| stage.side_input().is_some_and(|end| input.ends_with(end)));
                 let stage = &record.stage_paths[feeds.unwrap_or(record.stage_paths.len() - 1)];
-                diagram.edge(stage.to_string(), input.to_string(), "as each voice chooses".into());
+                diagram.edge(stage.to_string(), input.to_string(), Diagram::CHOSEN_BY_VOICES.into());
             }
         }
     }

@@ -7,7 +7,7 @@ const PALETTE: [[f32; 3]; 5] =
     [[0.0, 0.0, 4.0], [80.0, 18.0, 123.0], [183.0, 55.0, 121.0], [252.0, 137.0, 97.0], [252.0, 253.0, 191.0]];
 
 /// Each glyph's rows from the top, three pixels wide, as the digits of an octal number.
-const GLYPHS: [(char, u16); 14] = [
+const GLYPHS: [(char, u16); 16] = [
     ('0', 0o75557),
     ('1', 0o26227),
     ('2', 0o71747),
@@ -19,6 +19,8 @@ const GLYPHS: [(char, u16); 14] = [
     ('8', 0o75757),
     ('9', 0o75717),
     ('-', 0o00700),
+    ('.', 0o00002),
+    ('s', 0o03636),
     ('d', 0o11757),
     ('B', 0o65656),
     ('m', 0o00775),

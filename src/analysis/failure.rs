@@ -17,7 +17,7 @@ pub struct Failure {
     pub seconds: f64,
     /// The channel, counted from 0.
     pub channel: usize,
-    /// The stem at fault or, in a comparison, the first that differs.
+    /// The stem at fault, unless the mix is.
     pub stem: Option<String>,
 }
 
@@ -29,7 +29,7 @@ impl Failure {
 
 impl fmt::Display for Failure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "at {:.4} s (frame {}, channel {}", self.seconds, self.frame, self.channel)?;
+        write!(formatter, "at {:.3} s (frame {}, channel {}", self.seconds, self.frame, self.channel)?;
         if let Some(stem) = &self.stem {
             write!(formatter, ", in `{stem}`")?;
         }

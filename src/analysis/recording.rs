@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::compare::compare;
+use super::compare::Comparison;
 use super::failure::Verdict;
 use super::track::{Spool, Track};
 use super::{Expect, Failure};
@@ -46,18 +46,47 @@ impl Recording {
 
     /// See [`Take::compare`](super::Take::compare).
     pub fn compare(&self, reference: &Self, tolerance_db: Option<f32>) -> Result<Result<(), Failure>, Error> {
-        let mut of_stems = Vec::new();
-        for (name, own) in &self.stems {
-            let Some(expected) = reference.stem(name) else { continue };
-            let failure = compare(expected, &**own, tolerance_db)?.err();
-            // A take of another length is no stem's fault.
-            let failure = failure.filter(|failure| failure.frame < own.frames().min(reference.mix.frames()));
-            of_stems.extend(failure.map(|failure| Failure { stem: Some(name.clone()), ..failure }));
-        }
-        let first = of_stems.into_iter().min_by_key(|failure| failure.frame);
-        Ok(match compare(&*reference.mix, &*self.mix, tolerance_db)? {
-            Ok(()) => first.map_or(Ok(()), Err),
-            Err(failure) => Err(Failure { stem: first.and_then(|first| first.stem), ..failure }),
-        })
+        let first_of = |pair: &TrackPair| {
+            Some(Failure { stem: pair.stem.clone(), ..pair.comparison.first_failure(&*pair.actual)? })
+        };
+        let pairs = self.differing_tracks(reference, tolerance_db)?;
+        Ok(pairs.iter().filter_map(first_of).min_by_key(|failure| failure.frame).map_or(Ok(()), Err))
     }
+
+    /// The stems that differ from a reference's, from the sources on, and then the mix if that does.
+    pub(crate) fn differing_tracks(
+        &self,
+        reference: &Self,
+        tolerance_db: Option<f32>,
+    ) -> Result<Vec<TrackPair>, Error> {
+        let pair = |stem: Option<&String>, expected: &Arc<dyn Track>, actual: &Arc<dyn Track>| {
+            let mut comparison = Comparison::new(&**expected, &**actual, tolerance_db)?;
+            // A take of another length or format is no stem's fault.
+            comparison.mismatch.take_if(|_| stem.is_some());
+            Ok::<_, Error>(TrackPair {
+                stem: stem.cloned(),
+                expected: expected.clone(),
+                actual: actual.clone(),
+                comparison,
+            })
+        };
+        let mut pairs = Vec::new();
+        for (name, own) in &self.stems {
+            if let Some((_, expected)) = reference.stems.iter().find(|(other, _)| other == name) {
+                pairs.push(pair(Some(name), expected, own)?);
+            }
+        }
+        pairs.push(pair(None, &reference.mix, &self.mix)?);
+        pairs.retain(|pair| !pair.comparison.stretches.is_empty() || pair.comparison.mismatch.is_some());
+        Ok(pairs)
+    }
+}
+
+/// A track and its reference.
+pub(crate) struct TrackPair {
+    /// `None` for the mix.
+    pub stem: Option<String>,
+    pub expected: Arc<dyn Track>,
+    pub actual: Arc<dyn Track>,
+    pub comparison: Comparison,
 }

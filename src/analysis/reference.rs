@@ -13,7 +13,7 @@ use crate::capture::RELEASE;
 use crate::files::{WavFile, create_folder};
 use crate::{Clip, Error, WavFormat, load_clip, save_file};
 
-/// Version 1 differs only in its graph's dump.
+/// Version 1 differs only in its dump, which has every node and no definitions.
 const VERSION: u32 = 2;
 const MANIFEST: &str = "reference.json";
 

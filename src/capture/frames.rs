@@ -28,6 +28,8 @@ pub(super) enum Frame {
     Trim(u64),
     /// It put out this many in all.
     Length(u64),
+    /// An event as JSON, for the inspector's timeline. A replay has no need of it.
+    Event(String),
 }
 
 /// It is the first frame of every version.

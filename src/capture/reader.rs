@@ -18,6 +18,8 @@ pub(super) enum Step {
     Trim(u64),
     /// It puts out this many in all.
     Length(u64),
+    /// The engine gave this event, as JSON.
+    Event(String),
 }
 
 /// A capture of any version, as steps.
@@ -112,6 +114,7 @@ impl Steps for Current {
                 }
                 Frame::Trim(frames) => return Ok(Some(Step::Trim(frames))),
                 Frame::Length(frames) => return Ok(Some(Step::Length(frames))),
+                Frame::Event(json) => return Ok(Some(Step::Event(json))),
                 Frame::Header(_) => return Err(file.fault(DAMAGED)),
             }
         }

@@ -139,7 +139,21 @@ impl Replay {
         Ok((samples / layout.channels()) as f64 / f64::from(rate))
     }
 
+    #[cfg(feature = "inspector")]
+    pub(crate) fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     fn run(self, output: impl FnMut(&[f32]) -> Result<(), Error>) -> Result<(), Error> {
+        self.run_with_events(output, drop)
+    }
+
+    /// `event` is given each of the engine's events, as JSON.
+    pub(crate) fn run_with_events(
+        self,
+        output: impl FnMut(&[f32]) -> Result<(), Error>,
+        event: impl FnMut(String),
+    ) -> Result<(), Error> {
         let path = self.file.path.clone();
         if self.release != RELEASE {
             log::warn!(
@@ -150,11 +164,15 @@ impl Replay {
         }
         // The replayer vets each command. This is for nonsense that gets past that.
         Guard::default()
-            .run(|| self.run_unguarded(output))
+            .run(|| self.run_unguarded(output, event))
             .unwrap_or_else(|| Err(Error::file(&path, "it is damaged, so that the renderer can't follow it")))
     }
 
-    fn run_unguarded(mut self, mut output: impl FnMut(&[f32]) -> Result<(), Error>) -> Result<(), Error> {
+    fn run_unguarded(
+        mut self,
+        mut output: impl FnMut(&[f32]) -> Result<(), Error>,
+        mut event: impl FnMut(String),
+    ) -> Result<(), Error> {
         let channels = self.settings.output.layout().channels();
         let mut steps: Box<dyn Steps> = match self.file.version {
             1 => Box::new(Migration::new(self.for_scheduler, &self.supplies)),
@@ -168,6 +186,7 @@ impl Replay {
         while let Some(step) = steps.next(&mut self.file)? {
             match step {
                 Step::Take(recorded) => replayer.take(recorded).map_err(|cause| self.file.fault(cause))?,
+                Step::Event(json) => event(json),
                 Step::Trim(frames) => trim = (frames as usize).saturating_mul(channels),
                 Step::Length(frames) => length = (frames as usize).saturating_mul(channels),
             }

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-
+use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender};
@@ -18,14 +18,15 @@ use super::RELEASE;
 use super::frames::{Channels, ClipFile, ClipSamples, Frame, Header, MAGIC, VERSION, hash, hash_file, write_frame};
 use crate::files::{Destination, set_aside, unwritable};
 use crate::threads::ThreadRole;
-use crate::{Clip, Error, Settings};
+use crate::{Clip, Error, Event, Settings};
 
 /// How far an offline engine may run ahead of the disk. This is about half a minute of a busy game.
 const QUEUE_FRAMES: usize = 8192;
 
 pub(crate) struct Capture {
     path: PathBuf,
-    frames: Sender<Item>,
+    /// The listener's is weak, so that the queue ends with the capture.
+    frames: Arc<Sender<Item>>,
     writing: Writing,
     /// The frames that an offline engine has put out.
     pub length: Option<u64>,
@@ -42,6 +43,7 @@ enum Item {
     Frame(Frame),
     /// Its clips have yet to be numbered.
     Recorded(Recorded),
+    Event(Event),
 }
 
 fn create(path: &Path) -> Result<File, Error> {
@@ -76,12 +78,22 @@ impl Capture {
             }
             None => return Ok(None),
         };
-        Ok(Some(Self { path: settings.capture.clone().unwrap_or_default(), frames, writing, length: None }))
+        Ok(Some(Self {
+            path: settings.capture.clone().unwrap_or_default(),
+            frames: frames.into(),
+            writing,
+            length: None,
+        }))
     }
 
     pub fn sink(&self) -> Sink {
         let frames = self.frames.clone();
         Box::new(move |recorded| _ = frames.send(Item::Recorded(recorded)))
+    }
+
+    pub fn listener(&self) -> impl FnMut(&Event) -> bool + Send + use<> {
+        let frames = Arc::downgrade(&self.frames);
+        move |event| frames.upgrade().is_some_and(|frames| frames.send(Item::Event(event.clone())).is_ok())
     }
 
     pub fn note_trim(&self, frames: u64) {
@@ -146,6 +158,7 @@ impl<W: Write> Writer<W> {
             for item in std::iter::once(first).chain(queue.try_iter()) {
                 let frame = match item {
                     Item::Frame(frame) => frame,
+                    Item::Event(event) => Frame::Event(serde_json::to_string(&event)?),
                     Item::Recorded(Recorded { record, clips }) => {
                         let clips = clips.iter().map(|clip| self.number(clip)).collect::<Result<_, _>>()?;
                         Frame::Record { clips, record }

@@ -11,7 +11,7 @@ use crate::{Decibels, Error};
 pub(super) const GRAMMAR: Grammar = &[
     ("route", "HANDLE BUS", |words| Ok(Instruction::Route { handle: words.word("the handle")?, bus: bus(words)? })),
     ("volume", "BUS gain_db=, or volume BUS slider=", volume),
-    ("mute", "BUS|all", |words| mute(words, true)),
+    ("mute", "BUS|all (alone in a console, it toggles the global mute)", |words| mute(words, true)),
     ("unmute", "BUS|all", |words| mute(words, false)),
     ("solo", "BUS", |words| Ok(Change::solo(&bus(words)?, true).into())),
     ("unsolo", "BUS", |words| Ok(Change::solo(&bus(words)?, false).into())),

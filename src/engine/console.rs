@@ -1,13 +1,19 @@
 //! The script language with questions added, for a game's own console.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use tonegraph_director::VoiceView;
 
 use super::{BusView, Engine, Inspection, Locked, SettingView};
+use crate::assets::simplified;
 use crate::command::usages;
 use crate::device::DeviceStatus;
+use crate::mixer::Layer;
 use crate::{Error, EventKind};
 
-const QUESTIONS: [(&str, &str); 19] = [
+const QUESTIONS: [(&str, &str); 20] = [
+    ("hrtfs", "(the built-in head, and the project's SOFA files)"),
     ("devices", "(those of the host that is playing)"),
     ("device", "ID|default|restart"),
     ("host", "NAME|default"),
@@ -33,9 +39,13 @@ fn lines(lines: impl IntoIterator<Item = String>, if_empty: &str) -> String {
     Some(lines.into_iter().collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty()).unwrap_or(if_empty.into())
 }
 
+/// Each command and question, with its usage.
+pub(crate) fn verbs() -> impl Iterator<Item = (&'static str, &'static str)> {
+    QUESTIONS.into_iter().chain(usages())
+}
+
 fn help(verb: Option<&str>) -> Result<String, Error> {
-    let mut known: Vec<_> =
-        QUESTIONS.into_iter().chain(usages()).filter(|(known, _)| verb.is_none_or(|verb| verb == *known)).collect();
+    let mut known: Vec<_> = verbs().filter(|(known, _)| verb.is_none_or(|verb| verb == *known)).collect();
     known.sort_by_key(|(verb, _)| *verb);
     match verb.filter(|_| known.is_empty()) {
         Some(verb) => Err(Error::Invalid(format!("unknown command `{verb}`"))),
@@ -57,9 +67,11 @@ fn describe_layers(bus: &BusView) -> String {
     let layers = bus.layers.iter().map(|layer| {
         let sources: Vec<_> = layer.entries.iter().map(|entry| &*entry.source).collect();
         let sources = if sources.is_empty() { String::new() } else { format!(" ({})", sources.join(", ")) };
-        format!("{} {:+.1}{sources}", layer.layer.name(), layer.gain_db)
+        let sign = if layer.overrides && layer.layer != Layer::Base { "= " } else { "" };
+        format!("{} {sign}{:+.1}{sources}", layer.layer.name(), layer.own_db)
     });
-    format!("{}: {}", bus.name, layers.collect::<Vec<_>>().join(" > "))
+    let total_db = bus.layers.last().map(|layer| layer.gain_db).unwrap_or_default();
+    format!("{}: {}; {total_db:+.1} dB in all", bus.name, layers.collect::<Vec<_>>().join(" > "))
 }
 
 fn describe_device(device: &DeviceStatus) -> String {
@@ -125,7 +137,8 @@ fn answer(question: &str, now: &Inspection) -> String {
         ),
         "ducking" => {
             let state = |rule: &super::RuleView| {
-                if rule.is_active { format!("{:+.1} dB", rule.gain_db.0) } else { "at rest".into() }
+                let outcome = if rule.wins { "" } else { ", which another rule overrides" };
+                if rule.is_active { format!("{:+.1} dB{outcome}", rule.gain_db.0) } else { "at rest".into() }
             };
             lines(
                 now.ducking
@@ -194,6 +207,11 @@ impl Locked<'_> {
                 self.director.library.clips.list().map(|(path, state)| format!("{}: {state}", path.display())),
                 "there are no clips",
             )),
+            ("hrtfs", None) => Ok(self.list_heads()),
+            ("mute", None) => {
+                let command = if self.mixer().preferences.mute { "unmute all" } else { "mute all" };
+                self.run(&command.parse()?).map(|()| command.into())
+            }
             ("hdr" | "hrtf", None) => {
                 let is_on = self
                     .inspect()
@@ -210,6 +228,25 @@ impl Locked<'_> {
             }
             _ => self.run(&line.parse()?).map(|()| String::new()),
         }
+    }
+
+    fn list_heads(&mut self) -> String {
+        let mounts = self.resources.assets.mounts.clone();
+        let folders = self.scenes.folders();
+        let chosen = self.settings.hrtf.as_deref().map(simplified);
+        let is_sofa = |path: &PathBuf| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sofa"));
+        let files = self.unlocked(|| {
+            folders.iter().flat_map(|folder| mounts.files_below(folder).unwrap_or_default()).collect::<Vec<_>>()
+        });
+        let mut heads: BTreeSet<_> = files.into_iter().filter(is_sofa).map(|path| Some(simplified(&path))).collect();
+        heads.extend([None, chosen.clone()]);
+
+        let has_headphones = self.mixer().features.bed;
+        let describe = |head: Option<PathBuf>| {
+            let mark = if has_headphones && head == chosen { " (in use)" } else { "" };
+            head.map_or("KEMAR, built in".into(), |path| path.display().to_string()) + mark
+        };
+        lines(heads.into_iter().map(describe), "")
     }
 
     fn explain(&mut self, what: &str) -> Result<String, Error> {

@@ -26,6 +26,8 @@ pub(crate) struct Core {
     pub settings: Settings,
     pub capture: Option<Capture>,
     pub device: DeviceOrders,
+    /// What is wrong with the last edit that a watcher has tried.
+    pub reload_fault: Option<String>,
     pub loader: AssetLoader,
     pub script: Script,
     pub(super) names: Names,
@@ -81,6 +83,9 @@ impl Core {
         if is_offline {
             director.go_offline();
         }
+        if let Some(capture) = &capture {
+            director.events.listen(capture.listener());
+        }
         director.set_locale(settings.locale.clone());
         director.controller.flush();
         let core = Self {
@@ -90,6 +95,7 @@ impl Core {
             settings: settings.clone(),
             capture,
             device: DeviceOrders::default(),
+            reload_fault: None,
             loader: AssetLoader::new(loading, &settings.threads),
             script: Script::default(),
             names: Names::default(),

@@ -1,9 +1,10 @@
 //! The whole engine at one moment, as plain data.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde::Serialize;
-use tonegraph_director::{Explainer, Explanation, MixerState, VoiceView, WorldView};
+use tonegraph_director::{Explainer, Explanation, MixerState, SubtitleView, VoiceView, WorldView};
 use tonegraph_graph::units::amplitude_to_db;
 
 use super::{Engine, Locked};
@@ -24,7 +25,7 @@ pub struct Inspection {
     pub buses: Vec<BusView>,
     /// The rules that are in force.
     pub ducking: Vec<RuleView>,
-    /// How many plays there are, of which `voices` lists up to 512.
+    /// How many plays there are, of which `voices` lists up to 4,096.
     pub plays: usize,
     /// The plays.
     pub voices: Vec<VoiceView>,
@@ -34,6 +35,8 @@ pub struct Inspection {
     pub playlist: Option<Name>,
     /// The line that is being said, and those that wait.
     pub dialogue: Vec<String>,
+    /// What is being said.
+    pub subtitle: Option<SubtitleView>,
     /// The counts of voices.
     pub pool: PoolStats,
     /// What clips and streams hold.
@@ -70,6 +73,8 @@ pub struct Status {
     pub is_muted: bool,
     /// The commands that a full queue is holding back.
     pub backlog: usize,
+    /// What is wrong with the last edit that a [`Watcher`](crate::Watcher) has tried, while the version before it plays on.
+    pub reload_fault: Option<String>,
 }
 
 /// A setting, as text for people.
@@ -98,6 +103,14 @@ pub struct BusView {
     pub is_muted: bool,
     /// Whether it is paused, itself or through a parent.
     pub is_paused: bool,
+    /// Whether it has been paused itself, and not only with a bus above it.
+    pub is_paused_itself: bool,
+    /// Whether its own `mute` key is on.
+    pub has_own_mute: bool,
+    /// Whether the player has muted it.
+    pub has_players_mute: bool,
+    /// Whether it is soloed.
+    pub is_soloed: bool,
     /// Its gain after each layer, and who is behind that.
     pub layers: Vec<LayerGain>,
     /// Its output's peak, while the engine is profiled.
@@ -116,8 +129,10 @@ pub struct RuleView {
     pub target: Name,
     /// Whether it is at work.
     pub is_active: bool,
-    /// What all the rules on its target do together.
+    /// By how much it would turn its target down just now, if it were the only rule.
     pub gain_db: Decibels,
+    /// Whether it is the one that counts, of those that are at work on its target.
+    pub wins: bool,
 }
 
 /// A node.
@@ -132,7 +147,24 @@ pub struct NodeView {
     pub cpu: Option<f32>,
 }
 
+/// What a node has lately taken and put out.
+#[derive(Clone, Copy)]
+pub(crate) struct NodeCost {
+    /// A share of a core.
+    pub cpu: f32,
+    pub peak: f32,
+}
+
 impl Locked<'_> {
+    /// The share of a core that all the voices take, and the cost of each node that is awake. It has none unless it is profiled.
+    pub fn node_costs(&mut self) -> (f32, HashMap<Arc<str>, NodeCost>) {
+        let blocks_per_ns = 1e-9 * self.settings.sample_rate as f32 / BLOCK_FRAMES as f32;
+        let (voices, nodes) = self.controller().costs();
+        let nodes = nodes
+            .into_iter()
+            .map(|(name, cost)| (name, NodeCost { cpu: cost.nanoseconds as f32 * blocks_per_ns, peak: cost.peak }));
+        (voices.nanoseconds as f32 * blocks_per_ns, nodes.collect())
+    }
     /// Who holds how much, once all that is no longer needed has been freed.
     pub(super) fn memory(&mut self) -> MemoryReport {
         self.director.catch_up();
@@ -144,14 +176,11 @@ impl Locked<'_> {
 
     pub fn inspect(&mut self) -> Inspection {
         let memory = self.memory();
-        let (of_voices, costs) = self.controller().costs();
-        let costs: HashMap<_, _> = costs.into_iter().collect();
-        let sample_rate = self.settings.sample_rate as f32;
-        let share = |nanoseconds: u32| nanoseconds as f32 * 1e-9 * sample_rate / BLOCK_FRAMES as f32;
+        let (voices_cpu, costs) = self.node_costs();
         let nodes = self.director.controller.graph().nodes().take(MOST_NODES).map(|(_, name, node)| NodeView {
             name: name.to_string(),
             kind: node.kind().into(),
-            cpu: costs.get(name).map(|cost| share(cost.nanoseconds)),
+            cpu: costs.get(name).map(|cost| cost.cpu),
         });
         let nodes = nodes.collect();
 
@@ -159,14 +188,8 @@ impl Locked<'_> {
         let explainer = self.director.explainer();
         let peak = |bus: &str| costs.get(&*format!("bus/{bus}/out")).map_or(0.0, |cost| cost.peak);
         let buses = bus_views(&state, explainer, peak);
-        let rule = |duck: &Duck| RuleView {
-            name: duck.name().clone(),
-            trigger: duck.buses().0.clone(),
-            target: duck.buses().1.clone(),
-            is_active: explainer.is_ducking(duck.name()),
-            gain_db: explainer.ducking_db(duck.buses().1).into(),
-        };
-        let ducking = state.mixer.ducks().into_iter().map(rule).collect();
+        let ducking = rule_views(&state, explainer);
+        let subtitle = explainer.subtitle();
         let (plays, voices) = explainer.voices();
         let world = explainer.world();
         let (music, playlist) = self.director.events.music();
@@ -179,12 +202,13 @@ impl Locked<'_> {
             music,
             playlist,
             dialogue: self.director.lines(),
+            subtitle,
             pool: self.director.controller.pool_stats(),
             memory,
             profile: state.mixer.profile().cloned(),
             history: self.director.events.history().cloned().collect(),
             nodes,
-            voices_cpu: share(of_voices.nanoseconds),
+            voices_cpu,
             world,
         }
     }
@@ -244,8 +268,32 @@ impl Locked<'_> {
             level: state.mixer.level().map(|level| level.name().clone()),
             is_muted: state.preferences.mute,
             backlog: controller.backlog(),
+            reload_fault: self.reload_fault.clone(),
         }
     }
+}
+
+fn rule_views(state: &MixerState, explainer: Explainer<'_>) -> Vec<RuleView> {
+    let ducks = state.mixer.ducks();
+    let view = |duck: &&Duck| RuleView {
+        name: duck.name().clone(),
+        trigger: duck.buses().0.clone(),
+        target: duck.buses().1.clone(),
+        is_active: explainer.is_ducking(duck.name()),
+        gain_db: (explainer.depth_db(duck.name()) + 0.0).into(),
+        wins: false,
+    };
+    let mut views: Vec<_> = ducks.iter().map(view).collect();
+    // On each target the highest priority wins, and of equal ones the deepest.
+    let mut active: Vec<_> = (0..views.len()).filter(|&number| views[number].is_active).collect();
+    active.sort_by(|&a, &b| {
+        ducks[a].rank().cmp(&ducks[b].rank()).then(views[b].gain_db.0.total_cmp(&views[a].gain_db.0))
+    });
+    let winners: HashMap<_, _> = active.into_iter().map(|number| (ducks[number].buses().1, number)).collect();
+    for number in winners.into_values() {
+        views[number].wins = true;
+    }
+    views
 }
 
 /// Every bus, each ahead of its children.
@@ -260,6 +308,10 @@ fn bus_views(state: &MixerState, explainer: Explainer<'_>, peak: impl Fn(&str) -
             slider_db: state.preferences.volume_db(name).into(),
             is_muted: path[0].is_muted() || state.preferences.is_muted(name),
             is_paused: state.mixer.is_paused(name),
+            is_paused_itself: state.mixer.is_paused_itself(name),
+            has_own_mute: path[0].is_muted(),
+            has_players_mute: state.preferences.is_muted(name),
+            is_soloed: path[0].is_soloed(),
             layers: state.mixer.layers(name, &state.preferences, explainer.ducking_db(name)).unwrap_or_default(),
             peak_db: amplitude_to_db(peak(name)).into(),
         }

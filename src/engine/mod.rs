@@ -32,6 +32,8 @@ use std::sync::Arc;
 use tonegraph_graph::units::seconds_to_frames;
 
 pub(crate) use self::asset_loader::Loading;
+#[cfg(feature = "inspector")]
+pub(crate) use self::console::verbs;
 pub(crate) use self::core::Core;
 pub(crate) use self::cues::Cue;
 pub(crate) use self::editing::SceneEdit;

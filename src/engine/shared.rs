@@ -67,6 +67,12 @@ impl<'a> Locked<'a> {
         self.unlocked(|| drop(garbage));
     }
 
+    /// It is `None` while a scene is being loaded.
+    #[cfg(feature = "inspector")]
+    pub fn try_scene_turn(&self) -> Option<MutexGuard<'a, ()>> {
+        self.shared.scene_turn.try_lock()
+    }
+
     /// Takes one of the long locks.
     pub(super) fn wait_for<T>(&mut self, lock: &'a Mutex<T>) -> MutexGuard<'a, T> {
         lock.try_lock().unwrap_or_else(|| self.unlocked(|| lock.lock()))

@@ -75,6 +75,15 @@ impl LoadedScenes {
         }
     }
 
+    pub fn scenes(&self) -> impl Iterator<Item = &Scene> {
+        self.all.iter().map(|loaded| &loaded.scene)
+    }
+
+    /// The folders that they were read from.
+    pub fn folders(&self) -> BTreeSet<std::path::PathBuf> {
+        self.scenes().map(|scene| scene.resources.folder.clone()).collect()
+    }
+
     /// The record of a scene, or else of the last one that was read from the same path.
     pub(super) fn find(&self, scene: &Scene) -> Option<&Arc<Loaded>> {
         let latest_first = || self.all.iter().rev();

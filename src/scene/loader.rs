@@ -138,6 +138,7 @@ impl Loader {
             reporter: self.reporter.clone(),
             texts: Vec::new(),
             roots: Vec::new(),
+            checksums: Default::default(),
             included_folders: Default::default(),
             patterns: Default::default(),
             unmatched: Default::default(),

@@ -7,6 +7,7 @@ mod defining;
 mod definitions;
 mod graph_tables;
 mod lint;
+mod listing;
 mod loaded;
 mod loader;
 mod loading;
@@ -20,10 +21,12 @@ mod render;
 mod schema;
 mod source;
 mod starter;
+#[cfg(feature = "inspector")]
+mod tables;
 mod watch;
 mod world;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -47,6 +50,8 @@ pub use render::RenderOptions;
 pub use schema::json_schema;
 pub use starter::init_project;
 pub use watch::Watcher;
+#[cfg(feature = "inspector")]
+pub(crate) use {listing::to_json, tables::WrittenTable};
 #[cfg(feature = "split")]
 pub(crate) use {loading::SceneLoad, pieces::SceneAssembly, pieces::ScenePiece};
 
@@ -78,6 +83,8 @@ pub struct Scene {
     /// The TOML files as they were reached, those of them that it began with, and the folders that they include.
     texts: Vec<PathBuf>,
     roots: Vec<PathBuf>,
+    /// That of each file's text as it was read, by which a later edit is known.
+    checksums: BTreeMap<PathBuf, u32>,
     included_folders: BTreeSet<PathBuf>,
     places: Arc<Places>,
     definitions: Arc<Vec<(Definition, Place)>>,

@@ -84,6 +84,11 @@ impl Places {
         self.define(kind, &level.map_or(name.into(), |level| format!("{level}/{name}")), table)
     }
 
+    #[cfg(feature = "inspector")]
+    pub fn get(&self, kind: &'static str, name: &Name) -> Option<&Place> {
+        self.0.get(&(kind, name.clone()))
+    }
+
     /// Places an error about the mixer, or about one of its nodes.
     pub fn locate(&self, error: Error) -> Error {
         let find = |kind: &'static str, name: &str, key: &str| {

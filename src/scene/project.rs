@@ -74,7 +74,9 @@ impl Scene {
         } else if !self.files.insert(self.resources.assets.mounts.identity(path)) {
             return Ok(());
         }
-        let source = TomlFile::new(path, self.resources.assets.mounts.text(path)?);
+        let text = self.resources.assets.mounts.text(path)?;
+        self.checksums.insert(path.into(), crc32fast::hash(text.as_bytes()));
+        let source = TomlFile::new(path, text);
         self.texts.push(path.into());
         let file = TomlValue { source: &source, value: &source.parse()? };
         check_version(file)?;

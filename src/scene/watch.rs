@@ -49,6 +49,7 @@ impl Watcher {
         }
         let outcome = self.reload(engine, &now);
         self.fault = outcome.as_ref().err().map(Error::to_string).unwrap_or_default();
+        engine.lock().reload_fault = outcome.is_err().then(|| self.fault.clone());
         // What was edited again while it was being read must still count as changed.
         self.tried = self.stamps();
         for (path, stamp) in &mut self.tried {

@@ -15,6 +15,7 @@
 //! ```
 
 mod allocator;
+mod exhibits;
 mod node_check;
 mod node_rig;
 mod outcome;
@@ -25,18 +26,24 @@ mod version_1;
 pub use allocator::WatchedAllocator;
 pub use node_check::{check_description, check_node};
 pub use outcome::Outcome;
-pub use report::{html_report, junit_report};
+pub use report::{html_report, is_html_report, junit_report};
 pub use suite::Suite;
 
 pub use crate::analysis::{Expect, Failure, Recording, Take, picture};
 
-/// Compares an engine's graph with an `insta` snapshot. Your crate needs `insta` among its dependencies.
+/// Compares an engine's [folded](crate::Engine::fold) graph with an `insta` snapshot. Your crate needs `insta` among its dependencies.
 #[macro_export]
 macro_rules! assert_topology {
     ($engine:expr) => {
-        ::insta::assert_snapshot!($engine.graph())
+        ::insta::assert_snapshot!({
+            let engine = &$engine;
+            engine.fold(&engine.graph().diagram())
+        })
     };
     ($name:expr, $engine:expr) => {
-        ::insta::assert_snapshot!($name, $engine.graph())
+        ::insta::assert_snapshot!($name, {
+            let engine = &$engine;
+            engine.fold(&engine.graph().diagram())
+        })
     };
 }

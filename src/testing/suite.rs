@@ -6,9 +6,9 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::report::{EXCERPT_S, exhibits};
+use super::exhibits::{self, EXCERPT_S};
 use super::{Outcome, version_1};
-use crate::analysis::{Recording, release_of, version_of};
+use crate::analysis::{Recording, TrackPair, release_of, version_of};
 use crate::assets::Mounts;
 use crate::capture::RELEASE;
 use crate::files::WavFile;
@@ -16,6 +16,7 @@ use crate::{Error, Loader, WavFormat, save_file};
 
 const GRAPH: &str = "graph.txt";
 const LINES_SHOWN: usize = 10;
+const STRETCHES_SHOWN: usize = 4;
 
 /// What `tonegraph test` runs. The reference of `name.toml` is the folder `name.reference` beside it.
 #[derive(Clone, Debug, Default)]
@@ -79,7 +80,8 @@ impl Suite {
         let scene = self.loader.load(file)?;
         let folder = file.with_extension("reference");
         let mut engine = scene.offline()?;
-        let graph = engine.plan().to_string();
+        let plan = engine.plan();
+        let dump = format!("{}definitions\n{}", engine.fold(&plan), scene.listing()?);
         engine.tap_buses()?;
         scene.tap_expected_stems(&mut engine)?;
         // With nothing to hold it against, it is rendered only for the report.
@@ -95,38 +97,49 @@ impl Suite {
         )?;
         let take = Recording::spool(&mut engine, frames)?;
         let unmet = scene.unmet_expectations(&take)?;
-        let mut failure_s = unmet.first().map(|(_, failure)| failure.seconds);
         let mut failures: Vec<_> = unmet.iter().map(|(location, failure)| format!("{location}: {failure}")).collect();
-        let mut reference = None;
+        let mut differing = Vec::new();
         if self.accept && failures.is_empty() {
-            take.save(&folder).and_then(|()| save_file(folder.join(GRAPH), &graph))?;
+            take.save(&folder).and_then(|()| save_file(folder.join(GRAPH), &dump))?;
         } else if !self.accept && !folder.is_dir() {
             failures.push(format!("it has no reference in {}; `--accept` stores one", folder.display()));
         } else if !self.accept {
             let stored = Mounts::default().text(&folder.join(GRAPH))?;
             failures.extend(match version_of(&folder)? {
-                1 => graph_difference(&version_1::stored(&stored), &version_1::present(&graph, &stored)),
-                _ => graph_difference(&stored, &graph),
+                1 => dump_difference(&version_1::stored(&stored), &version_1::present(&plan.to_string(), &stored)),
+                _ => dump_difference(&stored, &dump),
             });
-            if let Err(failure) = take.compare(reference.insert(Recording::open(&folder)?), self.tolerance_db)? {
-                let release = release_of(&folder).filter(|release| release != RELEASE);
-                let note =
-                    release.map(|release| format!(" (release {release} made the reference)")).unwrap_or_default();
-                failures.push(format!("the sound differs {failure}{note}"));
-                failure_s = Some(failure.seconds);
-            }
+            differing = take.differing_tracks(&Recording::open(&folder)?, self.tolerance_db)?;
+            differing.sort_by_key(|pair| pair.stem.is_some());
+            failures.extend(differing.iter().map(describe));
+            let release = release_of(&folder).filter(|release| release != RELEASE && !differing.is_empty());
+            failures.extend(release.map(|release| format!("release {release} made the reference")));
         }
-        let exhibits = (!failures.is_empty())
-            .then(|| {
-                exhibits(reference.as_ref().map(|reference| &*reference.mix), &*take.mix, failure_s.unwrap_or(0.0))
-            })
-            .transpose()?;
-        Ok(Outcome { failures, exhibits: exhibits.unwrap_or_default(), ..Outcome::default() })
+
+        let exhibits = match (failures.is_empty(), unmet.first()) {
+            (true, _) => String::new(),
+            _ if differing.iter().any(|pair| !pair.comparison.stretches.is_empty()) => {
+                exhibits::of_differences(&differing)?
+            }
+            (_, first) => exhibits::of_mix(&*take.mix, first.map(|(_, failure)| failure.seconds))?,
+        };
+        Ok(Outcome { failures, exhibits, ..Outcome::default() })
     }
 }
 
-/// Buffers are numbered through the whole plan, so they are left out, or one new node would change every line.
-fn graph_difference(old: &str, new: &str) -> Option<String> {
+/// One line on a track, with its largest differences first.
+fn describe(TrackPair { stem, comparison, .. }: &TrackPair) -> String {
+    let mut parts: Vec<_> = comparison.mismatch.iter().map(|failure| failure.message.clone()).collect();
+    parts.extend(comparison.stretches.iter().take(STRETCHES_SHOWN).map(ToString::to_string));
+    if comparison.stretches.len() > STRETCHES_SHOWN {
+        parts.push(format!("and in {} more places", comparison.stretches.len() - STRETCHES_SHOWN));
+    }
+    let track = stem.as_ref().map_or("the mix".into(), |stem| format!("`{stem}`"));
+    format!("the sound differs in {track}: {}", parts.join("; "))
+}
+
+/// A dump of version 1 has buffers, which any new node renumbers, so those are left out.
+fn dump_difference(old: &str, new: &str) -> Option<String> {
     let lines = |text: &'_ str| -> BTreeSet<String> {
         text.lines().map(|line| line.split(" in buffer").next().unwrap_or(line).trim().into()).collect()
     };
@@ -142,6 +155,7 @@ fn graph_difference(old: &str, new: &str) -> Option<String> {
     } else {
         String::new()
     };
-    (!changes.is_empty())
-        .then(|| format!("the graph differs:{}{more}", changes[..changes.len().min(LINES_SHOWN)].concat()))
+    (!changes.is_empty()).then(|| {
+        format!("the graph or the definitions differ:{}{more}", changes[..changes.len().min(LINES_SHOWN)].concat())
+    })
 }

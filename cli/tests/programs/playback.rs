@@ -120,6 +120,33 @@ fn play_reloads_an_edit_serves_its_page_and_captures_both_versions() {
 }
 
 #[test]
+#[cfg(feature = "inspector")]
+fn with_no_sound_card_the_inspector_keeps_time_and_says_why() {
+    use std::io::{BufRead, BufReader, Read, Write};
+    use std::process::Stdio;
+
+    let pulse = Pulse::absent();
+    write_scene(&pulse, "");
+    let mut command = pulse.command(TONEGRAPH);
+    command.args(["play", "scene.toml", "--inspect"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut player = crate::pulse::Running(command.spawn().unwrap());
+    let mut lines = BufReader::new(player.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert!(lines.next().unwrap().contains("keeps time in silence"));
+    let url = lines.find_map(|line| Some(line.split_once("http://")?.1.to_owned())).unwrap();
+    let (address, path) = url.split_once('/').unwrap();
+    let status = || {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        let mut answer = String::new();
+        let mut socket = std::net::TcpStream::connect(address).unwrap();
+        write!(socket, "GET /{path}state HTTP/1.0\r\nHost: {address}\r\n\r\n").unwrap();
+        socket.read_to_string(&mut answer).unwrap();
+        serde_json::from_str::<serde_json::Value>(answer.split_once("\r\n\r\n").unwrap().1).unwrap()["status"].take()
+    };
+    assert!((0..300).any(|_| status()["time_s"].as_f64() > Some(0.3)));
+    assert!(status()["device"]["fault"].is_string());
+}
+
+#[test]
 fn the_command_line_lists_each_hosts_devices() {
     let pulse = Pulse::start(48_000);
     pulse.route_alsa("type pulse hint.description Bridge");

@@ -1,5 +1,6 @@
 //! Owns the parts, and lends each what it needs.
 
+mod listing;
 mod saving;
 mod stopping;
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, BinaryHeap, VecDeque};
+use std::sync::Arc;
 
 use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::MusicState;
@@ -13,6 +14,9 @@ const MAX_UNREAD: usize = 65_536;
 /// Stops have this much room, since a program may wait for one to free something.
 const MAX_UNREAD_WITH_STOPS: usize = 4 * MAX_UNREAD;
 const HISTORY: usize = 256;
+
+/// It is shown each event as that is given out, for as long as it returns `true`.
+type EventListener = Box<dyn FnMut(&Event) -> bool + Send>;
 
 /// An event that waits until all that comes before it is known.
 struct Scheduled {
@@ -36,6 +40,11 @@ pub struct EventLog {
     history: VecDeque<Event>,
     /// The latest refusals and stops, which other events can't crowd out.
     pub(crate) endings: VecDeque<Event>,
+    /// The latest plays that a bus was silencing as they ended, each with the cause.
+    pub(crate) silenced: VecDeque<(VoiceId, Arc<str>)>,
+    /// The last `Subtitle` event.
+    pub(crate) subtitle: Option<EventKind>,
+    listeners: Vec<EventListener>,
     active_rules: BTreeSet<Name>,
     music: (MusicState, Option<Name>),
 }
@@ -45,6 +54,15 @@ impl EventLog {
     pub fn schedule(&mut self, frame: u64, kind: EventKind) {
         self.count += 1;
         self.scheduled.push(Scheduled { event: Event { frame, kind }, order: self.count });
+    }
+
+    /// Shows `listener` each event from now on, whoever reads them, for as long as it returns `true`.
+    pub fn listen(&mut self, listener: impl FnMut(&Event) -> bool + Send + 'static) {
+        self.listeners.push(Box::new(listener));
+    }
+
+    pub(crate) fn note_silenced(&mut self, voice: VoiceId, cause: Arc<str>) {
+        keep_latest(&mut self.silenced, &(voice, cause));
     }
 
     /// Takes back what was scheduled for plays that will now never get that far.
@@ -86,8 +104,10 @@ impl EventLog {
             EventKind::Ducking { rule, active } if self.is_ducking(rule) == *active => return,
             EventKind::Ducking { rule, active: true } => _ = self.active_rules.insert(rule.clone()),
             EventKind::Ducking { rule, .. } => _ = self.active_rules.remove(rule),
+            EventKind::Subtitle { .. } => self.subtitle = Some(event.kind.clone()),
             _ => {}
         }
+        self.listeners.retain_mut(|listener| listener(&event));
         keep_latest(&mut self.history, &event);
         let room = if matches!(event.kind, EventKind::Stopped { .. }) { MAX_UNREAD_WITH_STOPS } else { MAX_UNREAD };
         if self.unread.len() < room {
@@ -128,11 +148,11 @@ impl EventLog {
     }
 }
 
-fn keep_latest(events: &mut VecDeque<Event>, event: &Event) {
-    if events.len() == HISTORY {
-        events.pop_front();
+fn keep_latest<T: Clone>(items: &mut VecDeque<T>, item: &T) {
+    if items.len() == HISTORY {
+        items.pop_front();
     }
-    events.push_back(event.clone());
+    items.push_back(item.clone());
 }
 
 /// Reversed, because the heap gives its greatest first.

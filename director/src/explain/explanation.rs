@@ -221,6 +221,9 @@ impl Explainer<'_> {
         } else if let EventKind::Stopped { reason, .. } = *event {
             explanation.stop_reason = Some(reason);
             explanation.verdict = format!("stopped, since {}", causes.of_stop(reason));
+            if let Some((_, cause)) = self.events.silenced.iter().find(|(voice, _)| *voice == wanted) {
+                explanation.verdict = format!("it was silenced by {cause}; it has {}", explanation.verdict);
+            }
         }
         Some(explanation)
     }

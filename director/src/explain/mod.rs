@@ -7,7 +7,7 @@ use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::Controller;
 
 pub use self::explanation::{Explanation, GainStep};
-pub use self::views::{ListenerView, VoiceView, WallView, WorldView, ZoneView};
+pub use self::views::{ListenerView, SubtitleView, VoiceView, WallView, WorldView, ZoneView};
 use crate::events::EventLog;
 use crate::library::Library;
 use crate::mixing::Mixing;
@@ -34,6 +34,11 @@ impl Explainer<'_> {
     /// Whether a ducking rule is at work.
     pub fn is_ducking(self, rule: &Name) -> bool {
         self.events.is_ducking(rule)
+    }
+
+    /// By how much a rule would turn its bus down just now, if it were the only one.
+    pub fn depth_db(self, rule: &Name) -> f32 {
+        self.controller.reading(&*format!("duck/{rule}")).unwrap_or_default().own_value
     }
 
     /// By how much its rules turn a bus down just now.

@@ -3,6 +3,7 @@
 mod events;
 mod reverb_feeds;
 mod rooms;
+mod silencers;
 mod state;
 mod twins;
 
@@ -11,12 +12,13 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use tonegraph_graph::voice::{InputRules, SpeedRamp};
-use tonegraph_graph::{Graph, NodeId, fold_name};
+use tonegraph_graph::{Decibels, Graph, NodeId, fold_name};
 use tonegraph_mixer_model::{Layer, Lowered, Mixer, Name, ParamChange, Profile};
 use tonegraph_scheduler::{Controller, StopReason, Tween};
 
 pub use self::reverb_feeds::wire_reverb_feeds;
 pub(crate) use self::rooms::{Clearing, Rooms};
+use self::silencers::Silencers;
 pub use self::state::MixerState;
 pub use self::twins::{match_twins, set_with_twin};
 use crate::error::SoundError;
@@ -40,6 +42,7 @@ pub struct Mixing {
     /// Those that have been looked up since the last change.
     inputs: FxHashMap<Name, BusInput>,
     default_input: Option<BusInput>,
+    silencers: Silencers,
 }
 
 /// Where a bus's plays go, and what that means for them by default.
@@ -65,6 +68,7 @@ impl Mixing {
             speeds: FxHashMap::default(),
             inputs: FxHashMap::default(),
             default_input: None,
+            silencers: Silencers::default(),
         };
         mixing.send_rules(&Lowered::default(), None, controller)?;
         Ok(mixing)
@@ -141,6 +145,11 @@ impl Mixing {
         Some(bus.into())
     }
 
+    /// What silences the plays of an input, if any bus does.
+    pub(crate) fn silencer_of(&mut self, node: &str) -> Option<Arc<str>> {
+        self.silencers.of(node, &self.state)
+    }
+
     pub(crate) fn is_input_paused(&self, node: &str) -> bool {
         self.bus_of_input(node).is_some_and(|bus| self.mixer().is_paused(&bus))
     }
@@ -159,6 +168,7 @@ impl Mixing {
     /// Must be called after each commit, since that can give nodes other ids.
     pub(crate) fn forget_inputs(&mut self) {
         self.inputs.clear();
+        self.silencers.forget();
         self.default_input = None;
     }
 
@@ -202,6 +212,9 @@ impl Mixing {
     ) {
         let MixerState { mixer, preferences, lowered, .. } = Arc::make_mut(&mut self.state);
         let Some([old_db, new_db]) = mixer.drive(bus, gain_db, preferences) else { return };
+        if (old_db == Decibels::SILENCE) != (new_db == Decibels::SILENCE) {
+            self.silencers.forget();
+        }
         let (node, values) = lowered.follow_drive(bus, mixer, preferences);
         if !values.is_empty() {
             events.schedule(

@@ -113,6 +113,10 @@ impl Music {
         }
     }
 
+    pub fn playlists(&self) -> impl Iterator<Item = &Arc<Playlist>> {
+        self.playlists.defined()
+    }
+
     pub fn remove_transition(&mut self, from: &Name, to: &Name) {
         self.transitions.remove(from, to);
     }

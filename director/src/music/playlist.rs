@@ -74,7 +74,7 @@ tonegraph_graph::deserialize_in_any_case!(Reentry: Restart, Resume);
 #[serde(default, deny_unknown_fields)]
 pub struct Playlist {
     pub(crate) name: Name,
-    pub(super) state: Option<Name>,
+    pub(crate) state: Option<Name>,
     pub(super) level: Option<Name>,
     pub(crate) tracks: Vec<Track>,
     #[serde(rename = "loop")]

@@ -47,7 +47,7 @@ impl Playlists {
         self.known.entry(name.clone()).and_modify(|known| known.is_removed = true);
     }
 
-    fn defined(&self) -> impl DoubleEndedIterator<Item = &Arc<Playlist>> + Clone {
+    pub fn defined(&self) -> impl DoubleEndedIterator<Item = &Arc<Playlist>> + Clone {
         self.known.values().filter(|known| !known.is_removed).map(|known| &known.playlist)
     }
 

@@ -126,6 +126,9 @@ pub(super) fn refuse(key: PlayKey, mut reason: RefuseReason, frame: u64, context
 pub(super) fn stop(key: PlayKey, reason: StopReason, frame: u64, context: &mut Context<'_>) {
     announce_start(key, frame, context);
     let record = &context.plays[key];
+    if let Some(cause) = context.mixing.silencer_of(record.input_name()) {
+        context.events.note_silenced(context.plays.id(key), cause);
+    }
     let event = EventKind::Stopped { voice: context.plays.id(key), sound: record.label.clone(), reason };
     // A start has an exact frame, which can be later than the block in which the play was stopped.
     tell(key, frame.max(record.started_at), event, context);

@@ -61,7 +61,7 @@ use motion::Motion;
 pub(crate) use placed::{Admission, Arrival};
 pub use pose::{Listener, Pose};
 pub(crate) use propagation::NodeOrder;
-pub use propagation::{Survey, Tracing};
+pub use propagation::{FloorPlan, Survey, Tracing};
 pub use ray_caster::{Hit, RayCaster};
 pub use rays::{Ray, RayBatch};
 pub use reverb_preset::ReverbPreset;

@@ -126,6 +126,20 @@ impl Lowered {
         Some(node.strip_prefix("bus/")?.split_once('/')?.0)
     }
 
+    /// What a node of a bus, the output or the world is for. It is the same on every bus.
+    pub fn role_of(node: &str) -> Option<&str> {
+        match node.split_once('/')? {
+            ("bus", rest) => Some(rest.split_once('/')?.1),
+            ("out" | "world", _) => Some(node),
+            _ => None,
+        }
+    }
+
+    /// Whether this edge is the mixer's own.
+    pub fn has_edge(&self, from: &str, to: &str) -> bool {
+        self.edges.contains(&(from.into(), to.into()))
+    }
+
     /// What holds for each bus's voices.
     pub fn rules(&self) -> &BTreeMap<Name, InputRules<Name>> {
         &self.rules

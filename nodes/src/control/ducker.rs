@@ -150,13 +150,16 @@ impl Processor for DuckerProcessor {
             _ => 0.0,
         };
         let times = [attack_ms.max(SHORTEST_MS), hold_ms, release_ms.max(SHORTEST_MS)].map(|ms| ms / self.block_ms);
-        let group_db = group_db.min(-self.reduction_db.follow(asked_db.min(-depth_db), times));
+        let own_db = -self.reduction_db.follow(asked_db.min(-depth_db), times);
+        let group_db = group_db.min(own_db);
         let group_share = group_share.max(self.share.follow(u8::from(asked_db > 0.0).into(), times));
         let gain_db = lower_db * (1.0 - group_share) + group_db;
         for (output, value) in (0..).zip([gain_db, group_db, group_share]) {
             io.set_control(output, value);
         }
-        io.report(Reading::of_value(gain_db, self.share.value > 0.0));
+        let mut reading = Reading::of_value(gain_db, self.share.value > 0.0);
+        reading.own_value = own_db;
+        io.report(reading);
     }
 
     fn tail(&self) -> Tail {

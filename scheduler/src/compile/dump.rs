@@ -22,7 +22,7 @@ impl Compiler {
             let path = &instances[index].placed.path;
             let newer = instances[index + 1..].iter().take_while(|other| other.placed.path == *path).count();
             match (index, instances[index].expiry) {
-                (0, _) => "(device)".into(),
+                (0, _) => Diagram::DEVICE.into(),
                 (_, None) => path.to_string(),
                 (_, Some(_)) if newer > 1 => format!("{path} (leaving, {newer})"),
                 (_, Some(_)) => format!("{path} (leaving)"),

@@ -10,7 +10,7 @@ fn a_bus_lowers_to_its_effects_layers_and_sends() {
             { name = 'hall', effects = [{ kind = 'reverb' }] },
         ]",
     );
-    tonegraph::assert_topology!(engine);
+    insta::assert_snapshot!(engine.graph());
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn a_failure_names_its_frame_and_channel() {
     assert_eq!(place(Expect::no_clipping(), &spike), Some((12_000, 1)));
     assert_eq!(place(Expect::no_clipping().channel(0), &spike), None);
     assert!(
-        check(Expect::peak(-6.0), &spike).unwrap_err().to_string().starts_with("at 0.2500 s (frame 12000, channel 1)")
+        check(Expect::peak(-6.0), &spike).unwrap_err().to_string().starts_with("at 0.250 s (frame 12000, channel 1)")
     );
 
     let gap = changed(|frame, sample| if (24_000..36_000).contains(&frame) { 0.0 } else { sample });

@@ -1,11 +1,14 @@
 //! The tools for testing and debugging.
 
 mod assertions;
-#[cfg(all(feature = "inspector", target_os = "linux"))]
-mod browser;
 mod capture;
 mod console;
 mod designer;
+mod dumps;
 #[cfg(feature = "inspector")]
 mod inspector;
+#[cfg(all(feature = "inspector", target_os = "linux"))]
+mod page;
 mod regression;
+#[cfg(feature = "inspector")]
+mod tuning;

@@ -68,9 +68,47 @@ fn a_suite_compares_graph_and_sound_and_its_reports_keep_text_as_text() {
     let xml = roxmltree::Document::parse(&xml).unwrap();
     assert_eq!(xml.root_element().attribute("failures"), Some("2"));
     assert!(xml.descendants().filter_map(|node| node.attribute("name")).skip(1).eq(names));
+    // The mix, `ui` and `master` each have three pictures and two players.
     let html = html_report(&outcomes[..1]);
-    assert_eq!(["data:image/png", "data:audio/wav", "src="].map(|text| html.matches(text).count()), [3, 3, 6]);
+    assert_eq!(["data:image/png", "data:audio/wav", "src="].map(|text| html.matches(text).count()), [9, 6, 15]);
     assert!(html.contains("a&amp;b"));
+}
+
+/// The failures of a scene that has had one script, and now has another.
+fn failures_after(before: &str, after: &str) -> Vec<String> {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, hz) in [("ping.wav", 900.0), ("pong.wav", 300.0)] {
+        std::fs::write(folder.path().join(name), wav_bytes(&clip(tone(hz, 0.2, 0.25)))).unwrap();
+    }
+    let test = |script: &str, suite: Suite| {
+        let text = format!(
+            "bus = [{{ name = 'cellar', mute = true }}, {{ name = 'drips', parent = 'cellar' }}]
+             sound = [{{ name = 'ping', clips = ['ping.wav'] }}, {{ name = 'pong', clips = ['pong.wav'] }}]
+             scene = {{ duration_s = 8, script = \"{script}\" }}"
+        );
+        std::fs::write(folder.path().join("a.toml"), text).unwrap();
+        suite.run(folder.path()).unwrap().remove(0).failures
+    };
+    assert!(test(before, Suite::new().accept(true)).is_empty());
+    test(after, Suite::new())
+}
+
+#[test]
+fn each_bus_that_differs_has_its_own_time() {
+    let script = |gain_db| format!("1 play ping bus=drips gain_db={gain_db}\\n5 play ping bus=ui gain_db={gain_db}");
+    let failures = failures_after(&script(0), &script(-3));
+    let line_of = |bus| failures.iter().find(|line| line.contains(bus)).unwrap();
+    assert!(line_of("`drips`").ends_with("from 1.00 to 1.20 s"), "{failures:?}");
+    assert!(line_of("`ui`").ends_with("from 5.00 to 5.20 s"), "{failures:?}");
+}
+
+#[test]
+fn the_larger_of_two_differences_comes_first() {
+    let failures = failures_after("3 play ping\\n7 play ping", "3 play ping gain_db=-0.1\\n7 play pong");
+    let places = ["from 7.00", "from 3.00"].map(|time| failures[0].find(time).unwrap());
+    assert!(places[0] < places[1], "{failures:?}");
+    let small_db = db(0.25 * 0.5f64.sqrt() * (1.0 - 10f64.powf(-0.1 / 20.0)));
+    assert!(failures[0].contains(&format!("by {small_db:.1} dBFS from 3.00")), "{failures:?}");
 }
 
 #[test]

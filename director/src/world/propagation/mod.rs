@@ -8,6 +8,7 @@ mod doorway;
 mod eased;
 mod echo;
 mod echo_lines;
+mod floor_plan;
 mod known_rooms;
 mod neighbours;
 mod portals;
@@ -19,6 +20,7 @@ mod trace;
 mod tracer;
 mod travel;
 
+pub use self::floor_plan::FloorPlan;
 pub(crate) use carry::Carry;
 pub(crate) use scope::{NodeOrder, Scope};
 pub(crate) use solids::Scenery;

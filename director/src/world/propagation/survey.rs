@@ -9,10 +9,10 @@ use tonegraph_graph::units::amplitude_to_db;
 use tonegraph_mixer_model::Name;
 
 use super::carry::Carry;
+use super::floor_plan::solids_of;
 use super::solids::Solids;
 use crate::ids::PlayKey;
 use crate::library::SpatialKeys;
-use crate::world::doors::DoorState;
 use crate::world::extent::Extent;
 use crate::world::walls::Walls;
 use crate::world::{World, WorldConfig};
@@ -39,13 +39,8 @@ impl Survey {
         let emitter = world.emitters.get(play.emitter).filter(|emitter| emitter.is_placed)?;
         let now = world.view.conditions();
         let surroundings = &world.surroundings;
-        let mut solids = Solids::default();
         let doors = &surroundings.doors;
-        for name in doors.openness().keys().chain(doors.stances().keys()) {
-            solids.follow_door(name.clone(), DoorState::of(name, doors));
-        }
-        solids.follow_definitions(&surroundings.scenery(now.config));
-        solids.space.commit();
+        let solids = solids_of(world);
         let listener = play.awake.as_ref().and_then(|awake| now.listeners.get(awake.attenuation.listener?));
         Some(Self {
             solids,

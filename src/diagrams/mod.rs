@@ -1,0 +1,4 @@
+//! Dumps and pictures that are short enough to read.
+
+mod folding;
+mod picture;

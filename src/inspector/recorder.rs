@@ -1,0 +1,104 @@
+//! The thread that keeps the timeline, whether or not the page is open.
+
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::Duration;
+
+use tonegraph_mixer_model::Lowered;
+
+use super::timeline::{Levels, SAMPLE_PERIOD_S};
+use super::workbench::Workbench;
+use crate::engine::Locked;
+use crate::scene::to_json;
+use crate::threads::ThreadRole;
+use crate::{Engine, Error, Event, EventKind};
+
+const PERIOD: Duration = Duration::from_millis(20);
+/// In a flood of plays the rest go without, so that the game's calls are not held up.
+const EXPLANATIONS_IN_A_TURN: usize = 256;
+
+/// It ends when it is dropped.
+pub(super) struct Recorder {
+    _alive: Sender<()>,
+    workbench: Arc<Workbench>,
+}
+
+impl Recorder {
+    pub fn start(engine: &Engine, workbench: Arc<Workbench>) -> Result<Self, Error> {
+        let (sender, events) = channel();
+        let mut core = engine.lock();
+        for event in core.director.events.history() {
+            let _ = sender.send(event.clone());
+        }
+        core.director.events.listen(move |event| sender.send(event.clone()).is_ok());
+        core.controller().set_profiling(true);
+        drop(core);
+
+        let (alive, dropped) = channel();
+        let recorder = Self { _alive: alive, workbench: workbench.clone() };
+        let run = move || {
+            while dropped.recv_timeout(PERIOD) == Err(RecvTimeoutError::Timeout) && record(&workbench, &events).is_ok()
+            {
+            }
+        };
+        let fault = |error| Error::Invalid(format!("the inspector can't start: {error}"));
+        engine.settings.threads.spawn(ThreadRole::Inspector, run).map_err(fault)?;
+        Ok(recorder)
+    }
+}
+
+impl Drop for Recorder {
+    fn drop(&mut self) {
+        let _ = self.workbench.with_core(|core| {
+            core.controller().set_profiling(false);
+            Ok(())
+        });
+    }
+}
+
+fn record(workbench: &Workbench, events: &Receiver<Event>) -> Result<(), Error> {
+    let sampled_s = workbench.timeline.lock().end_s();
+    // This also has what was tuned put back after a reload.
+    let (rate, events, levels) = workbench.with_tuning(|_, core| {
+        core.director.catch_up();
+        let rate = f64::from(core.settings.sample_rate);
+        let time_s = core.controller().now() as f64 / rate;
+        let levels = (time_s >= sampled_s + SAMPLE_PERIOD_S).then(|| measure(time_s, core));
+        Ok((rate, explained(events.try_iter().collect(), core), levels))
+    })?;
+
+    let mut timeline = workbench.timeline.lock();
+    for (event, explanation) in events {
+        timeline.add(event.frame as f64 / rate, to_json(&event), explanation);
+    }
+    if let Some(levels) = levels {
+        timeline.add_levels(levels);
+    }
+    Ok(())
+}
+
+/// Gives each start and each end the explanation of its play.
+fn explained(events: Vec<Event>, core: &mut Locked<'_>) -> Vec<(Event, Option<crate::inspect::Explanation>)> {
+    let mut count = 0;
+    let explain = |event: Event| {
+        let (EventKind::Started { voice, .. } | EventKind::Stopped { voice, .. } | EventKind::Refused { voice, .. }) =
+            event.kind
+        else {
+            return (event, None);
+        };
+        count += 1;
+        core.give_way();
+        (event, (count <= EXPLANATIONS_IN_A_TURN).then(|| core.director.explainer().explain(voice)).flatten())
+    };
+    events.into_iter().map(explain).collect()
+}
+
+fn measure(time_s: f64, core: &mut Locked<'_>) -> Levels {
+    let (voices_cpu, nodes) = core.node_costs();
+    let outputs = nodes.iter().filter(|(node, cost)| cost.peak > 0.0 && Lowered::role_of(node) == Some("out"));
+    Levels {
+        time_s,
+        cpu: Some(voices_cpu + nodes.values().map(|cost| cost.cpu).sum::<f32>()),
+        peaks: outputs.filter_map(|(node, cost)| Some((Lowered::bus_of(node)?.into(), cost.peak))).collect(),
+    }
+}

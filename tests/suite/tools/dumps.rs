@@ -1,0 +1,80 @@
+//! Dumps and pictures that leave out what is at its defaults.
+
+use std::collections::BTreeSet;
+
+use tonegraph::Offline;
+use tonegraph::testing::Suite;
+
+use crate::support::*;
+
+fn folded(engine: &Offline) -> BTreeSet<String> {
+    engine.fold(&engine.plan()).to_string().lines().map(String::from).collect()
+}
+
+#[test]
+fn one_oscillator_takes_a_few_lines_and_one_more_node_changes_a_few() {
+    let mut engine = offline(stereo());
+    run(&mut engine, "add hum sine; connect hum bus/ambient");
+    let before = folded(&engine);
+    run(&mut engine, "add air noise; connect air bus/ambient");
+    let after = folded(&engine);
+    assert!(before.len() <= 25, "{before:#?}");
+    assert!((2..=6).contains(&before.symmetric_difference(&after).count()), "{before:#?} {after:#?}");
+}
+
+#[test]
+fn whatever_is_changed_unfolds() {
+    let changes = ["gain ui gain_db=-3", "effect add sfx lowpass", "bus add steps parent=sfx", "mute music", "mono on"];
+    for change in changes {
+        let mut engine = offline(stereo());
+        let before = folded(&engine);
+        run(&mut engine, change);
+        hear(&mut engine, 0.1);
+        assert_ne!(before, folded(&engine), "{change}");
+    }
+}
+
+#[test]
+fn a_reference_notices_a_sound_or_a_clip_that_is_never_played() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |keys: &str, seed| {
+        let text = format!("sound = [{{ name = 'step', clips = ['a.wav'], {keys} }}]\nscene = {{ duration_s = 0.1 }}");
+        std::fs::write(folder.path().join("a.toml"), text).unwrap();
+        std::fs::write(folder.path().join("a.wav"), wav_bytes(&clip(noise(100, seed)))).unwrap();
+    };
+    let passes = |suite: Suite| suite.run(folder.path()).unwrap()[0].failures.is_empty();
+    write("gain_db = -1", 1);
+    assert!(passes(Suite::new().accept(true)) && passes(Suite::new()));
+    for (keys, seed) in [("gain_db = -2", 1), ("gain_db = -1", 2)] {
+        write(keys, seed);
+        assert!(!passes(Suite::new()), "{keys}, {seed}");
+    }
+}
+
+#[test]
+fn no_wire_of_the_demos_picture_runs_behind_a_box() {
+    let engine = tonegraph::Scene::load("cli/demo/demo.toml").unwrap().offline().unwrap();
+    let svg = engine.picture(Some("crow")).unwrap().to_svg();
+    let svg = roxmltree::Document::parse(&svg).unwrap();
+    let numbers =
+        |text: &str| -> Vec<f64> { text.split([' ', ',', '(', ')']).filter_map(|word| word.parse().ok()).collect() };
+    let boxes: Vec<_> = (svg.descendants().filter(|node| node.has_attribute("transform")))
+        .map(|group| {
+            let corner = numbers(group.attribute("transform").unwrap());
+            let frame = group.children().find(|node| node.has_tag_name("rect")).unwrap();
+            let [width, height] = ["width", "height"].map(|key| numbers(frame.attribute(key).unwrap())[0]);
+            (corner[0] + 2.0..corner[0] + width - 2.0, corner[1] + 2.0..corner[1] + height - 2.0)
+        })
+        .collect();
+    let wires: Vec<_> = svg.descendants().filter(|node| node.has_attribute("marker-end")).collect();
+    assert!(boxes.len() > 10 && wires.len() > 10);
+    for wire in wires {
+        for ends in numbers(wire.attribute("points").unwrap()).windows(4).step_by(2) {
+            for share in (0..50).map(|step| f64::from(step) / 50.0) {
+                let [x, y] = [0, 1].map(|axis| ends[axis] + share * (ends[axis + 2] - ends[axis]));
+                let is_hidden = boxes.iter().any(|(across, down)| across.contains(&x) && down.contains(&y));
+                assert!(!is_hidden, "{:?}", wire.first_child().and_then(|title| title.text()));
+            }
+        }
+    }
+}

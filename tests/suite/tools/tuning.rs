@@ -1,0 +1,151 @@
+//! Tuning a designer's values through the inspector, and saving them.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tonegraph::inspect::Inspector;
+use tonegraph::{Loader, Offline, Scene, Watcher};
+
+use super::inspector::request;
+use crate::support::*;
+
+/// An inspector that may save, on a scene in a folder of its own. `hum.wav` is a steady 0.25.
+pub struct Bench {
+    pub engine: Offline,
+    pub inspector: Inspector,
+    watcher: Watcher,
+    folder: TempDir,
+}
+
+impl Bench {
+    pub fn new(text: &str) -> Self {
+        Self::of_files(&[("scene.toml", text)])
+    }
+
+    fn of_files(files: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("hum.wav"), wav_bytes(&clip(vec![0.25; 4800]))).unwrap();
+        for (name, text) in files {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
+        let scene = Scene::load(folder.path().join("scene.toml")).unwrap();
+        let engine = scene.offline().unwrap();
+        let inspector = Inspector::start(&engine, 0).unwrap();
+        inspector.allow_saving(true);
+        Self { engine, inspector, watcher: Watcher::new(Loader::new(), scene), folder }
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Returns whether the engine has taken it.
+    pub fn edit(&mut self, text: &str) -> bool {
+        std::fs::write(self.path("scene.toml"), text).unwrap();
+        (0..3).find_map(|_| self.watcher.poll(&mut self.engine)).unwrap().is_ok()
+    }
+
+    fn post(&self, path: &str, body: Value) -> Result<String, String> {
+        let (status, answer) = request("POST", &format!("{}{path}", self.inspector.url()), "", &body.to_string());
+        if status == 200 { Ok(answer) } else { Err(answer) }
+    }
+
+    /// `knob` is such as `bus sfx gain_db`, or `bus sfx sends 0 gain_db`.
+    fn tune(&self, knob: &str, value: impl Into<Value>) -> Result<String, String> {
+        let words: Vec<_> = knob.split(' ').collect();
+        let item = words.get(3).map(|index| json!({ "list": words[2], "index": index.parse::<usize>().unwrap() }));
+        let table = json!({ "kind": words[0], "name": words[1] });
+        self.post("tune", json!({ "table": table, "item": item, "key": words.last(), "value": value.into() }))
+    }
+
+    fn save(&self) -> Result<String, String> {
+        self.post("save", Value::Null)
+    }
+
+    pub fn level_db(&mut self) -> f64 {
+        db(hear(&mut self.engine, 0.2)[9000] / 0.25)
+    }
+}
+
+pub const HUM: &str = "engine = { output = 'mono' }\nsound = [{ name = 'hum', clips = ['hum.wav'], loop = true }]\n";
+
+const MIXER: &str = "# The mix.
+[[bus]]
+name = 'sfx'    # effects
+gain_db = -3    # not too loud
+sends = [{ to = 'echo', gain_db = -12 }]
+effects = [{ kind = 'lowpass', cutoff_hz = 8000 }]
+
+[[bus]]
+name = 'echo'
+
+[[duck]]
+name = 'speech'
+trigger = 'dialogue'
+target = 'music'
+";
+
+#[test]
+fn each_value_is_saved_into_its_own_file_which_keeps_its_comments_and_line_ends() {
+    let as_saved: [fn(&str) -> String; 2] = [str::to_owned, |text| format!("\u{feff}{}", text.replace('\n', "\r\n"))];
+    for saved in as_saved {
+        let main = format!("include = ['mixer.toml']\n{HUM}");
+        let bench = Bench::of_files(&[("scene.toml", &saved(&main)), ("mixer.toml", &saved(MIXER))]);
+        bench.tune("bus sfx gain_db", -4.5).unwrap();
+        bench.tune("bus sfx sends 0 gain_db", "-inf").unwrap();
+        bench.tune("bus sfx effects 0 cutoff_hz", 500).unwrap();
+        bench.tune("duck speech gain_db", -9).unwrap();
+        bench.tune("sound hum pitch", 1.1).unwrap();
+        bench.save().unwrap();
+
+        let mixer = MIXER.replace("-3", "-4.5").replace("-12", "-inf").replace("8000", "500") + "gain_db = -9\n";
+        assert_eq!(bench.read("mixer.toml"), saved(&mixer));
+        assert_eq!(bench.read("scene.toml"), saved(&main.replace("true }", "true, pitch = 1.1 }")));
+        Scene::load(bench.path("scene.toml")).unwrap();
+    }
+}
+
+#[test]
+fn a_tuned_value_is_heard_outlasts_a_reload_and_is_undone() {
+    let mut bench = Bench::new(HUM);
+    bench.engine.play("hum").unwrap();
+    bench.tune("sound hum gain_db", -2).unwrap();
+    bench.tune("bus sfx gain_db", -6).unwrap();
+    assert_near(bench.level_db(), -8.0, 0.01);
+
+    assert!(bench.edit(&format!("{HUM}bus = [{{ name = 'master', gain_db = -1 }}]")));
+    bench.post("state", Value::Null).unwrap();
+    assert_near(bench.level_db(), -9.0, 0.01);
+    bench.post("undo", Value::Null).unwrap();
+    assert_near(bench.level_db(), -3.0, 0.01);
+}
+
+#[test]
+fn saving_is_refused_unless_it_is_allowed_and_the_file_is_as_it_was_read() {
+    let bench = Bench::new(HUM);
+    bench.tune("bus sfx gain_db", -6).unwrap();
+    let of_a_game = Inspector::start(&bench.engine, 0).unwrap();
+    assert_eq!(request("POST", &format!("{}save", of_a_game.url()), "", "").0, 400);
+    assert_eq!(bench.read("scene.toml"), HUM);
+
+    let edited = format!("{HUM}# Mine.\n");
+    std::fs::write(bench.path("scene.toml"), &edited).unwrap();
+    assert!(bench.save().unwrap_err().contains("has changed since it was read"));
+    assert_eq!(bench.read("scene.toml"), edited);
+}
+
+#[test]
+fn only_what_is_offered_can_be_tuned_and_what_a_game_sets_is_not_saved() {
+    let mut bench = Bench::new(HUM);
+    assert!(bench.tune("sound hum clips", 1).is_err());
+    assert!(bench.tune("sound hum gain_db", json!(["other.wav"])).is_err());
+    assert!(bench.tune("sound hum pitch", -1).is_err());
+    run(&mut bench.engine, "gain ui gain_db=-20");
+    bench.save().unwrap();
+    assert_eq!(bench.read("scene.toml"), HUM);
+}
