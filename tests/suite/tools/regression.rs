@@ -107,7 +107,7 @@ fn the_larger_of_two_differences_comes_first() {
     let failures = failures_after("3 play ping\\n7 play ping", "3 play ping gain_db=-0.1\\n7 play pong");
     let places = ["from 7.00", "from 3.00"].map(|time| failures[0].find(time).unwrap());
     assert!(places[0] < places[1], "{failures:?}");
-    let small_db = db(0.25 * 0.5f64.sqrt() * (1.0 - 10f64.powf(-0.1 / 20.0)));
+    let small_db = db(0.25 * 0.5f64.sqrt() * (1.0 - libm::exp10(-0.1 / 20.0)));
     assert!(failures[0].contains(&format!("by {small_db:.1} dBFS from 3.00")), "{failures:?}");
 }
 
