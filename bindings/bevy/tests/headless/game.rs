@@ -154,7 +154,8 @@ pub fn peak(samples: &[f32]) -> f32 {
 }
 
 pub fn write_tone(path: PathBuf, hertz: f32) {
-    let samples = (0..48_000).map(|frame| 0.1 * (TAU * (frame as f32 * hertz / 48_000.0).fract()).sin()).collect();
+    let samples =
+        (0..48_000).map(|frame| 0.1 * bevy_math::ops::sin(TAU * (frame as f32 * hertz / 48_000.0).fract())).collect();
     save_clip(path, &Clip::new(48_000, vec![samples]).unwrap(), WavFormat::Float).unwrap();
 }
 
