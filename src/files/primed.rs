@@ -88,7 +88,9 @@ impl PieceReader for PieceDecoder {
             None => self.decoder.insert(Decoder::open_with(self.outline.clone(), make_codec)?),
         };
         decoder.seek(position as u64)?;
-        piece.samples.iter_mut().for_each(Vec::clear);
+        for channel in &mut piece.samples {
+            channel.clear();
+        }
         if !decoder.read(&mut piece.samples)? {
             return Err(self.outline.file.fault(format!("it ends early, at frame {}", decoder.position())));
         }

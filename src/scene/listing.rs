@@ -70,7 +70,9 @@ fn json_of(value: &impl Serialize) -> Value {
 fn prune(value: &mut Value) {
     match value {
         Value::Object(keys) => {
-            keys.values_mut().for_each(prune);
+            for value in keys.values_mut() {
+                prune(value);
+            }
             let is_empty = |value: &Value| match value {
                 Value::Array(items) => items.is_empty(),
                 Value::Object(keys) => keys.is_empty(),
@@ -78,7 +80,11 @@ fn prune(value: &mut Value) {
             };
             keys.retain(|key, value| key != "folder" && !is_empty(value));
         }
-        Value::Array(items) => items.iter_mut().for_each(prune),
+        Value::Array(items) => {
+            for item in items {
+                prune(item);
+            }
+        }
         _ => {}
     }
 }

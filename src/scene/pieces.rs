@@ -124,7 +124,9 @@ impl Scene {
                 && let Some(own) = &mesh.triangles
             {
                 if !sent.contains(&own) {
-                    TrianglesPiece::all_of(own).map(Piece::Triangles).for_each(&mut *send);
+                    for piece in TrianglesPiece::all_of(own) {
+                        send(Piece::Triangles(piece));
+                    }
                     sent.push(own);
                 }
                 triangles = sent.iter().position(|&other| other == own);

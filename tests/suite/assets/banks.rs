@@ -7,7 +7,7 @@ use tonegraph::assets::BankPart;
 use super::*;
 
 const PROJECT: &str = "
-    include = ['../shared']
+    include = ['../soundtrack']
     bus = [{ name = 'wet', effects = [{ kind = 'convolution', response = 'room.wav' }] }]
     scene = { duration_s = 1, script = '''0 play step\n0.1 play song\n0.2 play step bus=wet\n0.3 load boss\n0.4 play roar''' }
     sound = [
@@ -28,8 +28,8 @@ fn project() -> Files {
         ("game/drip.wav", steady(0.6)),
         ("game/room.wav", wav_bytes(&clip(noise(300, 1)))),
         ("game/unused.wav", steady(0.7)),
-        ("shared/music.toml", "sound = [{ name = 'song', clips = ['song.wav'], stream = true }]".into()),
-        ("shared/song.wav", wav_bytes(&clip(noise(RATE, 2)))),
+        ("soundtrack/music.toml", "sound = [{ name = 'song', clips = ['song.wav'], stream = true }]".into()),
+        ("soundtrack/song.wav", wav_bytes(&clip(noise(RATE, 2)))),
     ]
 }
 
@@ -180,7 +180,7 @@ fn splitting_puts_each_clip_in_one_bank() {
             "group.boss.bank: game/roar.wav",
             "level.cave.bank: game/drip.wav",
             "locale.fr.bank: game/fr.wav",
-            "resident.bank: game/en.wav game/steps/1.wav game/steps/2.wav shared/song.wav"
+            "resident.bank: game/en.wav game/steps/1.wav game/steps/2.wav soundtrack/song.wav"
         ]
     );
 }
