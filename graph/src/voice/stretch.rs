@@ -4,9 +4,11 @@
 //! What is heard is a head near it that moves at the pitch. As the two drift apart, the head is spliced back to where the
 //! wave is the same. It reads the clip itself, so nothing is delayed.
 
+use std::ops::RangeInclusive;
+
 use super::Head;
 use crate::Samples;
-use crate::splice::{FADE_BLOCKS, PATTERN_FRAMES, SEARCH_FRAMES, Splice};
+use crate::splice::{FADE_BLOCKS, Splice, SpliceSize};
 use crate::{BLOCK_FRAMES, Clip, Playhead, Ramp};
 
 /// A head reads on for this long between splices.
@@ -21,6 +23,7 @@ pub struct Stretch {
     /// How far the head is ahead of the playhead, in 32.32 fixed point.
     offset: i64,
     fade: Option<Fade>,
+    splice_size: SpliceSize,
     blocks_since_splice: u32,
     /// How many frames the playhead has passed since this began. A stream has kept no more.
     passed_frames: u32,
@@ -44,7 +47,7 @@ pub fn add_channels(clip: &Clip, playhead: &Playhead, sum: &mut [f32]) {
 }
 
 fn add<T: Copy + Default>(samples: &[T], playhead: &Playhead, sum: &mut [f32], to_float: impl Fn(T) -> f32) {
-    let mut scratch = [T::default(); PATTERN_FRAMES + SEARCH_FRAMES];
+    let mut scratch = [T::default(); SpliceSize::LARGEST.window_frames()];
     let samples = playhead.window(samples, 0, sum.len(), &mut scratch);
     for (sum, &sample) in sum.iter_mut().zip(samples) {
         *sum += to_float(sample);
@@ -91,24 +94,39 @@ impl Stretch {
     fn splice(&mut self, playhead: &Playhead, drift: i64, mut read: impl FnMut(i64, &mut [f32])) {
         let fraction = playhead.fraction().cast_signed();
         let place = fraction + self.offset;
-        // A grain is to pass the playhead halfway through.
-        let grain_drift = (drift * i64::from(GRAIN_BLOCKS + FADE_BLOCKS) * BLOCK_FRAMES as i64) >> 32;
-        let middle = (-grain_drift / 2).clamp(-FURTHEST_FRAMES / 2, FURTHEST_FRAMES / 2);
-        let search = if drift == 0 { 0 } else { SEARCH_FRAMES };
-        let first = (middle - search as i64 / 2).max(-i64::from(self.passed_frames));
-        if drift != 0 && (first..=first + search as i64).contains(&(place >> 32)) {
-            return;
+        if drift != 0 {
+            if self.landings(drift).contains(&(place >> 32)) {
+                return;
+            }
+            // It looks back, since a stream may have little in hand.
+            let mut sound = [0.0; SpliceSize::SOUND_FRAMES];
+            read(-(sound.len() as i64).min(self.passed_frames.into()), &mut sound);
+            self.splice_size = SpliceSize::for_sound(&sound);
+            if self.landings(drift).contains(&(place >> 32)) {
+                return;
+            }
         }
 
-        let mut pattern = [0.0; PATTERN_FRAMES];
-        let mut window = [0.0; PATTERN_FRAMES + SEARCH_FRAMES];
-        let window = &mut window[..PATTERN_FRAMES + search];
-        read(place >> 32, &mut pattern);
+        let size = self.splice_size;
+        let (first, last) = self.landings(drift).into_inner();
+        let pattern = &mut [0.0; SpliceSize::LARGEST.pattern_frames()][..size.pattern_frames()];
+        let window = &mut [0.0; SpliceSize::LARGEST.window_frames()][..pattern.len() + (last - first) as usize];
+        read(place >> 32, pattern);
         read(first, window);
-        let splice = Splice::find(&pattern, window);
+        let splice = Splice::find(pattern, window, size);
         let new_place = ((first as f64 + splice.lag) * Playhead::ONE as f64) as i64 + place.rem_euclid(1 << 32);
         self.fade = Some(Fade { old_offset: self.offset, splice, blocks: 0 });
         self.offset = if drift == 0 { 0 } else { new_place - fraction };
         self.blocks_since_splice = 0;
+    }
+
+    /// The frames, from the playhead's, to which the head can be spliced.
+    fn landings(&self, drift: i64) -> RangeInclusive<i64> {
+        // A grain is to pass the playhead halfway through.
+        let grain_drift = (drift * i64::from(GRAIN_BLOCKS + FADE_BLOCKS) * BLOCK_FRAMES as i64) >> 32;
+        let middle = (-grain_drift / 2).clamp(-FURTHEST_FRAMES / 2, FURTHEST_FRAMES / 2);
+        let search = if drift == 0 { 0 } else { self.splice_size.search_frames() as i64 };
+        let first = (middle - search / 2).max(-i64::from(self.passed_frames));
+        first..=first + search
     }
 }

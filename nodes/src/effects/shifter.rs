@@ -5,7 +5,7 @@
 
 use fearless_simd::{Level, dispatch};
 use tonegraph_graph::Samples;
-use tonegraph_graph::splice::{FADE_BLOCKS, PATTERN_FRAMES, SEARCH_FRAMES, Splice};
+use tonegraph_graph::splice::{FADE_BLOCKS, Splice, SpliceSize};
 use tonegraph_graph::{BLOCK_FRAMES, Block, Playhead, Ramp, Setup, Tail};
 
 use crate::resample::{Reader, Resampler, Source};
@@ -13,7 +13,7 @@ use crate::simd::level;
 use crate::space::Ringing;
 
 /// It holds the longest delay, at two octaves up, and a pattern behind that.
-const RING_FRAMES: usize = 8192;
+const RING_FRAMES: usize = 16_384;
 /// The resampler reads this far ahead of a head, at two octaves up.
 const SHORTEST_DELAY: f64 = 48.0;
 /// A head reads on for at least this many frames between splices.
@@ -42,6 +42,7 @@ pub(crate) struct Shifter {
     /// `None` until it has had input.
     head: Option<Head>,
     fade: Option<Fade>,
+    splice_size: SpliceSize,
     ringing: Ringing,
     reader: Reader,
     level: Level,
@@ -54,6 +55,7 @@ impl Shifter {
             frame: 0,
             head: None,
             fade: None,
+            splice_size: SpliceSize::default(),
             ringing: Ringing::new(RING_FRAMES),
             reader: Reader::new(Resampler::Good),
             level: level(setup.simd),
@@ -81,6 +83,7 @@ impl Shifter {
         self.frame = (self.frame + BLOCK_FRAMES) % RING_FRAMES;
         self.ringing.note(inputs.iter().map(Block::peak).fold(0.0, f32::max));
         if self.ringing.tail() == Tail::NONE {
+            self.splice_size = SpliceSize::default();
             self.head = None;
             self.fade = None;
         }
@@ -91,25 +94,37 @@ impl Shifter {
         // A head that is catching up must last through the fade from it.
         let nearest = SHORTEST_DELAY + gain.max(0.0) * (FADE_FRAMES + BLOCK_FRAMES as f64);
         let landing = nearest + gain.max(0.0) * SHORTEST_RUN;
-        let furthest = landing + SEARCH_FRAMES as f64 + (-gain).max(0.0) * SHORTEST_RUN + 1.0;
         let Some(head) = self.head else {
             return if gain == 0.0 { Head::Direct } else { Head::Delayed(landing) };
         };
-        let delay = match head {
-            _ if self.fade.is_some() || gain == 0.0 => return head,
-            Head::Delayed(delay) if (nearest..=furthest).contains(&delay) => return head,
+        let can_stay = |size: SpliceSize| {
+            let furthest = landing + size.search_frames() as f64 + (-gain).max(0.0) * SHORTEST_RUN + 1.0;
+            matches!(head, Head::Delayed(delay) if (nearest..=furthest).contains(&delay))
+        };
+        if self.fade.is_some() || gain == 0.0 || can_stay(self.splice_size) {
+            return head;
+        }
+        let mut latest = [0.0; SpliceSize::SOUND_FRAMES];
+        self.sum_channels(latest.len(), &mut latest);
+        self.splice_size = SpliceSize::for_sound(&latest);
+        if can_stay(self.splice_size) { head } else { self.splice(head, landing) }
+    }
+
+    /// Begins a fade from `old` to a head that is at least `landing` frames behind, and returns that.
+    fn splice(&mut self, old: Head, landing: f64) -> Head {
+        let size = self.splice_size;
+        let delay = match old {
             Head::Delayed(delay) => delay,
             Head::Direct => 0.0,
         };
-
         // What lies ahead of the old head may be yet to come, so what lies behind the two is compared.
-        let oldest = landing.ceil() as usize + SEARCH_FRAMES;
-        let mut pattern = [0.0; PATTERN_FRAMES];
-        let mut window = [0.0; PATTERN_FRAMES + SEARCH_FRAMES];
-        self.sum_channels(delay as usize + PATTERN_FRAMES, &mut pattern);
-        self.sum_channels(oldest + PATTERN_FRAMES, &mut window);
-        let splice = Splice::find(&pattern, &window);
-        self.fade = Some(Fade { old: head, splice, blocks: 0 });
+        let oldest = landing.ceil() as usize + size.search_frames();
+        let pattern = &mut [0.0; SpliceSize::LARGEST.pattern_frames()][..size.pattern_frames()];
+        let window = &mut [0.0; SpliceSize::LARGEST.window_frames()][..size.window_frames()];
+        self.sum_channels(delay as usize + size.pattern_frames(), pattern);
+        self.sum_channels(oldest + size.pattern_frames(), window);
+        let splice = Splice::find(pattern, window, size);
+        self.fade = Some(Fade { old, splice, blocks: 0 });
         Head::Delayed(oldest as f64 - splice.lag + delay.fract())
     }
 
@@ -154,6 +169,7 @@ impl Shifter {
         self.frame = 0;
         self.head = None;
         self.fade = None;
+        self.splice_size = SpliceSize::default();
         self.ringing.clear();
     }
 }

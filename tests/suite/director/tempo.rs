@@ -25,6 +25,17 @@ fn a_tone_keeps_its_pitch_and_its_level() {
 }
 
 #[test]
+fn the_lowest_notes_keep_their_pitch() {
+    for tempo in [0.25, 0.8, 1.5, 3.0] {
+        for hz in [20.0, 30.87, 41.2, 46.5, 49.0] {
+            let mut engine = offline(mono());
+            engine.play(Play::new(&clip(bass_note(hz, 5.0 * f64::from(tempo)))).tempo(tempo)).unwrap();
+            assert_bass_note(span(&hear(&mut engine, 5.0), 0.2, 4.2), hz);
+        }
+    }
+}
+
+#[test]
 fn what_happens_in_a_clip_comes_at_the_tempos_time() {
     let mut engine = offline(mono());
     engine.play(Play::new(&clip([tone(400.0, 0.5, 0.25), tone(1500.0, 0.5, 0.25)].concat())).tempo(0.5)).unwrap();

@@ -121,6 +121,16 @@ fn a_pitch_shift_is_in_tune_and_keeps_the_level() {
 }
 
 #[test]
+fn a_pitch_shift_keeps_the_lowest_notes_in_tune() {
+    for semitones in [-12.0, -5.0, 7.0, 24.0] {
+        for hz in [20.0, 30.87, 41.2, 46.5, 49.0] {
+            let out = through(PitchShift::new(semitones), bass_note(hz, 5.0), 5.0);
+            assert_bass_note(span(&out, 0.5, 4.5), hz * libm::exp2(f64::from(semitones) / 12.0));
+        }
+    }
+}
+
+#[test]
 fn the_analyser_finds_each_tone_in_its_band() {
     let analyser = Spectrum::new(8).low_hz(50.0).high_hz(12_800.0);
     assert_near(analyser.band_hz(3).start, 400.0, 0.01);

@@ -62,6 +62,15 @@ pub fn level_db(samples: &[f32], hz: f64) -> f64 {
     db(component(samples, hz).norm())
 }
 
+/// Checks that samples are a [`bass_note`](super::bass_note) of this pitch.
+#[track_caller]
+pub fn assert_bass_note(samples: &[f32], hz: f64) {
+    for (n, level) in (1..).zip(super::BASS_HARMONICS) {
+        let error_db = level_db(samples, hz * f64::from(n)) - db(level);
+        assert!(error_db.abs() < 0.3, "harmonic {n} of {hz} Hz is off by {error_db} dB");
+    }
+}
+
 /// The gain at one frequency of whatever has this impulse response.
 pub fn response_db(impulse: &[f32], hz: f64) -> f64 {
     db(impulse

@@ -13,6 +13,15 @@ pub fn tone(hz: f64, seconds: f64, amplitude: f64) -> Vec<f32> {
     tone_at(RATE, hz, seconds, amplitude)
 }
 
+/// The amplitudes of a bass note's first harmonics.
+pub const BASS_HARMONICS: [f64; 4] = [0.2, 0.15, 0.1, 0.05];
+
+pub fn bass_note(hz: f64, seconds: f64) -> Vec<f32> {
+    let harmonics: Vec<_> =
+        (1..).zip(BASS_HARMONICS).map(|(n, level)| tone(hz * f64::from(n), seconds, level)).collect();
+    (0..harmonics[0].len()).map(|frame| harmonics.iter().map(|harmonic| harmonic[frame]).sum()).collect()
+}
+
 /// Between −0.25 and 0.25.
 pub fn noise(frames: usize, seed: u64) -> Vec<f32> {
     let mut random = fastrand::Rng::with_seed(seed);
