@@ -101,7 +101,7 @@ impl Change {
         Self::of(Kind::Speed { bus: bus.into(), factor })
     }
 
-    /// Fades out the tails in the effects of a bus and its children.
+    /// Fades out the tails in the effects of a bus and its children, and those of their sounds that have ended.
     pub fn flush(bus: &str) -> Self {
         Self::of(Kind::Flush(bus.into()))
     }

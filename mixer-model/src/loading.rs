@@ -45,6 +45,13 @@ impl Mixer {
         self.buses.get(bus).zip(earlier.buses.get(bus)).is_some_and(|(now, then)| now.flushes != then.flushes)
     }
 
+    /// The buses that have been.
+    #[doc(hidden)]
+    pub fn flushed_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a Name> {
+        let is_flushed = |bus: &Name, flushes: u64| flushes > 0 && self.has_flushed(bus, earlier);
+        self.buses.iter().filter(move |(bus, strip)| is_flushed(bus, strip.flushes)).map(|(bus, _)| bus)
+    }
+
     /// Whether a loading screen is on, and silences a bus or one above it.
     #[doc(hidden)]
     pub fn is_silenced_by_loading(&self, bus: &str) -> bool {

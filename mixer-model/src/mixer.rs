@@ -287,6 +287,11 @@ impl Mixer {
         self.levels.get(self.level.as_ref()?)
     }
 
+    /// The levels that are defined, in order of name.
+    pub fn levels(&self) -> impl Iterator<Item = &Level> {
+        self.levels.values()
+    }
+
     /// Refuses a name that is no level's.
     #[doc(hidden)]
     pub fn check_level(&self, name: &str) -> Result<(), MixerError> {

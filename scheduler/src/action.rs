@@ -32,6 +32,8 @@ pub(crate) enum Action {
         reason: StopReason,
         glide: Glide,
     },
+    /// Fades out the voices of a voice input of which only their graphs' tails are left.
+    FlushInput(u32),
     MoveVoices {
         from: u32,
         to: u32,

@@ -273,6 +273,7 @@ impl State {
             Action::StopInput { slot, reason, glide } => {
                 self.voices.change_input(slot, Some(PlayChange::Stop { reason, glide }), out);
             }
+            Action::FlushInput(slot) => self.voices.flush_input(slot, out),
             Action::MoveVoices { from, to } => self.voices.move_voices(from, to, out),
             Action::Mark(number) => {
                 self.voices.mark(frame);

@@ -133,6 +133,9 @@ pub enum Action {
         gain_db: f32,
         cutoff_hz: f32,
     },
+    FlushInput {
+        input: String,
+    },
 }
 
 /// A graph that voices run. It takes the place of any earlier one of its number.

@@ -347,6 +347,7 @@ impl Recorder {
             Action::StopInput { slot, reason, glide } => {
                 format::Action::StopInput { input: self.name(slot)?, reason: reason.into(), fade: glide.into() }
             }
+            Action::FlushInput(slot) => format::Action::FlushInput { input: self.name(slot)? },
             Action::MoveVoices { from, to } => format::Action::HandOver { from: self.name(from)?, to: self.name(to)? },
             Action::SetInputRules { slot, rules } => {
                 let named = rules.renamed(|&slot| self.name(slot).ok_or(())).ok()?;

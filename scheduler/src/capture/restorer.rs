@@ -400,6 +400,7 @@ impl Restorer {
                 };
                 Some(Action::StopInput { slot, reason: reason.into(), glide: fade.into() })
             }
+            format::Action::FlushInput { input } => Some(Action::FlushInput(self.input(&input)?)),
             format::Action::HandOver { from, to } => {
                 Some(Action::MoveVoices { from: self.removed_input(&from)?, to: self.input(&to)? })
             }

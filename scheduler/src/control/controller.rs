@@ -441,6 +441,12 @@ impl Controller {
         Ok(())
     }
 
+    /// Fades out an input's voices of which only their graphs' tails are left.
+    pub fn flush_input(&mut self, input: NodeId) -> Result<(), ControlError> {
+        self.outbox.push_action(Action::FlushInput(self.running.input_slot(input)?), None);
+        Ok(())
+    }
+
     /// Pauses, resumes or limits an input's voices.
     pub fn set_input_rules(&mut self, input: NodeId, rules: InputRules<NodeId>) -> Result<(), ControlError> {
         let rules = rules.renamed(|&other| self.running.input_slot(other))?;

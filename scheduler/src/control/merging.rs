@@ -46,6 +46,7 @@ impl MergeKey {
             | Action::Mark(_)
             | Action::Music(_)
             | Action::StopInput { .. }
+            | Action::FlushInput(_)
             | Action::MoveVoices { .. } => {
                 return None;
             }
@@ -80,7 +81,7 @@ impl Merging {
     /// Notes an action that is added to the batch, which no later one may get ahead of if their order matters.
     pub fn note_added(&mut self, action: &Action, can_be_replaced: bool) {
         match *action {
-            Action::StopInput { .. } | Action::MoveVoices { .. } => self.routing.clear(),
+            Action::StopInput { .. } | Action::FlushInput(_) | Action::MoveVoices { .. } => self.routing.clear(),
             // A stop's fade depends on whether its voice is paused by then.
             Action::Play { play, change: PlayChange::Stop { .. } } => _ = self.values.remove(&MergeKey::Paused(play)),
             Action::Music(MusicChange::Stop(_)) => _ = self.values.remove(&MergeKey::MusicPaused),

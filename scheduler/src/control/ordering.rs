@@ -144,7 +144,7 @@ fn uses_of_action(action: &Action, mut visit: impl FnMut(Use)) {
             }
         }
         Action::Music(_) => visit(Use::Writes(Subject::Music)),
-        Action::StopInput { slot, .. } | Action::MoveVoices { to: slot, .. } => {
+        Action::StopInput { slot, .. } | Action::FlushInput(slot) | Action::MoveVoices { to: slot, .. } => {
             visit(Use::FollowsAll);
             visit(Use::Writes(Subject::Node(slot)));
         }

@@ -152,6 +152,20 @@ impl Pool {
         plays.change_input(destination, change, &mut context);
     }
 
+    /// Fades out the voices of a voice input of which only their graphs' tails are left.
+    pub fn flush_input(&mut self, destination: u32, out: Outlets<'_>) {
+        let (plays, context, _) = self.split(out);
+        let is_meant =
+            |(play, voice): (&LivePlay, &Voice)| voice.ringing().is_some() && play.destination_of(voice) == destination;
+        for holder in context.banks.holders() {
+            if plays.table.voice(holder).is_some_and(is_meant)
+                && let Some(play) = plays.table.watch_slot(holder.slot)
+            {
+                play.voices[holder.index].lose(StopReason::Finished, context.declick);
+            }
+        }
+    }
+
     /// Hands every play and every voice of one voice input to another.
     pub fn move_voices(&mut self, from: u32, to: u32, out: Outlets<'_>) {
         let (plays, mut context, _) = self.split(out);

@@ -127,7 +127,7 @@ fn command_on(play: usize, random: &mut Rng) -> String {
 }
 
 fn general_command(random: &mut Rng) -> String {
-    match random.u8(..17) {
+    match random.u8(..18) {
         0..4 => format!("state {}", random.choice(["calm", "fight", "calm", "fight", "none"]).unwrap()),
         4 | 5 => format!("music {}", random.choice(["next", "next", "stop", "pause", "resume", "auto"]).unwrap()),
         6 => format!("pause bus/{}", random.choice(BUSES).unwrap()),
@@ -138,6 +138,7 @@ fn general_command(random: &mut Rng) -> String {
         12 => format!("voices {}", random.usize(1..9)),
         13 | 14 => format!("speed {} {} over_s={}", random.choice(BUSES).unwrap(), pitch(random), random.u8(..2)),
         15 => format!("stop {}", random.choice(["bus/sfx", "bus/music", "sound/s0", "sound/s4"]).unwrap()),
+        16 => format!("flush {}", random.choice(BUSES).unwrap()),
         _ => "stop all".into(),
     }
 }

@@ -1,6 +1,7 @@
 use tonegraph::error::MixerError;
 use tonegraph::mixer::{Bus, BusSend, Change, Effect, Mixer, MixerConfig, Profile, Stealing};
 use tonegraph::nodes::{Delay, Gain, Reverb};
+use tonegraph::sounds::Sound;
 use tonegraph::{Engine, EventKind, RefuseReason, StopReason};
 
 use super::*;
@@ -128,6 +129,23 @@ fn a_flush_drops_the_tails_below_a_bus_and_keeps_its_effects() {
     assert_eq!(peak(&hear(&mut engine, 0.4)), 0.0);
     engine.play(blip).unwrap();
     assert_eq!(hear(&mut engine, 0.3)[9600], 1.0);
+}
+
+#[test]
+fn a_flush_fades_out_the_tails_of_ended_sounds_on_that_bus_alone() {
+    let mut engine = offline(mono());
+    let echo = Effect::new(Delay::new(200.0)).unwrap();
+    for (name, bus, samples) in
+        [("shot", "sfx", vec![0.5]), ("click", "ui", vec![0.25]), ("hum", "sfx", vec![0.125; 9000])]
+    {
+        engine.add_clip(name, &clip(samples));
+        engine.define(Sound::new(name).clips([name]).bus(bus).effect(echo.clone())).unwrap();
+        engine.play(name).unwrap();
+    }
+    hear(&mut engine, 0.08);
+    run(&mut engine, "flush sfx");
+    // The click's echo, and that of the hum, which had yet to end.
+    assert_eq!(hear(&mut engine, 0.2)[5760], 0.25 + 0.125);
 }
 
 #[test]
