@@ -53,8 +53,22 @@ fn serve(engine: TgEngine, port: u16) -> Result<String, Failure> {
     Ok(inspector.insert(started).url())
 }
 
+#[cfg(feature = "inspector")]
+fn allow_saving(engine: TgEngine, is_allowed: bool) -> Result<(), Failure> {
+    let state = crate::engine::ENGINES.get(engine.id)?;
+    let inspector = state.inspector.lock();
+    let not_started = || Failure::new(TgResult::Invalid, "the inspector has not been started");
+    inspector.as_ref().ok_or_else(not_started)?.allow_saving(is_allowed);
+    Ok(())
+}
+
 #[cfg(not(feature = "inspector"))]
 fn serve(_: TgEngine, _: u16) -> Result<String, Failure> {
+    Err(Failure::not_built("inspector"))
+}
+
+#[cfg(not(feature = "inspector"))]
+fn allow_saving(_: TgEngine, _: bool) -> Result<(), Failure> {
     Err(Failure::not_built("inspector"))
 }
 
@@ -68,6 +82,12 @@ pub unsafe extern "C" fn tg_inspector_start(engine: TgEngine, port: u16, url: *m
         url.write(lend_text(&serve(engine, port)?));
         Ok(())
     })
+}
+
+/// Sets whether the inspector's page may save a mix into the project's files, where those are on a disk. At first it may not.
+#[unsafe(no_mangle)]
+pub extern "C" fn tg_inspector_allow_saving(engine: TgEngine, is_allowed: bool) -> TgResult {
+    guard(|| allow_saving(engine, is_allowed))
 }
 
 /// Ends the capture, and says whether all of it was written.

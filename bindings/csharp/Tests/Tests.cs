@@ -33,6 +33,7 @@ internal static class Tests
         AnEmitterIsHeardByItsDistanceAndThroughAMesh();
         ALineHasItsSubtitle();
         ASavedGameComesBackInAnotherEngine();
+        TheInspectorGivesItsAddress();
         AFaultIsAnExceptionWithItsCause();
         ABankIsReadFromBytesIntoAPulledEngine();
         AFramesCallsLeaveNoGarbage();
@@ -99,6 +100,12 @@ internal static class Tests
         using var second = NewEngine();
         Require(second.Restore(first.Save()).Length == 0);
         RequireAmplitude(second, 0.1);
+    }
+
+    private static void TheInspectorGivesItsAddress()
+    {
+        using var engine = NewEngine();
+        Require(engine.StartInspector(allowsSaving: true).StartsWith("http://127.0.0.1:"));
     }
 
     private static void AFaultIsAnExceptionWithItsCause()

@@ -149,6 +149,16 @@ namespace Tonegraph
             return Utf8.Read(answer)!;
         }
 
+        /// <summary>Serves the inspector on a port of 127.0.0.1, or with 0 on any that is free, and returns its address.</summary>
+        public string StartInspector(ushort port = 0, bool allowsSaving = false)
+        {
+            byte* url;
+            Check(tg_inspector_start(Handle, port, &url));
+            var address = Utf8.Read(url)!;
+            Check(tg_inspector_allow_saving(Handle, allowsSaving));
+            return address;
+        }
+
         /// <summary>What a game saves of its sound, as text for its own save file.</summary>
         public string Save()
         {

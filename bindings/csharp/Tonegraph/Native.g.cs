@@ -89,6 +89,12 @@ namespace Tonegraph.Native
         public static extern TgResult tg_inspector_start(TgEngine engine, ushort port, byte** url);
 
         /// <summary>
+        ///  Sets whether the inspector's page may save a mix into the project's files, where those are on a disk. At first it may not.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "tg_inspector_allow_saving", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        public static extern TgResult tg_inspector_allow_saving(TgEngine engine, [MarshalAs(UnmanagedType.U1)] bool is_allowed);
+
+        /// <summary>
         ///  Ends the capture, and says whether all of it was written.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tg_finish_capture", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
