@@ -205,7 +205,9 @@ impl Track for FileTrack {
                 next = end;
                 continue;
             }
-            piece.iter_mut().for_each(Vec::clear);
+            for channel in piece.iter_mut() {
+                channel.clear();
+            }
             decoder.seek(next as u64)?;
             if !decoder.read(piece)? {
                 return Err(self.outline.file.fault(format!("it ends early, at frame {next}")));

@@ -9,6 +9,7 @@ use tonegraph_graph::random;
 use tonegraph_scheduler::capture::DAMAGED;
 use tonegraph_scheduler::capture::format::Record;
 
+use crate::engine::PlayNote;
 use crate::files::explain;
 
 pub(super) const MAGIC: &[u8; 18] = b"tonegraph capture\n";
@@ -30,6 +31,8 @@ pub(super) enum Frame {
     Length(u64),
     /// An event as JSON, for the inspector's timeline. A replay has no need of it.
     Event(String),
+    /// The same for a play's explanation.
+    Note(PlayNote),
 }
 
 /// It is the first frame of every version.

@@ -8,6 +8,8 @@ mod replay;
 mod version_1;
 mod writer;
 
+#[cfg(feature = "inspector")]
+pub(crate) use reader::Annotation;
 pub use replay::Replay;
 pub(crate) use writer::Capture;
 

@@ -8,6 +8,7 @@ use tonegraph_scheduler::capture::{DAMAGED, Recorded};
 
 use super::frames::{Channels, ClipFile, ClipSamples, Frame, Header, MAGIC, VERSION, hash_file, read_frame};
 use crate::assets::{FileReader, Mounts};
+use crate::engine::PlayNote;
 use crate::files::{Assets, file_identity};
 use crate::{Clip, Error};
 
@@ -18,8 +19,15 @@ pub(super) enum Step {
     Trim(u64),
     /// It puts out this many in all.
     Length(u64),
+    Show(Annotation),
+}
+
+/// What a capture holds for the inspector's timeline.
+#[cfg_attr(not(feature = "inspector"), expect(dead_code))]
+pub(crate) enum Annotation {
     /// The engine gave this event, as JSON.
     Event(String),
+    Note(PlayNote),
 }
 
 /// A capture of any version, as steps.
@@ -114,7 +122,8 @@ impl Steps for Current {
                 }
                 Frame::Trim(frames) => return Ok(Some(Step::Trim(frames))),
                 Frame::Length(frames) => return Ok(Some(Step::Length(frames))),
-                Frame::Event(json) => return Ok(Some(Step::Event(json))),
+                Frame::Event(json) => return Ok(Some(Step::Show(Annotation::Event(json)))),
+                Frame::Note(note) => return Ok(Some(Step::Show(Annotation::Note(note)))),
                 Frame::Header(_) => return Err(file.fault(DAMAGED)),
             }
         }

@@ -12,7 +12,7 @@ use tonegraph_scheduler::capture::{Replayer, Supplies};
 
 use super::RELEASE;
 use super::frames::{Header, hash};
-use super::reader::{CaptureFile, Current, Step, Steps, changed};
+use super::reader::{Annotation, CaptureFile, Current, Step, Steps, changed};
 use super::version_1::{self, Migration};
 use crate::assets::Mounts;
 use crate::custom::{BLOCK_FRAMES, Node, VoiceTemplate};
@@ -145,14 +145,13 @@ impl Replay {
     }
 
     fn run(self, output: impl FnMut(&[f32]) -> Result<(), Error>) -> Result<(), Error> {
-        self.run_with_events(output, drop)
+        self.run_annotated(output, drop)
     }
 
-    /// `event` is given each of the engine's events, as JSON.
-    pub(crate) fn run_with_events(
+    pub(crate) fn run_annotated(
         self,
         output: impl FnMut(&[f32]) -> Result<(), Error>,
-        event: impl FnMut(String),
+        annotate: impl FnMut(Annotation),
     ) -> Result<(), Error> {
         let path = self.file.path.clone();
         if self.release != RELEASE {
@@ -164,14 +163,14 @@ impl Replay {
         }
         // The replayer vets each command. This is for nonsense that gets past that.
         Guard::default()
-            .run(|| self.run_unguarded(output, event))
+            .run(|| self.run_unguarded(output, annotate))
             .unwrap_or_else(|| Err(Error::file(&path, "it is damaged, so that the renderer can't follow it")))
     }
 
     fn run_unguarded(
         mut self,
         mut output: impl FnMut(&[f32]) -> Result<(), Error>,
-        mut event: impl FnMut(String),
+        mut annotate: impl FnMut(Annotation),
     ) -> Result<(), Error> {
         let channels = self.settings.output.layout().channels();
         let mut steps: Box<dyn Steps> = match self.file.version {
@@ -186,7 +185,7 @@ impl Replay {
         while let Some(step) = steps.next(&mut self.file)? {
             match step {
                 Step::Take(recorded) => replayer.take(recorded).map_err(|cause| self.file.fault(cause))?,
-                Step::Event(json) => event(json),
+                Step::Show(annotation) => annotate(annotation),
                 Step::Trim(frames) => trim = (frames as usize).saturating_mul(channels),
                 Step::Length(frames) => length = (frames as usize).saturating_mul(channels),
             }

@@ -6,6 +6,7 @@ use tonegraph_graph::DiagramNode;
 use tonegraph_mixer_model::Lowered;
 
 use crate::engine::Locked;
+use crate::mixer::Mixer;
 use crate::{Diagram, Engine, Error, Name};
 
 impl Engine {
@@ -32,7 +33,9 @@ impl Locked<'_> {
             self.director.library.sound_id(chosen)?;
         }
 
-        let plan = self.plan();
+        let mut plan = self.plan();
+        let owners = SoundNodes::new(&sounds, &self.mixer().mixer);
+        owners.wire_to_buses(&mut plan);
         let buses = sounds.keys().chain(&chosen_bus).map(|bus| &**bus).collect();
         let mut picture = self.fold(&plan, &buses);
         let (_, costs) = self.node_costs();
@@ -45,13 +48,44 @@ impl Locked<'_> {
             picture.edge(caption_of(bus), Lowered::input_of(bus), String::new());
         }
 
-        let own_nodes = chosen.map(|sound| format!("sound/{}/", Name::from(sound)));
         let is_start = |name: &str| {
-            own_nodes.as_ref().is_some_and(|prefix| name.starts_with(prefix))
+            chosen_name.as_deref().is_some_and(|chosen| owners.sound_of(name) == Some(chosen))
                 || chosen_bus.as_ref().is_some_and(|bus| name == caption_of(bus) || name == Lowered::input_of(bus))
         };
         light_up(&mut picture, is_start);
         Ok(picture)
+    }
+}
+
+/// Tells whose nodes a plan has under `sound/`.
+struct SoundNodes<'a> {
+    buses: HashMap<&'a str, &'a Name>,
+    levels: HashSet<String>,
+}
+
+impl<'a> SoundNodes<'a> {
+    fn new(sounds_by_bus: &'a BTreeMap<Name, Vec<Name>>, mixer: &Mixer) -> Self {
+        let buses = sounds_by_bus.iter().flat_map(|(bus, sounds)| sounds.iter().map(move |sound| (&**sound, bus)));
+        Self { buses: buses.collect(), levels: mixer.levels().map(|level| level.name().to_string()).collect() }
+    }
+
+    /// A sound's nodes are `sound/NAME/…`, or `sound/LEVEL/NAME/…`.
+    fn sound_of<'n>(&self, node: &'n str) -> Option<&'n str> {
+        let mut parts = node.strip_prefix("sound/")?.split('/');
+        let first = parts.next()?;
+        let after_level = parts.next().filter(|name| self.levels.contains(first) && self.buses.contains_key(name));
+        Some(after_level.unwrap_or(first))
+    }
+
+    /// The plan leads a sound's graph through the stages that all voices share, where its way would be lost.
+    fn wire_to_buses(&self, plan: &mut Diagram) {
+        let is_stage = |node: &str| node.starts_with("voice/");
+        plan.edges.retain(|edge| !(is_stage(&edge.from) && self.sound_of(&edge.to).is_some()));
+        for edge in plan.edges.iter_mut().filter(|edge| is_stage(&edge.to)) {
+            if let Some(bus) = self.sound_of(&edge.from).and_then(|sound| self.buses.get(sound)) {
+                edge.to = Lowered::input_of(bus);
+            }
+        }
     }
 }
 

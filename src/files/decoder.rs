@@ -49,7 +49,9 @@ impl Decoder {
 
     /// Appends the next frames to `channels`, and returns `false` at the end.
     pub fn read(&mut self, channels: &mut [Vec<f32>]) -> Result<bool, Error> {
-        self.piece.iter_mut().for_each(Vec::clear);
+        for channel in self.piece.iter_mut() {
+            channel.clear();
+        }
         if self.decoder.read(&mut self.piece)? {
             if self.outline.parts[self.number].breaks_off {
                 self.fade_towards_break();

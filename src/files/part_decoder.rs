@@ -210,7 +210,9 @@ impl PartDecoder {
         let mut scratch = vec![Vec::new(); self.channels];
         let passed = guarded(|| {
             while self.position < frame && (self.skim_packet()? || self.read_packet(&mut scratch)?) {
-                scratch.iter_mut().for_each(Vec::clear);
+                for channel in scratch.iter_mut() {
+                    channel.clear();
+                }
             }
             Ok(())
         });

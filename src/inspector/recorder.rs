@@ -11,11 +11,9 @@ use super::workbench::Workbench;
 use crate::engine::Locked;
 use crate::scene::to_json;
 use crate::threads::ThreadRole;
-use crate::{Engine, Error, Event, EventKind};
+use crate::{Engine, Error, Event};
 
 const PERIOD: Duration = Duration::from_millis(20);
-/// In a flood of plays the rest go without, so that the game's calls are not held up.
-const EXPLANATIONS_IN_A_TURN: usize = 256;
 
 /// It ends when it is dropped.
 pub(super) struct Recorder {
@@ -59,38 +57,26 @@ impl Drop for Recorder {
 fn record(workbench: &Workbench, events: &Receiver<Event>) -> Result<(), Error> {
     let sampled_s = workbench.timeline.lock().end_s();
     // This also has what was tuned put back after a reload.
-    let (rate, events, levels) = workbench.with_tuning(|_, core| {
+    let (rate, notes, events, levels) = workbench.with_tuning(|_, core| {
         core.director.catch_up();
         let rate = f64::from(core.settings.sample_rate);
         let time_s = core.controller().now() as f64 / rate;
         let levels = (time_s >= sampled_s + SAMPLE_PERIOD_S).then(|| measure(time_s, core));
-        Ok((rate, explained(events.try_iter().collect(), core), levels))
+        let events: Vec<Event> = events.try_iter().collect();
+        Ok((rate, core.notes_on(&events), events, levels))
     })?;
 
     let mut timeline = workbench.timeline.lock();
-    for (event, explanation) in events {
-        timeline.add(event.frame as f64 / rate, to_json(&event), explanation);
+    for note in notes {
+        timeline.add_note(note);
+    }
+    for event in events {
+        timeline.add(event.frame as f64 / rate, to_json(&event));
     }
     if let Some(levels) = levels {
         timeline.add_levels(levels);
     }
     Ok(())
-}
-
-/// Gives each start and each end the explanation of its play.
-fn explained(events: Vec<Event>, core: &mut Locked<'_>) -> Vec<(Event, Option<crate::inspect::Explanation>)> {
-    let mut count = 0;
-    let explain = |event: Event| {
-        let (EventKind::Started { voice, .. } | EventKind::Stopped { voice, .. } | EventKind::Refused { voice, .. }) =
-            event.kind
-        else {
-            return (event, None);
-        };
-        count += 1;
-        core.give_way();
-        (event, (count <= EXPLANATIONS_IN_A_TURN).then(|| core.director.explainer().explain(voice)).flatten())
-    };
-    events.into_iter().map(explain).collect()
 }
 
 fn measure(time_s: f64, core: &mut Locked<'_>) -> Levels {

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tonegraph_graph::units::amplitude_to_db;
 
-use crate::inspect::Explanation;
+use crate::capture::Annotation;
+use crate::engine::{Moment, PlayNote};
 use crate::{Decibels, Error, Name, Replay};
 
 pub(super) const SAMPLE_PERIOD_S: f64 = 0.1;
@@ -107,10 +108,13 @@ impl Timeline {
             }
             Ok(())
         };
-        replay.run_with_events(meter, |json| {
-            if let Ok(event @ Value::Object(_)) = serde_json::from_str(&json) {
-                timeline.add(event["frame"].as_f64().unwrap_or_default() / rate, event, None);
+        replay.run_annotated(meter, |annotation| match annotation {
+            Annotation::Event(json) => {
+                if let Ok(event @ Value::Object(_)) = serde_json::from_str(&json) {
+                    timeline.add(event["frame"].as_f64().unwrap_or_default() / rate, event);
+                }
             }
+            Annotation::Note(note) => timeline.add_note(note),
         })?;
         for (number, peak) in (1..).zip(peaks) {
             let time_s = f64::from(number) * SAMPLE_PERIOD_S;
@@ -123,8 +127,8 @@ impl Timeline {
         self.levels.back().map_or(0.0, |levels| levels.time_s)
     }
 
-    pub fn add(&mut self, time_s: f64, mut event: Value, explanation: Option<Explanation>) {
-        self.note_story(&event, explanation);
+    pub fn add(&mut self, time_s: f64, mut event: Value) {
+        self.note_end(&event);
         let earlier = self.take_earlier_step(time_s, &event);
         if let Some(earlier) = &earlier {
             event["old_db"] = earlier.event["old_db"].clone();
@@ -137,21 +141,21 @@ impl Timeline {
         }
     }
 
-    fn note_story(&mut self, event: &Value, explanation: Option<Explanation>) {
+    pub fn add_note(&mut self, PlayNote { play, moment, text }: PlayNote) {
+        let story = self.stories.entry(play).or_default();
+        match moment {
+            Moment::Start => story.start = Some(text),
+            Moment::End => story.end = Some(text),
+        }
+    }
+
+    /// A play that has no note still has the reason for its end.
+    fn note_end(&mut self, event: &Value) {
         let Some(play) = event["voice"].as_u64() else { return };
-        match event["event"].as_str() {
-            Some("started") => {
-                // One that was over by the time it was explained has no gains to show.
-                let gains = explanation.filter(|explanation| !explanation.steps.is_empty());
-                self.stories.entry(play).or_default().start = gains.map(|explanation| explanation.to_string());
-            }
-            Some(end @ ("stopped" | "refused")) => {
-                let [sound, reason] = ["sound", "reason"].map(|key| event[key].as_str().unwrap_or_default());
-                let bare = || format!("#{play} {sound}: {end}, with the reason `{reason}`\n");
-                let end = explanation.map_or_else(bare, |explanation| explanation.to_string());
-                self.stories.entry(play).or_default().end = Some(end);
-            }
-            _ => {}
+        let [kind, sound, reason] = ["event", "sound", "reason"].map(|key| event[key].as_str().unwrap_or_default());
+        if ["stopped", "refused"].contains(&kind) {
+            let story = self.stories.entry(play).or_default();
+            story.end.get_or_insert_with(|| format!("#{play} {sound}: {kind}, with the reason `{reason}`\n"));
         }
     }
 

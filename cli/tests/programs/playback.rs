@@ -122,8 +122,8 @@ fn play_reloads_an_edit_serves_its_page_and_captures_both_versions() {
 #[test]
 #[cfg(feature = "inspector")]
 fn with_no_sound_card_the_inspector_keeps_time_and_says_why() {
-    use std::io::{BufRead, BufReader, Read, Write};
-    use std::process::Stdio;
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
 
     let pulse = Pulse::absent();
     write_scene(&pulse, "");
@@ -133,17 +133,16 @@ fn with_no_sound_card_the_inspector_keeps_time_and_says_why() {
     let mut lines = BufReader::new(player.0.stdout.take().unwrap()).lines().map(Result::unwrap);
     assert!(lines.next().unwrap().contains("keeps time in silence"));
     let url = lines.find_map(|line| Some(line.split_once("http://")?.1.to_owned())).unwrap();
-    let (address, path) = url.split_once('/').unwrap();
-    let status = || {
-        std::thread::sleep(std::time::Duration::from_millis(100));
-        let mut answer = String::new();
-        let mut socket = std::net::TcpStream::connect(address).unwrap();
-        write!(socket, "GET /{path}state HTTP/1.0\r\nHost: {address}\r\n\r\n").unwrap();
-        socket.read_to_string(&mut answer).unwrap();
-        serde_json::from_str::<serde_json::Value>(answer.split_once("\r\n\r\n").unwrap().1).unwrap()["status"].take()
+    let shows_it = || {
+        let flags = "--headless --no-sandbox --disable-gpu --disable-dev-shm-usage --disable-background-networking \
+            --disable-component-update --no-proxy-server --virtual-time-budget=1000 --dump-dom";
+        let mut browser = Command::new("chromium");
+        browser.args(flags.split(' ')).arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
+        let page = String::from_utf8(browser.arg(format!("http://{url}")).output().unwrap().stdout).unwrap();
+        let has_kept_time = page.contains(" s · no sound card") && !page.contains("· 0.0 s");
+        has_kept_time && page.contains("the engine keeps time in silence: ")
     };
-    assert!((0..300).any(|_| status()["time_s"].as_f64() > Some(0.3)));
-    assert!(status()["device"]["fault"].is_string());
+    assert!((0..10).any(|_| shows_it()));
 }
 
 #[test]

@@ -26,19 +26,35 @@ function summarise({ status, world }) {
 }
 
 /**
+ * A bus and those below it, which follow it in the list.
+ * @param {string} top
+ * @param {import("./api.js").Bus[]} buses
+ * @returns {Set<string>}
+ */
+function familyOf(top, buses) {
+  const [first, ...later] = buses.slice(buses.findIndex(({ name }) => name === top));
+  const end = later.findIndex(({ depth }) => depth <= (first?.depth ?? 0));
+  return new Set([top, ...later.slice(0, end < 0 ? undefined : end).map(({ name }) => name)]);
+}
+
+/**
  * @param {State} state
  * @returns {string[][]}
  */
-function describeBudgets({ profile, pool, memory }) {
+function describeBudgets({ profile, pool, memory, buses, voices }) {
   if (!profile) {
     return [["platform", "", "none"]];
   }
   const { name, max_voices, clip_memory_mb, bus_voices } = profile;
+  const countOn = (/** @type {string} */ top) => {
+    const family = familyOf(top, buses);
+    return `${voices.filter(({ bus, state }) => state === "playing" && family.has(bus ?? "")).length} playing`;
+  };
   return [
     ["platform", "", name],
     ["its voices", `${max_voices ?? "no limit"}`, `${pool.in_use}`],
     ["its clips", clip_memory_mb === null ? "no limit" : `${clip_memory_mb} MiB`, mebibytes(memory.clips)],
-    ...Object.entries(bus_voices).map(([bus, most]) => [`its voices on ${bus}`, `${most}`, ""]),
+    ...Object.entries(bus_voices).map(([bus, most]) => [`its voices on ${bus}`, `${most}`, countOn(bus)]),
   ];
 }
 

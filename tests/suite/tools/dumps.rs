@@ -52,6 +52,25 @@ fn a_reference_notices_a_sound_or_a_clip_that_is_never_played() {
 }
 
 #[test]
+fn the_picture_leads_a_sounds_own_nodes_to_its_bus() {
+    let text = "level = [{ name = 'cave' }]
+        sound = [
+            { name = 'beep', bus = 'ui', source = { kind = 'sine' } },
+            { name = 'wind', bus = 'ambient', level = 'cave', source = { kind = 'noise' } },
+        ]";
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("a.toml"), text).unwrap();
+    let mut engine = tonegraph::Scene::load(folder.path().join("a.toml")).unwrap().offline().unwrap();
+    run(&mut engine, "level cave");
+    let picture = engine.picture(Some("wind")).unwrap();
+    let is_wired =
+        |sound: &str, bus: &str| picture.edges.iter().any(|edge| edge.from.contains(sound) && edge.to == bus);
+    assert!(is_wired("sound/beep/", "bus/ui/in") && is_wired("sound/cave/wind/", "bus/ambient/in"), "{picture}");
+    let lit = |prefix: &str| picture.nodes.iter().any(|node| node.is_lit && node.name.starts_with(prefix));
+    assert_eq!(["sound/cave/wind/", "bus/ambient/", "sound/beep/", "bus/ui/"].map(lit), [true, true, false, false]);
+}
+
+#[test]
 fn no_wire_of_the_demos_picture_runs_behind_a_box() {
     let engine = tonegraph::Scene::load("cli/demo/demo.toml").unwrap().offline().unwrap();
     let svg = engine.picture(Some("crow")).unwrap().to_svg();

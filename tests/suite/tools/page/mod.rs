@@ -4,6 +4,7 @@ mod browser;
 mod connection;
 mod mixing;
 mod plays;
+mod report;
 
 use serde_json::json;
 use tonegraph::Scene;

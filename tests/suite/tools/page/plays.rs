@@ -25,6 +25,18 @@ fn a_thousand_plays_on_two_hundred_buses_are_counted_searched_sorted_and_stepped
 }
 
 #[test]
+fn a_platforms_budget_is_shown_beside_the_plays_that_count_against_it() {
+    let (mut bench, browser) = open(
+        "bus = [{ name = 'guns', parent = 'sfx' }]
+         profile = [{ name = 'phone', max_voices = 24, bus_voices = { sfx = 8 } }]",
+    );
+    run(&mut bench.engine, "profile phone; play hum bus=sfx; play hum bus=guns; play hum bus=ui");
+    hear(&mut bench.engine, 0.1);
+    let cells = "[...it.querySelectorAll('td')].map((cell) => cell.textContent).join()";
+    browser.wait_until("#status", &format!("/phone,its voices,24,3,.*its voices on sfx,8,2 playing/.test({cells})"));
+}
+
+#[test]
 fn rows_hold_still_under_the_pointer_and_while_paused() {
     let (mut bench, browser) = open("");
     let mut play = |line| {
@@ -87,7 +99,8 @@ fn a_capture_opens_in_the_timeline() {
     let path = folder.path().join("a.capture");
     let mut engine = Offline::new(mono().capture(&path)).unwrap();
     hear(&mut engine, 1.0);
-    engine.play(&clip(noise(4800, 1))).unwrap();
+    run(&mut engine, "mute sfx");
+    engine.play(tonegraph::Play::new(&clip(noise(4800, 1))).gain_db(-7.0)).unwrap();
     hear(&mut engine, 1.0);
     engine.finish_capture().unwrap();
 
@@ -96,5 +109,6 @@ fn a_capture_opens_in_the_timeline() {
     browser.wait_for_text("#summary", "A capture of 2.");
     browser.wait_for_text("[data-event=started]", "1.00");
     browser.click("[data-event=started]");
-    browser.wait_for_text("#explanation", "finished");
+    browser
+        .wait_until("#explanation", r"/silenced by bus `sfx`.*As it began.*-7\.0 dB  the play/s.test(it.textContent)");
 }
