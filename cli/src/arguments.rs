@@ -169,10 +169,10 @@ pub struct GraphFlags {
     #[arg(long, conflicts_with = "dot")]
     pub svg: bool,
     /// Light up the way of this sound in the picture
-    #[arg(long, requires = "svg", conflicts_with_all = ["all", "description"])]
+    #[arg(long, requires = "svg", conflicts_with_all = ["all", "description", "dot"])]
     pub sound: Option<String>,
     /// Draw the picture this far into the script, with each node's cost then
-    #[arg(long, value_name = "SECONDS", requires = "svg", conflicts_with_all = ["all", "description"])]
+    #[arg(long, value_name = "SECONDS", requires = "svg", conflicts_with_all = ["all", "description", "dot"])]
     pub time: Option<f64>,
 }
 

@@ -44,11 +44,12 @@ mod world;
 
 pub use definition::{Definition, DefinitionKey};
 pub use dialogue::LinePriority;
-pub use director::{Director, Limits};
+pub use director::{Director, Limits, SoundBuses};
 pub use error::SoundError;
 pub use events::{Event, EventKind, EventLog};
 pub use explain::{
-    Explainer, Explanation, GainStep, ListenerView, SubtitleView, VoiceView, WallView, WorldView, ZoneView,
+    Explainer, Explanation, GainStep, ListenerView, Moment, NoteListeners, PlayNote, SubtitleView, VoiceView, WallView,
+    WorldView, ZoneView,
 };
 pub use ids::{EmitterId, ParameterId, SoundId, VoiceId};
 pub use library::{

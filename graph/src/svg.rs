@@ -10,6 +10,7 @@ use crate::placing::{Placing, Rectangle, Wire};
 /// The time that a layout takes grows faster than the boxes do.
 const MOST_BOXES: usize = 1500;
 const LETTERS: usize = 36;
+const CAPTION_LINES: usize = 4;
 const LETTER_WIDTH: f64 = 6.7;
 const LINE_HEIGHT: f64 = 14.0;
 const PADDING: f64 = 6.0;
@@ -27,7 +28,7 @@ pub fn escape_markup(text: &str) -> String {
         .fold(text.replace(is_illegal, "\u{fffd}"), |text, (letter, entity)| text.replace(letter, entity))
 }
 
-/// What a box says. Its name is wrapped, and its text is cut short.
+/// What a box says. Its name is wrapped, and so are a few lines of a caption's text. The rest is cut short.
 struct Lines {
     name: Vec<String>,
     others: Vec<String>,
@@ -36,19 +37,24 @@ struct Lines {
 impl Lines {
     fn of(node: &DiagramNode) -> Self {
         let letters: Vec<char> = node.name.chars().collect();
-        let ellipsis = (node.detail.chars().count() > LETTERS).then_some('…');
-        let detail = node.detail.chars().take(LETTERS - usize::from(ellipsis.is_some())).chain(ellipsis).collect();
+        let most = LETTERS * if node.is_caption { CAPTION_LINES } else { 1 };
+        let ellipsis = (node.detail.chars().count() > most).then_some('…');
+        let detail: Vec<char> =
+            node.detail.chars().take(most - usize::from(ellipsis.is_some())).chain(ellipsis).collect();
         let cost = node.cpu.map(|share| format!("{:.2}% of a core", 100.0 * share));
         Self {
             name: letters.chunks(LETTERS).map(String::from_iter).collect(),
-            others: [detail].into_iter().chain(cost).collect(),
+            others: detail.chunks(LETTERS).map(String::from_iter).chain(cost).collect(),
         }
     }
 
     /// It leaves room for a cost, so that the picture keeps still as costs come and go.
     fn size(&self) -> [f64; 2] {
         let letters = self.name.iter().chain(&self.others).map(|line| line.chars().count()).fold(17, usize::max);
-        [letters as f64 * LETTER_WIDTH + 2.0 * PADDING, (self.name.len() + 2) as f64 * LINE_HEIGHT + PADDING]
+        [
+            letters as f64 * LETTER_WIDTH + 2.0 * PADDING,
+            (self.name.len() + self.others.len().max(2)) as f64 * LINE_HEIGHT + PADDING,
+        ]
     }
 }
 

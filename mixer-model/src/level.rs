@@ -36,6 +36,14 @@ impl Level {
         self
     }
 
+    #[doc(hidden)]
+    pub fn replacing_duck(mut self, duck: Duck) -> Self {
+        if let Some(own) = self.ducks.iter_mut().rfind(|own| own.name == duck.name) {
+            *own = duck;
+        }
+        self
+    }
+
     tonegraph_graph::setters! {
         /// The time in which its gains take over, and the last level's sounds fade out.
         fade_ms: f32,

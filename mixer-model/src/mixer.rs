@@ -47,6 +47,8 @@ pub(crate) struct Strip {
     pub defined_db: Option<Entry>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub defined_mute: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub defined_solo: Option<bool>,
 }
 
 impl Strip {
@@ -60,10 +62,15 @@ impl Strip {
             speed: None,
             defined_db: None,
             defined_mute: None,
+            defined_solo: None,
         }
     }
 
-    fn redefine(&mut self, bus: Bus) {
+    fn redefine(&mut self, mut bus: Bus) {
+        // A solo is a way of listening, so it lasts through the edits that are being listened to.
+        if self.defined_solo.is_some() {
+            bus.solo = self.bus.solo;
+        }
         self.bus = bus;
         self.defined_db = None;
         self.defined_mute = None;
@@ -81,6 +88,11 @@ impl Strip {
     pub fn set_mute(&mut self, mute: bool) {
         self.defined_mute = Some(self.defined_mute.unwrap_or(self.bus.mute)).filter(|&defined| defined != mute);
         self.bus.mute = mute;
+    }
+
+    fn set_solo(&mut self, solo: bool) {
+        self.defined_solo = Some(self.defined_solo.unwrap_or(self.bus.solo)).filter(|&defined| defined != solo);
+        self.bus.solo = solo;
     }
 }
 
@@ -167,7 +179,7 @@ impl Mixer {
             Kind::Speed { bus, factor } => self.strip(&bus)?.speed = (factor != 1.0).then_some(factor),
             Kind::Drive { bus, gain_db } => self.strip(&bus)?.driven_db = gain_db,
             Kind::Mute { bus, on } => self.strip(&bus)?.set_mute(on),
-            Kind::Solo { bus, on } => self.strip(&bus)?.bus.solo = on,
+            Kind::Solo { bus, on } => self.strip(&bus)?.set_solo(on),
             Kind::Pause { bus, on } => self.strip(&bus)?.is_paused = on,
             Kind::AddEffect { bus, effect, before } => self.strip(&bus)?.bus.insert_effect(effect, before.as_ref())?,
             Kind::RemoveEffect { bus, effect } => self.strip(&bus)?.bus.remove_effect(&effect)?,
@@ -292,6 +304,11 @@ impl Mixer {
         self.levels.values()
     }
 
+    #[doc(hidden)]
+    pub fn profile_names(&self) -> impl Iterator<Item = &Name> {
+        self.profiles.keys()
+    }
+
     /// Refuses a name that is no level's.
     #[doc(hidden)]
     pub fn check_level(&self, name: &str) -> Result<(), MixerError> {
@@ -349,10 +366,13 @@ impl Mixer {
         ducks
     }
 
-    /// A rule that is no level's own.
+    /// A level's own rule, or with `None` a global one.
     #[doc(hidden)]
-    pub fn global_duck(&self, name: &Name) -> Option<&Duck> {
-        self.ducks.get(name)
+    pub fn duck_of(&self, level: Option<&Name>, name: &Name) -> Option<&Duck> {
+        match level {
+            Some(level) => self.levels.get(level)?.ducks.iter().rfind(|duck| duck.name == *name),
+            None => self.ducks.get(name),
+        }
     }
 
     /// The snapshots that are on, with the one that wins last.

@@ -12,6 +12,7 @@ mod reference;
 mod take;
 mod track;
 
+pub(crate) use compare::Stretch;
 pub use expect::Expect;
 pub use failure::Failure;
 pub use map::SoundMap;

@@ -5,11 +5,11 @@ use std::ops::Range;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tonegraph_director::PlayNote;
 use tonegraph_graph::random;
 use tonegraph_scheduler::capture::DAMAGED;
 use tonegraph_scheduler::capture::format::Record;
 
-use crate::engine::PlayNote;
 use crate::files::explain;
 
 pub(super) const MAGIC: &[u8; 18] = b"tonegraph capture\n";

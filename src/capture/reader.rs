@@ -4,11 +4,11 @@ use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
+use tonegraph_director::PlayNote;
 use tonegraph_scheduler::capture::{DAMAGED, Recorded};
 
 use super::frames::{Channels, ClipFile, ClipSamples, Frame, Header, MAGIC, VERSION, hash_file, read_frame};
 use crate::assets::{FileReader, Mounts};
-use crate::engine::PlayNote;
 use crate::files::{Assets, file_identity};
 use crate::{Clip, Error};
 

@@ -9,13 +9,12 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use crossbeam_channel::{Receiver, Sender};
-use parking_lot::Mutex;
+use tonegraph_director::PlayNote;
 use tonegraph_graph::{FileStamp, Samples, WeakClip};
 use tonegraph_scheduler::capture::{Recorded, Sink};
 
 use super::RELEASE;
 use super::frames::{Channels, ClipFile, ClipSamples, Frame, Header, MAGIC, VERSION, hash, hash_file, write_frame};
-use crate::engine::PlayNote;
 use crate::files::{Destination, set_aside, unwritable};
 use crate::threads::ThreadRole;
 use crate::{Clip, Error, Event, Settings};
@@ -28,8 +27,6 @@ pub(crate) struct Capture {
     /// The listener's is weak, so that the queue ends with the capture.
     frames: Arc<Sender<Item>>,
     writing: Writing,
-    /// The events that have yet to be given notes.
-    latest_events: Arc<Mutex<Vec<Event>>>,
     /// The frames that an offline engine has put out.
     pub length: Option<u64>,
 }
@@ -84,7 +81,6 @@ impl Capture {
             path: settings.capture.clone().unwrap_or_default(),
             frames: frames.into(),
             writing,
-            latest_events: Arc::default(),
             length: None,
         }))
     }
@@ -96,22 +92,12 @@ impl Capture {
 
     pub fn listener(&self) -> impl FnMut(&Event) -> bool + Send + use<> {
         let frames = Arc::downgrade(&self.frames);
-        let latest_events = self.latest_events.clone();
-        move |event| {
-            let Some(frames) = frames.upgrade() else { return false };
-            latest_events.lock().push(event.clone());
-            frames.send(Item::Event(event.clone())).is_ok()
-        }
+        move |event| frames.upgrade().is_some_and(|frames| frames.send(Item::Event(event.clone())).is_ok())
     }
 
-    pub fn take_latest_events(&self) -> Vec<Event> {
-        std::mem::take(&mut self.latest_events.lock())
-    }
-
-    pub fn write_notes(&self, notes: Vec<PlayNote>) {
-        for note in notes {
-            let _ = self.frames.send(Item::Frame(Frame::Note(note)));
-        }
+    pub fn note_listener(&self) -> impl FnMut(&PlayNote) -> bool + Send + use<> {
+        let frames = Arc::downgrade(&self.frames);
+        move |note| frames.upgrade().is_some_and(|frames| frames.send(Item::Frame(Frame::Note(note.clone()))).is_ok())
     }
 
     pub fn note_trim(&self, frames: u64) {
@@ -120,7 +106,7 @@ impl Capture {
 
     /// Gives the bytes of one that was kept in memory. The sink must have been dropped.
     pub fn finish(self) -> Result<Vec<u8>, Error> {
-        let Self { path, frames, writing, length, .. } = self;
+        let Self { path, frames, writing, length } = self;
         if let Some(length) = length {
             let _ = frames.send(Item::Frame(Frame::Length(length)));
         }

@@ -38,7 +38,7 @@ pub(super) const GRAMMAR: Grammar = &[
     }),
     (
         "emitter",
-        "add NAME [at=X,Y,Z] [facing=X,Y,Z] [size=X,Y,Z] [privacy=N] [cull=on|off] [tags=TAG,TAG] [max_voices=], emitter remove NAME, emitter privacy NAME N, or emitter tag|untag NAME TAG",
+        "add NAME [at=X,Y,Z] [facing=X,Y,Z] [velocity=X,Y,Z] [size=X,Y,Z] [privacy=N] [cull=on|off] [tags=TAG,TAG] [max_voices=], emitter remove NAME, emitter privacy NAME N, or emitter tag|untag NAME TAG",
         emitter,
     ),
     ("load", "GROUP", |words| Ok(Instruction::Group { name: words.word("the group")?, is_loaded: true })),

@@ -103,7 +103,7 @@ impl<'a> Folding<'a> {
 
         let shown = self.diagram.nodes.iter().filter(|node| self.shown.contains(&*node.name));
         let mut nodes: Vec<_> =
-            shown.map(|node| DiagramNode { detail: without_buffer(node), ..node.clone() }).collect();
+            shown.map(|node| DiagramNode { detail: without_idle_key(&without_buffer(node)), ..node.clone() }).collect();
         // The running order can change all through with one more node.
         nodes.sort_by(|a, b| a.name.cmp(&b.name));
         Diagram { notes, nodes, edges: self.edges() }
@@ -148,6 +148,15 @@ impl<'a> Folding<'a> {
 
 fn without_buffers(note: &str) -> String {
     note.rsplit_once(", ").filter(|_| note.ends_with(" buffers")).map_or(note, |(rest, _)| rest).into()
+}
+
+/// A mix layer either scales or overrides. The key for the other is at −inf, which would read as a mute.
+fn without_idle_key(detail: &str) -> String {
+    match detail.strip_prefix("layer override_db=") {
+        Some(rest) if rest.starts_with("-inf ") => detail.replacen("override_db=-inf ", "", 1),
+        Some(_) => detail.replacen(" scale_db=-inf", "", 1),
+        None => detail.into(),
+    }
 }
 
 fn without_buffer(node: &DiagramNode) -> String {

@@ -1,16 +1,16 @@
 //! The plan as a designer wants to see it: with the sounds, the costs and the way of one sound.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use tonegraph_director::SoundBuses;
 use tonegraph_graph::DiagramNode;
 use tonegraph_mixer_model::Lowered;
 
 use crate::engine::Locked;
-use crate::mixer::Mixer;
 use crate::{Diagram, Engine, Error, Name};
 
 impl Engine {
-    /// The [folded](Self::fold) plan, for [`Diagram::to_svg`], with a caption for the sounds of each bus.
+    /// The [folded](Self::fold) plan, for [`Diagram::to_svg`], with captions for the sounds.
     ///
     /// While the engine is [profiled](Self::set_profiling), it has each node's cost. The way of a `chosen` sound is lit up.
     pub fn picture(&self, chosen: Option<&str>) -> Result<Diagram, Error> {
@@ -21,76 +21,108 @@ impl Engine {
 impl Locked<'_> {
     /// A play of the chosen sound may be on another `bus` than its definition says.
     pub fn picture(&mut self, chosen: Option<&str>, bus: Option<&str>) -> Result<Diagram, Error> {
-        let mut sounds: BTreeMap<Name, Vec<Name>> = BTreeMap::new();
-        let mut chosen_bus = bus.map(Name::from);
-        let chosen_name = chosen.map(Name::from);
-        for (sound, usual_bus) in self.director.usual_buses() {
-            let is_chosen = chosen_name.as_ref() == Some(&sound);
-            let bus = if is_chosen { chosen_bus.get_or_insert(usual_bus).clone() } else { usual_bus };
-            sounds.entry(bus).or_default().push(sound);
-        }
-        if let (Some(chosen), None) = (chosen, &chosen_bus) {
-            self.director.library.sound_id(chosen)?;
+        let chosen = chosen.map(Name::from);
+        let mut sounds = Sounds {
+            buses: self.director.buses_of_sounds(),
+            levels: self.mixer().mixer.levels().map(|level| level.name().clone()).collect(),
+            singled_out: chosen.iter().cloned().collect(),
+        };
+        match (&chosen, bus) {
+            (Some(chosen), Some(bus)) => sounds.move_to(chosen, bus),
+            (Some(chosen), None) => _ = self.director.library.sound_id(chosen)?,
+            _ => {}
         }
 
         let mut plan = self.plan();
-        let owners = SoundNodes::new(&sounds, &self.mixer().mixer);
-        owners.wire_to_buses(&mut plan);
-        let buses = sounds.keys().chain(&chosen_bus).map(|bus| &**bus).collect();
-        let mut picture = self.fold(&plan, &buses);
+        let outputs = sounds.detach_graphs(&mut plan);
+        let mut picture =
+            self.fold(&plan, &sounds.buses.values().flat_map(targets_of).map(|(bus, _)| &**bus).collect());
         let (_, costs) = self.node_costs();
         for node in &mut picture.nodes {
             node.cpu = costs.get(&*node.name).map(|cost| cost.cpu);
         }
-        for (bus, sounds) in &sounds {
-            let detail = sounds.iter().map(|sound| &**sound).collect::<Vec<_>>().join(", ");
-            picture.nodes.push(DiagramNode { name: caption_of(bus), detail, is_caption: true, ..Default::default() });
-            picture.edge(caption_of(bus), Lowered::input_of(bus), String::new());
+        sounds.draw(&mut picture);
+        for (output, sound) in outputs {
+            picture.edge(output, caption_of(&sound), String::new());
         }
-
-        let is_start = |name: &str| {
-            chosen_name.as_deref().is_some_and(|chosen| owners.sound_of(name) == Some(chosen))
-                || chosen_bus.as_ref().is_some_and(|bus| name == caption_of(bus) || name == Lowered::input_of(bus))
-        };
-        light_up(&mut picture, is_start);
+        if let Some(chosen) = &chosen {
+            light_up(&mut picture, |node| node == caption_of(chosen) || sounds.owner_of(node).as_ref() == Some(chosen));
+        }
         Ok(picture)
     }
 }
 
-/// Tells whose nodes a plan has under `sound/`.
-struct SoundNodes<'a> {
-    buses: HashMap<&'a str, &'a Name>,
-    levels: HashSet<String>,
+/// The sounds of a picture. Most are listed in one caption for each bus.
+struct Sounds {
+    buses: BTreeMap<Name, SoundBuses>,
+    levels: BTreeSet<Name>,
+    /// These have a caption of their own.
+    singled_out: BTreeSet<Name>,
 }
 
-impl<'a> SoundNodes<'a> {
-    fn new(sounds_by_bus: &'a BTreeMap<Name, Vec<Name>>, mixer: &Mixer) -> Self {
-        let buses = sounds_by_bus.iter().flat_map(|(bus, sounds)| sounds.iter().map(move |sound| (&**sound, bus)));
-        Self { buses: buses.collect(), levels: mixer.levels().map(|level| level.name().to_string()).collect() }
+impl Sounds {
+    fn move_to(&mut self, sound: &Name, bus: &str) {
+        let buses = self.buses.entry(sound.clone()).or_default();
+        if buses.own.is_some() || buses.of_layers.is_empty() {
+            buses.own = Some(bus.into());
+        }
     }
 
     /// A sound's nodes are `sound/NAME/…`, or `sound/LEVEL/NAME/…`.
-    fn sound_of<'n>(&self, node: &'n str) -> Option<&'n str> {
-        let mut parts = node.strip_prefix("sound/")?.split('/');
+    fn owner_of(&self, node: &str) -> Option<Name> {
+        let mut parts = node.strip_prefix("sound/")?.split('/').map(Name::from);
         let first = parts.next()?;
-        let after_level = parts.next().filter(|name| self.levels.contains(first) && self.buses.contains_key(name));
+        let after_level = parts.next().filter(|name| self.levels.contains(&first) && self.buses.contains_key(name));
         Some(after_level.unwrap_or(first))
     }
 
     /// The plan leads a sound's graph through the stages that all voices share, where its way would be lost.
-    fn wire_to_buses(&self, plan: &mut Diagram) {
+    ///
+    /// Takes out those edges, and gives each graph's last node with its sound.
+    fn detach_graphs(&mut self, plan: &mut Diagram) -> Vec<(String, Name)> {
         let is_stage = |node: &str| node.starts_with("voice/");
-        plan.edges.retain(|edge| !(is_stage(&edge.from) && self.sound_of(&edge.to).is_some()));
-        for edge in plan.edges.iter_mut().filter(|edge| is_stage(&edge.to)) {
-            if let Some(bus) = self.sound_of(&edge.from).and_then(|sound| self.buses.get(sound)) {
-                edge.to = Lowered::input_of(bus);
+        let mut outputs = Vec::new();
+        plan.edges.retain(|edge| {
+            let leaving = self.owner_of(&edge.from).filter(|_| is_stage(&edge.to));
+            let is_entering = is_stage(&edge.from) && self.owner_of(&edge.to).is_some();
+            outputs.extend(leaving.clone().map(|sound| (edge.from.clone(), sound)));
+            leaving.is_none() && !is_entering
+        });
+        self.singled_out.extend(outputs.iter().map(|(_, sound)| sound.clone()));
+        outputs
+    }
+
+    fn draw(&self, picture: &mut Diagram) {
+        let caption =
+            |name: String, detail: String| DiagramNode { name, detail, is_caption: true, ..Default::default() };
+        picture.nodes.extend(self.singled_out.iter().map(|sound| caption(caption_of(sound), String::new())));
+        let mut lists: BTreeMap<&Name, Vec<String>> = BTreeMap::new();
+        for (sound, buses) in &self.buses {
+            for (bus, note) in targets_of(buses) {
+                match (self.singled_out.contains(sound), note) {
+                    (true, _) => picture.edge(caption_of(sound), Lowered::input_of(bus), note.into()),
+                    (_, "") => lists.entry(bus).or_default().push(sound.to_string()),
+                    _ => lists.entry(bus).or_default().push(format!("{sound} ({note})")),
+                }
             }
+        }
+        for (bus, sounds) in lists {
+            let name = format!("sounds on {bus}");
+            picture.edge(name.clone(), Lowered::input_of(bus), String::new());
+            picture.nodes.push(caption(name, sounds.join(", ")));
         }
     }
 }
 
-fn caption_of(bus: &str) -> String {
-    format!("sounds on {bus}")
+/// Each bus that a sound reaches, with a word on how, unless it simply plays there.
+fn targets_of(buses: &SoundBuses) -> impl Iterator<Item = (&Name, &'static str)> {
+    let layers = buses.of_layers.iter().filter(|bus| buses.own.as_ref() != Some(bus)).map(|bus| (bus, "layer"));
+    buses.own.iter().map(|bus| (bus, "")).chain(layers).chain(buses.sends.iter().map(|bus| (bus, "send")))
+}
+
+/// A colon would be taken for the start of a port's name.
+fn caption_of(sound: &str) -> String {
+    format!("sound {}", sound.replace(':', " "))
 }
 
 /// Lights up some nodes, and all that their sound reaches.

@@ -85,6 +85,7 @@ impl Core {
         }
         if let Some(capture) = &capture {
             director.events.listen(capture.listener());
+            director.events.notes.add(capture.note_listener());
         }
         director.set_locale(settings.locale.clone());
         director.controller.flush();

@@ -14,7 +14,6 @@ mod loudness;
 mod metering;
 mod mixing;
 mod names;
-mod play_notes;
 mod plays;
 mod resources;
 mod saving;
@@ -43,9 +42,6 @@ pub use self::inspection::{BusView, Inspection, NodeView, RuleView, SettingView,
 pub use self::loudness::Loudness;
 pub(crate) use self::loudness::weighting;
 pub use self::mixing::BusHandle;
-#[cfg(feature = "inspector")]
-pub(crate) use self::play_notes::Moment;
-pub(crate) use self::play_notes::PlayNote;
 pub(crate) use self::resources::Resources;
 pub(crate) use self::script::{MOST_FAULTS, is_node};
 pub(crate) use self::shared::{Locked, Shared};
@@ -182,7 +178,6 @@ impl Engine {
 
     /// Ends the [capture](Settings::capture), and says whether all of it was written. Dropping the engine ends it too.
     pub fn finish_capture(&mut self) -> Result<(), Error> {
-        self.lock().write_notes_to_capture();
         let capture = self.lock().take_capture();
         capture.map_or(Ok(()), |capture| capture.finish().map(drop))
     }

@@ -70,7 +70,6 @@ impl Locked<'_> {
 
     pub fn tidy(&mut self) {
         self.director.catch_up();
-        self.write_notes_to_capture();
         self.free_garbage();
         self.prune_graph();
         self.remove_dropped_buses();

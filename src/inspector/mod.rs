@@ -61,6 +61,14 @@ impl Inspector {
     }
 }
 
+impl Drop for Inspector {
+    fn drop(&mut self) {
+        for change in self.live.iter().flat_map(|(workbench, _)| workbench.tuning.lock().unsaved()) {
+            log::warn!("this was tuned in the inspector, and not saved: {change}");
+        }
+    }
+}
+
 impl std::fmt::Debug for Inspector {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.debug_struct("Inspector").field("address", &self.server.address()).finish_non_exhaustive()

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
+use tonegraph_director::PlayNote;
 use tonegraph_mixer_model::Lowered;
 
 use super::timeline::{Levels, SAMPLE_PERIOD_S};
@@ -29,15 +30,17 @@ impl Recorder {
             let _ = sender.send(event.clone());
         }
         core.director.events.listen(move |event| sender.send(event.clone()).is_ok());
+        let (note_sender, notes) = channel();
+        core.director.events.notes.add(move |note| note_sender.send(note.clone()).is_ok());
         core.controller().set_profiling(true);
         drop(core);
 
         let (alive, dropped) = channel();
         let recorder = Self { _alive: alive, workbench: workbench.clone() };
         let run = move || {
-            while dropped.recv_timeout(PERIOD) == Err(RecvTimeoutError::Timeout) && record(&workbench, &events).is_ok()
-            {
-            }
+            while dropped.recv_timeout(PERIOD) == Err(RecvTimeoutError::Timeout)
+                && record(&workbench, &events, &notes).is_ok()
+            {}
         };
         let fault = |error| Error::Invalid(format!("the inspector can't start: {error}"));
         engine.settings.threads.spawn(ThreadRole::Inspector, run).map_err(fault)?;
@@ -54,23 +57,22 @@ impl Drop for Recorder {
     }
 }
 
-fn record(workbench: &Workbench, events: &Receiver<Event>) -> Result<(), Error> {
+fn record(workbench: &Workbench, events: &Receiver<Event>, notes: &Receiver<PlayNote>) -> Result<(), Error> {
     let sampled_s = workbench.timeline.lock().end_s();
     // This also has what was tuned put back after a reload.
-    let (rate, notes, events, levels) = workbench.with_tuning(|_, core| {
+    let (rate, levels) = workbench.with_tuning(|_, core| {
         core.director.catch_up();
         let rate = f64::from(core.settings.sample_rate);
         let time_s = core.controller().now() as f64 / rate;
         let levels = (time_s >= sampled_s + SAMPLE_PERIOD_S).then(|| measure(time_s, core));
-        let events: Vec<Event> = events.try_iter().collect();
-        Ok((rate, core.notes_on(&events), events, levels))
+        Ok((rate, levels))
     })?;
 
     let mut timeline = workbench.timeline.lock();
-    for note in notes {
+    for note in notes.try_iter() {
         timeline.add_note(note);
     }
-    for event in events {
+    for event in events.try_iter() {
         timeline.add(event.frame as f64 / rate, to_json(&event));
     }
     if let Some(levels) = levels {

@@ -4,10 +4,11 @@ use std::collections::{HashMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tonegraph_director::{Moment, PlayNote};
 use tonegraph_graph::units::amplitude_to_db;
 
 use crate::capture::Annotation;
-use crate::engine::{Moment, PlayNote};
+
 use crate::{Decibels, Error, Name, Replay};
 
 pub(super) const SAMPLE_PERIOD_S: f64 = 0.1;
@@ -155,7 +156,9 @@ impl Timeline {
         let [kind, sound, reason] = ["event", "sound", "reason"].map(|key| event[key].as_str().unwrap_or_default());
         if ["stopped", "refused"].contains(&kind) {
             let story = self.stories.entry(play).or_default();
-            story.end.get_or_insert_with(|| format!("#{play} {sound}: {kind}, with the reason `{reason}`\n"));
+            story.end.get_or_insert_with(|| {
+                format!("#{play} {sound}: {kind}, with the reason `{reason}`; no more was kept of it\n")
+            });
         }
     }
 

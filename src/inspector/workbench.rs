@@ -30,10 +30,17 @@ struct State {
 #[derive(Serialize)]
 struct Catalogue {
     sounds: Vec<Name>,
+    /// Those of the sounds that can be said.
+    lines: Vec<Name>,
     states: Vec<Name>,
+    /// The one that is in force.
+    state: Name,
+    /// Those of the levels and the platforms' profiles.
+    other_names: Vec<Name>,
     /// Each with whether it is on.
     snapshots: BTreeMap<Name, bool>,
-    verbs: Vec<&'static str>,
+    /// Each with its usage.
+    verbs: Vec<(&'static str, &'static str)>,
 }
 
 #[derive(Default, Deserialize)]
@@ -74,7 +81,7 @@ impl Workbench {
         let done = |()| Reply::text("");
         Ok(match &*request.path {
             "state" => Reply::json(
-                &self.with_tuning(|tuning, core| Ok(State { engine: core.inspect(), tuning: tuning.view() }))?,
+                &self.with_tuning(|tuning, core| Ok(State { engine: core.inspect(), tuning: tuning.view(core) }))?,
             ),
             "catalogue" => Reply::json(&self.with_core(|core| Ok(catalogue(core)))?),
             "floor-plan" => Reply::json(&self.with_core(|core| Ok(core.director.explainer().floor_plan()))?.lines()),
@@ -117,7 +124,10 @@ fn catalogue(core: &mut Locked<'_>) -> Catalogue {
     Catalogue {
         sounds: core.director.library.sound_names().into_iter().cloned().collect(),
         states: core.director.states().into_iter().collect(),
+        lines: core.director.line_sounds(),
+        state: core.director.state().clone(),
+        other_names: mixer.levels().map(|level| level.name()).chain(mixer.profile_names()).cloned().collect(),
         snapshots: snapshots.collect(),
-        verbs: verbs().map(|(verb, _)| verb).collect(),
+        verbs: verbs().collect(),
     }
 }

@@ -10,7 +10,11 @@ use super::Scene;
 use crate::Error;
 use crate::assets::simplified;
 use crate::files::unopened;
+use crate::mixer::MixerConfig;
 use crate::sounds::{Definition, Sound};
+
+/// The graph shows a bus's other keys.
+const BUS_KEYS: [&str; 5] = ["name", "loading_db", "persistent", "max_voices", "stealing"];
 
 impl Scene {
     /// A line for each key of each definition that the graph does not show, and for each clip. Each line stands by itself.
@@ -31,9 +35,13 @@ impl Scene {
             };
             lines.extend(lines_of(kind, &keys, if kind == "sound" { &plain_sound } else { &Value::Null }));
         }
-        for ((kind, _), change) in self.changes.iter().filter(|((kind, _), _)| !["bus", "duck", "mixer"].contains(kind))
-        {
-            lines.extend(lines_of(kind, &json_of(change)["change"][kind], &Value::Null));
+        let plain_mixer = json_of(&MixerConfig::default());
+        for ((kind, _), change) in &*self.changes {
+            let mut keys = json_of(change)["change"][if *kind == "mixer" { "mixer_config" } else { kind }].take();
+            if let Some(keys) = keys.as_object_mut().filter(|_| *kind == "bus") {
+                keys.retain(|key, _| BUS_KEYS.contains(&&**key));
+            }
+            lines.extend(lines_of(kind, &keys, if *kind == "mixer" { &plain_mixer } else { &Value::Null }));
         }
         for path in &*self.clip_files {
             let simple = simplified(path);

@@ -143,7 +143,7 @@ pub fn json_schema() -> String {
     let mut level = schema::<Level>(&[]);
     let mut engine = schema::<Settings>(&[]);
     engine["properties"]["output"] =
-        json!({"anyOf": [{"enum": ["mono", "stereo", "headphones", "quad", "5.1", "6.1", "7.1"]}, text]});
+        json!({"anyOf": [{"enum": ["mono", "stereo", "headphones", "3.0", "quad", "5.0", "5.1", "6.1", "7.1"]}, text]});
     let part = |key: &str| match key {
         "version" => json!({"const": 1}),
         "include" => list(text.clone()),

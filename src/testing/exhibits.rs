@@ -7,7 +7,7 @@ use std::ops::Range;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tonegraph_graph::escape_markup;
 
-use crate::analysis::{Track, TrackPair, draw_excerpt};
+use crate::analysis::{Stretch, Track, TrackPair, draw_excerpt};
 use crate::{Clip, Error};
 
 /// How much an excerpt shows, from a little before its difference. Each takes megabytes, so there are only a few.
@@ -50,18 +50,24 @@ pub(super) fn of_differences(pairs: &[TrackPair]) -> Result<String, Error> {
     let mut html = String::new();
     for seconds in &excerpts {
         let _ = writeln!(html, "<h3>From {:.2} to {:.2} s</h3>", seconds.start, seconds.end);
-        let differing =
-            pairs.iter().map(|pair| (pair, marks_within(seconds, pair))).filter(|(_, marks)| !marks.is_empty());
-        for (number, (pair, marks)) in differing.take(MOST_TRACKS).enumerate() {
+        let mut differing: Vec<_> = pairs.iter().filter(|pair| stretches_within(seconds, pair).count() > 0).collect();
+        let size = |pair: &TrackPair| stretches_within(seconds, pair).next().map_or(0.0, |largest| largest.size);
+        differing.sort_by(|a, b| a.stem.is_some().cmp(&b.stem.is_some()).then(size(b).total_cmp(&size(a))));
+        for (number, pair) in differing.iter().take(MOST_TRACKS).enumerate() {
+            let marks: Vec<_> = stretches_within(seconds, pair).map(Stretch::seconds).collect();
             html += &of_track(pair, seconds, &marks, number == 0)?;
+        }
+        if let more @ 1.. = differing.len().saturating_sub(MOST_TRACKS) {
+            let _ = writeln!(html, "<p>{more} more differ here, by less.</p>");
         }
     }
     Ok(html)
 }
 
-fn marks_within(seconds: &Range<f64>, pair: &TrackPair) -> Vec<Range<f64>> {
-    let stretches = pair.comparison.stretches.iter().map(|stretch| stretch.seconds());
-    stretches.filter(|mark| mark.start < seconds.end && mark.end > seconds.start).collect()
+/// The largest comes first.
+fn stretches_within<'a>(seconds: &'a Range<f64>, pair: &'a TrackPair) -> impl Iterator<Item = &'a Stretch> {
+    let overlaps = |stretch: &&Stretch| stretch.seconds().start < seconds.end && stretch.seconds().end > seconds.start;
+    pair.comparison.stretches.iter().filter(overlaps)
 }
 
 fn of_track(pair: &TrackPair, seconds: &Range<f64>, marks: &[Range<f64>], is_open: bool) -> Result<String, Error> {

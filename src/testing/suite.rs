@@ -110,7 +110,9 @@ impl Suite {
                 _ => dump_difference(&stored, &dump),
             });
             differing = take.differing_tracks(&Recording::open(&folder)?, self.tolerance_db)?;
-            differing.sort_by_key(|pair| pair.stem.is_some());
+            // The mix comes first, and then the stems that differ most.
+            let size = |pair: &TrackPair| pair.comparison.stretches.first().map_or(0.0, |largest| largest.size);
+            differing.sort_by(|a, b| a.stem.is_some().cmp(&b.stem.is_some()).then(size(b).total_cmp(&size(a))));
             failures.extend(differing.iter().map(describe));
             let release = release_of(&folder).filter(|release| release != RELEASE && !differing.is_empty());
             failures.extend(release.map(|release| format!("release {release} made the reference")));

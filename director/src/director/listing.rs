@@ -5,14 +5,43 @@ use std::collections::{BTreeMap, BTreeSet};
 use tonegraph_mixer_model::Name;
 
 use super::Director;
-use crate::error::SoundError;
 use crate::library::Sound;
 use crate::plays::Purpose;
 
+/// Where a sound goes.
+#[derive(Default)]
+pub struct SoundBuses {
+    /// The bus that it is playing on, or else would, unless each of its layers has another.
+    pub own: Option<Name>,
+    /// Those of its layers.
+    pub of_layers: BTreeSet<Name>,
+    /// Those that it sends to.
+    pub sends: BTreeSet<Name>,
+}
+
 impl Director {
-    /// The definition that is in force for a name, with the keys that it has from its profile.
-    pub fn sound_definition(&self, name: &str) -> Result<&Sound, SoundError> {
-        Ok(&self.library.sounds.exactly(&name.into(), self.mixing.level())?.definition)
+    /// A level's own sound, or with `None` a global one, with the keys that it has from its profile.
+    pub fn sound_of(&self, level: Option<&Name>, name: &Name) -> Option<&Sound> {
+        let sound = &self.library.sounds.exactly(name, level).ok()?.definition;
+        (sound.level.as_ref() == level).then_some(sound)
+    }
+
+    /// The game's state.
+    pub fn state(&self) -> &Name {
+        self.choosers.music.game_state()
+    }
+
+    /// The sounds that have a text.
+    pub fn line_sounds(&self) -> Vec<Name> {
+        self.sounds_in_force().filter(|sound| sound.text.is_some()).map(|sound| sound.name.clone()).collect()
+    }
+
+    fn sounds_in_force(&self) -> impl Iterator<Item = &Sound> {
+        self.library.sound_names().into_iter().filter_map(|name| self.sound_in_force(name))
+    }
+
+    fn sound_in_force(&self, name: &Name) -> Option<&Sound> {
+        Some(&self.library.sounds.exactly(name, self.mixing.level()).ok()?.definition)
     }
 
     /// The states that pick a playlist.
@@ -20,27 +49,37 @@ impl Director {
         self.choosers.music.playlists().filter_map(|playlist| playlist.state.clone()).collect()
     }
 
-    /// The bus that each sound is playing on, or else would. One that has a text is taken for a line.
-    pub fn usual_buses(&self) -> BTreeMap<Name, Name> {
+    /// Where each sound goes. One that has a text is taken for a line.
+    pub fn buses_of_sounds(&self) -> BTreeMap<Name, SoundBuses> {
         let mixer = self.mixing.mixer();
         let playlists = self.choosers.music.playlists();
         let tracks: BTreeSet<_> = playlists.flat_map(|playlist| &playlist.tracks).map(|track| &track.sound).collect();
-        let in_force = self.library.sound_names().into_iter().filter_map(|name| self.sound_definition(name).ok());
-        let mut buses = BTreeMap::new();
-        for sound in in_force.filter(|sound| sound.input.is_none()) {
+        let mut playing_on = BTreeMap::new();
+        for (_, record) in self.plays.iter() {
+            if let Some((sound, bus)) = record.sound.as_ref().zip(self.mixing.bus_of_input(record.input_name())) {
+                playing_on.insert(&sound.definition.name, bus);
+            }
+        }
+
+        let mut all = BTreeMap::new();
+        for sound in self.sounds_in_force().filter(|sound| sound.input.is_none()) {
             let purpose = match (tracks.contains(&sound.name), &sound.text) {
                 (true, _) => Purpose::Track,
                 (_, Some(_)) => Purpose::Line,
                 _ => Purpose::Plain,
             };
-            let bus = sound.bus.as_deref().or(purpose.bus()).filter(|bus| mixer.has_bus(bus));
-            buses.insert(sound.name.clone(), bus.unwrap_or(mixer.default_bus()).into());
+            let usual = sound.bus.as_deref().or(purpose.bus()).filter(|bus| mixer.has_bus(bus));
+            let own = playing_on.remove(&sound.name).unwrap_or_else(|| usual.unwrap_or(mixer.default_bus()).into());
+            let layer_buses = sound.layer_buses();
+            let is_used = layer_buses.is_empty() || layer_buses.contains(&None);
+            let exists = |bus: &&Name| mixer.has_bus(bus);
+            let buses = SoundBuses {
+                own: is_used.then_some(own),
+                of_layers: layer_buses.into_iter().flatten().filter(exists).cloned().collect(),
+                sends: sound.sends.iter().map(|send| send.target()).filter(exists).cloned().collect(),
+            };
+            all.insert(sound.name.clone(), buses);
         }
-        for (_, record) in self.plays.iter() {
-            if let Some((sound, bus)) = record.sound.as_ref().zip(self.mixing.bus_of_input(record.input_name())) {
-                buses.insert(sound.definition.name.clone(), bus);
-            }
-        }
-        buses
+        all
     }
 }

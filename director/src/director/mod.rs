@@ -11,6 +11,7 @@ mod timing;
 use tonegraph_graph::voice::VoiceTemplate;
 use tonegraph_scheduler::Controller;
 
+pub use self::listing::SoundBuses;
 use self::saving::Checkpoints;
 use crate::ambience::Ambience;
 use crate::dialogue::Dialogue;

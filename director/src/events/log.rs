@@ -8,6 +8,7 @@ use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::MusicState;
 
 use super::{Event, EventKind};
+use crate::explain::NoteListeners;
 use crate::ids::VoiceId;
 
 const MAX_UNREAD: usize = 65_536;
@@ -45,6 +46,8 @@ pub struct EventLog {
     /// The last `Subtitle` event.
     pub(crate) subtitle: Option<EventKind>,
     listeners: Vec<EventListener>,
+    /// Those who want each play explained as it begins and ends.
+    pub notes: NoteListeners,
     active_rules: BTreeSet<Name>,
     music: (MusicState, Option<Name>),
 }
@@ -78,6 +81,7 @@ impl EventLog {
     /// Gives out the events up to `frame`. The renderer must have reported all that came before that.
     pub(crate) fn release_until(&mut self, frame: u64) {
         self.released_until = frame;
+        self.notes.begin_turn();
         while self.scheduled.peek().is_some_and(|next| next.event.frame <= frame)
             && let Some(Scheduled { mut event, .. }) = self.scheduled.pop()
         {

@@ -205,7 +205,7 @@ impl Explainer<'_> {
         }
     }
 
-    fn explain_ending(self, wanted: VoiceId, event: &EventKind) -> Option<Explanation> {
+    pub(super) fn explain_ending(self, wanted: VoiceId, event: &EventKind) -> Option<Explanation> {
         let (EventKind::Refused { voice, sound, .. } | EventKind::Stopped { voice, sound, .. }) = event else {
             return None;
         };

@@ -1,12 +1,15 @@
 //! Describes the plays and the world, for people. It changes nothing.
 
 mod explanation;
+mod notes;
 mod views;
 
 use tonegraph_mixer_model::Name;
 use tonegraph_scheduler::Controller;
 
 pub use self::explanation::{Explanation, GainStep};
+pub(crate) use self::notes::note_event;
+pub use self::notes::{Moment, NoteListeners, PlayNote};
 pub use self::views::{ListenerView, SubtitleView, VoiceView, WallView, WorldView, ZoneView};
 use crate::events::EventLog;
 use crate::library::Library;

@@ -212,6 +212,11 @@ impl Sound {
         self.sounds.iter().chain(lists.flatten())
     }
 
+    /// Each layer's bus, where it has one of its own.
+    pub(crate) fn layer_buses(&self) -> Vec<Option<&Name>> {
+        self.layers.iter().map(|layer| layer.bus.as_ref()).collect()
+    }
+
     /// Whether it says anything of how it carries.
     pub(super) fn has_spatial_keys(&self) -> bool {
         let mut keys = Playback::default();

@@ -130,6 +130,10 @@ impl Music {
         waiting.or(self.intended.as_ref()).into_iter().flat_map(|playlist| &playlist.tracks).map(|track| &track.sound)
     }
 
+    pub fn game_state(&self) -> &Name {
+        &self.game_state
+    }
+
     /// A state that has no playlist ends the music.
     pub fn set_state(&mut self, state: Name, context: &mut Context<'_>) {
         self.game_state = state;

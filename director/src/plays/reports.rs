@@ -8,6 +8,7 @@ use tonegraph_scheduler::{PlayEvent, PlayId, RefuseReason, StopReason, Tween, Vo
 use super::recipe::Values;
 use super::{Context, PlayRecord, Purpose, scattering};
 use crate::events::EventKind;
+use crate::explain::note_event;
 use crate::ids::{PlayKey, VoiceId};
 
 /// Takes one report, and returns the play that it is about.
@@ -62,7 +63,12 @@ pub(crate) fn take(
 pub(super) fn tell(key: PlayKey, frame: u64, event: EventKind, context: &mut Context<'_>) {
     match context.plays[key].orders().owner {
         Some(owner) => scattering::follow_part(owner, key, frame, &event, context),
-        None => context.events.schedule(frame, event),
+        None => {
+            if context.events.notes.want_more() {
+                note_event(&event, context);
+            }
+            context.events.schedule(frame, event);
+        }
     }
 }
 

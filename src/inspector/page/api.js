@@ -3,9 +3,11 @@
 /** @typedef {number | "-inf"} Decibels */
 /** @typedef {[number, number, number]} Point */
 /** @typedef {{ min: Point, max: Point }} Box */
-/** @typedef {{ kind: "bus" | "duck" | "sound", name: string }} Table */
-/** @typedef {{ table: Table, item: { list: string, index: number } | null, key: string }} Knob */
-/** @typedef {Knob & { value: Decibels | boolean, file_value: Decibels | boolean }} Setting */
+/** @typedef {{ kind: "bus" | "duck" | "sound", name: string, level?: string | null }} Table */
+/** @typedef {{ table: Table, parts: { key: string }[], key: string }} Knob */
+/** @typedef {Decibels | boolean | [number, number]} Value */
+/** @typedef {Knob & { title: string, value: Value, file_value: Value }} Setting */
+/** @typedef {Setting & { file: string | null, overridden_by: Value | null }} Change */
 /** @typedef {{ layer: string, gain_db: Decibels, own_db: Decibels, overrides: boolean, entries: { source: string }[] }} Layer */
 
 /**
@@ -53,7 +55,7 @@
 /** @typedef {{ name: string, position: Point, facing: Point }} Listener */
 /** @typedef {{ listeners: Listener[], zone: string, zones: (Box & { name: string })[], walls: Box[] }} World */
 /** @typedef {{ name: string, max_voices: number | null, clip_memory_mb: number | null, bus_voices: Record<string, number> }} Profile */
-/** @typedef {{ allows_saving: boolean, can_undo: boolean, changes: (Setting & { file: string | null })[] }} Tuning */
+/** @typedef {{ allows_saving: boolean, can_undo: boolean, changes: Change[], dropped: string[] }} Tuning */
 
 /**
  * @typedef {object} State
@@ -74,7 +76,16 @@
  * @property {Tuning} tuning
  */
 
-/** @typedef {{ sounds: string[], states: string[], snapshots: Record<string, boolean>, verbs: string[] }} Catalogue */
+/**
+ * @typedef {object} Catalogue
+ * @property {string[]} sounds
+ * @property {string[]} lines
+ * @property {string[]} states
+ * @property {string} state
+ * @property {string[]} other_names
+ * @property {Record<string, boolean>} snapshots
+ * @property {[string, string][]} verbs
+ */
 /** @typedef {{ id: number, time_s: number, began_as: number, event: string, voice?: number } & Record<string, unknown>} Entry */
 /** @typedef {{ time_s: number, cpu: number | null, peak_db: Decibels }} Sample */
 

@@ -4,7 +4,7 @@ import { chooseTable } from "./chosen.js";
 import { byId, make, matcher, Rows, setText } from "./dom.js";
 import { order } from "./orders.js";
 
-/** @typedef {{ kind: "sound" | "state" | "snapshot", name: string, isOn?: boolean }} Item */
+/** @typedef {{ kind: "sound" | "state" | "snapshot", name: string, isOn?: boolean, isLine?: boolean }} Item */
 
 const MOST_ROWS = 200;
 
@@ -16,13 +16,10 @@ let items = [];
  * @param {Item} item
  * @returns {[string, string][]} Each button's title and command.
  */
-function actionsOf({ kind, name }) {
+function actionsOf({ kind, name, isLine }) {
   switch (kind) {
     case "sound":
-      return [
-        ["Play", `play "${name}"`],
-        ["Stop", `stop "sound/${name}"`],
-      ];
+      return [isLine ? ["Say", `say "${name}"`] : ["Play", `play "${name}"`], ["Stop", `stop "sound/${name}"`]];
     case "state":
       return [["Enter", `state "${name}"`]];
     case "snapshot":
@@ -51,7 +48,11 @@ function buildRow(row, item) {
   return ({ isOn }) => setText(state, isOn ? `${kind}, on` : kind);
 }
 
-const rows = new Rows("audition", (/** @type {Item} */ { kind, name }) => `${kind} ${name}`, buildRow);
+const rows = new Rows(
+  "audition",
+  (/** @type {Item} */ { kind, name, isLine }) => `${kind} ${name} ${isLine}`,
+  buildRow,
+);
 
 /** @returns {void} */
 function draw() {
@@ -62,16 +63,18 @@ function draw() {
 }
 
 search.oninput = draw;
+byId("stop-all", HTMLButtonElement).onclick = () => order("console", "stop all");
 
 /**
  * @param {import("./api.js").Catalogue} catalogue
  * @returns {void}
  */
-export function showAudition({ sounds, states, snapshots }) {
+export function showAudition({ sounds, lines, states, state, snapshots }) {
+  const spoken = new Set(lines);
   items = [
-    ...states.map((name) => /** @type {Item} */ ({ kind: "state", name })),
+    ...states.map((name) => /** @type {Item} */ ({ kind: "state", name, isOn: name === state })),
     ...Object.entries(snapshots).map(([name, isOn]) => /** @type {Item} */ ({ kind: "snapshot", name, isOn })),
-    ...sounds.map((name) => /** @type {Item} */ ({ kind: "sound", name })),
+    ...sounds.map((name) => /** @type {Item} */ ({ kind: "sound", name, isLine: spoken.has(name) })),
   ];
   draw();
 }

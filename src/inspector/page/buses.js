@@ -1,7 +1,7 @@
 // The mixer.
 
 import { chooseTable, chosen } from "./chosen.js";
-import { byId, make, Rows, setText } from "./dom.js";
+import { byId, make, matcher, Rows, setText } from "./dom.js";
 import { aboveFloor, decibels, FLOOR_DB } from "./figures.js";
 import { order, tune } from "./orders.js";
 
@@ -10,7 +10,10 @@ import { order, tune } from "./orders.js";
 /** @typedef {{ bus: Bus, changedKeys: string[], hasFreshValues: boolean }} Strip */
 
 const TOP_DB = 12;
+const STEP_DB = 0.5;
 const INDENT_EM = 1;
+
+const search = byId("bus-search", HTMLInputElement);
 
 const muteAll = byId("mute-all", HTMLInputElement);
 muteAll.onchange = () => order("console", muteAll.checked ? "mute all" : "unmute all");
@@ -28,6 +31,20 @@ function toggle(className, ariaLabel, set) {
 }
 
 /**
+ * Its range grows to take in a gain that lies beyond it, so that the next step doesn't jump.
+ *
+ * @param {HTMLInputElement} fader
+ * @param {import("./api.js").Decibels} gain
+ * @returns {void}
+ */
+function setFader(fader, gain) {
+  const isSilent = gain === "-inf";
+  fader.min = `${isSilent || gain > FLOOR_DB ? FLOOR_DB : Math.floor(gain) - 1}`;
+  fader.max = `${isSilent || gain <= TOP_DB ? TOP_DB : Math.ceil(gain) + 1}`;
+  fader.value = `${isSilent ? FLOOR_DB : gain}`;
+}
+
+/**
  * @param {HTMLTableRowElement} row
  * @param {Strip} strip
  * @returns {(strip: Strip) => void}
@@ -37,12 +54,13 @@ function buildStrip(row, { bus: { name, layers } }) {
   const table = { kind: "bus", name };
   const title = make("button", { className: "link mark", onclick: () => chooseTable("bus", name) }, name);
   const meter = make("meter", { min: FLOOR_DB, max: 0, high: -3, optimum: -30 });
-  const fader = make("input", { type: "range", min: `${FLOOR_DB}`, max: `${TOP_DB}`, step: "0.5" });
+  const fader = make("input", { type: "range", step: `${STEP_DB}` });
+  setFader(fader, layers[0]?.gain_db ?? 0);
   fader.ariaLabel = `Fader of ${name}`;
   fader.oninput = () => {
-    tune({ table, item: null, key: "gain_db" }, fader.valueAsNumber > FLOOR_DB ? fader.valueAsNumber : "-inf");
+    tune({ table, parts: [], key: "gain_db" }, fader.value === fader.min ? "-inf" : fader.valueAsNumber);
   };
-  const mute = toggle("mute", `Mute ${name}`, (isOn) => tune({ table, item: null, key: "mute" }, isOn));
+  const mute = toggle("mute", `Mute ${name}`, (isOn) => tune({ table, parts: [], key: "mute" }, isOn));
   const solo = toggle("solo", `Solo ${name}`, (isOn) => order("console", `${isOn ? "solo" : "unsolo"} "${name}"`));
   const pause = toggle("pause", `Pause ${name}`, (isOn) =>
     order("console", `${isOn ? "pause" : "resume"} "bus/${name}"`),
@@ -65,11 +83,12 @@ function buildStrip(row, { bus: { name, layers } }) {
     fader.classList.toggle("changed", changedKeys.includes("gain_db"));
     mute.classList.toggle("changed", changedKeys.includes("mute"));
     meter.value = aboveFloor(bus.peak_db);
+    meter.title = `${decibels(bus.peak_db)} dBFS`;
     showLayers(layerCells, bus.layers);
     setText(total, decibels(bus.layers.at(-1)?.gain_db ?? 0));
     if (hasFreshValues) {
       if (!fader.matches(":active")) {
-        fader.value = `${aboveFloor(bus.layers[0]?.gain_db ?? 0)}`;
+        setFader(fader, bus.layers[0]?.gain_db ?? 0);
       }
       mute.checked = bus.has_own_mute;
       solo.checked = bus.is_soloed;
@@ -108,8 +127,10 @@ export function showBuses({ buses, tuning, status }, hasFreshValues) {
   const ofBuses = tuning.changes.filter(({ table }) => table.kind === "bus");
   const changes = Map.groupBy(ofBuses, ({ table }) => table.name);
   /** @type {(bus: Bus) => string[]} */
-  const changedKeys = (bus) => (changes.get(bus.name) ?? []).map(({ item, key }) => item?.list ?? key);
-  rows.show(buses.map((bus) => ({ bus, changedKeys: changedKeys(bus), hasFreshValues })));
+  const changedKeys = (bus) => (changes.get(bus.name) ?? []).map(({ parts, key }) => parts[0]?.key ?? key);
+  const matches = matcher(search);
+  const found = buses.filter(({ name }) => matches(name));
+  rows.show(found.map((bus) => ({ bus, changedKeys: changedKeys(bus), hasFreshValues })));
   if (hasFreshValues) {
     muteAll.checked = status.is_muted;
   }

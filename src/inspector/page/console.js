@@ -13,8 +13,10 @@ const history = [];
 /** Past the end of the history is the line that is being typed. */
 let place = 0;
 let draft = "";
-/** @type {{ verbs: string[], names: string[] }} */
-let words = { verbs: [], names: [] };
+/** @type {Map<string, string>} Each verb's usage. */
+let usages = new Map();
+/** @type {string[]} */
+let names = [];
 
 /**
  * @param {string} text
@@ -38,6 +40,19 @@ function recall(step) {
 }
 
 /**
+ * @param {string} before The line up to the word.
+ * @returns {string[]} A verb's keys come with their `=`.
+ */
+function wordsAfter(before) {
+  if (before === "") {
+    return [...usages.keys()];
+  }
+  const [verb = "", ...others] = before.toLowerCase().split(" ");
+  const keys = others.length > 1 && before.endsWith(" ") ? usages.get(verb)?.match(/[a-z_]+=/g) : [];
+  return [...names, ...(keys ?? [])];
+}
+
+/**
  * Completes the last word as far as its candidates agree, and lists them if there are several.
  *
  * @returns {void}
@@ -45,15 +60,17 @@ function recall(step) {
 function complete() {
   const start = line.value.search(/[^ =/]*$/);
   const typed = line.value.slice(start).toLowerCase();
-  const candidates = [...new Set(start === 0 ? words.verbs : words.names)].filter((word) => word.startsWith(typed));
+  const candidates = [...new Set(wordsAfter(line.value.slice(0, start)))].filter((word) => word.startsWith(typed));
   let shared = candidates[0] ?? typed;
   while (!candidates.every((word) => word.startsWith(shared))) {
     shared = shared.slice(0, -1);
   }
-  if (candidates.length === 1) {
+  if (candidates.length === 1 && !shared.endsWith("=")) {
     line.value = `${line.value.slice(0, start)}${shared.includes(" ") ? `"${shared}"` : shared} `;
-  } else if (candidates.length > 1) {
+  } else if (candidates.length > 0) {
     line.value = line.value.slice(0, start) + shared;
+  }
+  if (candidates.length > 1) {
     write(candidates.sort().slice(0, MOST_SUGGESTIONS).join("  "));
   }
 }
@@ -85,6 +102,7 @@ byId("console", HTMLFormElement).onsubmit = async (event) => {
  * @param {string[]} buses
  * @returns {void}
  */
-export function learnWords({ verbs, sounds, states, snapshots }, buses) {
-  words = { verbs, names: [...sounds, ...states, ...Object.keys(snapshots), ...buses] };
+export function learnWords({ verbs, sounds, states, snapshots, other_names }, buses) {
+  usages = new Map(verbs);
+  names = [...sounds, ...states, ...Object.keys(snapshots), ...other_names, ...buses];
 }

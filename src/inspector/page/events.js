@@ -26,6 +26,11 @@ const LABELS = new Map([
   ["new_db", "to dB"],
   ["duration_s", "seconds"],
 ]);
+/** Its gains are not the layer's own. */
+const LAYER_LABELS = new Map([
+  ["old_db", "the bus's total up to that layer, from dB"],
+  ["new_db", "to dB"],
+]);
 
 /**
  * @param {Entry} entry
@@ -45,5 +50,6 @@ export function detailsOf(entry) {
   /** @type {(detail: [string, unknown]) => number} */
   const rank = ([key]) => (FIRST_KEYS.includes(key) ? FIRST_KEYS.indexOf(key) : FIRST_KEYS.length);
   details.sort((a, b) => rank(a) - rank(b));
-  return details.map(([key, value]) => `${LABELS.get(key) ?? key}: ${brief(value)}`).join(", ");
+  const labels = entry.event === "layer_changed" ? LAYER_LABELS : LABELS;
+  return details.map(([key, value]) => `${labels.get(key) ?? key}: ${brief(value)}`).join(", ");
 }

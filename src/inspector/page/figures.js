@@ -33,9 +33,20 @@ export function mebibytes(bytes) {
 }
 
 /**
+ * @param {import("./api.js").Table} table
+ * @returns {string}
+ */
+export function titleOf({ kind, name, level }) {
+  return `${kind} ${name}${level ? ` of level ${level}` : ""}`;
+}
+
+/**
  * @param {unknown} value
  * @returns {string} A number has no more digits than the engine keeps.
  */
 export function brief(value) {
+  if (Array.isArray(value)) {
+    return `[${value.map(brief).join(", ")}]`;
+  }
   return String(typeof value === "number" && !Number.isInteger(value) ? Number(value.toPrecision(5)) : value);
 }

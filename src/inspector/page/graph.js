@@ -14,8 +14,32 @@ new IntersectionObserver((entries) => {
   isInView = entries.at(-1)?.isIntersecting ?? false;
 }).observe(holder);
 
+const zoom = byId("graph-zoom", HTMLInputElement);
+zoom.oninput = applyZoom;
+
 let shownWay = chosen.way;
 let dueAt = 0;
+
+/** @returns {void} */
+function applyZoom() {
+  holder.querySelector("svg")?.style.setProperty("zoom", zoom.value);
+}
+
+/**
+ * Scrolls the pane alone, to the chosen sound or else to the output.
+ *
+ * @returns {void}
+ */
+function findTheWay() {
+  const boxes = [...holder.querySelectorAll("g")];
+  const named = (/** @type {string} */ name) =>
+    boxes.find((box) => box.querySelector("title")?.textContent?.startsWith(`${name}\n`));
+  const box = (named(`sound ${shownWay?.sound}`) ?? named("bus/master/in"))?.getBoundingClientRect();
+  const pane = holder.getBoundingClientRect();
+  if (box) {
+    holder.scrollBy(box.left - pane.left - pane.width * (shownWay ? 0.3 : 0.8), box.top - pane.top - pane.height / 2);
+  }
+}
 
 /** @returns {Promise<void>} */
 export async function refreshGraph() {
@@ -23,8 +47,13 @@ export async function refreshGraph() {
   if (!isInView || (chosen.way === shownWay && start < dueAt)) {
     return;
   }
+  const isNew = chosen.way !== shownWay || !holder.hasChildNodes();
   shownWay = chosen.way;
   const text = await post("graph.svg", JSON.stringify(shownWay));
   holder.replaceChildren(new DOMParser().parseFromString(text, "image/svg+xml").documentElement);
+  applyZoom();
+  if (isNew) {
+    findTheWay();
+  }
   dueAt = start + Math.max(PERIOD_MS, REST_FACTOR * (performance.now() - start));
 }

@@ -9,6 +9,7 @@ import { byId } from "./dom.js";
 const LEAST_REACH_M = 12;
 const MOST_LABELS = 24;
 const DOT = 7;
+const LINE = 22;
 const COLOURS = {
   zone: "#5d6b80",
   here: "#8fb8ff",
@@ -34,6 +35,8 @@ class MapPen {
     this.pen = pen;
     this.centre = centre;
     this.scale = (0.45 * canvas.height) / reach;
+    /** @type {DOMRect[]} */
+    this.labels = [];
     pen.reset();
     pen.font = "20px system-ui, sans-serif";
     pen.lineWidth = 2;
@@ -48,6 +51,26 @@ class MapPen {
       canvas.width / 2 + (x - this.centre[0]) * this.scale,
       canvas.height / 2 + (z - this.centre[2]) * this.scale,
     ];
+  }
+
+  /**
+   * It moves down from any earlier label, and is left out if it would have to go far.
+   *
+   * @param {string} text
+   * @param {number} left
+   * @param {number} bottom
+   * @returns {void}
+   */
+  #label(text, left, bottom) {
+    const { width } = this.pen.measureText(text);
+    const places = [0, 1, 2].map((line) => new DOMRect(left, bottom + (line - 1) * LINE, width, LINE));
+    /** @type {(a: DOMRect, b: DOMRect) => boolean} */
+    const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    const place = places.find((place) => !this.labels.some((other) => overlap(place, other)));
+    if (place && text !== "") {
+      this.labels.push(place);
+      this.pen.fillText(text, left, place.bottom);
+    }
   }
 
   /**
@@ -77,7 +100,7 @@ class MapPen {
     this.pen.strokeStyle = colour;
     this.pen.fillStyle = colour;
     this.pen.strokeRect(left, top, right - left, bottom - top);
-    this.pen.fillText(label, left + 8, bottom - 10);
+    this.#label(label, left + 8, bottom - 10);
   }
 
   /**
@@ -92,7 +115,7 @@ class MapPen {
     this.pen.beginPath();
     this.pen.arc(x, y, DOT, 0, 2 * Math.PI);
     this.pen.fill();
-    this.pen.fillText(label, x + 2 * DOT, y + DOT);
+    this.#label(label, x + 2 * DOT, y + DOT);
   }
 }
 
@@ -131,7 +154,7 @@ export function showMap({ world, voices }) {
     ]),
     COLOURS.wall,
   );
-  for (const [index, { position, state, sound }] of placed.entries()) {
+  for (const [index, { position, state, sound }] of placed.filter((play) => play !== followed).entries()) {
     pen.dot(position, state === "virtual" ? COLOURS.unheard : COLOURS.sound, index < MOST_LABELS ? sound : "");
   }
   if (followed) {

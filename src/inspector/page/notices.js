@@ -14,6 +14,7 @@ const notices = new Map();
 export function setNotice(topic, text) {
   const notice = notices.get(topic) ?? byId("notices", HTMLElement).appendChild(make("p"));
   notices.set(topic, notice);
+  notice.className = topic;
   notice.hidden = text === "";
   setText(notice, text);
 }

@@ -1,15 +1,28 @@
 // What the page asks the engine to do, one thing at a time, so that a fader's last value is the one that stays.
 
-import { post } from "./api.js";
+import { post, Refusal } from "./api.js";
 import { setNotice } from "./notices.js";
+
+const NOTICE_MS = 12_000;
 
 /** @type {Promise<unknown>} */
 let queue = Promise.resolve();
 let unanswered = 0;
 let given = 0;
+let noticeTimer = 0;
 
 /**
- * A refusal becomes a notice, until an order succeeds.
+ * @param {unknown} [error] Any but a refusal is a lost connection, which has a notice of its own.
+ * @returns {void}
+ */
+function showOutcome(error) {
+  setNotice("order", error instanceof Refusal ? error.message : "");
+  clearTimeout(noticeTimer);
+  noticeTimer = window.setTimeout(() => setNotice("order", ""), NOTICE_MS);
+}
+
+/**
+ * A refusal becomes a notice for a while.
  *
  * @param {string} path
  * @param {string} body
@@ -20,10 +33,7 @@ export function order(path, body = "") {
   unanswered += 1;
   queue = queue
     .then(() => post(path, body))
-    .then(
-      () => setNotice("order", ""),
-      (error) => setNotice("order", error.message),
-    )
+    .then(() => showOutcome(), showOutcome)
     .finally(() => {
       unanswered -= 1;
     });
@@ -31,11 +41,11 @@ export function order(path, body = "") {
 
 /**
  * @param {import("./api.js").Knob} knob
- * @param {import("./api.js").Decibels | boolean} value
+ * @param {import("./api.js").Value} value
  * @returns {void}
  */
-export function tune({ table, item, key }, value) {
-  order("tune", JSON.stringify({ table, item, key, value }));
+export function tune({ table, parts, key }, value) {
+  order("tune", JSON.stringify({ table, parts, key, value }));
 }
 
 /**

@@ -1,38 +1,63 @@
 //! Writes values into a file's text, and leaves its comments and its layout as they are.
 
+use std::collections::{HashMap, VecDeque};
+
 use serde_json::Value as Json;
 use toml_edit::{ArrayOfTables, DocumentMut, InlineTable, Item, TableLike, Value};
 
-use super::knobs::{Knob, Table, TableKind};
+use super::knobs::Knob;
+use super::tables::{Table, TableKind};
 use crate::Name;
 
-pub(super) fn edited(text: &str, values: &[(&Knob, &Json)]) -> Result<String, String> {
+pub(super) struct Edit<'a> {
+    pub knob: &'a Knob,
+    /// Where the file has each of the knob's parts.
+    pub places: Vec<usize>,
+    pub value: &'a Json,
+}
+
+pub(super) fn edited<'a>(text: &str, edits: impl Iterator<Item = Edit<'a>>) -> Result<String, String> {
     let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
-    for (knob, value) in values {
+    for Edit { knob, places, value } in edits {
         let Table { kind, name, .. } = &knob.table;
         let missing = || format!("{} `{name}` is not where it was", kind.name());
         if *kind == TableKind::Bus && find(&mut document, &knob.table).is_none() {
             add_bus(&mut document, name);
         }
         let mut holder = find(&mut document, &knob.table).ok_or_else(missing)?;
-        if let Some(item) = &knob.item {
-            holder = tables_in(holder, &item.list).into_iter().nth(item.index).ok_or_else(missing)?;
+        for (part, index) in knob.parts.iter().zip(places) {
+            holder = tables_in(holder, &part.key).into_iter().nth(index).ok_or_else(missing)?;
         }
         set(holder, &knob.key, toml_value(value));
     }
-    // The library ends every line with a line feed alone.
-    let saved = document.to_string();
-    Ok(if text.contains("\r\n") { saved.replace("\r\n", "\n").replace('\n', "\r\n") } else { saved })
+    Ok(with_line_ends_of(text, &document.to_string()))
 }
 
-/// The tables of a list, whether they are written as `[[key]]` or inline.
+/// The library ends every line with a line feed alone. Each gets back its own end, and a new one that of the line before.
+fn with_line_ends_of(original: &str, saved: &str) -> String {
+    let end_of = |line: &str| if line.ends_with("\r\n") { "\r\n" } else { "\n" };
+    let mut ends: HashMap<&str, VecDeque<&str>> = HashMap::new();
+    for line in original.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
+        ends.entry(line.trim_end_matches(['\r', '\n'])).or_default().push_back(end_of(line));
+    }
+    let mut end = original.split_inclusive('\n').next().map_or("\n", end_of);
+    let mut text = String::new();
+    for line in saved.split_inclusive('\n') {
+        let content = line.trim_end_matches(['\r', '\n']);
+        end = ends.get_mut(content).and_then(VecDeque::pop_front).unwrap_or(end);
+        text.extend([content, if line.ends_with('\n') { end } else { "" }]);
+    }
+    text
+}
+
+/// The table or the tables under a key, whether they are written with headers or inline.
 fn tables_in<'a>(parent: &'a mut dyn TableLike, key: &str) -> Vec<&'a mut dyn TableLike> {
     match parent.get_mut(key) {
         Some(Item::ArrayOfTables(tables)) => tables.iter_mut().map(|table| table as &mut dyn TableLike).collect(),
         Some(Item::Value(Value::Array(items))) => {
             items.iter_mut().filter_map(|item| Some(item.as_inline_table_mut()? as &mut dyn TableLike)).collect()
         }
-        _ => Vec::new(),
+        other => other.and_then(Item::as_table_like_mut).into_iter().collect(),
     }
 }
 
@@ -68,6 +93,10 @@ fn add_bus(document: &mut DocumentMut, name: &str) {
 }
 
 fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
+    if let Some(entry) = table.get_mut(key).and_then(Item::as_table_like_mut) {
+        let inner_key = if entry.contains_key("scale_db") { "scale_db" } else { "override_db" };
+        return set(entry, inner_key, value);
+    }
     if let Some(Item::Value(old)) = table.get_mut(key) {
         *value.decor_mut() = old.decor().clone();
         *old = value;
@@ -82,6 +111,9 @@ fn set(table: &mut dyn TableLike, key: &str, mut value: Value) {
 }
 
 fn toml_value(value: &Json) -> Value {
+    if let Some(pair) = value.as_array() {
+        return pair.iter().map(toml_value).collect();
+    }
     match (value.as_bool(), value.as_f64()) {
         (Some(is_on), _) => is_on.into(),
         (_, Some(number)) if number.fract() == 0.0 && number.abs() < 1e15 => (number as i64).into(),

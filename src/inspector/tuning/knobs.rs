@@ -1,75 +1,128 @@
-//! The values that can be tuned, and how each reaches the engine.
+//! Names one value of a table, in a way that outlasts an edit of what lies round it.
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::engine::Locked;
-use crate::mixer::{Bus, Change, Duck};
-use crate::scene::to_json;
-use crate::sounds::{Definition, Sound};
-use crate::{Decibels, Error, Name};
+use super::tables::Table;
+use crate::Name;
 
-/// Each rule's keys with their defaults, and then those of a rule that goes by level.
-const DUCK_KEYS: [(&str, f64); 4] = [("gain_db", -6.0), ("attack_ms", 200.0), ("hold_ms", 0.0), ("release_ms", 500.0)];
-const LEVEL_DUCK_KEYS: [(&str, f64); 1] = [("threshold_db", -40.0)];
-/// A sound's keys that can always be tuned. Its other numbers can be where it has them.
-const SOUND_KEYS: [(&str, f64); 2] = [("gain_db", 0.0), ("pitch", 1.0)];
+/// The keys of a table, or of a part of one, that hold parts.
+const PART_KEYS: [&str; 6] = ["source", "scatter", "sends", "effects", "layer", "variant"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum TableKind {
-    Bus,
-    Duck,
-    Sound,
+/// A table within a table, such as a send or an effect.
+///
+/// It goes by what it is and not by its place, so that a value doesn't pass to a part that has been put ahead of it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Part {
+    pub key: String,
+    /// What it is, such as `reverb` or `send to hall`.
+    label: String,
+    /// Which it is of those with that label, and how many those are.
+    rank: [usize; 2],
 }
 
-impl TableKind {
-    pub fn name(self) -> &'static str {
-        ["bus", "duck", "sound"][self as usize]
+impl Part {
+    /// Each part of a table, with its keys.
+    pub fn all_of(keys: &Value) -> Vec<(Self, &Value)> {
+        let mut parts = Vec::new();
+        for key in PART_KEYS {
+            let items = items_at(keys, key);
+            let labels: Vec<_> = items.iter().map(|item| label_of(key, item)).collect();
+            for (index, (label, item)) in labels.iter().zip(items).enumerate() {
+                let count = |labels: &[String]| labels.iter().filter(|other| *other == label).count();
+                let rank = [count(&labels[..=index]), count(&labels)];
+                parts.push((Self { key: key.into(), label: label.clone(), rank }, item));
+            }
+        }
+        parts
+    }
+
+    /// Its place among those under its key, and its own keys.
+    fn find_in<'a>(&self, keys: &'a Value) -> Option<(usize, &'a Value)> {
+        let siblings = Self::all_of(keys).into_iter().filter(|(part, _)| part.key == self.key);
+        siblings.enumerate().find(|(_, (part, _))| part == self).map(|(index, (_, item))| (index, item))
+    }
+
+    fn title(&self) -> String {
+        match self.rank {
+            [_, 1] => self.label.clone(),
+            [number, _] => format!("{} {number}", self.label),
+        }
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(in crate::inspector) struct Table {
-    pub(super) kind: TableKind,
-    pub(super) name: Name,
-    /// That of a sound that belongs to one.
-    #[serde(default)]
-    pub(super) level: Option<Name>,
+fn items_at<'a>(keys: &'a Value, key: &str) -> &'a [Value] {
+    match &keys[key] {
+        Value::Array(items) => items,
+        item @ Value::Object(_) => std::slice::from_ref(item),
+        _ => &[],
+    }
 }
 
-/// One of a table's `sends` or `effects`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Item {
-    pub list: String,
-    pub index: usize,
+fn label_of(key: &str, item: &Value) -> String {
+    let first = |list: &str| item[list][0].as_str();
+    let what = match key {
+        "effects" => return item["name"].as_str().or(item["kind"].as_str()).unwrap_or_default().into(),
+        "sends" => return format!("send to {}", Name::from(item["to"].as_str().unwrap_or_default())),
+        "source" => item["kind"].as_str(),
+        "variant" => first("when"),
+        _ => first("clips").and_then(|clip| clip.rsplit('/').next()).or(first("sounds")),
+    };
+    what.map_or(key.into(), |what| format!("{key} {what}"))
 }
 
 /// One value of a table.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct Knob {
     pub table: Table,
+    /// The way from the table to the part that has the key.
     #[serde(default)]
-    pub item: Option<Item>,
+    pub parts: Vec<Part>,
     pub key: String,
 }
 
-#[derive(Serialize)]
-pub(in crate::inspector) struct KnobView {
-    #[serde(flatten)]
-    pub(super) knob: Knob,
-    /// What its item is called.
-    label: String,
-    pub(super) value: Value,
-    pub(super) file_value: Value,
+impl Knob {
+    /// What the page calls it within its table.
+    pub fn title(&self) -> String {
+        self.parts.iter().map(Part::title).chain([self.key.clone()]).collect::<Vec<_>>().join(" ")
+    }
+
+    /// The place of each of its parts in a table with these keys, if that has them all.
+    pub fn places_in(&self, mut keys: &Value) -> Option<Vec<usize>> {
+        let mut places = Vec::new();
+        for part in &self.parts {
+            let (index, item) = part.find_in(keys)?;
+            places.push(index);
+            keys = item;
+        }
+        Some(places)
+    }
+
+    /// Its value in a table with these keys, unless that leaves it out.
+    pub fn value_in(&self, keys: &Value) -> Option<Value> {
+        let holder = self.parts.iter().try_fold(keys, |keys, part| Some(part.find_in(keys)?.1))?;
+        plain(&holder[&self.key])
+    }
+
+    /// Writes it into a table's keys, if that has its parts.
+    pub fn put(&self, value: &Value, mut keys: &mut Value) {
+        let Some(places) = self.places_in(keys) else { return };
+        for (part, index) in self.parts.iter().zip(places) {
+            keys = match &mut keys[&part.key] {
+                Value::Array(items) => &mut items[index],
+                only_one => only_one,
+            };
+        }
+        keys[&self.key] = value.clone();
+    }
 }
 
-/// A key's value as the page has it: a number, `"-inf"` or a switch.
+/// A key's value as the page has it: a number, `"-inf"`, a pair of numbers or a switch.
 pub(super) fn plain(value: &Value) -> Option<Value> {
     match value {
         Value::Number(_) | Value::Bool(_) => Some(value.clone()),
         Value::String(text) if text == "-inf" => Some(value.clone()),
+        Value::Array(pair) if pair.len() == 2 && pair.iter().all(Value::is_number) => Some(value.clone()),
         Value::Object(entry) => plain(entry.get("override_db").or(entry.get("scale_db"))?),
         _ => None,
     }
@@ -77,142 +130,8 @@ pub(super) fn plain(value: &Value) -> Option<Value> {
 
 /// The engine keeps numbers in single precision.
 pub(super) fn is_same(a: &Value, b: &Value) -> bool {
-    a.as_f64().zip(b.as_f64()).map_or(a == b, |(a, b)| a as f32 == b as f32)
-}
-
-impl Table {
-    /// Its keys as the engine has them.
-    fn keys(&self, core: &Locked<'_>) -> Result<Value, Error> {
-        let mixer = &core.mixer().mixer;
-        Ok(match self.kind {
-            TableKind::Bus => to_json(mixer.bus(&self.name)?),
-            TableKind::Sound => to_json(core.director.sound_definition(&self.name)?),
-            TableKind::Duck => match mixer.global_duck(&self.name) {
-                Some(duck) => to_json(duck),
-                None => return Err(Error::Invalid(format!("`{}` is not a rule that every level has", self.name))),
-            },
-        })
+    match a.as_array().zip(b.as_array()) {
+        Some((a, b)) => a.iter().zip(b).all(|(a, b)| is_same(a, b)),
+        None => a.as_f64().zip(b.as_f64()).map_or(a == b, |(a, b)| a as f32 == b as f32),
     }
-
-    pub(super) fn knobs(&self, core: &Locked<'_>) -> Result<Vec<KnobView>, Error> {
-        let keys = self.keys(core)?;
-        let table = Self { level: keys["level"].as_str().map(Name::from), ..self.clone() };
-        let mut views = Vec::new();
-        let mut add = |item: Option<Item>, label: String, key: &str, otherwise: Option<Value>| {
-            let knob = Knob { table: table.clone(), item, key: key.into() };
-            let is_new = !views.iter().any(|view: &KnobView| view.knob == knob);
-            if let Some(value) = plain(&knob.holder(&keys)[key]).or(otherwise).filter(|_| is_new) {
-                views.push(KnobView { knob, label, file_value: value.clone(), value });
-            }
-        };
-
-        for (key, default) in self.usual_keys(&keys) {
-            add(None, String::new(), key, Some(default));
-        }
-        for key in numbers_of(&keys).filter(|_| self.kind != TableKind::Bus) {
-            add(None, String::new(), key, None);
-        }
-        for (index, send) in items_of(&keys, "sends") {
-            let label = format!("send to {}", send["to"].as_str().unwrap_or_default());
-            add(Some(Item { list: "sends".into(), index }), label, "gain_db", None);
-        }
-        for (index, effect) in items_of(&keys, "effects") {
-            let label = effect["name"].as_str().or(effect["kind"].as_str()).unwrap_or_default();
-            let written = numbers_of(effect).map(|key| (key, None));
-            let parameters = self.parameters_of_effect(index, core).into_iter().map(|(key, value)| (key, Some(value)));
-            for (key, otherwise) in parameters.chain(written) {
-                add(Some(Item { list: "effects".into(), index }), label.into(), key, otherwise);
-            }
-        }
-        Ok(views)
-    }
-
-    fn usual_keys(&self, keys: &Value) -> Vec<(&'static str, Value)> {
-        let numbers = |keys: &[(&'static str, f64)]| keys.iter().map(|&(key, value)| (key, json!(value))).collect();
-        match self.kind {
-            TableKind::Bus => vec![("gain_db", json!(0.0)), ("mute", json!(false))],
-            TableKind::Duck if keys["key"] == "level" => numbers(&[&DUCK_KEYS[..], &LEVEL_DUCK_KEYS].concat()),
-            TableKind::Duck => numbers(&DUCK_KEYS),
-            TableKind::Sound => numbers(&SOUND_KEYS),
-        }
-    }
-
-    /// Those of a bus's effect, which its node knows.
-    fn parameters_of_effect<'a>(&self, index: usize, core: &Locked<'_>) -> Vec<(&'a str, Value)> {
-        let bus = core.mixer().mixer.bus(&self.name).ok().filter(|_| self.kind == TableKind::Bus);
-        let name = bus.map(|bus| format!("bus/{}/effect/{}", self.name, bus.effect_names()[index]));
-        let graph = core.director.controller.graph();
-        let node = name.and_then(|name| graph.get(graph.id(&name).ok()?));
-        let parameters = node.into_iter().flat_map(|(_, node)| node.params().iter().zip(node.values()));
-        parameters.map(|(param, &value)| (param.name(), to_json(&Decibels(value)))).collect()
-    }
-}
-
-fn numbers_of(keys: &Value) -> impl Iterator<Item = &str> {
-    let is_number = |value: &Value| value.is_number() || value == "-inf";
-    keys.as_object().into_iter().flatten().filter(move |(_, value)| is_number(value)).map(|(key, _)| &**key)
-}
-
-fn items_of<'a>(keys: &'a Value, list: &str) -> impl Iterator<Item = (usize, &'a Value)> + use<'a> {
-    keys[list].as_array().into_iter().flatten().enumerate()
-}
-
-impl Knob {
-    /// The table or the item that has its key.
-    pub fn holder<'a>(&self, keys: &'a Value) -> &'a Value {
-        self.item.as_ref().map_or(keys, |item| &keys[&item.list][item.index])
-    }
-
-    /// Writes it into the keys of a table that has its item.
-    pub fn put(&self, value: &Value, keys: &mut Value) {
-        let holder = match &self.item {
-            Some(item) => &mut keys[&item.list][item.index],
-            None => keys,
-        };
-        holder[&self.key] = value.clone();
-    }
-
-    /// What it is where a file leaves it out, unless that depends on a profile or on a kind of node.
-    pub fn default_value(&self) -> Option<Value> {
-        let has_defaults = self.item.is_none() && self.table.kind != TableKind::Sound;
-        let keys = self.table.usual_keys(&json!({ "key": "level" })).into_iter().filter(|_| has_defaults);
-        keys.into_iter().find(|(key, _)| *key == self.key).map(|(_, value)| value)
-    }
-
-    /// The page can name only what it has been offered.
-    pub fn find(&self, core: &Locked<'_>) -> Result<KnobView, Error> {
-        let is_this = |view: &KnobView| view.knob.item == self.item && view.knob.key == self.key;
-        let unknown = || Error::Invalid(format!("`{}` of `{}` can't be tuned", self.key, self.table.name));
-        self.table.knobs(core)?.into_iter().find(is_this).ok_or_else(unknown)
-    }
-
-    /// Gives its table's keys as they then are.
-    pub fn set(&self, value: &Value, core: &mut Locked<'_>) -> Result<Value, Error> {
-        if plain(value).as_ref() != Some(value) {
-            return Err(Error::Invalid(format!("`{}` takes a number or a switch, not {value}", self.key)));
-        }
-        let name = &self.table.name;
-        let mut keys = self.table.keys(core)?;
-        self.put(value, &mut keys);
-        match (self.table.kind, &self.item, &*self.key) {
-            // These two leave alone any effect that a game has built in Rust.
-            (TableKind::Bus, None, "mute") => core.mix(&[Change::mute(name, read(value)?)], None)?,
-            (TableKind::Bus, None, _) => core.mix(&[Change::gain_db(name, read::<Decibels>(value)?.0)], None)?,
-            (TableKind::Bus, ..) => core.mix(&[read::<Bus>(&keys)?.into()], None)?,
-            (TableKind::Duck, ..) => core.mix(&[read::<Duck>(&keys)?.into()], None)?,
-            (TableKind::Sound, ..) => {
-                let folder = core.director.sound_definition(name)?.folder().to_owned();
-                let sound = Definition::from(read::<Sound>(&keys)?.defined_in(&folder));
-                let graphs = core.compile_graphs(&sound)?;
-                core.director.define(sound, graphs)?;
-                core.fetch_clips(false);
-                core.reload_plays()?;
-            }
-        }
-        Ok(keys)
-    }
-}
-
-fn read<T: DeserializeOwned>(value: &Value) -> Result<T, Error> {
-    T::deserialize(value).map_err(|error| Error::Invalid(error.to_string()))
 }

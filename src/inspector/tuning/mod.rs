@@ -2,7 +2,9 @@
 
 mod editing;
 mod knobs;
+mod offers;
 mod project;
+mod tables;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -11,8 +13,10 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use self::knobs::{Knob, KnobView, Table, is_same};
+use self::knobs::{Knob, is_same, plain};
+use self::offers::{Offer, offers};
 use self::project::Project;
+use self::tables::Table;
 use crate::Error;
 use crate::engine::Locked;
 
@@ -27,21 +31,44 @@ pub(super) struct Setting {
     value: Value,
 }
 
+#[derive(Clone, Serialize)]
+pub(super) struct KnobView {
+    #[serde(flatten)]
+    knob: Knob,
+    title: String,
+    value: Value,
+    /// What the files have, or the default.
+    file_value: Value,
+}
+
 /// A value that the files don't have.
 #[derive(Clone, Serialize)]
 struct Change {
     #[serde(flatten)]
-    knob: Knob,
-    value: Value,
-    /// What the files have, or the default.
-    file_value: Value,
+    tuned: KnobView,
     /// It is `None` for a table that is in no file that can be written.
     file: Option<PathBuf>,
+    /// What a game, a script or the console has set since. Only a view has it.
+    overridden_by: Option<Value>,
+}
+
+impl Change {
+    fn describe(&self) -> String {
+        let KnobView { knob: Knob { table, .. }, title, value, .. } = &self.tuned;
+        format!("{} `{}`, {title} = {value}", table.kind.name(), table.name)
+    }
+}
+
+/// A knob's value in the engine, and the designer's own. They differ where a game has set it.
+#[derive(Clone)]
+struct Position {
+    heard: Value,
+    tuned: Value,
 }
 
 struct Undo {
     knob: Knob,
-    value: Value,
+    position: Position,
     time: Instant,
 }
 
@@ -52,6 +79,8 @@ pub(super) struct Tuning {
     project: Project,
     changes: BTreeMap<Knob, Change>,
     undos: Vec<Undo>,
+    /// The changes that the last reload has done away with.
+    dropped: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -59,6 +88,7 @@ pub(super) struct TuningView {
     allows_saving: bool,
     can_undo: bool,
     changes: Vec<Change>,
+    dropped: Vec<String>,
 }
 
 impl Tuning {
@@ -71,66 +101,89 @@ impl Tuning {
         // A load that is under way could still overwrite it.
         let Some(_turn) = core.try_scene_turn() else { return };
         let earlier = std::mem::replace(&mut self.project, core.unlocked(move || Project::new(&scenes)));
+        self.undos.retain(|undo| self.project.agrees_with(&earlier, &undo.knob));
+        self.dropped.clear();
         for (knob, change) in std::mem::take(&mut self.changes) {
-            if earlier.value_of(&knob) == self.project.value_of(&knob) {
-                // Its table may have gone.
-                let _ = self.set(knob, change.value, core);
+            let value = &change.tuned.value;
+            let is_kept = self.project.agrees_with(&earlier, &knob) && self.set_to(&knob, value, core).is_ok();
+            if !is_kept && !self.project.value_of(&knob).is_some_and(|written| is_same(&written, value)) {
+                self.dropped.push(change.describe());
             }
         }
     }
 
-    pub fn view(&self) -> TuningView {
+    pub fn view(&self, core: &Locked<'_>) -> TuningView {
+        let with_override = |change: &Change| {
+            let KnobView { knob, value, .. } = &change.tuned;
+            let heard = knob.table.keys(core).ok().and_then(|keys| knob.value_in(&keys));
+            Change { overridden_by: heard.filter(|heard| !is_same(heard, value)), ..change.clone() }
+        };
         TuningView {
             allows_saving: self.allows_saving,
             can_undo: !self.undos.is_empty(),
-            changes: self.changes.values().cloned().collect(),
+            changes: self.changes.values().map(with_override).collect(),
+            dropped: self.dropped.clone(),
         }
     }
 
+    /// What would be lost if the program ended now.
+    pub fn unsaved(&self) -> Vec<String> {
+        self.changes.values().map(Change::describe).collect()
+    }
+
+    /// Those of the table that is in force under a name.
     pub fn knobs(&self, table: &Table, core: &mut Locked<'_>) -> Result<Vec<KnobView>, Error> {
-        let mut views = table.knobs(core)?;
-        for view in &mut views {
-            view.file_value = self.file_value(&view.knob, &view.value);
-        }
-        Ok(views)
+        Ok(offers(&table.in_force(core), core)?.into_iter().map(|offer| self.view_of(offer)).collect())
     }
 
     /// Where neither the files nor the key's default say, the value that it had before it was first tuned stands in.
-    fn file_value(&self, knob: &Knob, present: &Value) -> Value {
-        let before = || self.changes.get(knob).map_or(present, |change| &change.file_value).clone();
-        self.project.value_of(knob).or_else(|| knob.default_value()).unwrap_or_else(before)
+    fn view_of(&self, Offer { knob, value, default }: Offer) -> KnobView {
+        let before = || self.changes.get(&knob).map_or(&value, |change| &change.tuned.file_value).clone();
+        let file_value = self.project.value_of(&knob).or(default).unwrap_or_else(before);
+        KnobView { title: knob.title(), knob, value, file_value }
     }
 
     pub fn tune(&mut self, Setting { knob, value }: Setting, core: &mut Locked<'_>) -> Result<(), Error> {
-        let earlier = self.set(knob.clone(), value, core)?;
-        let is_a_move = !earlier.is_boolean();
+        if plain(&value).as_ref() != Some(&value) {
+            return Err(Error::Invalid(format!("`{}` takes a number, a pair or a switch, not {value}", knob.key)));
+        }
+        let position = self.set_to(&knob, &value, core)?;
+        let is_a_move = !value.is_boolean();
         match self.undos.last_mut().filter(|undo| is_a_move && undo.knob == knob && undo.time.elapsed() < MOVE_GAP) {
             Some(undo) => undo.time = Instant::now(),
-            None => self.undos.push(Undo { knob, value: earlier, time: Instant::now() }),
+            None => self.undos.push(Undo { knob, position, time: Instant::now() }),
         }
         self.undos.drain(..self.undos.len().saturating_sub(MOST_UNDOS));
+        self.dropped.clear();
         Ok(())
     }
 
     pub fn undo(&mut self, core: &mut Locked<'_>) -> Result<(), Error> {
         match self.undos.pop() {
-            Some(Undo { knob, value, .. }) => self.set(knob, value, core).map(drop),
+            Some(Undo { knob, position, .. }) => self.set(&knob, position, core).map(drop),
             None => Ok(()),
         }
     }
 
-    /// Gives the value that it had.
-    fn set(&mut self, knob: Knob, value: Value, core: &mut Locked<'_>) -> Result<Value, Error> {
-        let KnobView { knob, value: earlier, .. } = knob.find(core)?;
-        let file_value = self.file_value(&knob, &earlier);
-        let keys = knob.set(&value, core)?;
-        if is_same(&value, &file_value) {
-            self.changes.remove(&knob);
+    fn set_to(&mut self, knob: &Knob, value: &Value, core: &mut Locked<'_>) -> Result<Position, Error> {
+        self.set(knob, Position { heard: value.clone(), tuned: value.clone() }, core)
+    }
+
+    /// Gives the position that it had. The page can name only what it has been offered.
+    fn set(&mut self, knob: &Knob, position: Position, core: &mut Locked<'_>) -> Result<Position, Error> {
+        let unknown = || Error::Invalid(format!("`{}` of `{}` can't be tuned", knob.title(), knob.table.name));
+        let offer = offers(&knob.table, core)?.into_iter().find(|offer| offer.knob == *knob).ok_or_else(unknown)?;
+        let earlier = self.view_of(offer);
+        knob.table.set(knob, &position.heard, core)?;
+
+        let earlier_change = if is_same(&position.tuned, &earlier.file_value) {
+            self.changes.remove(knob)
         } else {
-            let file = self.project.file_for(&knob, &keys);
-            self.changes.insert(knob.clone(), Change { knob, value, file_value, file });
-        }
-        Ok(earlier)
+            let tuned = KnobView { value: position.tuned, ..earlier.clone() };
+            self.changes.insert(knob.clone(), Change { tuned, file: self.project.file_for(knob), overridden_by: None })
+        };
+        let tuned = earlier_change.map_or(earlier.file_value, |change| change.tuned.value);
+        Ok(Position { heard: earlier.value, tuned })
     }
 
     /// Writes each change that has a file into that, and gives the files.
@@ -139,9 +192,9 @@ impl Tuning {
             return Err(Error::Invalid("this program has not called `Inspector::allow_saving`".into()));
         }
         let mut by_file: BTreeMap<PathBuf, Vec<(&Knob, &Value)>> = BTreeMap::new();
-        for Change { knob, value, file, .. } in self.changes.values() {
-            if let Some(file) = file {
-                by_file.entry(file.clone()).or_default().push((knob, value));
+        for (knob, change) in &self.changes {
+            if let Some(file) = &change.file {
+                by_file.entry(file.clone()).or_default().push((knob, &change.tuned.value));
             }
         }
         self.project.save(&by_file)?;

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::editing::edited;
-use super::knobs::{Knob, Table, TableKind, plain};
+use super::editing::{Edit, edited};
+use super::knobs::Knob;
+use super::tables::{Table, TableKind};
 use crate::Error;
 use crate::assets::Mounts;
 use crate::files::Replacement;
@@ -49,18 +50,23 @@ impl Project {
     }
 
     pub fn value_of(&self, knob: &Knob) -> Option<Value> {
-        plain(&knob.holder(&self.tables.get(&knob.table)?.keys)[&knob.key])
+        knob.value_in(&self.tables.get(&knob.table)?.keys)
     }
 
-    /// Where a knob would be saved. `keys` are those of its table in the engine.
-    pub fn file_for(&self, knob: &Knob, keys: &Value) -> Option<PathBuf> {
+    /// Whether another reading of the files says the same of a knob.
+    pub fn agrees_with(&self, other: &Self, knob: &Knob) -> bool {
+        self.value_of(knob) == other.value_of(knob)
+    }
+
+    /// Where a knob would be saved.
+    pub fn file_for(&self, knob: &Knob) -> Option<PathBuf> {
         let Some(written) = self.tables.get(&knob.table) else {
             let is_default = knob.table.kind == TableKind::Bus && Mixer::new().has_bus(&knob.table.name);
-            return self.first_file.clone().filter(|_| is_default && knob.item.is_none());
+            return self.first_file.clone().filter(|_| is_default && knob.parts.is_empty());
         };
-        // A game may have added effects and sends of its own, or taken some out.
-        let is_same_item = ["kind", "to"].iter().all(|key| knob.holder(&written.keys)[key] == knob.holder(keys)[key]);
-        (is_same_item && self.checksums.contains_key(&written.file)).then(|| written.file.clone())
+        // A game may have added effects and sends of its own.
+        let is_written = knob.places_in(&written.keys).is_some();
+        (is_written && self.checksums.contains_key(&written.file)).then(|| written.file.clone())
     }
 
     /// No file is replaced until all have been found unchanged, and all their new texts are on the disk.
@@ -84,7 +90,10 @@ impl Project {
         if self.checksums.get(path) != Some(&crc32fast::hash(text.as_bytes())) {
             return Err(Error::file(path, "it has changed since it was read, so nothing was saved; reload it first"));
         }
-        let text = edited(&text, values).map_err(|cause| Error::file(path, cause))?;
+        let places_of = |knob: &Knob| knob.places_in(&self.tables.get(&knob.table)?.keys);
+        let edits =
+            values.iter().map(|&(knob, value)| Edit { knob, places: places_of(knob).unwrap_or_default(), value });
+        let text = edited(&text, edits).map_err(|cause| Error::file(path, cause))?;
         let mark = if disk.bytes(path)?.starts_with(BYTE_ORDER_MARK.as_bytes()) { BYTE_ORDER_MARK } else { "" };
         let replacement = Replacement::begin(path)?;
         write!(replacement.file()?, "{mark}{text}").map_err(|error| replacement.fault(&error))?;

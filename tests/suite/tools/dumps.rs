@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use tonegraph::Offline;
+use tonegraph::mixer::BusSend;
+use tonegraph::sounds::{Sound, SoundLayer};
 use tonegraph::testing::Suite;
 
 use crate::support::*;
@@ -63,11 +65,45 @@ fn the_picture_leads_a_sounds_own_nodes_to_its_bus() {
     let mut engine = tonegraph::Scene::load(folder.path().join("a.toml")).unwrap().offline().unwrap();
     run(&mut engine, "level cave");
     let picture = engine.picture(Some("wind")).unwrap();
-    let is_wired =
-        |sound: &str, bus: &str| picture.edges.iter().any(|edge| edge.from.contains(sound) && edge.to == bus);
-    assert!(is_wired("sound/beep/", "bus/ui/in") && is_wired("sound/cave/wind/", "bus/ambient/in"), "{picture}");
+    let is_wired = |from: &str, to: &str| picture.edges().any(|edge| edge.0.starts_with(from) && edge.1 == to);
+    assert!(is_wired("sound/beep/", "sound beep") && is_wired("sound beep", "bus/ui/in"), "{picture}");
+    assert!(is_wired("sound/cave/wind/", "sound wind") && is_wired("sound wind", "bus/ambient/in"), "{picture}");
     let lit = |prefix: &str| picture.nodes.iter().any(|node| node.is_lit && node.name.starts_with(prefix));
     assert_eq!(["sound/cave/wind/", "bus/ambient/", "sound/beep/", "bus/ui/"].map(lit), [true, true, false, false]);
+}
+
+#[test]
+fn the_lit_way_follows_a_sounds_layers_and_sends() {
+    let mut engine = offline(stereo());
+    run(&mut engine, "bus add hall");
+    let layer = |bus| SoundLayer::of_source(tonegraph::nodes::Oscillator::sine(200.0)).bus(bus);
+    engine.define(Sound::new("gun").layer(layer("ui")).layer(layer("voice")).send(BusSend::to("hall"))).unwrap();
+    let picture = engine.picture(Some("gun")).unwrap();
+    let is_lit = |bus| picture.nodes.iter().any(|node| node.is_lit && node.name == format!("bus/{bus}/in"));
+    assert_eq!(["ui", "voice", "hall", "master", "sfx"].map(is_lit), [true, true, true, true, false]);
+}
+
+#[test]
+fn only_a_silent_layer_reads_as_minus_infinity() {
+    let mut engine = offline(stereo());
+    run(&mut engine, "gain ui gain_db=-3; volume sfx gain_db=-4; mute music");
+    let lines = folded(&engine);
+    let silent: Vec<_> = lines.iter().filter(|line| line.contains("-inf")).collect();
+    assert!(matches!(silent[..], [line] if line.contains("bus/music/layer/user")), "{lines:#?}");
+}
+
+#[test]
+fn a_reference_notices_keys_of_the_mixer_that_no_node_shows() {
+    let folder = tempfile::tempdir().unwrap();
+    let passes = |tables: &str, suite: Suite| {
+        std::fs::write(folder.path().join("a.toml"), format!("{tables}\nscene = {{ duration_s = 0.1 }}")).unwrap();
+        suite.run(folder.path()).unwrap()[0].failures.is_empty()
+    };
+    assert!(passes("bus = [{ name = 'ui' }]", Suite::new().accept(true)));
+    for keys in ["max_voices = 2", "loading_db = -3", "persistent = false"] {
+        assert!(!passes(&format!("bus = [{{ name = 'ui', {keys} }}]"), Suite::new()), "{keys}");
+    }
+    assert!(!passes("bus = [{ name = 'ui' }]\nmixer = { default_bus = 'ui' }", Suite::new()));
 }
 
 #[test]

@@ -103,6 +103,17 @@ fn each_bus_that_differs_has_its_own_time() {
 }
 
 #[test]
+fn the_bus_that_differs_most_comes_first_after_the_mix() {
+    for (loud, quiet) in [("ui", "voice"), ("voice", "ui")] {
+        let before = format!("1 play ping bus={loud}\\n1 play pong bus={quiet}");
+        let after = format!("1 play ping bus={loud} gain_db=-20\\n1 play pong bus={quiet} gain_db=-1");
+        let failures = failures_after(&before, &after);
+        let place = |bus| failures.iter().position(|line| line.contains(&format!("`{bus}`"))).unwrap();
+        assert!(failures[0].contains("the mix") && place(loud) < place(quiet), "{failures:?}");
+    }
+}
+
+#[test]
 fn the_larger_of_two_differences_comes_first() {
     let failures = failures_after("3 play ping\\n7 play ping", "3 play ping gain_db=-0.1\\n7 play pong");
     let places = ["from 7.00", "from 3.00"].map(|time| failures[0].find(time).unwrap());

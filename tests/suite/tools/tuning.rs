@@ -55,12 +55,23 @@ impl Bench {
         if status == 200 { Ok(answer) } else { Err(answer) }
     }
 
-    /// `knob` is such as `bus sfx gain_db`, or `bus sfx sends 0 gain_db`.
+    fn ask(&self, path: &str, body: Value) -> Value {
+        serde_json::from_str(&self.post(path, body).unwrap()).unwrap()
+    }
+
+    /// `knob` is a table's kind and name, and then a title, such as `bus sfx send to echo gain_db`.
     fn tune(&self, knob: &str, value: impl Into<Value>) -> Result<String, String> {
-        let words: Vec<_> = knob.split(' ').collect();
-        let item = words.get(3).map(|index| json!({ "list": words[2], "index": index.parse::<usize>().unwrap() }));
-        let table = json!({ "kind": words[0], "name": words[1] });
-        self.post("tune", json!({ "table": table, "item": item, "key": words.last(), "value": value.into() }))
+        let [kind, name, title] = knob.splitn(3, ' ').collect::<Vec<_>>().try_into().unwrap();
+        let table = json!({ "kind": kind, "name": name });
+        let offered = self.ask("knobs", table.clone());
+        let found = offered.as_array().unwrap().iter().find(|knob| knob["title"] == title).cloned();
+        let mut knob = found.unwrap_or(json!({ "table": table, "key": title }));
+        knob["value"] = value.into();
+        self.post("tune", knob)
+    }
+
+    fn tuning(&self) -> Value {
+        self.ask("state", Value::Null)["tuning"].take()
     }
 
     fn save(&self) -> Result<String, String> {
@@ -92,13 +103,17 @@ target = 'music'
 
 #[test]
 fn each_value_is_saved_into_its_own_file_which_keeps_its_comments_and_line_ends() {
-    let as_saved: [fn(&str) -> String; 2] = [str::to_owned, |text| format!("\u{feff}{}", text.replace('\n', "\r\n"))];
+    let as_saved: [fn(&str) -> String; 3] = [
+        str::to_owned,
+        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")),
+        |text| text.replace("mix.\n", "mix.\r\n"),
+    ];
     for saved in as_saved {
         let main = format!("include = ['mixer.toml']\n{HUM}");
         let bench = Bench::of_files(&[("scene.toml", &saved(&main)), ("mixer.toml", &saved(MIXER))]);
         bench.tune("bus sfx gain_db", -4.5).unwrap();
-        bench.tune("bus sfx sends 0 gain_db", "-inf").unwrap();
-        bench.tune("bus sfx effects 0 cutoff_hz", 500).unwrap();
+        bench.tune("bus sfx send to echo gain_db", "-inf").unwrap();
+        bench.tune("bus sfx lowpass cutoff_hz", 500).unwrap();
         bench.tune("duck speech gain_db", -9).unwrap();
         bench.tune("sound hum pitch", 1.1).unwrap();
         bench.save().unwrap();
@@ -148,4 +163,107 @@ fn only_what_is_offered_can_be_tuned_and_what_a_game_sets_is_not_saved() {
     run(&mut bench.engine, "gain ui gain_db=-20");
     bench.save().unwrap();
     assert_eq!(bench.read("scene.toml"), HUM);
+}
+
+const LEVEL: &str = "duck = [{ name = 'speech', trigger = 'ui', target = 'music', gain_db = -6 }]
+[[level]]
+name = 'cave'
+duck = [{ name = 'speech', trigger = 'ui', target = 'sfx', gain_db = -3 }]
+[[level.sound]]
+name = 'hum'
+clips = ['hum.wav']
+gain_db = -2
+";
+
+#[test]
+fn a_levels_own_sound_and_rule_are_never_taken_for_the_global_ones() {
+    let text = format!("{HUM}{LEVEL}");
+    let mut bench = Bench::new(&text);
+    run(&mut bench.engine, "level cave");
+    bench.tune("sound hum gain_db", -4).unwrap();
+    bench.tune("duck speech gain_db", -12).unwrap();
+    run(&mut bench.engine, "play hum bus=ui gain_db=-100 loop=true; play hum loop=true");
+    hear(&mut bench.engine, 1.0);
+    assert_near(bench.level_db(), -16.0, 0.01);
+
+    run(&mut bench.engine, "unload");
+    assert!(bench.edit(&format!("{text}# More.\n")));
+    bench.save().unwrap();
+    assert_eq!(bench.read("scene.toml"), text.replace("-2", "-4").replace("-3", "-12") + "# More.\n");
+}
+
+#[test]
+fn a_tuned_value_stays_with_its_effect_or_send_when_another_is_put_ahead() {
+    let text = format!("{HUM}{MIXER}");
+    let mut bench = Bench::new(&text);
+    bench.tune("bus sfx lowpass mix", 0.5).unwrap();
+    bench.tune("bus sfx send to echo gain_db", -20).unwrap();
+    let text = text
+        .replace("sends = [", "sends = [{ to = 'ui' }, ")
+        .replace("effects = [", "effects = [{ kind = 'highpass' }, ");
+    assert!(bench.edit(&text));
+    bench.save().unwrap();
+    assert_eq!(bench.read("scene.toml"), text.replace("8000", "8000, mix = 0.5").replace("-12", "-20"));
+}
+
+#[test]
+fn an_edit_of_a_tuned_value_wins_and_is_named_and_not_undone() {
+    let mut bench = Bench::new(&format!("{HUM}{MIXER}"));
+    bench.tune("bus sfx gain_db", -5).unwrap();
+    assert!(bench.edit(&format!("{HUM}{}", MIXER.replace("-3", "-1"))));
+    let tuning = bench.tuning();
+    assert_eq!(tuning["dropped"], json!(["bus `sfx`, gain_db = -5"]));
+    assert_eq!([&tuning["changes"], &tuning["can_undo"]], [&json!([]), &json!(false)]);
+}
+
+#[test]
+fn what_the_console_sets_is_shown_beside_a_change_and_is_not_saved_by_an_undo() {
+    let mut bench = Bench::new(HUM);
+    run(&mut bench.engine, "play hum; gain sfx gain_db=-30");
+    bench.tune("bus sfx gain_db", -29).unwrap();
+    run(&mut bench.engine, "gain sfx gain_db=-15");
+    assert_eq!(bench.tuning()["changes"][0]["overridden_by"], -15.0);
+    bench.post("undo", Value::Null).unwrap();
+    assert_near(bench.level_db(), -30.0, 0.01);
+    assert_eq!(bench.tuning()["changes"], json!([]));
+}
+
+#[test]
+fn a_solo_lasts_through_tuning_and_reloading() {
+    let mut bench = Bench::new(&format!("{HUM}{MIXER}"));
+    run(&mut bench.engine, "play hum bus=ui; solo sfx");
+    bench.tune("bus sfx lowpass cutoff_hz", 500).unwrap();
+    bench.save().unwrap();
+    assert!(bench.edit(&bench.read("scene.toml").replace("too loud", "loud")));
+    assert_below(bench.level_db(), -100.0);
+}
+
+#[test]
+fn the_parts_of_a_sound_are_tuned_and_saved_as_they_were_written() {
+    let text = "bus = [{ name = 'sfx', gain_db = { scale_db = -4 } }]
+[[sound]]
+name = 'gun'
+random_pitch = [0.9, 1.1] # a little
+effects = [{ kind = 'lowpass' }]
+[[sound.layer]]
+clips = ['hum.wav']
+gain_db = -3
+[[sound.layer]]
+[sound.layer.source]
+kind = 'sine'
+frequency_hz = 300
+";
+    let bench = Bench::new(text);
+    bench.tune("bus sfx gain_db", -5).unwrap();
+    bench.tune("sound gun random_pitch", json!([0.8, 1.1])).unwrap();
+    bench.tune("sound gun lowpass cutoff_hz", 700).unwrap();
+    bench.tune("sound gun layer hum.wav gain_db", -7).unwrap();
+    bench.tune("sound gun layer source sine frequency_hz", 440).unwrap();
+    bench.save().unwrap();
+    let changes =
+        [("-4", "-5"), ("0.9", "0.8"), ("'lowpass'", "'lowpass', cutoff_hz = 700"), ("-3", "-7"), ("300", "440")];
+    assert_eq!(
+        bench.read("scene.toml"),
+        changes.iter().fold(text.to_owned(), |text, (old, new)| text.replace(old, new))
+    );
 }

@@ -34,6 +34,26 @@ fn a_fader_with_the_focus_steps_from_the_value_that_the_console_has_set() {
 }
 
 #[test]
+fn a_fader_steps_from_a_gain_beyond_its_usual_range() {
+    let (_bench, browser) = open("bus = [{ name = 'sfx', gain_db = 18 }, { name = 'ui', gain_db = -70 }]");
+    browser.press(FADER, DOWN);
+    browser.wait_for_text("[data-bus=sfx] .base", "17.5");
+    browser.press("[data-bus=ui] [type=range]", UP);
+    browser.wait_for_text("[data-bus=ui] .base", "−69.5");
+}
+
+#[test]
+fn a_whole_number_steps_by_one_and_a_range_has_two_fields() {
+    let (_bench, browser) = open("duck = [{ name = 'speech', trigger = 'ui', target = 'music' }]");
+    browser.click("[data-rule=speech] button");
+    browser.press("[data-knob=priority] input", UP);
+    browser.wait_for_text("#changes", "priority: 0 → 1");
+    browser.click("[data-sound=hum] button");
+    browser.fill("[data-knob=random_pitch] input + input", &format!("1.25{ENTER}"));
+    browser.wait_for_text("#changes", "random_pitch: [1, 1] → [1, 1.25]");
+}
+
+#[test]
 fn each_mute_solo_and_pause_is_shown_and_can_be_undone() {
     let (mut bench, browser) = open("bus = [{ name = 'sfx', mute = true }]");
     bench.engine.play("hum").unwrap();

@@ -48,7 +48,12 @@ fn the_page_shows_the_demo() {
     }
 
     browser.read("#graph", "it.scrollIntoView()");
-    browser.wait_for_text("#graph svg", "line.quiet");
+    browser.wait_for_text("#graph svg", "sound line.quiet");
+    let lit_box = "it.querySelector('[fill=moccasin][rx=\"14\"]').getBoundingClientRect()";
+    browser.wait_until(
+        "#graph",
+        &format!("(({{ x, y }}) => it.contains(document.elementFromPoint(x + 9, y + 9)))({lit_box})"),
+    );
     let is_own = "performance.getEntriesByType('resource').every(({ name }) => name.startsWith(origin))";
     assert_eq!(browser.evaluate(is_own), true);
 }
@@ -81,4 +86,6 @@ fn the_console_remembers_and_completes() {
     browser.wait_for_text("#audition", "hum");
     browser.press("#line", &format!("unsol{TAB}amb{TAB}"));
     assert_eq!(browser.read("#line", "it.value"), "unsolo ambient ");
+    browser.fill("#line", &format!("gain ui ga{TAB}"));
+    assert_eq!(browser.read("#line", "it.value"), "gain ui gain_db=");
 }

@@ -94,6 +94,20 @@ fn a_play_that_has_ended_is_explained_as_it_was() {
 }
 
 #[test]
+fn each_play_of_a_burst_is_explained_with_its_gains_as_it_ended() {
+    let (mut bench, browser) = open("");
+    for _ in 0..600 {
+        run(&mut bench.engine, "play hum gain_db=-60");
+    }
+    hear(&mut bench.engine, 0.1);
+    run(&mut bench.engine, "volume sfx gain_db=-50; stop all");
+    hear(&mut bench.engine, 0.1);
+    browser.fill("#timeline-search", "stopped 599,");
+    browser.click("#events [data-event=stopped]");
+    browser.wait_until("#explanation", r"/-110\.0 dB  in all.*As it began.*-60\.0 dB  in all/s.test(it.textContent)");
+}
+
+#[test]
 fn a_capture_opens_in_the_timeline() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("a.capture");
