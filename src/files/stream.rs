@@ -5,13 +5,14 @@ use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
 use tonegraph_director::Media;
-use tonegraph_graph::voice::stretch::KEPT_FRAMES;
+
 use tonegraph_scheduler::{Feed, FeedWriter, Stream};
 
 use crate::{Clip, Error};
 
 /// Two seconds of stereo at 48 kHz. During a seek a voice has two such rings.
 const RING_SAMPLES: usize = 192_000;
+const LEAST_RING_FRAMES: usize = 49_152;
 /// The decoder's and the voice's own buffers, roughly.
 const OVERHEAD_BYTES: usize = 192 << 10;
 
@@ -74,10 +75,10 @@ impl FileStream {
         Media { clip, stream: Some(Arc::new(Self { source, pumps, in_use: Arc::new(()) })) }
     }
 
-    /// A short clip needs no more than its own length, and what a time stretch looks back on.
+    /// A short clip needs no more than its own length, and room for a time stretch to look back.
     fn ring_frames(&self, repeats: bool) -> usize {
         let most = RING_SAMPLES / self.source.head().start.samples.len();
-        if repeats { most } else { most.min((self.frames() + Feed::HISTORY + 1).max(3 * KEPT_FRAMES)) }
+        if repeats { most } else { most.min((self.frames() + Feed::HISTORY + 1).max(LEAST_RING_FRAMES)) }
     }
 }
 

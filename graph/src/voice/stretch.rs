@@ -15,8 +15,8 @@ use crate::{BLOCK_FRAMES, Clip, Playhead, Ramp};
 const GRAIN_BLOCKS: u32 = 12;
 /// It is spliced sooner if it is this many of the clip's frames from the playhead.
 const FURTHEST_FRAMES: i64 = 6144;
-/// How many frames behind the playhead a stream must keep.
-pub const KEPT_FRAMES: usize = 16_384;
+/// How many frames behind the playhead a stream must keep. A head falls furthest behind through two fades at the top speed.
+pub const KEPT_FRAMES: usize = 32_000;
 
 #[derive(Clone, Copy, Default)]
 pub struct Stretch {

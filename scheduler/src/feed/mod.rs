@@ -276,7 +276,8 @@ impl Feed {
 
     /// Has it keep up to this many more frames behind the playhead.
     pub(crate) fn keep(&mut self, frames: usize) {
-        self.kept = frames.min(self.capacity_frames() / 3);
+        // A writer that has yet to finish needs room.
+        self.kept = if self.is_complete { frames } else { frames.min(self.capacity_frames() / 3) };
     }
 
     /// Appends frames of one channel, from this many after the playhead's. What has yet to arrive is silence.

@@ -38,6 +38,18 @@ fn a_stream_gives_the_bits_of_the_loaded_clip() {
 }
 
 #[test]
+fn a_stretched_stream_gives_the_bits_of_the_loaded_clip_at_the_top_speed() {
+    for channels in [1, 2] {
+        let wav = wav_bytes(&Clip::new(48_000, vec![noise(200_000, 1); channels]).unwrap());
+        let render = |stream: bool| {
+            let scene = song(&wav, &format!("loop = true, stream = {stream}"), "0 play a tempo=8 pitch=4");
+            hear(&mut scene.offline().unwrap(), 0.5)
+        };
+        assert_eq!(render(true).iter().zip(&render(false)).position(|(a, b)| a != b), None);
+    }
+}
+
+#[test]
 fn a_files_loop_points_give_an_intro_and_then_a_gapless_loop() {
     let samples = noise(90_000, 1);
     let wav = with_loop_points(wav_bytes(&Clip::new(48_000, vec![samples.clone(); 2]).unwrap()), 50_000, 69_999);
