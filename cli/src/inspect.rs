@@ -4,12 +4,13 @@ use std::path::Path;
 
 use tonegraph::Error;
 
+/// Gives what keeps the page alive, and its address.
 #[cfg(all(feature = "device", feature = "inspector"))]
-pub fn serve(engine: &tonegraph::Engine, port: u16) -> Result<impl Sized + use<>, Error> {
+pub fn serve(engine: &tonegraph::Engine, port: u16) -> Result<(impl Sized + use<>, String), Error> {
     let inspector = tonegraph::inspect::Inspector::start(engine, port)?;
     inspector.allow_saving(true);
-    crate::terminal::print(format_args!("The inspector is at {}", inspector.url()));
-    Ok(inspector)
+    let url = inspector.url();
+    Ok((inspector, url))
 }
 
 #[cfg(feature = "inspector")]
@@ -27,7 +28,7 @@ pub fn show_capture(capture: &Path, port: u16) -> Result<(), Error> {
 }
 
 #[cfg(all(feature = "device", not(feature = "inspector")))]
-pub fn serve(_: &tonegraph::Engine, _: u16) -> Result<(), Error> {
+pub fn serve(_: &tonegraph::Engine, _: u16) -> Result<((), String), Error> {
     Err(no_inspector())
 }
 

@@ -17,6 +17,8 @@ pub fn play(scene: &Scene, flags: &PlayFlags) -> Result<(), Error> {
     let watches = flags.watch || flags.inspect.is_some();
     // No one version of a clip that is being edited would serve for the whole replay.
     let (mut engine, renderer) = tonegraph::Engine::pulled(settings.bundle_clips(flags.capture.bundle || watches))?;
+    // Ahead of the script, so that its first plays are explained too.
+    let inspector = flags.inspect.map(|port| crate::inspect::serve(&engine, port)).transpose()?;
     engine.load(scene)?;
     engine.open_device(renderer)?;
     while engine.device_status().state == tonegraph::device::EngineState::Starting {
@@ -29,7 +31,9 @@ pub fn play(scene: &Scene, flags: &PlayFlags) -> Result<(), Error> {
         }
         None => {}
     }
-    let _inspector = flags.inspect.map(|port| crate::inspect::serve(&engine, port)).transpose()?;
+    if let Some((_, url)) = &inspector {
+        crate::terminal::print(format_args!("The inspector is at {url}"));
+    }
     let mut watcher = watches.then(|| tonegraph::Watcher::new(tonegraph::Loader::new(), scene.clone()));
     let duration_s = scene.duration_s().filter(|_| !watches);
     let typed = crate::terminal::typed_lines();

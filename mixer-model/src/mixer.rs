@@ -66,14 +66,15 @@ impl Strip {
         }
     }
 
-    fn redefine(&mut self, mut bus: Bus) {
-        // A solo is a way of listening, so it lasts through the edits that are being listened to.
-        if self.defined_solo.is_some() {
-            bus.solo = self.bus.solo;
-        }
+    fn redefine(&mut self, bus: Bus) {
+        let solo = self.defined_solo.take().map(|_| self.bus.solo);
         self.bus = bus;
         self.defined_db = None;
         self.defined_mute = None;
+        // A solo is a way of listening, so it lasts through the edits that are being listened to.
+        if let Some(solo) = solo {
+            self.set_solo(solo);
+        }
     }
 
     pub fn set_entry(&mut self, layer: Layer, entry: Entry) {
@@ -364,6 +365,12 @@ impl Mixer {
         ducks.retain(|duck| self.buses.contains_key(&duck.trigger) && self.buses.contains_key(&duck.target));
         ducks.sort_by_key(|duck| duck.priority);
         ducks
+    }
+
+    /// Whether a bus's definition solos it, whatever has been done since.
+    #[doc(hidden)]
+    pub fn is_defined_as_solo(&self, bus: &str) -> bool {
+        self.buses.get(bus).is_some_and(|strip| strip.defined_solo.unwrap_or(strip.bus.solo))
     }
 
     /// A level's own rule, or with `None` a global one.

@@ -21,9 +21,10 @@ impl Engine {
 impl Locked<'_> {
     /// A play of the chosen sound may be on another `bus` than its definition says.
     pub fn picture(&mut self, chosen: Option<&str>, bus: Option<&str>) -> Result<Diagram, Error> {
-        let chosen = chosen.map(Name::from);
+        let buses = self.director.buses_of_sounds();
+        let chosen = chosen.map(|name| sound_or_parent(name.into(), &buses));
         let mut sounds = Sounds {
-            buses: self.director.buses_of_sounds(),
+            buses,
             levels: self.mixer().mixer.levels().map(|level| level.name().clone()).collect(),
             singled_out: chosen.iter().cloned().collect(),
         };
@@ -112,6 +113,12 @@ impl Sounds {
             picture.nodes.push(caption(name, sounds.join(", ")));
         }
     }
+}
+
+/// A name that has no sound of its own plays its nearest parent's.
+fn sound_or_parent(name: Name, sounds: &BTreeMap<Name, SoundBuses>) -> Name {
+    let mut lineage = std::iter::successors(Some(&*name), |name| Some(name.rsplit_once('.')?.0)).map(Name::from);
+    lineage.find(|name| sounds.contains_key(name)).unwrap_or_else(|| name.clone())
 }
 
 /// Each bus that a sound reaches, with a word on how, unless it simply plays there.

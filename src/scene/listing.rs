@@ -7,11 +7,13 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Scene;
-use crate::Error;
+
 use crate::assets::simplified;
 use crate::files::unopened;
 use crate::mixer::MixerConfig;
 use crate::sounds::{Definition, Sound};
+use crate::world::WorldConfig;
+use crate::{Error, Settings};
 
 /// The graph shows a bus's other keys.
 const BUS_KEYS: [&str; 5] = ["name", "loading_db", "persistent", "max_voices", "stealing"];
@@ -31,6 +33,15 @@ impl Scene {
                 Definition::Zone(zone) => ("zone", json_of(zone)),
                 Definition::Tone(tone) => ("tone", json_of(tone)),
                 Definition::Material(material) => ("material", json_of(material)),
+                // Many have no name, so each keeps its keys together.
+                Definition::Wall(wall) => {
+                    lines.insert(format!("wall {}", json_of(wall)));
+                    continue;
+                }
+                Definition::Mesh(mesh) => {
+                    lines.insert(format!("mesh {}", json_of(mesh)));
+                    continue;
+                }
                 _ => continue,
             };
             lines.extend(lines_of(kind, &keys, if kind == "sound" { &plain_sound } else { &Value::Null }));
@@ -43,6 +54,15 @@ impl Scene {
             }
             lines.extend(lines_of(kind, &keys, if *kind == "mixer" { &plain_mixer } else { &Value::Null }));
         }
+        if let Some((world, _)) = &self.world {
+            lines.extend(lines_of("world", &json_of(world), &json_of(&WorldConfig::default())));
+        }
+        let mut engine = json_of(&self.settings);
+        if let Some(keys) = engine.as_object_mut() {
+            // Its texts include paths, which depend on where the project lies.
+            keys.retain(|_, value| value.is_number() || value.is_boolean());
+        }
+        lines.extend(lines_of("engine", &engine, &json_of(&Settings::new())));
         for path in &*self.clip_files {
             let simple = simplified(path);
             let name = pathdiff::diff_paths(&simple, simplified(&self.resources.folder)).unwrap_or(simple);

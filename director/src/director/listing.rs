@@ -13,7 +13,7 @@ use crate::plays::Purpose;
 pub struct SoundBuses {
     /// The bus that it is playing on, or else would, unless each of its layers has another.
     pub own: Option<Name>,
-    /// Those of its layers.
+    /// Those of its layers and its inner sounds.
     pub of_layers: BTreeSet<Name>,
     /// Those that it sends to.
     pub sends: BTreeSet<Name>,
@@ -70,16 +70,31 @@ impl Director {
             };
             let usual = sound.bus.as_deref().or(purpose.bus()).filter(|bus| mixer.has_bus(bus));
             let own = playing_on.remove(&sound.name).unwrap_or_else(|| usual.unwrap_or(mixer.default_bus()).into());
-            let layer_buses = sound.layer_buses();
-            let is_used = layer_buses.is_empty() || layer_buses.contains(&None);
-            let exists = |bus: &&Name| mixer.has_bus(bus);
-            let buses = SoundBuses {
-                own: is_used.then_some(own),
-                of_layers: layer_buses.into_iter().flatten().filter(exists).cloned().collect(),
-                sends: sound.sends.iter().map(|send| send.target()).filter(exists).cloned().collect(),
-            };
-            all.insert(sound.name.clone(), buses);
+            all.insert(sound.name.clone(), self.buses_of(sound, own));
         }
         all
+    }
+
+    /// Follows a sound into its layers and its inner sounds.
+    fn buses_of(&self, sound: &Sound, own: Name) -> SoundBuses {
+        let exists = |bus: &&Name| self.mixing.mixer().has_bus(bus);
+        let mut buses = SoundBuses::default();
+        let mut seen = BTreeSet::new();
+        let mut open = vec![(sound, None)];
+        while let Some((sound, outer_bus)) = open.pop() {
+            buses.sends.extend(sound.sends.iter().map(|send| send.target()).filter(exists).cloned());
+            for strand in sound.strands() {
+                let bus = strand.bus.filter(exists).or(outer_bus);
+                match bus {
+                    _ if !strand.has_own_sound => {}
+                    Some(bus) => _ = buses.of_layers.insert(bus.clone()),
+                    None => buses.own = Some(own.clone()),
+                }
+                let unseen = strand.inner_sounds.into_iter().filter(|&name| seen.insert((name, bus)));
+                let inner = unseen.filter_map(|name| self.sound_in_force(name));
+                open.extend(inner.map(|inner| (inner, inner.bus.as_ref().filter(exists).or(bus))));
+            }
+        }
+        buses
     }
 }

@@ -26,6 +26,7 @@ impl Director {
             take_report(report, choosers, &mut context);
         }
         context.events.release_until(now);
+        context.mixing.superseded.forget_until(now);
         choosers.music.settle(&mut context);
         self.controller.hold(held_frame);
     }

@@ -97,6 +97,11 @@ impl Explainer<'_> {
 
     /// Gives `None` for a play that ended too long ago, or is another engine's.
     pub fn explain(self, voice: VoiceId) -> Option<Explanation> {
+        self.explain_on(self.controller.now(), voice)
+    }
+
+    /// The same with the mixer of a recent frame.
+    pub(super) fn explain_on(self, frame: u64, voice: VoiceId) -> Option<Explanation> {
         let Some(key) = self.plays.find(voice).ok()? else {
             return self.events.endings.iter().find_map(|event| self.explain_ending(voice, &event.kind));
         };
@@ -118,7 +123,7 @@ impl Explainer<'_> {
             explanation.add(cause, amplitude_to_db(tone.gain));
         }
         if let Some(bus) = own_bus.filter(|bus| self.mixing.mixer().has_bus(bus)).or_else(|| self.bus_of(record)) {
-            self.add_bus_gains(&bus, &mut explanation);
+            self.add_bus_gains(&bus, frame, &mut explanation);
         }
 
         let window = self.mixing.state().lowered.window().and_then(|node| self.controller.reading(node).ok());
@@ -179,8 +184,8 @@ impl Explainer<'_> {
             .then(|| format!("it is {distance_m:.1} m away, and its `max_distance_m` is {}", play.keys.max_m))
     }
 
-    fn add_bus_gains(self, bus: &Name, explanation: &mut Explanation) {
-        let state = self.mixing.state();
+    fn add_bus_gains(self, bus: &Name, frame: u64, explanation: &mut Explanation) {
+        let state = self.mixing.state_on(frame);
         for bus in state.mixer.lineage(bus).map(|bus| bus.name()) {
             let ahead_db = explanation.steps.last().map_or(0.0, |step| step.total_db.0);
             let mut last_db = 0.0;
@@ -234,12 +239,15 @@ fn add_own_gains(values: Values<'_>, explanation: &mut Explanation) -> Option<Na
     let record = values.record;
     let total_db = |pick| values.of_voice(pick).gain_db;
     let heard = record.picks.iter().filter(|pick| record.role(pick) != VoiceRole::Ending);
+    let sound_db = record.sound.as_ref().and_then(|sound| sound.definition.gain_db).unwrap_or_default().0;
     let Some(loudest) = heard.max_by(|a, b| total_db(a).total_cmp(&total_db(b))) else {
+        let is_scattered = record.sound.as_ref().is_some_and(|sound| sound.definition.scatter.is_some());
+        let cause = if is_scattered { "the sound, ahead of each call's own variant and distance" } else { "the sound" };
+        explanation.add(cause, sound_db);
         explanation.add("the play", record.asked.gain_db);
         return None;
     };
     let own_db = values.own_db(loudest);
-    let sound_db = record.sound.as_ref().and_then(|sound| sound.definition.gain_db).unwrap_or_default().0;
     let or_zero = |db: f32| if db.is_nan() { 0.0 } else { db };
     let within: String =
         loudest.steps().iter().rev().map(|step| format!(" in `{}`", step.sound.definition.name)).collect();

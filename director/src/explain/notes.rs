@@ -56,22 +56,23 @@ impl NoteListeners {
 
 /// Makes the note for an event of a play, while that play is still known.
 #[cold]
-pub(crate) fn note_event(event: &EventKind, context: &mut Context<'_>) {
+pub(crate) fn note_event(event: &EventKind, frame: u64, context: &mut Context<'_>) {
     context.world.surroundings.index();
     let Context { plays, library, world, mixing, controller, events } = &*context;
-    let Some(note) = (Explainer { plays, library, world, mixing, controller, events }).note_on(event) else { return };
+    let explainer = Explainer { plays, library, world, mixing, controller, events };
+    let Some(note) = explainer.note_on(event, frame) else { return };
     let listeners = &mut context.events.notes;
     listeners.notes_this_turn += 1;
     listeners.all.retain_mut(|listener| listener(&note));
 }
 
 impl Explainer<'_> {
-    fn note_on(self, event: &EventKind) -> Option<PlayNote> {
+    fn note_on(self, event: &EventKind, frame: u64) -> Option<PlayNote> {
         let (moment, explanation) = match *event {
-            EventKind::Started { voice, .. } => (Moment::Start, self.explain(voice)?),
+            EventKind::Started { voice, .. } => (Moment::Start, self.explain_on(frame, voice)?),
             EventKind::Refused { voice, .. } => (Moment::End, self.explain_ending(voice, event)?),
             EventKind::Stopped { voice, .. } => {
-                let steps = self.explain(voice)?.steps;
+                let steps = self.explain_on(frame, voice)?.steps;
                 (Moment::End, Explanation { steps, ..self.explain_ending(voice, event)? })
             }
             _ => return None,

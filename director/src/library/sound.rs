@@ -66,6 +66,23 @@ select: Select,
     }
 }
 
+/// What one layer of a sound can play, and where.
+pub(crate) struct Strand<'a> {
+    /// If not its sound's.
+    pub bus: Option<&'a Name>,
+    /// It can play clips or a source, and not only other sounds.
+    pub has_own_sound: bool,
+    pub inner_sounds: Vec<&'a Name>,
+}
+
+impl<'a> Strand<'a> {
+    fn new(bus: Option<&'a Name>, has_own: bool, sounds: &'a [Name], variants: &'a [Variant]) -> Self {
+        let inner_sounds: Vec<_> = sounds.iter().chain(variants.iter().flat_map(|variant| &variant.sounds)).collect();
+        let has_own_variant = variants.iter().any(|variant| variant.sounds.is_empty());
+        Self { bus, has_own_sound: has_own || has_own_variant || inner_sounds.is_empty(), inner_sounds }
+    }
+}
+
 impl Sound {
     tonegraph_graph::setters! {
             /// The profile that supplies the keys it leaves out.
@@ -212,9 +229,17 @@ impl Sound {
         self.sounds.iter().chain(lists.flatten())
     }
 
-    /// Each layer's bus, where it has one of its own.
-    pub(crate) fn layer_buses(&self) -> Vec<Option<&Name>> {
-        self.layers.iter().map(|layer| layer.bus.as_ref()).collect()
+    /// Each of its layers, or else all of it.
+    pub(crate) fn strands(&self) -> Vec<Strand<'_>> {
+        if self.layers.is_empty() {
+            let has_own = !self.clips.is_empty() || self.source.is_some();
+            return vec![Strand::new(None, has_own, &self.sounds, &self.variants)];
+        }
+        let strands = self.layers.iter().map(|layer| {
+            let has_own = !layer.clips.is_empty() || layer.source.is_some();
+            Strand::new(layer.bus.as_ref(), has_own, &layer.sounds, &layer.variants)
+        });
+        strands.collect()
     }
 
     /// Whether it says anything of how it carries.

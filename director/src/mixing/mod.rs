@@ -5,6 +5,7 @@ mod reverb_feeds;
 mod rooms;
 mod silencers;
 mod state;
+mod superseded;
 mod twins;
 
 use std::collections::{BTreeSet, HashMap};
@@ -20,6 +21,7 @@ pub use self::reverb_feeds::wire_reverb_feeds;
 pub(crate) use self::rooms::{Clearing, Rooms};
 use self::silencers::Silencers;
 pub use self::state::MixerState;
+use self::superseded::Superseded;
 pub use self::twins::{match_twins, set_with_twin};
 use crate::error::SoundError;
 use crate::events::{EventKind, EventLog};
@@ -43,6 +45,7 @@ pub struct Mixing {
     inputs: FxHashMap<Name, BusInput>,
     default_input: Option<BusInput>,
     silencers: Silencers,
+    pub(crate) superseded: Superseded,
 }
 
 /// Where a bus's plays go, and what that means for them by default.
@@ -69,6 +72,7 @@ impl Mixing {
             inputs: FxHashMap::default(),
             default_input: None,
             silencers: Silencers::default(),
+            superseded: Superseded::default(),
         };
         mixing.send_rules(&Lowered::default(), None, controller)?;
         Ok(mixing)
@@ -77,6 +81,11 @@ impl Mixing {
     /// The mixer as it is now. It is replaced by each change, so a clone stays as it was.
     pub fn state(&self) -> &Arc<MixerState> {
         &self.state
+    }
+
+    /// The mixer as it is heard on a recent frame. A script may since have changed it for a later one.
+    pub(crate) fn state_on(&self, frame: u64) -> &MixerState {
+        self.superseded.on(frame).unwrap_or(&self.state)
     }
 
     /// The buses and rules.
@@ -146,8 +155,11 @@ impl Mixing {
     }
 
     /// What silences the plays of an input, if any bus does.
-    pub(crate) fn silencer_of(&mut self, node: &str) -> Option<Arc<str>> {
-        self.silencers.of(node, &self.state)
+    pub(crate) fn silencer_of(&mut self, node: &str, frame: u64) -> Option<Arc<str>> {
+        match self.superseded.on(frame) {
+            Some(state) => silencers::silencer(node, state),
+            None => self.silencers.of(node, &self.state),
+        }
     }
 
     pub(crate) fn is_input_paused(&self, node: &str) -> bool {
@@ -184,6 +196,7 @@ impl Mixing {
         self.forget_inputs();
         let state = Arc::new(state);
         let earlier = std::mem::replace(&mut self.state, state.clone());
+        self.superseded.add(&earlier, controller.held_frame());
         let mut layers = BTreeSet::new();
         for change in state.lowered.changes_since(&earlier.lowered) {
             let fade_ms = change.layer.and_then(|layer| state.mixer.fade_ms(&earlier.mixer, layer));

@@ -17,7 +17,7 @@ impl Silencers {
         if let Some(known) = self.0.get(input) {
             return known.clone();
         }
-        let cause = Lowered::bus_of(input).and_then(|bus| silencer(bus, state));
+        let cause = silencer(input, state);
         self.0.insert(input.into(), cause.clone());
         cause
     }
@@ -27,8 +27,8 @@ impl Silencers {
     }
 }
 
-fn silencer(bus: &str, state: &MixerState) -> Option<Arc<str>> {
-    state.mixer.lineage(bus).find_map(|bus| {
+pub(super) fn silencer(input: &str, state: &MixerState) -> Option<Arc<str>> {
+    state.mixer.lineage(Lowered::bus_of(input)?).find_map(|bus| {
         let layers = state.mixer.layers(bus.name(), &state.preferences, 0.0).ok()?;
         let layer = layers.into_iter().rev().take_while(|layer| layer.gain_db == Decibels::SILENCE).last()?;
         let sources: Vec<_> = layer.entries.into_iter().map(|entry| entry.source).collect();

@@ -65,7 +65,7 @@ pub(super) fn tell(key: PlayKey, frame: u64, event: EventKind, context: &mut Con
         Some(owner) => scattering::follow_part(owner, key, frame, &event, context),
         None => {
             if context.events.notes.want_more() {
-                note_event(&event, context);
+                note_event(&event, frame, context);
             }
             context.events.schedule(frame, event);
         }
@@ -132,7 +132,7 @@ pub(super) fn refuse(key: PlayKey, mut reason: RefuseReason, frame: u64, context
 pub(super) fn stop(key: PlayKey, reason: StopReason, frame: u64, context: &mut Context<'_>) {
     announce_start(key, frame, context);
     let record = &context.plays[key];
-    if let Some(cause) = context.mixing.silencer_of(record.input_name()) {
+    if let Some(cause) = context.mixing.silencer_of(record.input_name(), frame) {
         context.events.note_silenced(context.plays.id(key), cause);
     }
     let event = EventKind::Stopped { voice: context.plays.id(key), sound: record.label.clone(), reason };

@@ -60,15 +60,25 @@ fn items_at<'a>(keys: &'a Value, key: &str) -> &'a [Value] {
 }
 
 fn label_of(key: &str, item: &Value) -> String {
-    let first = |list: &str| item[list][0].as_str();
+    let texts = |list: &str| item[list].as_array().into_iter().flatten().filter_map(Value::as_str).collect::<Vec<_>>();
     let what = match key {
         "effects" => return item["name"].as_str().or(item["kind"].as_str()).unwrap_or_default().into(),
         "sends" => return format!("send to {}", Name::from(item["to"].as_str().unwrap_or_default())),
-        "source" => item["kind"].as_str(),
-        "variant" => first("when"),
-        _ => first("clips").and_then(|clip| clip.rsplit('/').next()).or(first("sounds")),
+        "source" => item["kind"].as_str().unwrap_or_default().into(),
+        "variant" => texts("when").join("+"),
+        _ => shared_start(&[texts("clips"), texts("sounds")].concat()),
     };
-    what.map_or(key.into(), |what| format!("{key} {what}"))
+    format!("{key} {what}").trim_end().into()
+}
+
+/// It stays the same when a pattern comes to match one more file of a numbered set.
+fn shared_start(names: &[&str]) -> String {
+    let [first, others @ ..] = names else { return String::new() };
+    let mut shared = String::from(*first);
+    while !others.iter().all(|other| other.starts_with(&shared)) {
+        shared.pop();
+    }
+    if others.is_empty() { shared } else { format!("{}*", shared.trim_end_matches(|last: char| last.is_ascii_digit())) }
 }
 
 /// One value of a table.
@@ -104,6 +114,17 @@ impl Knob {
         plain(&holder[&self.key])
     }
 
+    /// The keys of its outermost part that has a namesake, since only those tell the two apart.
+    pub fn telling_keys_in<'a>(&self, mut keys: &'a Value) -> Option<&'a Value> {
+        for part in &self.parts {
+            keys = part.find_in(keys)?.1;
+            if part.rank[1] > 1 {
+                return Some(keys);
+            }
+        }
+        None
+    }
+
     /// Writes it into a table's keys, if that has its parts.
     pub fn put(&self, value: &Value, mut keys: &mut Value) {
         let Some(places) = self.places_in(keys) else { return };
@@ -113,7 +134,10 @@ impl Knob {
                 only_one => only_one,
             };
         }
-        keys[&self.key] = value.clone();
+        match (value, keys) {
+            (Value::Null, Value::Object(keys)) => _ = keys.remove(&self.key),
+            (_, keys) => keys[&self.key] = value.clone(),
+        }
     }
 }
 
@@ -130,8 +154,11 @@ pub(super) fn plain(value: &Value) -> Option<Value> {
 
 /// The engine keeps numbers in single precision.
 pub(super) fn is_same(a: &Value, b: &Value) -> bool {
-    match a.as_array().zip(b.as_array()) {
-        Some((a, b)) => a.iter().zip(b).all(|(a, b)| is_same(a, b)),
-        None => a.as_f64().zip(b.as_f64()).map_or(a == b, |(a, b)| a as f32 == b as f32),
+    match (a, b) {
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b)),
+        (Value::Object(own), Value::Object(other)) => {
+            own.keys().chain(other.keys()).all(|key| is_same(&a[key], &b[key]))
+        }
+        _ => a.as_f64().zip(b.as_f64()).map_or(a == b, |(a, b)| a as f32 == b as f32),
     }
 }

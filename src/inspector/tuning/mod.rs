@@ -102,14 +102,18 @@ impl Tuning {
         let Some(_turn) = core.try_scene_turn() else { return };
         let earlier = std::mem::replace(&mut self.project, core.unlocked(move || Project::new(&scenes)));
         self.undos.retain(|undo| self.project.agrees_with(&earlier, &undo.knob));
-        self.dropped.clear();
-        for (knob, change) in std::mem::take(&mut self.changes) {
-            let value = &change.tuned.value;
-            let is_kept = self.project.agrees_with(&earlier, &knob) && self.set_to(&knob, value, core).is_ok();
-            if !is_kept && !self.project.value_of(&knob).is_some_and(|written| is_same(&written, value)) {
-                self.dropped.push(change.describe());
-            }
+        let changes = std::mem::take(&mut self.changes).into_values();
+        let (mut waiting, edited): (Vec<_>, Vec<_>) =
+            changes.partition(|change| self.project.agrees_with(&earlier, &change.tuned.knob));
+        // Twice, since one end of a range may fit only once the other has moved.
+        for _ in 0..2 {
+            waiting.retain(|change| self.set_to(&change.tuned.knob, &change.tuned.value, core).is_err());
         }
+        let is_written = |KnobView { knob, value, .. }: &KnobView| {
+            self.project.value_of(knob).is_some_and(|written| is_same(&written, value))
+        };
+        self.dropped =
+            edited.iter().chain(&waiting).filter(|change| !is_written(&change.tuned)).map(Change::describe).collect();
     }
 
     pub fn view(&self, core: &Locked<'_>) -> TuningView {
@@ -137,7 +141,7 @@ impl Tuning {
     }
 
     /// Where neither the files nor the key's default say, the value that it had before it was first tuned stands in.
-    fn view_of(&self, Offer { knob, value, default }: Offer) -> KnobView {
+    fn view_of(&self, Offer { knob, value, default, .. }: Offer) -> KnobView {
         let before = || self.changes.get(&knob).map_or(&value, |change| &change.tuned.file_value).clone();
         let file_value = self.project.value_of(&knob).or(default).unwrap_or_else(before);
         KnobView { title: knob.title(), knob, value, file_value }
@@ -173,10 +177,14 @@ impl Tuning {
     fn set(&mut self, knob: &Knob, position: Position, core: &mut Locked<'_>) -> Result<Position, Error> {
         let unknown = || Error::Invalid(format!("`{}` of `{}` can't be tuned", knob.title(), knob.table.name));
         let offer = offers(&knob.table, core)?.into_iter().find(|offer| offer.knob == *knob).ok_or_else(unknown)?;
+        let is_usual = offer.usual.as_ref().is_some_and(|usual| is_same(usual, &position.heard));
         let earlier = self.view_of(offer);
-        knob.table.set(knob, &position.heard, core)?;
+        let is_as_in_files = is_same(&position.tuned, &earlier.file_value);
+        // A key that the files leave out is left out again, since its default may follow another key.
+        let is_left_out = is_usual && is_as_in_files && self.project.value_of(knob).is_none();
+        knob.table.set(knob, if is_left_out { &Value::Null } else { &position.heard }, core)?;
 
-        let earlier_change = if is_same(&position.tuned, &earlier.file_value) {
+        let earlier_change = if is_as_in_files {
             self.changes.remove(knob)
         } else {
             let tuned = KnobView { value: position.tuned, ..earlier.clone() };

@@ -19,6 +19,8 @@ pub(super) struct Offer {
     pub value: Value,
     /// It is `None` where that can come from a playback profile, or is not known.
     pub default: Option<Value>,
+    /// For a sound's own key, what it is without a profile.
+    pub usual: Option<Value>,
 }
 
 /// Each key that has a known default, and each other number that the table has.
@@ -43,6 +45,7 @@ impl Collector<'_> {
     /// Adds those of the table or of one of its parts, and then those of the parts within.
     fn add(&mut self, parts: &[Part], keys: &Value) {
         let kind = parts.last().map_or(self.table.kind.name(), |part| &part.key);
+        let is_sound = kind == TableKind::Sound.name();
         let is_node = ["effects", "source"].contains(&kind);
         let defaults = if is_node { self.parameters_of(keys) } else { defaults_of(kind, keys) };
         let is_other =
@@ -54,8 +57,8 @@ impl Collector<'_> {
             let Some(value) = plain(&keys[key]).or(default.cloned()) else { continue };
             let knob = Knob { table: self.table.clone(), parts: parts.to_vec(), key: key.clone() };
             // A node's parameters are read with its keys in place, so they are its defaults only where it has none.
-            let is_known = kind != TableKind::Sound.name() && !is_node;
-            self.offers.push(Offer { knob, value, default: default.filter(|_| is_known).cloned() });
+            let known = default.filter(|_| !is_sound && !is_node).cloned();
+            self.offers.push(Offer { knob, value, default: known, usual: default.filter(|_| is_sound).cloned() });
         }
         for (part, keys) in Part::all_of(keys).into_iter().filter(|_| !is_node) {
             self.add(&[parts, &[part]].concat(), keys);

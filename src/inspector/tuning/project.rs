@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::editing::{Edit, edited};
-use super::knobs::Knob;
+use super::knobs::{Knob, is_same};
 use super::tables::{Table, TableKind};
 use crate::Error;
 use crate::assets::Mounts;
@@ -55,7 +55,11 @@ impl Project {
 
     /// Whether another reading of the files says the same of a knob.
     pub fn agrees_with(&self, other: &Self, knob: &Knob) -> bool {
-        self.value_of(knob) == other.value_of(knob)
+        let said = |project: &Self| {
+            let telling_keys = project.tables.get(&knob.table).and_then(|table| knob.telling_keys_in(&table.keys));
+            telling_keys.cloned().or_else(|| project.value_of(knob)).unwrap_or_default()
+        };
+        is_same(&said(self), &said(other))
     }
 
     /// Where a knob would be saved.

@@ -57,7 +57,7 @@ impl Table {
         Error::Invalid(format!("there is no {} `{}` here", self.kind.name(), self.name))
     }
 
-    /// Sets one of its values in the engine.
+    /// Sets one of its values in the engine. For a sound, null leaves the key out.
     pub(super) fn set(&self, knob: &Knob, value: &Value, core: &mut Locked<'_>) -> Result<(), Error> {
         let mut keys = self.keys(core)?;
         knob.put(value, &mut keys);
@@ -65,7 +65,10 @@ impl Table {
             // These two leave alone any effect that a game has built in Rust.
             (TableKind::Bus, [], "mute") => Change::mute(&self.name, read(value)?),
             (TableKind::Bus, [], _) => Change::gain_db(&self.name, read::<Decibels>(value)?.0),
-            (TableKind::Bus, ..) => read::<Bus>(&keys)?.into(),
+            (TableKind::Bus, ..) => {
+                keys["solo"] = core.mixer().mixer.is_defined_as_solo(&self.name).into();
+                read::<Bus>(&keys)?.into()
+            }
             (TableKind::Duck, ..) => self.rule_change(read(&keys)?, core),
             (TableKind::Sound, ..) => return self.redefine_sound(read(&keys)?, core),
         };

@@ -104,3 +104,26 @@ fn any_switch_takes_on_and_off_and_a_buses_own_mute_has_its_command() {
     run(&mut engine, "bus mute sfx off");
     assert_eq!(engine.layers("sfx").unwrap()[4].gain_db.0, 0.0);
 }
+
+#[test]
+fn a_live_script_explains_a_play_by_the_mix_that_it_had_and_not_by_the_one_to_come() {
+    let text = "sound = [{ name = 'tick', clips = ['a.wav'] }]
+        scene = { script = '''0 play tick\n0.15 mute sfx''' }";
+    let (mut engine, mut renderer) = tonegraph::Engine::pulled(mono()).unwrap();
+    engine.load(&scene(text, &[("a.wav", &clip(vec![0.5; 2400]))]).unwrap()).unwrap();
+    for _ in 0..10 {
+        engine.update();
+        renderer.render(&mut [0.0; 480]);
+        assert!(!engine.console("explain tick").unwrap().contains("silenced"));
+    }
+    let is_ahead = engine.inspect().buses.iter().any(|bus| bus.has_players_mute);
+    assert!(is_ahead, "the script has been sent beyond the play");
+}
+
+#[test]
+fn a_scattered_sound_is_explained_with_its_own_gain() {
+    let text = "sound = [{ name = 'birds', clips = ['a.wav'], gain_db = -20, scatter = { every_s = [1, 2] } }]";
+    let mut engine = scene(text, &[("a.wav", &clip(vec![0.5; 480]))]).unwrap().offline().unwrap();
+    let birds = engine.play("birds").unwrap();
+    assert_eq!(engine.explain(birds).unwrap().total_db(), -20.0);
+}

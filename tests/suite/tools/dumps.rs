@@ -84,6 +84,17 @@ fn the_lit_way_follows_a_sounds_layers_and_sends() {
 }
 
 #[test]
+fn the_lit_way_follows_a_name_to_its_parent_and_a_sound_to_its_inner_ones() {
+    let mut engine = offline(stereo());
+    let inner = Sound::new("inner").source(tonegraph::nodes::Oscillator::sine(200.0));
+    engine.define(inner.bus("ui").send(BusSend::to("ambient"))).unwrap();
+    engine.define(Sound::new("outer").sounds(["inner"])).unwrap();
+    let picture = engine.picture(Some("Outer.child")).unwrap();
+    let is_lit = |bus| picture.nodes.iter().any(|node| node.is_lit && node.name == format!("bus/{bus}/in"));
+    assert_eq!(["ui", "ambient", "sfx"].map(is_lit), [true, true, false]);
+}
+
+#[test]
 fn only_a_silent_layer_reads_as_minus_infinity() {
     let mut engine = offline(stereo());
     run(&mut engine, "gain ui gain_db=-3; volume sfx gain_db=-4; mute music");
@@ -93,17 +104,21 @@ fn only_a_silent_layer_reads_as_minus_infinity() {
 }
 
 #[test]
-fn a_reference_notices_keys_of_the_mixer_that_no_node_shows() {
+fn a_reference_notices_keys_that_no_node_shows() {
     let folder = tempfile::tempdir().unwrap();
-    let passes = |tables: &str, suite: Suite| {
-        std::fs::write(folder.path().join("a.toml"), format!("{tables}\nscene = {{ duration_s = 0.1 }}")).unwrap();
-        suite.run(folder.path()).unwrap()[0].failures.is_empty()
+    let failures = |bus_keys: &str, table: &str, suite: Suite| {
+        let text = format!("bus = [{{ name = 'ui', {bus_keys} }}]\n{table}\nscene = {{ duration_s = 0.1 }}");
+        std::fs::write(folder.path().join("a.toml"), text).unwrap();
+        suite.run(folder.path()).unwrap()[0].failures.concat()
     };
-    assert!(passes("bus = [{ name = 'ui' }]", Suite::new().accept(true)));
+    assert_eq!(failures("mute = false", "", Suite::new().accept(true)), "");
     for keys in ["max_voices = 2", "loading_db = -3", "persistent = false"] {
-        assert!(!passes(&format!("bus = [{{ name = 'ui', {keys} }}]"), Suite::new()), "{keys}");
+        assert!(failures(keys, "", Suite::new()).contains("the definitions differ"), "{keys}");
     }
-    assert!(!passes("bus = [{ name = 'ui' }]\nmixer = { default_bus = 'ui' }", Suite::new()));
+    let wall = "wall = [{ min = [0, 0, 0], max = [1, 1, 1] }]";
+    for table in ["mixer = { default_bus = 'ui' }", "world = { occlusion_db = -3 }", "engine = { seed = 9 }", wall] {
+        assert!(failures("mute = false", table, Suite::new()).contains("the definitions differ"), "{table}");
+    }
 }
 
 #[test]

@@ -267,3 +267,57 @@ frequency_hz = 300
         changes.iter().fold(text.to_owned(), |text, (old, new)| text.replace(old, new))
     );
 }
+
+#[test]
+fn the_reload_after_a_save_keeps_the_undo_and_any_later_change() {
+    let mut bench = Bench::new(&format!("{HUM}{MIXER}"));
+    bench.tune("bus sfx gain_db", -5).unwrap();
+    bench.save().unwrap();
+    bench.tune("bus sfx gain_db", -7).unwrap();
+    assert!(bench.edit(&bench.read("scene.toml")));
+    let tuning = bench.tuning();
+    assert_eq!([&tuning["changes"][0]["value"], &tuning["can_undo"]], [&json!(-7), &json!(true)]);
+}
+
+#[test]
+fn a_value_never_passes_to_a_namesake_that_has_taken_its_parts_place() {
+    let scene = |first: &str, second: &str| format!("bus = [{{ name = 'sfx', effects = [{first}, {second}] }}]");
+    let [low, high] = ["{ kind = 'lowpass', cutoff_hz = 100 }", "{ kind = 'lowpass', cutoff_hz = 900 }"];
+    let mut bench = Bench::new(&scene(low, high));
+    bench.tune("bus sfx lowpass 1 q", 2).unwrap();
+    assert!(bench.edit(&(scene(low, high) + "\n")));
+    assert_eq!(bench.tuning()["changes"][0]["value"], 2);
+    assert!(bench.edit(&scene(high, low)));
+    let tuning = bench.tuning();
+    assert_eq!([&tuning["changes"], &tuning["dropped"]], [&json!([]), &json!(["bus `sfx`, lowpass 1 q = 2"])]);
+}
+
+#[test]
+fn keys_that_depend_on_each_other_are_heard_as_they_will_be_read() {
+    let mut bench = Bench::new(HUM);
+    let reach_m = |bench: &Bench| {
+        let knobs = bench.ask("knobs", json!({ "kind": "sound", "name": "hum" }));
+        knobs.as_array().unwrap().iter().find(|knob| knob["key"] == "max_distance_m").unwrap()["value"].as_f64()
+    };
+    bench.tune("sound hum max_distance_m", 200).unwrap();
+    bench.post("undo", Value::Null).unwrap();
+    bench.tune("sound hum min_distance_m", 50).unwrap();
+    assert_eq!(reach_m(&bench), Some(500.0));
+
+    bench.save().unwrap();
+    bench.tune("sound hum min_distance_m", 2).unwrap();
+    bench.tune("sound hum max_distance_m", 10).unwrap();
+    assert!(bench.edit(&bench.read("scene.toml")));
+    assert_eq!(reach_m(&bench), Some(10.0));
+}
+
+#[test]
+fn an_unsolo_lasts_through_a_reload_of_a_bus_that_its_file_solos() {
+    let soloed = format!("{HUM}bus = [{{ name = 'ui', solo = true }}]\n");
+    let mut bench = Bench::new(HUM);
+    run(&mut bench.engine, "play hum; solo ui");
+    assert!(bench.edit(&soloed));
+    run(&mut bench.engine, "unsolo ui");
+    assert!(bench.edit(&format!("{soloed}# More.")));
+    assert_near(bench.level_db(), 0.0, 0.01);
+}
