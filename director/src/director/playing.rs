@@ -96,7 +96,7 @@ impl Director {
         self.on_play(play, |key, context| control::move_to(key, pose, context))
     }
 
-    /// Sets the occlusion of a positional play, with its emitter's other plays. See [`World::set_occlusion`].
+    /// Sets the occlusion of a positional play, with its emitter's other plays. See [`set_occlusion`](crate::World::set_occlusion).
     pub fn occlude_voice(&mut self, play: VoiceId, occlusion: Option<f32>) -> Result<(), SoundError> {
         self.on_play(play, |key, context| {
             let record = &context.plays[key];

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::tables::Table;
 use crate::Name;
+use crate::engine::Locked;
 
 /// The keys of a table, or of a part of one, that hold parts.
 const PART_KEYS: [&str; 6] = ["source", "scatter", "sends", "effects", "layer", "variant"];
@@ -112,6 +113,11 @@ impl Knob {
     pub fn value_in(&self, keys: &Value) -> Option<Value> {
         let holder = self.parts.iter().try_fold(keys, |keys, part| Some(part.find_in(keys)?.1))?;
         plain(&holder[&self.key])
+    }
+
+    /// Its value in the engine.
+    pub fn heard(&self, core: &Locked<'_>) -> Option<Value> {
+        self.value_in(&self.table.keys(core).ok()?)
     }
 
     /// The keys of its outermost part that has a namesake, since only those tell the two apart.

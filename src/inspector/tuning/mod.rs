@@ -107,7 +107,7 @@ impl Tuning {
             changes.partition(|change| self.project.agrees_with(&earlier, &change.tuned.knob));
         // Twice, since one end of a range may fit only once the other has moved.
         for _ in 0..2 {
-            waiting.retain(|change| self.set_to(&change.tuned.knob, &change.tuned.value, core).is_err());
+            waiting.retain(|change| self.put_back(change, core).is_err());
         }
         let is_written = |KnobView { knob, value, .. }: &KnobView| {
             self.project.value_of(knob).is_some_and(|written| is_same(&written, value))
@@ -116,11 +116,19 @@ impl Tuning {
             edited.iter().chain(&waiting).filter(|change| !is_written(&change.tuned)).map(Change::describe).collect();
     }
 
+    fn put_back(&mut self, change: &Change, core: &mut Locked<'_>) -> Result<(), Error> {
+        let KnobView { knob, value, .. } = &change.tuned;
+        // The load of another scene leaves it in the engine, where it must not be taken for the files' value.
+        if knob.heard(core).is_some_and(|heard| is_same(&heard, value)) {
+            self.changes.insert(knob.clone(), change.clone());
+        }
+        self.set_to(knob, value, core).map(drop)
+    }
+
     pub fn view(&self, core: &Locked<'_>) -> TuningView {
         let with_override = |change: &Change| {
             let KnobView { knob, value, .. } = &change.tuned;
-            let heard = knob.table.keys(core).ok().and_then(|keys| knob.value_in(&keys));
-            Change { overridden_by: heard.filter(|heard| !is_same(heard, value)), ..change.clone() }
+            Change { overridden_by: knob.heard(core).filter(|heard| !is_same(heard, value)), ..change.clone() }
         };
         TuningView {
             allows_saving: self.allows_saving,

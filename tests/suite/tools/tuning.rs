@@ -321,3 +321,12 @@ fn an_unsolo_lasts_through_a_reload_of_a_bus_that_its_file_solos() {
     assert!(bench.edit(&format!("{soloed}# More.")));
     assert_near(bench.level_db(), 0.0, 0.01);
 }
+
+#[test]
+fn a_change_is_still_saved_after_the_game_has_loaded_another_scene() {
+    let mut bench = Bench::new(HUM);
+    bench.tune("sound hum gain_db", -2).unwrap();
+    bench.engine.load(&scene("bus = [{ name = 'cave' }]", &[]).unwrap()).unwrap();
+    bench.save().unwrap();
+    assert_eq!(bench.read("scene.toml"), HUM.replace("true }", "true, gain_db = -2 }"));
+}
