@@ -438,9 +438,8 @@ TgResult tg_inspect(struct TgEngine engine, const char **json);
 // Whoever has the address can steer the engine. A second call gives the same one.
 TgResult tg_inspector_start(struct TgEngine engine, uint16_t port, const char **url);
 
-// Sets whether the inspector's page may save a mix into the project's files, where those are on a disk. At first it may not.
-TgResult tg_inspector_allow_saving(struct TgEngine engine,
-                                   bool is_allowed);
+// Lets the inspector's page save a mix into the project's files on a disk, or with 0 forbids it, as it is at first.
+TgResult tg_inspector_allow_saving(struct TgEngine engine, int32_t on);
 
 // Ends the capture, and says whether all of it was written.
 TgResult tg_finish_capture(struct TgEngine engine);

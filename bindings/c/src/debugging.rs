@@ -84,10 +84,10 @@ pub unsafe extern "C" fn tg_inspector_start(engine: TgEngine, port: u16, url: *m
     })
 }
 
-/// Sets whether the inspector's page may save a mix into the project's files, where those are on a disk. At first it may not.
+/// Lets the inspector's page save a mix into the project's files on a disk, or with 0 forbids it, as it is at first.
 #[unsafe(no_mangle)]
-pub extern "C" fn tg_inspector_allow_saving(engine: TgEngine, is_allowed: bool) -> TgResult {
-    guard(|| allow_saving(engine, is_allowed))
+pub extern "C" fn tg_inspector_allow_saving(engine: TgEngine, on: i32) -> TgResult {
+    guard(|| allow_saving(engine, on != 0))
 }
 
 /// Ends the capture, and says whether all of it was written.

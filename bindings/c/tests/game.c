@@ -154,10 +154,10 @@ static void the_console_and_the_inspector_show_what_plays(void) {
     CHECK(contains(text, "tone"));
     OK(tg_inspect(engine, &text));
     CHECK(contains(text, "\"sound\":\"tone\""));
-    CHECK(tg_inspector_allow_saving(engine, true) == TG_RESULT_INVALID);
+    CHECK(tg_inspector_allow_saving(engine, 1) == TG_RESULT_INVALID);
     OK(tg_inspector_start(engine, 0, &text));
     CHECK(contains(text, "http://127.0.0.1:"));
-    OK(tg_inspector_allow_saving(engine, true));
+    OK(tg_inspector_allow_saving(engine, 1));
     OK(tg_engine_free(engine));
 }
 

@@ -155,7 +155,7 @@ namespace Tonegraph
             byte* url;
             Check(tg_inspector_start(Handle, port, &url));
             var address = Utf8.Read(url)!;
-            Check(tg_inspector_allow_saving(Handle, allowsSaving));
+            Check(tg_inspector_allow_saving(Handle, allowsSaving ? 1 : 0));
             return address;
         }
 

@@ -89,10 +89,10 @@ namespace Tonegraph.Native
         public static extern TgResult tg_inspector_start(TgEngine engine, ushort port, byte** url);
 
         /// <summary>
-        ///  Sets whether the inspector's page may save a mix into the project's files, where those are on a disk. At first it may not.
+        ///  Lets the inspector's page save a mix into the project's files on a disk, or with 0 forbids it, as it is at first.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "tg_inspector_allow_saving", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        public static extern TgResult tg_inspector_allow_saving(TgEngine engine, [MarshalAs(UnmanagedType.U1)] bool is_allowed);
+        public static extern TgResult tg_inspector_allow_saving(TgEngine engine, int on);
 
         /// <summary>
         ///  Ends the capture, and says whether all of it was written.
